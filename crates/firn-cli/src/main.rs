@@ -1,0 +1,3 @@
+//! The `firn` binary.
+
+fn main() {}

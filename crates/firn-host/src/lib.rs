@@ -1,0 +1,1 @@
+//! Composes firn's policies and serves them to programs, agents and remote hosts.

@@ -1,0 +1,1 @@
+//! Runs a program under a firn grant, held by the kernel.

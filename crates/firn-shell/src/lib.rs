@@ -1,0 +1,1 @@
+//! The evaluator, builtins and profile loader of the firn shell.
