@@ -1,1 +1,18 @@
 //! The parser and type checker of the firn shell.
+//!
+//! This crate is internal to firn: its API may change in any release. It does no I/O.
+
+pub mod ast;
+mod builtin;
+mod shape;
+mod source;
+
+pub use builtin::{Arity, Builtin};
+pub use shape::Shape;
+pub use source::{Source, Span};
+
+/// The largest source file, in bytes.
+pub const MAX_SOURCE_BYTES: usize = 16 << 20;
+
+/// How deeply brackets, blocks, tags and modules may nest.
+pub const MAX_NESTING: usize = 256;

@@ -1,0 +1,160 @@
+//! Every builtin: its name, its type and its help.
+
+use strum::{EnumString, IntoStaticStr, VariantArray};
+
+/// How many arguments a builtin takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arity {
+    /// Fewer give a function that waits for the rest.
+    Fixed(usize),
+    /// None or one.
+    Optional,
+    /// Any number, of any types.
+    Variadic,
+}
+
+macro_rules! builtins {
+    ($($variant:ident $name:literal $arity:tt $signature:literal $help:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
+        pub enum Builtin {
+            $(#[doc = $help] #[strum(serialize = $name)] $variant,)*
+        }
+
+        impl Builtin {
+            pub fn arity(self) -> Arity {
+                match self { $(Self::$variant => builtins!(@arity $arity),)* }
+            }
+
+            /// The type, which the checker reads from this very text.
+            ///
+            /// `[a]` is a list, `[k: a]` a record, `{a}` a block and `<t: a>` a variant; `..`
+            /// stands for more fields or tags. `Output` is the String of a writer. The variables
+            /// `number`, `ordered`, `scalar` and `sized` range over such types only, and `data`
+            /// is checked on arrival.
+            pub fn signature(self) -> &'static str {
+                match self { $(Self::$variant => $signature,)* }
+            }
+
+            /// One line on what it does.
+            pub fn help(self) -> &'static str {
+                match self { $(Self::$variant => $help,)* }
+            }
+        }
+    };
+    (@arity *) => { Arity::Variadic };
+    (@arity ?) => { Arity::Optional };
+    (@arity $count:literal) => { Arity::Fixed($count) };
+}
+
+impl Builtin {
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    pub fn named(name: &str) -> Option<Self> {
+        name.parse().ok()
+    }
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// Whether its value, where one is needed, is its standard output. See [`crate::ast`].
+    pub fn is_writer(self) -> bool {
+        self.signature().ends_with("Output")
+    }
+}
+
+builtins! {
+    Echo "echo" * "a -> Output" "Writes its arguments, separated by spaces, and a newline";
+    Warn "warn" * "a -> Output" "Writes its arguments to standard error";
+    Cd "cd" ? "scalar -> Output" "Changes the working directory, by default to home";
+    Exit "exit" ? "Int -> a" "Ends the script with a status, by default 0";
+    Args "args" 0 "[String]" "The script's arguments";
+    Env "env" 0 "Map String" "The environment variables";
+    Cwd "cwd" 0 "String" "The working directory";
+    Home "home" 0 "String" "The home directory";
+    Ask "ask" 1 "String -> String" "Shows a prompt and reads one line from the terminal";
+    Help "help" ? "String -> Output" "Lists the builtins, or describes one";
+
+    Fail "fail" 1 "[status: Int, message: String, ..] -> a" "Raises a failure";
+    Spawn "spawn" 1 "{a} -> Handle a" "Runs a block in the background, under the current grants";
+    Await "await" 1 "Handle a -> [value: a, stdout: String, stderr: String]" "Waits for a worker, and raises its failure if it had one";
+    Cancel "cancel" 1 "Handle a -> Output" "Ends a worker and its processes";
+    Audit "audit" 1 "{a} -> [outcome: <ok: a, err: [status: Int, message: String, cmd: String]>, trail: [[request: String, message: String]]]" "Runs a block, and gives its outcome and the refusals that it met";
+
+    Map "map" 2 "(a -> b) -> [a] -> [b]" "Applies a function to each element";
+    Filter "filter" 2 "(a -> Bool) -> [a] -> [a]" "Keeps the elements that pass a test";
+    Each "each" 2 "(a -> b) -> [a] -> Output" "Runs a function on each element";
+    Fold "fold" 3 "(b -> a -> b) -> b -> [a] -> b" "Combines the elements from the left, starting from a value";
+    For "for" 2 "[a] -> (a -> b) -> Output" "As each, with the list first";
+    Range "range" 2 "Int -> Int -> [Int]" "The Ints from the first up to, but without, the second";
+    Length "length" 1 "sized -> Int" "Counts a list's elements, a map's keys or a String's characters";
+    IsEmpty "is-empty" 1 "sized -> Bool" "Whether a list, map or String has nothing in it";
+    Reverse "reverse" 1 "[a] -> [a]" "The elements in the opposite order";
+    Take "take" 2 "Int -> [a] -> [a]" "The first so many elements";
+    Drop "drop" 2 "Int -> [a] -> [a]" "All but the first so many elements";
+    Zip "zip" 2 "[a] -> [b] -> [[first: a, second: b]]" "Pairs two lists, as far as the shorter goes";
+    Concat "concat" 1 "[[a]] -> [a]" "Joins a list of lists";
+    Sum "sum" 1 "[number] -> number" "Adds up a list";
+    Elem "elem" 2 "a -> [a] -> Bool" "Whether a value is in a list";
+    SortList "sort-list" 1 "[ordered] -> [ordered]" "Sorts numbers or Strings, smallest first";
+    Keys "keys" 1 "Map a -> [String]" "A map's keys, sorted";
+    Has "has" 2 "Map a -> String -> Bool" "Whether a map has a key";
+    Get "get" 3 "Map a -> String -> a -> a" "A map's value at a key, or a default";
+    Par "par" 2 "(a -> b) -> [a] -> [b]" "As map, on several elements at once";
+
+    Equal "equal" 2 "a -> a -> Bool" "Whether two values are the same";
+    Lt "lt" 2 "ordered -> ordered -> Bool" "Whether the first is less than the second";
+    Gt "gt" 2 "ordered -> ordered -> Bool" "Whether the first is greater than the second";
+    Str "str" 1 "a -> String" "A value as text";
+    Int "int" 1 "scalar -> Int" "Reads a String as an Int, or drops a Float's fraction";
+    Float "float" 1 "scalar -> Float" "Reads a String as a Float, or converts an Int";
+    Upper "upper" 1 "String -> String" "In upper case";
+    Lower "lower" 1 "String -> String" "In lower case";
+    Lines "lines" 1 "String -> [String]" "Splits at line ends";
+    Words "words" 1 "String -> [String]" "Splits at whitespace";
+    Intercalate "intercalate" 2 "String -> [scalar] -> String" "Joins a list, with a separator between the elements";
+    Slice "slice" 3 "Int -> Int -> String -> String" "Takes a start and a count, and gives those characters";
+    StringReplace "string-replace" 3 "String -> String -> String -> String" "Replaces every occurrence of the first text by the second";
+    ReMatch "re-match" 2 "String -> String -> Bool" "Whether a regular expression matches somewhere";
+    ReSplit "re-split" 2 "String -> String -> [String]" "Splits where a regular expression matches";
+    ReReplace "re-replace" 3 "String -> String -> String -> String" "Replaces every match of a regular expression";
+
+    Exists "exists" 1 "String -> Bool" "Whether a path exists";
+    IsFile "is-file" 1 "String -> Bool" "Whether a path leads to a regular file";
+    IsDir "is-dir" 1 "String -> Bool" "Whether a path leads to a directory";
+    IsLink "is-link" 1 "String -> Bool" "Whether a path is a symbolic link";
+    Glob "glob" 1 "String -> [String]" "The paths that match a pattern, sorted";
+    ListDir "list-dir" 1 "String -> [String]" "The names in a directory, sorted";
+    FileInfo "file-info" 1 "String -> [name: String, type: String, size: Int, mtime: Int, mode: Int]" "Describes a file";
+    AbsolutePath "absolute-path" 1 "String -> String" "Makes a path absolute, without following links";
+    ResolvePath "resolve-path" 1 "String -> String" "The real path, with every link followed";
+    TempDir "temp-dir" 0 "String" "Makes a temporary directory";
+    TempFile "temp-file" 0 "String" "Makes an empty temporary file";
+    ProjectRoot "project-root" 0 "String" "The repository's root, or else the working directory";
+    GitTriggers "git-triggers" 0 "[<absolute: String, ..>]" "The places in the repository that decide what git runs";
+
+    FromBytes "from-bytes" 0 "Bytes" "Reads standard input as bytes";
+    FromString "from-string" 0 "String" "Reads standard input as text";
+    FromLine "from-line" 0 "String" "Reads one line of standard input, without its line end";
+    FromLines "from-lines" 0 "[String]" "Reads standard input as lines";
+    FromJson "from-json" 0 "data" "Reads standard input as JSON";
+    FromJsonl "from-jsonl" 0 "[data]" "Reads one JSON value from each line of standard input";
+    FromCsv "from-csv" 0 "[data]" "Reads standard input as CSV, whose first row names the fields";
+    ToBytes "to-bytes" 1 "Bytes -> Output" "Writes bytes";
+    ToString "to-string" 1 "scalar -> Output" "Writes text, and no newline";
+    ToLine "to-line" 1 "scalar -> Output" "Writes text and a newline";
+    ToLines "to-lines" 1 "[scalar] -> Output" "Writes each element as a line";
+    ToJson "to-json" 1 "a -> Output" "Writes a value as JSON";
+    ToJsonl "to-jsonl" 1 "[a] -> Output" "Writes each element as a line of JSON";
+    ToCsv "to-csv" 1 "[a] -> Output" "Writes records or maps as CSV, with a header row";
+
+    Jobs "jobs" 0 "Output" "Lists the jobs that were stopped at the prompt";
+    Fg "fg" ? "Int -> Output" "Continues a job in the foreground, by default the latest";
+    BindKey "bind-key" 2 "String -> {a} -> Output" "Makes a key, such as ctrl-t, run a block at the prompt";
+    EdGet "_ed-get" 0 "[text: String, cursor: Int]" "The line being edited";
+    EdHistory "_ed-history" 0 "[String]" "The lines entered so far, oldest first";
+    EdSet "_ed-set" 1 "[text: String, cursor: Int] -> Output" "Replaces the line being edited";
+    EdInsert "_ed-insert" 1 "String -> Output" "Inserts text at the cursor";
+    EdAccept "_ed-accept" 0 "Output" "Enters the line once the key's block has ended";
+    EdTui "_ed-tui" 1 "{a} -> a" "Runs a block that takes over the terminal, such as a picker";
+}
