@@ -1,1 +1,10 @@
 //! Composes firn's policies and serves them to programs, agents and remote hosts.
+//!
+//! This crate is internal to firn: its API may change in any release.
+
+mod credentials;
+mod environment;
+mod request;
+
+pub use environment::EnvFilter;
+pub use request::{Foundation, PolicyRequest, ProfileRef, Quick};

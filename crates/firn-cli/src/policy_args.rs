@@ -1,0 +1,116 @@
+//! The flags that say what is permitted.
+
+use std::path::PathBuf;
+
+use clap::builder::{NonEmptyStringValueParser as NonEmpty, PathBufValueParser, TypedValueParser};
+use firn_host::{Foundation, PolicyRequest, ProfileRef, Quick};
+
+#[derive(clap::Args, Debug)]
+#[command(next_help_heading = "Policy")]
+pub(crate) struct PolicyArgs {
+    /// The ceiling: reasonable, confined, read-only, trusting, dangerous, or your own
+    #[arg(long, value_name = "NAME|FILE", value_parser = profile_ref())]
+    base: Option<ProfileRef>,
+    /// Join a fragment to the base
+    #[arg(long, value_name = "NAME|FILE", value_parser = profile_ref())]
+    extend: Vec<ProfileRef>,
+    /// Add a layer on top, which can only narrow
+    #[arg(long, value_name = "FILE")]
+    restrict: Vec<PathBuf>,
+    #[command(flatten)]
+    quick: QuickArgs,
+    /// The whole stack, a layer for each file, with no base
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        conflicts_with_all = ["base", "extend", "QuickArgs"]
+    )]
+    capabilities: Vec<PathBuf>,
+    /// Pass a variable although it looks like a credential
+    #[arg(long, value_name = "NAME", value_parser = variable_name)]
+    keep_env: Vec<String>,
+}
+
+#[derive(clap::Args, Debug)]
+struct QuickArgs {
+    /// Permit reading PATH and everything beneath it
+    #[arg(long, value_name = "PATH", value_parser = NonEmpty::new())]
+    read: Vec<String>,
+    /// Permit reading and writing PATH
+    #[arg(long, value_name = "PATH", value_parser = NonEmpty::new())]
+    write: Vec<String>,
+    /// Forbid writing PATH
+    #[arg(long, value_name = "PATH", value_parser = NonEmpty::new())]
+    readonly: Vec<String>,
+    /// Forbid reading and writing PATH
+    #[arg(long, value_name = "PATH", value_parser = NonEmpty::new())]
+    deny: Vec<String>,
+    /// Permit running a program: a name, a file, or a directory of them
+    #[arg(long, value_name = "PROGRAM", value_parser = NonEmpty::new())]
+    allow_exec: Vec<String>,
+    /// Forbid running a program
+    #[arg(long, value_name = "PROGRAM", value_parser = NonEmpty::new())]
+    deny_exec: Vec<String>,
+    /// Forbid the network
+    #[arg(long)]
+    offline: bool,
+}
+
+/// What applies when no flag names or extends a base.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fallback {
+    /// The subcommands'.
+    Reasonable,
+    /// The shell's.
+    Unrestricted,
+}
+
+impl PolicyArgs {
+    pub(crate) fn request(&self, fallback: Fallback) -> PolicyRequest {
+        let quick = self.quick.fragments();
+        let wants_base = self.base.is_some() || !self.extend.is_empty() || !quick.is_empty();
+        let defaults_to_base = fallback == Fallback::Reasonable && self.capabilities.is_empty();
+        let foundation = if wants_base || defaults_to_base {
+            Foundation::Base {
+                base: self.base.clone().unwrap_or_else(ProfileRef::default_base),
+                extend: self.extend.clone(),
+                quick,
+            }
+        } else {
+            Foundation::Capabilities(self.capabilities.clone())
+        };
+        PolicyRequest {
+            foundation,
+            restrict: self.restrict.clone(),
+            keep_env: self.keep_env.clone(),
+        }
+    }
+}
+
+impl QuickArgs {
+    fn fragments(&self) -> Vec<Quick> {
+        fn each(values: &[String], flag: fn(String) -> Quick) -> impl Iterator<Item = Quick> {
+            values.iter().cloned().map(flag)
+        }
+        each(&self.read, Quick::Read)
+            .chain(each(&self.write, Quick::Write))
+            .chain(each(&self.readonly, Quick::Readonly))
+            .chain(each(&self.deny, Quick::Deny))
+            .chain(each(&self.allow_exec, Quick::AllowExec))
+            .chain(each(&self.deny_exec, Quick::DenyExec))
+            .chain(self.offline.then_some(Quick::Offline))
+            .collect()
+    }
+}
+
+pub(crate) fn profile_ref() -> impl TypedValueParser<Value = ProfileRef> {
+    PathBufValueParser::new().map(ProfileRef::from)
+}
+
+fn variable_name(word: &str) -> Result<String, &'static str> {
+    if word.is_empty() || word.contains('=') {
+        return Err("give the variable's name alone; its value comes from firn's environment");
+    }
+    Ok(word.into())
+}

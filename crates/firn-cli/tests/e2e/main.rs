@@ -1,0 +1,14 @@
+//! The `firn` binary, driven as a user drives it, against the real kernel.
+
+#![cfg(target_os = "linux")]
+#![allow(
+    clippy::unwrap_used,
+    clippy::panic,
+    reason = "a test's helpers fail by panicking"
+)]
+#![allow(dead_code, reason = "the fixture offers more than its tests use")]
+
+mod fixture;
+mod outcome;
+
+mod usage;

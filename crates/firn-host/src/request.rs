@@ -1,0 +1,79 @@
+//! What the user asked for, before any file is read.
+
+use std::path::PathBuf;
+
+/// The policy flags of one invocation.
+#[derive(Clone, Debug)]
+pub struct PolicyRequest {
+    pub foundation: Foundation,
+    /// Layers on top of the foundation, outermost first.
+    pub restrict: Vec<PathBuf>,
+    /// Variables to pass although they look like credentials.
+    pub keep_env: Vec<String>,
+}
+
+/// The bottom of the stack.
+#[derive(Clone, Debug)]
+pub enum Foundation {
+    /// One layer: a base, joined with its fragments.
+    Base {
+        base: ProfileRef,
+        extend: Vec<ProfileRef>,
+        quick: Vec<Quick>,
+    },
+    /// A layer for each file. With no files, nothing is restricted.
+    Capabilities(Vec<PathBuf>),
+}
+
+/// A profile as `--base` and `--extend` name one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ProfileRef {
+    /// Built in, or in firn's configuration directory.
+    Name(String),
+    File(PathBuf),
+}
+
+impl ProfileRef {
+    /// The base of the subcommands, when no flag names one.
+    pub fn default_base() -> Self {
+        Self::Name("reasonable".into())
+    }
+}
+
+impl From<PathBuf> for ProfileRef {
+    /// The spelling alone decides, so a file planted in the working directory cannot stand in
+    /// for a name.
+    fn from(word: PathBuf) -> Self {
+        let marks_a_file = |c| c == '.' || std::path::is_separator(c);
+        match word.to_str() {
+            Some(name) if !name.contains(marks_a_file) => Self::Name(name.into()),
+            _ => Self::File(word),
+        }
+    }
+}
+
+/// A fragment of one entry, given as a flag.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Quick {
+    Read(String),
+    Write(String),
+    Readonly(String),
+    Deny(String),
+    AllowExec(String),
+    DenyExec(String),
+    Offline,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dot_or_a_slash_makes_a_file() {
+        let parse = |word| ProfileRef::from(PathBuf::from(word));
+        assert_eq!(parse("read-only"), ProfileRef::Name("read-only".into()));
+        for file in ["p.ral", "./confined", "/dev/stdin"] {
+            assert_eq!(parse(file), ProfileRef::File(file.into()));
+        }
+    }
+}
