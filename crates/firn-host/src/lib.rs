@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to firn: its API may change in any release.
 
+pub mod builtin;
 mod credentials;
 mod environment;
 mod request;

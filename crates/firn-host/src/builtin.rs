@@ -1,0 +1,23 @@
+//! The profiles that are compiled into the binary.
+
+macro_rules! profiles {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../profiles/", $name, ".ral")))),*]
+    };
+}
+
+pub(crate) const BASES: &[(&str, &str)] = profiles![
+    "reasonable",
+    "confined",
+    "read-only",
+    "trusting",
+    "dangerous"
+];
+
+pub(crate) const FRAGMENTS: &[(&str, &str)] = profiles![];
+
+/// The text of a built-in profile, as `use 'firn:NAME'` loads it.
+pub fn source(name: &str) -> Option<&'static str> {
+    let mut profiles = BASES.iter().chain(FRAGMENTS);
+    profiles.find_map(|&(known, text)| (known == name).then_some(text))
+}
