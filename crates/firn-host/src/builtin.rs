@@ -14,7 +14,8 @@ pub(crate) const BASES: &[(&str, &str)] = profiles![
     "dangerous"
 ];
 
-pub(crate) const FRAGMENTS: &[(&str, &str)] = profiles![];
+pub(crate) const FRAGMENTS: &[(&str, &str)] =
+    profiles!["claude-code", "codex", "gemini", "opencode", "aider"];
 
 /// The text of a built-in profile, as `use 'firn:NAME'` loads it.
 pub fn source(name: &str) -> Option<&'static str> {
