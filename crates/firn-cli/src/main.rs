@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "the subcommands are not connected yet")]
 
+mod net_args;
 mod policy_args;
 mod status;
 

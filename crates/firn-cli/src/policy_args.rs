@@ -30,6 +30,8 @@ pub(crate) struct PolicyArgs {
     /// Pass a variable although it looks like a credential
     #[arg(long, value_name = "NAME", value_parser = variable_name)]
     keep_env: Vec<String>,
+    #[command(flatten)]
+    net: crate::net_args::NetArgs,
 }
 
 #[derive(clap::Args, Debug)]
@@ -84,6 +86,7 @@ impl PolicyArgs {
             foundation,
             restrict: self.restrict.clone(),
             keep_env: self.keep_env.clone(),
+            net: self.net.rules(),
         }
     }
 }

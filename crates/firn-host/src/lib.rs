@@ -5,6 +5,7 @@
 pub mod builtin;
 mod credentials;
 mod environment;
+pub mod net;
 mod request;
 
 pub use environment::EnvFilter;

@@ -1,0 +1,149 @@
+//! The live connections of one sandbox: how many there may be, and how they end with it.
+
+use std::collections::HashMap;
+use std::io;
+use std::net::{Shutdown, TcpStream};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use super::relay::Relay;
+use super::{Limits, lock};
+
+pub(super) const STACK: usize = 512 * 1024;
+
+/// How long the last words of a sandbox that has ended get to reach the outside.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// From this many connections on, the usual limit on descriptors may be too low.
+const BUSY: usize = 64;
+
+struct Live {
+    streams: Vec<Arc<TcpStream>>,
+    delivered: bool,
+}
+
+#[derive(Default)]
+struct Table {
+    live: HashMap<u64, Live>,
+    next: u64,
+    closed: bool,
+}
+
+pub(super) struct Connections {
+    table: Mutex<Table>,
+    changed: Condvar,
+    limits: Limits,
+}
+
+impl Connections {
+    pub(super) fn new(limits: Limits) -> Arc<Self> {
+        Arc::new(Self {
+            table: Mutex::default(),
+            changed: Condvar::new(),
+            limits,
+        })
+    }
+
+    /// Serves `inner` on a thread of its own, or gives it back when there are too many.
+    pub(super) fn spawn(
+        self: &Arc<Self>,
+        inner: TcpStream,
+        serve: impl FnOnce(&Connection) -> io::Result<()> + Send + 'static,
+    ) -> Result<(), TcpStream> {
+        let mut table = lock(&self.table);
+        if table.closed || table.live.len() >= self.limits.connections {
+            return Err(inner);
+        }
+        if table.live.len() == BUSY {
+            allow_descriptors(4 * self.limits.connections as u64);
+        }
+        let (id, inner) = (table.next, Arc::new(inner));
+        table.next += 1;
+        table.live.insert(
+            id,
+            Live {
+                streams: vec![inner.clone()],
+                delivered: false,
+            },
+        );
+        drop(table);
+        let connection = Connection {
+            all: self.clone(),
+            id,
+            inner,
+        };
+        // A failure, to start or to serve, closes the connection, and its client reports that.
+        let _ = thread::Builder::new()
+            .stack_size(STACK)
+            .spawn(move || serve(&connection));
+        Ok(())
+    }
+
+    pub(super) fn close(&self) {
+        let undelivered = |table: &mut Table| table.live.values().any(|live| !live.delivered);
+        let waited = self
+            .changed
+            .wait_timeout_while(lock(&self.table), GRACE, undelivered);
+        let (mut table, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        table.closed = true;
+        for stream in table.live.values().flat_map(|live| &live.streams) {
+            let _ = stream.shutdown(Shutdown::Both);
+        }
+    }
+}
+
+/// Children inherit the limit, so it is raised late, and no further than the proxy needs.
+fn allow_descriptors(wanted: u64) {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = maximum.map_or(wanted, |maximum| maximum.min(wanted));
+    if current.is_some_and(|current| current < wanted) {
+        let _ = setrlimit(
+            Resource::Nofile,
+            Rlimit {
+                current: Some(wanted),
+                maximum,
+            },
+        );
+    }
+}
+
+pub(super) struct Connection {
+    all: Arc<Connections>,
+    id: u64,
+    inner: Arc<TcpStream>,
+}
+
+impl Connection {
+    /// The end that leads into the sandbox.
+    pub(super) fn inner(&self) -> &TcpStream {
+        &self.inner
+    }
+
+    pub(super) fn relay_to(&self, outer: TcpStream) -> io::Result<Relay<'_>> {
+        let outer = Arc::new(outer);
+        let table = &mut *lock(&self.all.table);
+        let live = table.live.get_mut(&self.id).filter(|_| !table.closed);
+        live.ok_or(io::ErrorKind::ConnectionAborted)?
+            .streams
+            .push(outer.clone());
+        Relay::new(self, outer, self.all.limits.half_closed)
+    }
+
+    /// Notes that all that the sandbox will send has gone out.
+    pub(super) fn mark_delivered(&self) {
+        if let Some(live) = lock(&self.all.table).live.get_mut(&self.id) {
+            live.delivered = true;
+        }
+        self.all.changed.notify_all();
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        lock(&self.all.table).live.remove(&self.id);
+        self.all.changed.notify_all();
+    }
+}

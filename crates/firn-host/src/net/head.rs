@@ -1,0 +1,113 @@
+//! Reading the start of a conversation, in bounded time and space, and not a byte beyond it.
+
+use std::io::{self, Read};
+use std::net::TcpStream;
+use std::time::Instant;
+
+pub(super) const LONGEST_HEAD: usize = 64 * 1024;
+pub(super) const MOST_HEADERS: usize = 256;
+
+/// Makes the next read give up at `deadline`.
+pub(super) fn expire_at(stream: &TcpStream, deadline: Instant) -> io::Result<()> {
+    let left = deadline.saturating_duration_since(Instant::now());
+    if left.is_zero() {
+        return Err(io::ErrorKind::TimedOut.into());
+    }
+    stream.set_read_timeout(Some(left))
+}
+
+pub(super) fn is_timeout(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut
+    )
+}
+
+/// Waits for bytes and leaves them unread. Without a deadline the stream's own time-out applies.
+pub(super) fn peek(
+    stream: &TcpStream,
+    buffer: &mut [u8],
+    deadline: Option<Instant>,
+) -> io::Result<usize> {
+    loop {
+        deadline.map_or(Ok(()), |deadline| expire_at(stream, deadline))?;
+        match stream.peek(buffer) {
+            Ok(0) => return Err(io::ErrorKind::UnexpectedEof.into()),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Reads an HTTP head through its blank line. One that is too long is `FileTooLarge`.
+pub(super) fn read(mut stream: &TcpStream, deadline: Option<Instant>) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    let mut waiting = [0; 4096];
+    while !is_whole(&head) {
+        if head.len() >= LONGEST_HEAD {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let (start, count) = (head.len(), peek(stream, &mut waiting, deadline)?);
+        for byte in &waiting[..count] {
+            head.push(*byte);
+            if is_whole(&head) {
+                break;
+            }
+        }
+        stream.read_exact(&mut head[start..])?;
+    }
+    Ok(head)
+}
+
+fn is_whole(head: &[u8]) -> bool {
+    head.ends_with(b"\n\r\n") || head.ends_with(b"\n\n")
+}
+
+pub(super) fn push_header(head: &mut Vec<u8>, header: &httparse::Header<'_>) {
+    head.extend([header.name.as_bytes(), b": ", header.value, b"\r\n"].concat());
+}
+
+pub(super) fn is_one_of(header: &httparse::Header<'_>, names: &[&str]) -> bool {
+    names
+        .iter()
+        .any(|name| header.name.eq_ignore_ascii_case(name))
+}
+
+/// Headers about one connection, which a proxy does not pass on.
+pub(super) const HOP_HEADERS: [&str; 4] = [
+    "connection",
+    "keep-alive",
+    "proxy-connection",
+    "proxy-authorization",
+];
+
+pub(super) struct Response {
+    pub(super) status: u16,
+    /// The same head, telling the client that the connection ends with this response.
+    pub(super) closing: Vec<u8>,
+}
+
+impl Response {
+    pub(super) fn parse(head: &[u8]) -> io::Result<Self> {
+        let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
+        let mut response = httparse::Response::new(&mut headers);
+        let parsed = response
+            .parse(head)
+            .is_ok_and(|status| status.is_complete());
+        let status = response
+            .code
+            .filter(|_| parsed)
+            .ok_or_else(|| io::Error::other("its answer is not HTTP"))?;
+        let (version, reason) = (response.version.unwrap_or(1), response.reason.unwrap_or(""));
+        let mut closing = format!("HTTP/1.{version} {status} {reason}\r\n").into_bytes();
+        for header in response
+            .headers
+            .iter()
+            .filter(|header| !is_one_of(header, &HOP_HEADERS))
+        {
+            push_header(&mut closing, header);
+        }
+        closing.extend(b"Connection: close\r\n\r\n");
+        Ok(Self { status, closing })
+    }
+}

@@ -1,0 +1,74 @@
+//! `--publish`: ports of the host's loopback that lead into a sandbox.
+//!
+//! A script may have several sandboxes at once, each with a loopback of its own. They share the
+//! host's listeners, and a visitor goes to the newest one that is listening.
+
+use std::io;
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex, Weak};
+
+use super::accept::{Acceptor, Handler};
+use super::connections::Connections;
+use super::lock;
+
+pub(super) type Connect = Box<dyn Fn(u16) -> io::Result<TcpStream> + Send + Sync>;
+
+/// The way into one sandbox.
+pub(super) struct Entrance {
+    pub(super) connect: Connect,
+    pub(super) connections: Arc<Connections>,
+}
+
+type Entrances = Arc<Mutex<Vec<Weak<Entrance>>>>;
+
+#[derive(Default)]
+pub(super) struct Publisher {
+    acceptor: Mutex<Option<Acceptor>>,
+    entrances: Entrances,
+}
+
+impl Publisher {
+    /// Sends visitors to `entrance` for as long as it lives.
+    pub(super) fn publish(&self, ports: &[u16], entrance: &Arc<Entrance>) -> io::Result<()> {
+        let mut acceptor = lock(&self.acceptor);
+        if acceptor.is_none() {
+            let doors = ports
+                .iter()
+                .map(|port| self.door(*port))
+                .collect::<io::Result<_>>()?;
+            *acceptor = Some(Acceptor::start(doors)?);
+        }
+        let mut entrances = lock(&self.entrances);
+        entrances.retain(|entrance| entrance.strong_count() > 0);
+        entrances.push(Arc::downgrade(entrance));
+        Ok(())
+    }
+
+    fn door(&self, port: u16) -> io::Result<(TcpListener, Handler)> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
+            io::Error::new(error.kind(), format!("--publish {port} cannot listen on 127.0.0.1:{port}: {error}; free that port, or choose another"))
+        })?;
+        let entrances = self.entrances.clone();
+        Ok((
+            listener,
+            Box::new(move |visitor| lead_in(visitor, port, &entrances)),
+        ))
+    }
+}
+
+fn lead_in(visitor: TcpStream, port: u16, entrances: &Entrances) {
+    let open: Vec<_> = lock(entrances)
+        .iter()
+        .rev()
+        .filter_map(Weak::upgrade)
+        .collect();
+    if let Some((entrance, inner)) = open
+        .iter()
+        .find_map(|entrance| Some((entrance, (entrance.connect)(port).ok()?)))
+    {
+        // Past the limit both ends are closed.
+        let _ = entrance.connections.spawn(inner, |connection| {
+            connection.relay_to(visitor)?.both_ways()
+        });
+    }
+}

@@ -1,0 +1,186 @@
+//! What an HTTP client asks of the proxy.
+//!
+//! A plain request is written out afresh, with exactly its own body. Otherwise a second request
+//! could ride behind it to a host that was never judged.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+
+use super::head::{HOP_HEADERS, LONGEST_HEAD, MOST_HEADERS, is_one_of, push_header};
+use super::host::{Destination, NetError};
+use super::upstream::Upstream;
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum BadRequest {
+    #[error("this is a proxy for HTTP, CONNECT and SOCKS5, and that request is none of them")]
+    Syntax,
+    #[error("a request's head may have {MOST_HEADERS} headers and {LONGEST_HEAD} bytes")]
+    TooLarge,
+    #[error("the request's head did not arrive in time")]
+    TooSlow,
+    #[error("a proxy needs a whole http:// URL; for anything else, use CONNECT")]
+    Target,
+    #[error("bad destination: {0}")]
+    Destination(#[from] NetError),
+    #[error("the request does not state the length of its body in exactly one way")]
+    Length,
+}
+
+pub(super) enum Request {
+    Tunnel(Destination),
+    Plain(Plain),
+}
+
+pub(super) struct Plain {
+    pub(super) destination: Destination,
+    pub(super) body: Body,
+    pub(super) upgrades: bool,
+    method: String,
+    path: String,
+    version: u8,
+    headers: Vec<u8>,
+}
+
+impl Request {
+    pub(super) fn parse(head: &[u8]) -> Result<Self, BadRequest> {
+        let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
+        let mut request = httparse::Request::new(&mut headers);
+        match request.parse(head) {
+            Ok(httparse::Status::Complete(_)) => {}
+            Err(httparse::Error::TooManyHeaders) => return Err(BadRequest::TooLarge),
+            _ => return Err(BadRequest::Syntax),
+        }
+        let (method, target) = request.method.zip(request.path).ok_or(BadRequest::Syntax)?;
+        if method == "CONNECT" {
+            return Ok(Self::Tunnel(target.parse()?));
+        }
+        let (authority, path) = split_url(target).ok_or(BadRequest::Target)?;
+        let destination = Destination::parse(authority, 80)?;
+        // The client's own `Host` could name another site on the same server.
+        let mut headers = format!("Host: {authority}\r\n").into_bytes();
+        for header in &*request.headers {
+            if !is_one_of(header, &HOP_HEADERS) && !is_one_of(header, &["host"]) {
+                push_header(&mut headers, header);
+            }
+        }
+        let version = request.version.unwrap_or(1);
+        Ok(Self::Plain(Plain {
+            destination,
+            body: Body::of(request.headers, version)?,
+            upgrades: request
+                .headers
+                .iter()
+                .any(|header| is_one_of(header, &["upgrade"])),
+            method: method.to_owned(),
+            path: if path.starts_with('/') {
+                path.to_owned()
+            } else {
+                format!("/{path}")
+            },
+            version,
+            headers,
+        }))
+    }
+}
+
+fn split_url(url: &str) -> Option<(&str, &str)> {
+    let (_, rest) = url
+        .split_once("://")
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("http"))?;
+    Some(rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len())))
+}
+
+impl Plain {
+    /// The head to send to the server, or to the proxy that relays it.
+    pub(super) fn head(&self, relayed: Option<&(&Upstream, Destination)>) -> Vec<u8> {
+        let Self {
+            method,
+            path,
+            version,
+            ..
+        } = self;
+        let (origin, login) = relayed
+            .map(|(upstream, target)| {
+                let origin = if target.port == 80 {
+                    target.host.to_string()
+                } else {
+                    target.to_string()
+                };
+                (format!("http://{origin}"), upstream.authorization())
+            })
+            .unwrap_or_default();
+        let connection = if self.upgrades { "upgrade" } else { "close" };
+        let first = format!("{method} {origin}{path} HTTP/1.{version}\r\n");
+        let last = format!("{login}Connection: {connection}\r\n\r\n");
+        [first.as_bytes(), &self.headers, last.as_bytes()].concat()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Body {
+    Sized(u64),
+    Chunked,
+}
+
+impl Body {
+    fn of(headers: &[httparse::Header<'_>], version: u8) -> Result<Self, BadRequest> {
+        let mut framing = headers
+            .iter()
+            .filter(|header| is_one_of(header, &["content-length", "transfer-encoding"]));
+        let body = match (framing.next(), framing.next()) {
+            (None, _) => Some(Self::Sized(0)),
+            (Some(header), None) if is_one_of(header, &["content-length"]) => {
+                let digits = str::from_utf8(header.value)
+                    .ok()
+                    .filter(|text| !text.starts_with('+'));
+                digits
+                    .and_then(|digits| digits.parse().ok())
+                    .map(Self::Sized)
+            }
+            (Some(header), None)
+                if version == 1 && header.value.eq_ignore_ascii_case(b"chunked") =>
+            {
+                Some(Self::Chunked)
+            }
+            _ => None,
+        };
+        body.ok_or(BadRequest::Length)
+    }
+
+    pub(super) fn copy(self, from: impl Read, mut to: &TcpStream) -> io::Result<()> {
+        let mut from = BufReader::with_capacity(32 * 1024, from);
+        if let Self::Sized(length) = self {
+            return copy_exactly(&mut from, to, length);
+        }
+        loop {
+            let Ok(httparse::Status::Complete((_, length))) =
+                httparse::parse_chunk_size(&line(&mut from)?)
+            else {
+                return Err(io::ErrorKind::InvalidData.into());
+            };
+            if length == 0 {
+                // Trailers are dropped, as a proxy may.
+                return to.write_all(b"0\r\n\r\n");
+            }
+            to.write_all(format!("{length:x}\r\n").as_bytes())?;
+            copy_exactly(&mut from, to, length)?;
+            if line(&mut from)? != b"\r\n" {
+                return Err(io::ErrorKind::InvalidData.into());
+            }
+            to.write_all(b"\r\n")?;
+        }
+    }
+}
+
+fn line(from: &mut impl BufRead) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    from.take(4096).read_until(b'\n', &mut line)?;
+    Ok(line)
+}
+
+fn copy_exactly(from: &mut impl BufRead, mut to: &TcpStream, length: u64) -> io::Result<()> {
+    if io::copy(&mut from.take(length), &mut to)? < length {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    Ok(())
+}

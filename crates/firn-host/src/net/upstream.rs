@@ -1,0 +1,175 @@
+//! The user's own proxy, which firn's proxy goes through in turn.
+
+use std::io::{self, Write};
+use std::net::TcpStream;
+use std::time::Instant;
+
+use base64::Engine;
+use ipnet::IpNet;
+use percent_encoding::percent_decode_str;
+
+use super::host::{Destination, Host, NetError};
+use super::{head, socks};
+
+/// The usual port of a proxy whose URL gives none, as curl has it.
+const PROXY_PORT: u16 = 1080;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// One plain HTTP request.
+    Request,
+    /// An opaque stream, such as TLS.
+    Tunnel,
+}
+
+pub(super) struct Login {
+    pub(super) user: Vec<u8>,
+    pub(super) password: Vec<u8>,
+}
+
+pub(super) struct Upstream {
+    pub(super) at: Destination,
+    pub(super) speaks_http: bool,
+    login: Option<Login>,
+}
+
+impl Upstream {
+    fn parse(url: &str) -> Option<Self> {
+        let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
+        let speaks_http = match scheme.to_ascii_lowercase().as_str() {
+            "http" => true,
+            "socks5" | "socks5h" => false,
+            _ => return None,
+        };
+        let (login, place) = rest
+            .rsplit_once('@')
+            .map_or((None, rest), |(login, place)| (Some(login), place));
+        let login = login.map(|login| {
+            let (user, password) = login.split_once(':').unwrap_or((login, ""));
+            Login {
+                user: percent_decode_str(user).collect(),
+                password: percent_decode_str(password).collect(),
+            }
+        });
+        let at = Destination::parse(place.trim_end_matches('/'), PROXY_PORT).ok()?;
+        Some(Self {
+            at,
+            speaks_http,
+            login,
+        })
+    }
+
+    /// The header line that logs in, or nothing.
+    pub(super) fn authorization(&self) -> String {
+        self.login
+            .as_ref()
+            .map_or_else(String::new, |Login { user, password }| {
+                let token =
+                    base64::prelude::BASE64_STANDARD.encode([user, &b":"[..], password].concat());
+                format!("Proxy-Authorization: Basic {token}\r\n")
+            })
+    }
+
+    /// Turns a connection to this proxy into one to `target`.
+    pub(super) fn tunnel(
+        &self,
+        mut stream: &TcpStream,
+        target: &Destination,
+        deadline: Instant,
+    ) -> io::Result<()> {
+        if !self.speaks_http {
+            return socks::connect(stream, target, self.login.as_ref(), deadline);
+        }
+        let request = format!(
+            "CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{}\r\n",
+            self.authorization()
+        );
+        stream.write_all(request.as_bytes())?;
+        match head::Response::parse(&head::read(stream, Some(deadline))?)?.status {
+            200..=299 => Ok(()),
+            status => Err(io::Error::other(format!(
+                "it answered with status {status}"
+            ))),
+        }
+    }
+}
+
+/// An entry of `no_proxy`.
+enum Exemption {
+    Everything,
+    Network(IpNet),
+    Domain(Host, Option<u16>),
+}
+
+impl Exemption {
+    fn parse(entry: &str) -> Option<Self> {
+        if entry == "*" {
+            return Some(Self::Everything);
+        }
+        let domain = || Host::with_port(entry.trim_start_matches(['*', '.'])).ok();
+        entry
+            .parse()
+            .ok()
+            .map(Self::Network)
+            .or_else(|| domain().map(|(host, port)| Self::Domain(host, port)))
+    }
+
+    fn covers(&self, Destination { host, port }: &Destination) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::Network(network) => host
+                .address()
+                .is_some_and(|address| network.contains(&address)),
+            Self::Domain(domain, only) => {
+                (host == domain || host.is_beneath(domain)) && only.is_none_or(|only| only == *port)
+            }
+        }
+    }
+}
+
+/// The proxies that the host's environment names.
+pub(super) struct Upstreams {
+    requests: Option<Upstream>,
+    tunnels: Option<Upstream>,
+    exemptions: Vec<Exemption>,
+}
+
+impl Upstreams {
+    pub(super) fn new(variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, NetError> {
+        let first_set = |names: &[&'static str]| {
+            names.iter().find_map(|name| {
+                Some((
+                    *name,
+                    variable(name).filter(|value| !value.trim().is_empty())?,
+                ))
+            })
+        };
+        let upstream = |lower, upper| {
+            first_set(&[lower, upper, "all_proxy", "ALL_PROXY"])
+                .map(|(name, url)| Upstream::parse(url.trim()).ok_or(NetError::Upstream(name)))
+                .transpose()
+        };
+        let (_, exemptions) = first_set(&["no_proxy", "NO_PROXY"]).unwrap_or_default();
+        Ok(Self {
+            requests: upstream("http_proxy", "HTTP_PROXY")?,
+            tunnels: upstream("https_proxy", "HTTPS_PROXY")?,
+            exemptions: exemptions
+                .split([',', ' '])
+                .filter_map(Exemption::parse)
+                .collect(),
+        })
+    }
+
+    pub(super) fn choose(&self, destination: &Destination, purpose: Purpose) -> Option<&Upstream> {
+        let upstream = match purpose {
+            Purpose::Request => self.requests.as_ref(),
+            Purpose::Tunnel => self.tunnels.as_ref(),
+        };
+        upstream.filter(|_| {
+            !self
+                .exemptions
+                .iter()
+                .any(|exemption| exemption.covers(destination))
+        })
+    }
+}
