@@ -1,23 +1,82 @@
 //! Typed grants for firn: the schema, the decoder, the stack and its judgments.
+//!
+//! A grant starts as [`Data`]. [`Policy::decode`] checks it and freezes its places to real paths,
+//! a [`GrantStack`] layers policies so that each narrows the last, and the stack judges requests
+//! and admits programs for `firn-sandbox` to launch.
+//!
+//! ```
+//! use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
+//!
+//! let write = Data::list([Data::tagged("cwd", "target")]);
+//! let record = Data::record([("fs", Data::record([("write", write)]))]);
+//! let (policy, _warnings) = Policy::decode(&record, &FreezeCtx::of_process()?)?;
+//! let stack = GrantStack::root().push(policy, Origin::new("the build step"));
+//!
+//! assert!(stack.judge(Request::Write("target/out".into())).is_ok());
+//! let refusal = stack.judge(Request::Write("src/lib.rs".into())).unwrap_err();
+//! assert!(refusal.to_string().contains("add fs: [write: [`cwd src/lib.rs]]"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod admit;
+mod capabilities;
 mod data;
+mod decode;
+#[cfg(unix)]
+#[doc(hidden)]
+pub mod door;
+mod entry;
+mod exclusion;
+mod floor;
+mod freeze;
+mod git;
+mod interpreter;
+mod judge;
+mod origin;
+mod path;
 mod payload;
 mod place;
+mod policy;
+mod projection;
+mod request;
 #[doc(hidden)]
 pub mod schema;
 mod selector;
+mod stack;
 mod text;
 mod verb;
+mod warning;
 
+pub use admit::{AdmitError, Admitted};
 pub use data::Data;
+pub use decode::PolicyError;
+pub use freeze::FreezeCtx;
+pub use judge::Refusal;
+pub use origin::Origin;
+pub use policy::{Fragment, Policy};
+pub use request::Request;
+pub use stack::GrantStack;
 pub use verb::Verb;
+pub use warning::Warning;
 
 /// What firn's other crates need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::admit::find_program;
+    #[cfg(unix)]
+    pub use crate::door;
+    pub use crate::entry::{Entry, List, Target};
+    pub use crate::exclusion::{Excluded, Exclusion};
+    pub use crate::git::{git_triggers, git_user_files, project_root};
+    pub use crate::judge::{Obstacle, Permit, Remedy};
+    pub use crate::path::{Allowance, FrozenPath, Link, windows, within};
+    pub use crate::payload::{Platform, absolute, bare_name, subpath};
     pub use crate::place::{Anchor, Place};
+    pub use crate::projection::{Network, Projection};
+    pub use crate::request::Access;
     pub use crate::schema;
     pub use crate::selector::Selector;
+    pub use crate::stack::Layer;
     pub use crate::text::{escaped, nearest, shell_word, word};
     pub use crate::verb::VerbAxis;
 }

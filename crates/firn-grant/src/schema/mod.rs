@@ -104,28 +104,45 @@ impl Table {
 impl Vocabulary {
     /// Every tag, without its backquote.
     pub fn tags(self) -> Vec<(&'static str, Payload)> {
-        let places = Anchor::VARIANTS.iter();
-        let places = places.map(|anchor| (anchor.into(), Payload::String));
-        let selectors = Selector::VARIANTS.iter();
-        let selectors = selectors.map(|selector| (selector.into(), Payload::None));
-        let verbs = |axis: VerbAxis| axis.verbs().map(|verb| (verb.into(), Payload::None));
-        let programs = [
-            ("name", Payload::String),
-            ("dir", Payload::Tag(Self::DirTarget)),
-        ];
-        match self {
-            Self::Place => places.collect(),
-            Self::ExecTarget => programs.into_iter().chain(places).collect(),
-            Self::DirTarget => places.chain(selectors).collect(),
-            Self::Net => vec![("offline", Payload::None)],
-            Self::EditorVerb => verbs(VerbAxis::Editor).collect(),
-            Self::ShellVerb => verbs(VerbAxis::Shell).collect(),
-        }
+        self.row().collect()
     }
 
     /// What `tag` takes, if it is one of these tags.
     pub fn payload(self, tag: &str) -> Option<Payload> {
-        let mut tags = self.tags().into_iter();
-        tags.find_map(|(name, payload)| (name == tag).then_some(payload))
+        self.row()
+            .find_map(|(name, payload)| (name == tag).then_some(payload))
+    }
+
+    fn row(self) -> impl Iterator<Item = (&'static str, Payload)> {
+        let (own, anchors, selectors): (&[_], &[_], &[_]) = match self {
+            Self::Place => (&[], Anchor::VARIANTS, &[]),
+            Self::ExecTarget => (PROGRAMS, Anchor::VARIANTS, &[]),
+            Self::DirTarget => (&[], Anchor::VARIANTS, Selector::VARIANTS),
+            Self::Net => (&[("offline", Payload::None)], &[], &[]),
+            Self::EditorVerb | Self::ShellVerb => (&[], &[], &[]),
+        };
+        let axis = match self {
+            Self::EditorVerb => Some(VerbAxis::Editor),
+            Self::ShellVerb => Some(VerbAxis::Shell),
+            _ => None,
+        };
+        let verbs = axis.into_iter().flat_map(VerbAxis::verbs);
+        (own.iter().copied())
+            .chain(
+                anchors
+                    .iter()
+                    .map(|anchor| (anchor.into(), Payload::String)),
+            )
+            .chain(
+                selectors
+                    .iter()
+                    .map(|selector| (selector.into(), Payload::None)),
+            )
+            .chain(verbs.map(|verb| (verb.into(), Payload::None)))
     }
 }
+
+const PROGRAMS: &[(&str, Payload)] = &[
+    ("name", Payload::String),
+    ("dir", Payload::Tag(Vocabulary::DirTarget)),
+];

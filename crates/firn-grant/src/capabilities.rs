@@ -1,0 +1,72 @@
+//! One decoded record.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::entry::{Entry, List};
+use crate::verb::{Verb, VerbAxis};
+
+/// A frozen grant. What an omitted axis means is up to the policy or fragment that holds it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Capabilities {
+    pub exec: Option<Exec>,
+    pub fs: Option<Fs>,
+    pub net: Option<Net>,
+    pub editor: Option<BTreeSet<Verb>>,
+    pub shell: Option<BTreeSet<Verb>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Exec {
+    pub allow: Vec<Entry>,
+    pub deny: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Fs {
+    pub read: Vec<Entry>,
+    pub write: Vec<Entry>,
+    pub readonly: Vec<Entry>,
+    pub deny: Vec<Entry>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Net {
+    Offline,
+}
+
+impl Capabilities {
+    pub(crate) fn deny_all() -> Self {
+        Self {
+            exec: Some(Exec::default()),
+            fs: Some(Fs::default()),
+            net: Some(Net::Offline),
+            editor: Some(BTreeSet::new()),
+            shell: Some(BTreeSet::new()),
+        }
+    }
+
+    /// A list's members, unless its whole table is omitted.
+    pub(crate) fn list(&self, list: List) -> Option<&[Entry]> {
+        Some(match list {
+            List::Read => &self.fs.as_ref()?.read,
+            List::Write => &self.fs.as_ref()?.write,
+            List::Readonly => &self.fs.as_ref()?.readonly,
+            List::Deny => &self.fs.as_ref()?.deny,
+            List::AllowExec => &self.exec.as_ref()?.allow,
+            List::DenyExec => &self.exec.as_ref()?.deny,
+        })
+    }
+
+    pub(crate) fn verbs(&self, axis: VerbAxis) -> Option<&BTreeSet<Verb>> {
+        match axis {
+            VerbAxis::Editor => self.editor.as_ref(),
+            VerbAxis::Shell => self.shell.as_ref(),
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! The one way in which firn itself touches a path on a script's behalf.
+//!
+//! Each operation walks with descriptors, judges the real path that it reached, and then acts on
+//! the directory that it holds, following no link. A refusal comes before any other error, and
+//! reads the same whatever is or is not there.
+
+mod info;
+mod replace;
+mod spot;
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Dir, OFlags};
+use rustix::io::Errno;
+
+pub use info::{Info, Kind};
+pub use replace::Replacement;
+
+use self::spot::Spot;
+use crate::judge::{Inquiry, Refusal};
+use crate::request::Access;
+use crate::stack::GrantStack;
+use crate::text::escaped;
+
+/// Why an operation did not happen.
+#[derive(Debug, thiserror::Error)]
+pub enum DoorError {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("{}: {error}", escaped(path))]
+    Io { path: PathBuf, error: io::Error },
+}
+
+impl DoorError {
+    /// Whether the path may be asked about, and nothing is there.
+    pub fn is_absent(&self) -> bool {
+        use io::ErrorKind::{NotADirectory, NotFound};
+        matches!(self, Self::Io { error, .. } if matches!(error.kind(), NotFound | NotADirectory))
+    }
+}
+
+/// A stack, and the absolute directory that relative paths start from.
+#[derive(Clone, Copy)]
+pub struct Door<'a> {
+    stack: &'a GrantStack,
+    cwd: &'a Path,
+}
+
+impl<'a> Door<'a> {
+    pub fn new(stack: &'a GrantStack, cwd: &'a Path) -> Self {
+        Self { stack, cwd }
+    }
+
+    /// Opens a file for reading.
+    pub fn open(&self, path: &Path) -> Result<File, DoorError> {
+        self.act(Access::Read, path, |spot| match spot.info()?.kind {
+            Kind::Directory => Err(Errno::ISDIR.into()),
+            _ => spot.open(OFlags::RDONLY),
+        })
+    }
+
+    /// Opens a file for writing from its start, creating or emptying it.
+    pub fn create(&self, path: &Path) -> Result<File, DoorError> {
+        self.write(path, |spot| {
+            spot.open(OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC)
+        })
+    }
+
+    /// Opens a file for writing at its end, creating it if need be.
+    pub fn append(&self, path: &Path) -> Result<File, DoorError> {
+        self.write(path, |spot| {
+            spot.open(OFlags::WRONLY | OFlags::CREATE | OFlags::APPEND)
+        })
+    }
+
+    /// Starts a write that a regular file shows whole or not at all. Anything else is written to
+    /// directly.
+    pub fn replace(&self, path: &Path) -> Result<Replacement, DoorError> {
+        self.write(path, Replacement::begin)
+    }
+
+    /// A directory's names, sorted, less those that the stack does not let be read.
+    pub fn list(&self, path: &Path) -> Result<Vec<OsString>, DoorError> {
+        let mut inquiry = Inquiry::new(self.stack);
+        let spot = self.reach(&mut inquiry, Access::Read, path, true)?;
+        let mut names = names_in(&spot).map_err(failed(path))?;
+        if self.stack.restricts_fs() {
+            names.retain(|name| inquiry.can_read(&spot.real().join(name)));
+        }
+        names.sort();
+        Ok(names)
+    }
+
+    /// Describes what `path` leads to.
+    pub fn info(&self, path: &Path) -> Result<Info, DoorError> {
+        self.act(Access::Read, path, |spot| spot.info())
+    }
+
+    /// Describes what is at `path`, even if that is a link.
+    pub fn link_info(&self, path: &Path) -> Result<Info, DoorError> {
+        let spot = self.reach(&mut Inquiry::new(self.stack), Access::Read, path, false)?;
+        spot.info().map_err(failed(path))
+    }
+
+    /// The real path of something that exists.
+    pub fn resolve(&self, path: &Path) -> Result<PathBuf, DoorError> {
+        self.act(Access::Read, path, |spot| {
+            spot.info().map(|_| spot.real().to_owned())
+        })
+    }
+
+    /// The real path of a directory that may become the working directory.
+    pub fn enter(&self, path: &Path) -> Result<PathBuf, DoorError> {
+        self.act(Access::Read, path, |spot| {
+            spot.check_searchable().map(|()| spot.real().to_owned())
+        })
+    }
+
+    fn act<T>(
+        &self,
+        access: Access,
+        path: &Path,
+        action: impl FnOnce(Spot) -> io::Result<T>,
+    ) -> Result<T, DoorError> {
+        let spot = self.reach(&mut Inquiry::new(self.stack), access, path, true)?;
+        action(spot).map_err(failed(path))
+    }
+
+    /// Whoever holds a `write` place may create it, with its missing parents.
+    fn write<T>(
+        &self,
+        path: &Path,
+        action: impl FnOnce(Spot) -> io::Result<T>,
+    ) -> Result<T, DoorError> {
+        self.act(Access::Write, path, |mut spot| {
+            if spot.lacks_parent() {
+                let projection = self.stack.projection();
+                let mut places = projection.allowances(Access::Write).iter();
+                if places.any(|place| place.path() == spot.real()) {
+                    spot.make_parents()?;
+                }
+            }
+            action(spot)
+        })
+    }
+
+    fn reach(
+        &self,
+        inquiry: &mut Inquiry<'_>,
+        access: Access,
+        path: &Path,
+        follow: bool,
+    ) -> Result<Spot, DoorError> {
+        if path.as_os_str().is_empty() {
+            return Err(failed(path)(Errno::NOENT.into()));
+        }
+        let spelled = self.cwd.join(path);
+        let guarded = self.stack.restricts_fs();
+        let spot = Spot::walk_to(&spelled, follow, guarded).map_err(failed(path))?;
+        if guarded {
+            inquiry.judge_discreetly(access, &spelled, spot.walk())?;
+        }
+        // The kernel fails on `missing/..`, but that would tell on a name that may not be read.
+        let mut left = spot.walk().left.iter();
+        if left.any(|(name, is_directory)| !is_directory && inquiry.can_read(name)) {
+            return Err(failed(path)(Errno::NOENT.into()));
+        }
+        Ok(spot)
+    }
+}
+
+fn names_in(spot: &Spot) -> io::Result<Vec<OsString>> {
+    let mut names = Vec::new();
+    for entry in Dir::new(spot.open(OFlags::RDONLY | OFlags::DIRECTORY)?)? {
+        match entry?.file_name().to_bytes() {
+            b"." | b".." => {}
+            name => names.push(OsStr::from_bytes(name).to_owned()),
+        }
+    }
+    Ok(names)
+}
+
+fn failed(path: &Path) -> impl Fn(io::Error) -> DoorError {
+    |error| DoorError::Io {
+        path: path.to_owned(),
+        error,
+    }
+}

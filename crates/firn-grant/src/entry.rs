@@ -1,0 +1,180 @@
+//! The members of a grant's lists.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
+
+use crate::data::Data;
+use crate::path::{FrozenPath, Resolver, Walk};
+use crate::place::Place;
+use crate::selector::Selector;
+
+/// One of the lists of `fs` and `exec`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, VariantArray)]
+pub enum List {
+    Read,
+    Write,
+    Readonly,
+    Deny,
+    AllowExec,
+    DenyExec,
+}
+
+impl List {
+    /// The key of its table in a grant.
+    pub fn table(self) -> &'static str {
+        match self {
+            Self::AllowExec | Self::DenyExec => "exec",
+            _ => "fs",
+        }
+    }
+
+    /// Its key in that table.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Readonly => "readonly",
+            Self::AllowExec => "allow",
+            Self::Deny | Self::DenyExec => "deny",
+        }
+    }
+
+    /// The command-line flag that adds to it.
+    pub fn flag(self) -> &'static str {
+        match self {
+            Self::Read => "--read",
+            Self::Write => "--write",
+            Self::Readonly => "--readonly",
+            Self::Deny => "--deny",
+            Self::AllowExec => "--allow-exec",
+            Self::DenyExec => "--deny-exec",
+        }
+    }
+
+    pub fn excludes(self) -> bool {
+        matches!(self, Self::Readonly | Self::Deny | Self::DenyExec)
+    }
+
+    /// How a profile says that this list holds `member`: ``fs: [read: [`cwd src]]``.
+    pub fn holding(self, member: impl fmt::Display) -> String {
+        format!("{}: [{}: [{member}]]", self.table(), self.key())
+    }
+}
+
+/// A member as its author spelled it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Target {
+    Place(Place),
+    Name(String),
+    Dir(Place),
+    Selector(Selector),
+}
+
+impl Target {
+    pub fn to_data(&self) -> Data {
+        match self {
+            Self::Place(place) => place.to_data(),
+            Self::Name(name) => Data::tagged("name", name.as_str()),
+            Self::Dir(place) => Data::tagged("dir", place.to_data()),
+            Self::Selector(selector) => Data::tagged("dir", Data::tag(selector.into())),
+        }
+    }
+
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Self::Place(place) | Self::Dir(place) => Some(place),
+            Self::Name(_) | Self::Selector(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_data().fmt(f)
+    }
+}
+
+/// What a member froze to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub(crate) enum Reach {
+    /// None for a dead grant, or a selector that found nothing.
+    Trees(Vec<FrozenPath>),
+    Program(FrozenPath),
+    /// Looked up afresh each time, but always on the `PATH` that it froze with.
+    Named {
+        name: String,
+        search: Arc<[PathBuf]>,
+    },
+    Scratch,
+}
+
+/// A frozen member of a list.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Entry {
+    target: Target,
+    reach: Reach,
+}
+
+impl Entry {
+    pub(crate) fn new(target: Target, reach: Reach) -> Self {
+        Self { target, reach }
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    pub(crate) fn reach(&self) -> &Reach {
+        &self.reach
+    }
+
+    /// The paths that it froze to. A `name` and the scratch have none.
+    pub fn frozen(&self) -> &[FrozenPath] {
+        match &self.reach {
+            Reach::Trees(trees) => trees,
+            Reach::Program(program) => std::slice::from_ref(program),
+            Reach::Named { .. } | Reach::Scratch => &[],
+        }
+    }
+
+    /// The real paths that it stands for, with a `name` looked up now.
+    pub fn real_paths(&self) -> Vec<PathBuf> {
+        let named = self.look_up(&mut Resolver::default()).map(|walk| walk.real);
+        let frozen = self.frozen().iter().map(FrozenPath::real);
+        frozen.map(Path::to_owned).chain(named).collect()
+    }
+
+    pub(crate) fn name(&self) -> Option<&str> {
+        match &self.reach {
+            Reach::Named { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The program that a `name` finds.
+    pub(crate) fn look_up(&self, disk: &mut Resolver) -> Option<Walk> {
+        match &self.reach {
+            Reach::Named { name, search } => {
+                disk.search(search, name.as_ref()).map(|(_, walk)| walk)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether it is the whole file system.
+    pub(crate) fn is_everything(&self) -> bool {
+        self.frozen().iter().any(FrozenPath::is_root)
+    }
+
+    /// Whether it names nothing on this host.
+    pub fn is_void(&self) -> bool {
+        matches!(&self.reach, Reach::Trees(trees) if trees.is_empty())
+    }
+}

@@ -1,0 +1,150 @@
+//! Exclusions as they stand on the disk now. The guard and the projection both judge by these.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::entry::{Entry, List, Reach};
+use crate::path::{Resolver, Walk, within, within_folded};
+use crate::request::Access;
+use crate::stack::GrantStack;
+
+/// What an exclusion withholds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Excluded {
+    /// Reading, writing and running.
+    Deny,
+    /// Writing.
+    Readonly,
+    /// Running.
+    Run,
+}
+
+impl Excluded {
+    pub(crate) fn list(self) -> List {
+        match self {
+            Self::Deny => List::Deny,
+            Self::Readonly => List::Readonly,
+            Self::Run => List::DenyExec,
+        }
+    }
+
+    /// The kinds that speak against `access`.
+    pub(crate) fn against(access: Access) -> &'static [Self] {
+        match access {
+            Access::Read => &[Self::Deny],
+            Access::Write => &[Self::Deny, Self::Readonly],
+            Access::Run => &[Self::Deny, Self::Run],
+        }
+    }
+}
+
+/// A name that an exclusion follows.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Followed {
+    kind: Excluded,
+    name: Arc<Path>,
+    /// A denied `name` holds only where there is a program of that name.
+    only_a_program: bool,
+}
+
+impl Followed {
+    /// The names that one entry of `stack` excludes.
+    pub(crate) fn of(kind: Excluded, entry: &Entry, stack: &GrantStack) -> Vec<Self> {
+        let followed = |name: &Path| Self {
+            kind,
+            name: name.into(),
+            only_a_program: entry.name().is_some(),
+        };
+        match entry.reach() {
+            Reach::Named { name, search } => {
+                let allowed = stack
+                    .members(List::AllowExec)
+                    .flat_map(Entry::frozen)
+                    .map(|path| path.real());
+                let directories: BTreeSet<_> =
+                    allowed.chain(search.iter().map(PathBuf::as_path)).collect();
+                directories
+                    .iter()
+                    .map(|directory| followed(&directory.join(name)))
+                    .collect()
+            }
+            Reach::Scratch => stack.session_scratch().map(followed).into_iter().collect(),
+            Reach::Trees(_) | Reach::Program(_) => entry
+                .frozen()
+                .iter()
+                .map(|path| followed(path.surface()))
+                .collect(),
+        }
+    }
+
+    pub(crate) fn resolve(&self, disk: &mut Resolver) -> Option<Exclusion> {
+        let walk = disk.resolve(&self.name);
+        (!self.only_a_program || walk.is_program()).then(|| Exclusion::at(self.kind, walk, disk))
+    }
+}
+
+/// Where an excluded name leads now.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Exclusion {
+    real: PathBuf,
+    kind: Excluded,
+    route: Vec<PathBuf>,
+    folds: bool,
+}
+
+impl Exclusion {
+    fn at(kind: Excluded, walk: Walk, disk: &mut Resolver) -> Self {
+        Self {
+            kind,
+            route: walk.route(),
+            folds: disk.folds_names(&walk.real),
+            real: walk.real,
+        }
+    }
+
+    pub fn kind(&self) -> Excluded {
+        self.kind
+    }
+
+    /// It may not exist.
+    pub fn real(&self) -> &Path {
+        &self.real
+    }
+
+    /// The links that its name passes and the directories that hold them, other than the
+    /// ancestors of [`Self::real`].
+    pub fn route(&self) -> &[PathBuf] {
+        &self.route
+    }
+
+    /// Whether its volume takes names that differ only in case or composition for the same.
+    pub fn folds_names(&self) -> bool {
+        self.folds
+    }
+
+    pub(crate) fn covers(&self, real: &Path) -> bool {
+        self.contains(&self.real, real)
+    }
+
+    /// Whether moving or replacing `real` would lead the name elsewhere.
+    pub(crate) fn depends_on(&self, real: &Path) -> bool {
+        let above = self.contains(real, &self.real) && !self.covers(real);
+        above
+            || self
+                .route
+                .iter()
+                .any(|passed| self.contains(real, passed) && self.contains(passed, real))
+    }
+
+    fn contains(&self, root: &Path, path: &Path) -> bool {
+        within(root, path) || (self.folds && within_folded(root, path))
+    }
+}
+
+/// Whether the last name of `path` is the denied program `name`.
+pub(crate) fn is_named(path: &Path, name: &str) -> bool {
+    path.file_name().is_some_and(|last| {
+        last == name || (!cfg!(target_os = "linux") && within_folded(name.as_ref(), last.as_ref()))
+    })
+}

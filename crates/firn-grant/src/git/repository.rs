@@ -1,0 +1,135 @@
+//! Finding a working tree's git directories without obeying what the tree says.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::config;
+use crate::freeze::FreezeCtx;
+use crate::path::{Node, Resolver, peek};
+use crate::schema::Complaint;
+use crate::text::{escaped, shell_word};
+
+/// A working tree and its git directories, as real paths.
+pub(crate) struct Repository {
+    pub root: PathBuf,
+    pub gitdir: PathBuf,
+    pub common: PathBuf,
+}
+
+/// The root of the repository around the working directory, or else the working directory. A
+/// repository at or above home holds dotfiles, and is not the project.
+pub fn project_root(ctx: &FreezeCtx) -> PathBuf {
+    let mut disk = Resolver::default();
+    let cwd = disk.real(ctx.cwd());
+    let root = nearest_root(&cwd).filter(|root| !ctx.holds_home(root, &mut disk));
+    root.unwrap_or(&cwd).to_owned()
+}
+
+pub(super) fn nearest_root(cwd: &Path) -> Option<&Path> {
+    cwd.ancestors()
+        .find(|directory| fs::symlink_metadata(directory.join(".git")).is_ok())
+}
+
+impl Repository {
+    /// What `gitdir` and `gitcommon` stand for in the real directory `cwd`.
+    pub(crate) fn for_anchors(
+        cwd: &Path,
+        ctx: &FreezeCtx,
+        disk: &mut Resolver,
+    ) -> Result<Self, Complaint> {
+        let root =
+            nearest_root(cwd).filter(|root| !(ctx.is_built_in() && ctx.holds_home(root, disk)));
+        Self::at(root.unwrap_or(cwd), disk)
+    }
+
+    pub(super) fn at(root: &Path, disk: &mut Resolver) -> Result<Self, Complaint> {
+        let dot_git = root.join(".git");
+        let found = disk.resolve(&dot_git);
+        let gitdir = match found.node {
+            Node::Directory | Node::Missing if found.hops.is_empty() => dot_git,
+            Node::Directory | Node::Missing => claimed(root, found.real, disk)?,
+            _ => claimed(root, disk.real(&root.join(pointer(&dot_git)?)), disk)?,
+        };
+        let common = holder(&gitdir).unwrap_or(&gitdir).to_owned();
+        Ok(Self {
+            root: root.to_owned(),
+            gitdir,
+            common,
+        })
+    }
+}
+
+/// The first line of one of git's small files.
+pub(super) fn first_line(file: &Path) -> Option<String> {
+    let text = String::from_utf8(peek(file, 8192)?).ok()?;
+    text.lines().next().map(|line| line.trim_end().to_owned())
+}
+
+fn pointer(dot_git: &Path) -> Result<String, Complaint> {
+    let line = first_line(dot_git);
+    let target = line
+        .as_deref()
+        .and_then(|line| line.strip_prefix("gitdir: "));
+    target.map(str::to_owned).ok_or_else(|| {
+        Complaint::new(
+            format!(
+                "{} is neither a directory nor a `gitdir: PATH` pointer",
+                escaped(dot_git)
+            ),
+            "mend it with `git worktree repair`, or remove it",
+        )
+    })
+}
+
+/// Confined code may have written the pointer, so the other end must name this tree back.
+fn claimed(root: &Path, gitdir: PathBuf, disk: &mut Resolver) -> Result<PathBuf, Complaint> {
+    let (from, to) = (escaped(root.join(".git")), escaped(&gitdir));
+    if disk.resolve(&gitdir).node != Node::Directory {
+        return Err(Complaint::new(
+            format!("{from} points to {to}, which is not a directory"),
+            "if the repository has moved, run `git worktree repair` in it; otherwise remove the pointer",
+        ));
+    }
+    if claimed_trees(&gitdir)
+        .iter()
+        .any(|tree| disk.real(tree) == root)
+    {
+        return Ok(gitdir);
+    }
+    let (config, root) = (shell_word(gitdir.join("config")), shell_word(root));
+    let hint = match holder(&gitdir) {
+        Some(_) => format!("if you moved this worktree, run `git worktree repair` in {root}"),
+        None => format!(
+            "if that is this tree's repository, run: git config --file {config} core.worktree {root}"
+        ),
+    };
+    let message = format!("{from} points to {to}, which does not name this working tree back");
+    Err(Complaint::new(message, hint))
+}
+
+/// The working trees that a git directory says it serves.
+pub(super) fn claimed_trees(gitdir: &Path) -> Vec<PathBuf> {
+    if let Some(dot_git) = first_line(&gitdir.join("gitdir")) {
+        return gitdir
+            .join(dot_git)
+            .parent()
+            .map(Path::to_owned)
+            .into_iter()
+            .collect();
+    }
+    let settings = ["config", "config.worktree"]
+        .into_iter()
+        .flat_map(|file| config::read(&gitdir.join(file)));
+    let trees = settings.filter(|setting| setting.key == "core.worktree");
+    trees.map(|setting| gitdir.join(setting.value)).collect()
+}
+
+/// The repository that holds `gitdir` as `worktrees/NAME`. Any directory may have a child called
+/// `worktrees`, so it must also be a repository.
+fn holder(gitdir: &Path) -> Option<&Path> {
+    let holder = gitdir
+        .parent()
+        .filter(|parent| parent.ends_with("worktrees"))?
+        .parent()?;
+    (holder.join("HEAD").is_file() && holder.join("objects").is_dir()).then_some(holder)
+}

@@ -1,0 +1,48 @@
+//! The programs that a script's `#!` line makes the kernel run.
+
+use std::path::{Path, PathBuf};
+
+use crate::path::{Resolver, Walk, peek};
+
+/// Linux reads this much of a `#!` line, and follows this many of them.
+const LINE_BYTES: usize = 256;
+const MAX_DEPTH: usize = 5;
+
+pub(crate) struct Interpreter {
+    pub spelled: PathBuf,
+    pub walk: Walk,
+    /// Root owns both it and the script, so it needs no allowance.
+    pub exempt: bool,
+}
+
+/// The interpreter of `program`, then that one's, and so on. Empty for a binary.
+pub(crate) fn interpreters(program: &Walk, disk: &mut Resolver) -> Vec<Interpreter> {
+    let mut chain: Vec<Interpreter> = Vec::new();
+    while chain.len() < MAX_DEPTH {
+        let script = chain.last().map_or(program, |last| &last.walk);
+        let Some(spelled) = named_by(&script.real) else {
+            break;
+        };
+        let walk = disk.resolve(&spelled);
+        let exempt = script.is_root_owned() && walk.is_root_owned() && walk.is_program();
+        chain.push(Interpreter {
+            spelled,
+            walk,
+            exempt,
+        });
+    }
+    chain
+}
+
+/// A relative interpreter depends on the child's directory, so it is left to the kernel.
+fn named_by(script: &Path) -> Option<PathBuf> {
+    let start = peek(script, LINE_BYTES)?;
+    let line = start
+        .strip_prefix(b"#!")?
+        .split(|byte| matches!(byte, b'\n' | 0))
+        .next()?;
+    let word = line
+        .split(|byte| matches!(byte, b' ' | b'\t'))
+        .find(|word| !word.is_empty())?;
+    Some(PathBuf::from(str::from_utf8(word).ok()?)).filter(|path| path.is_absolute())
+}

@@ -1,0 +1,166 @@
+//! The guard: judging one request against every layer.
+
+mod evidence;
+mod gather;
+mod permit;
+mod refusal;
+mod shadowed;
+
+use std::path::{self, Path};
+
+pub use permit::Permit;
+pub use refusal::{Obstacle, Refusal, Remedy};
+
+use self::evidence::{Citation, Evidence, Ground};
+use crate::entry::{Entry, List};
+use crate::exclusion::Exclusion;
+use crate::floor::FLOOR;
+use crate::interpreter::{Interpreter, interpreters};
+use crate::path::{Link, Resolver, Walk};
+use crate::request::{Access, Request};
+use crate::stack::GrantStack;
+use strum::VariantArray;
+
+/// One look at the disk on a stack's behalf. It resolves each exclusion once, so it serves one
+/// operation and is dropped.
+pub(crate) struct Inquiry<'a> {
+    stack: &'a GrantStack,
+    pub disk: Resolver,
+    /// The exclusions of each kind, once asked for.
+    live: [Option<Vec<(Citation<'a>, Exclusion)>>; 3],
+}
+
+/// A request that stood, and why.
+pub(crate) struct Upheld<'a> {
+    request: Request,
+    grounds: Vec<Ground<'a>>,
+}
+
+impl<'a> Inquiry<'a> {
+    pub(crate) fn new(stack: &'a GrantStack) -> Self {
+        Self {
+            stack,
+            disk: Resolver::default(),
+            live: Default::default(),
+        }
+    }
+
+    pub(crate) fn judge(&mut self, request: &Request) -> Result<Upheld<'a>, Refusal> {
+        let Some((access, path)) = request.access() else {
+            let evidence = match request {
+                Request::Verb(verb) => self.on_verb(*verb),
+                _ => self.on_network(),
+            };
+            return self.decide(request.clone(), evidence);
+        };
+        let spelled = path::absolute(path).unwrap_or_else(|_| Path::new("/").join(path));
+        let walk = self.disk.resolve(&spelled);
+        let upheld = self.judge_walk(access, &spelled, &walk)?;
+        if access == Access::Run {
+            self.judge_interpreters(&walk)?;
+        }
+        Ok(upheld)
+    }
+
+    pub(crate) fn explain(&mut self, request: &Request) -> Result<Permit, Refusal> {
+        self.judge(request)
+            .map(|upheld| Permit::new(upheld, self.stack))
+    }
+
+    /// Judges the object that `spelled` led to.
+    pub(crate) fn judge_walk(
+        &mut self,
+        access: Access,
+        spelled: &Path,
+        walk: &Walk,
+    ) -> Result<Upheld<'a>, Refusal> {
+        let evidence = self.on_object(access, &walk.real, spelled);
+        let verdict = self.decide(access.of(&walk.real), evidence);
+        verdict.map_err(|refusal| {
+            if walk.hops.is_empty() {
+                refusal
+            } else {
+                refusal.spelled(spelled)
+            }
+        })
+    }
+
+    /// As [`Self::judge_walk`], for an asker who is confined: the refusal is the one that would be
+    /// given were there no link in a place that the asker cannot read.
+    pub(crate) fn judge_discreetly(
+        &mut self,
+        access: Access,
+        spelled: &Path,
+        walk: &Walk,
+    ) -> Result<(), Refusal> {
+        let Err(refusal) = self.judge_walk(access, spelled, walk) else {
+            return Ok(());
+        };
+        let Some(hidden) = walk.hops.iter().position(|hop| !self.can_see(&hop.link)) else {
+            return Err(refusal);
+        };
+        let mut stopped = walk.clone();
+        stopped.real = stopped
+            .hops
+            .drain(hidden..)
+            .next()
+            .map_or(stopped.real, |hop| hop.unfollowed);
+        Err(self
+            .judge_walk(access, spelled, &stopped)
+            .err()
+            .unwrap_or(refusal))
+    }
+
+    fn can_see(&mut self, link: &Link) -> bool {
+        let entries = List::VARIANTS
+            .iter()
+            .flat_map(|list| self.stack.members(*list));
+        let granted = entries
+            .flat_map(Entry::frozen)
+            .flat_map(|path| path.links());
+        granted.chain(&FLOOR.links).any(|known| known == link) || self.can_read(&link.path)
+    }
+
+    pub(crate) fn can_read(&mut self, real: &Path) -> bool {
+        self.on_object(Access::Read, real, real).permits()
+    }
+
+    /// Judges what an allowed program's `#!` line would start.
+    pub(crate) fn judge_interpreters(
+        &mut self,
+        script: &Walk,
+    ) -> Result<Vec<Interpreter>, Refusal> {
+        let chain = interpreters(script, &mut self.disk);
+        for Interpreter {
+            spelled,
+            walk,
+            exempt,
+        } in &chain
+        {
+            let evidence = match exempt {
+                true => self.exclusions(Access::Run, &walk.real, spelled),
+                false => self.on_object(Access::Run, &walk.real, spelled),
+            };
+            let verdict = self.decide(Request::Run(walk.real.clone()), evidence);
+            verdict.map_err(|refusal| refusal.spelled(spelled).for_script(&script.real))?;
+        }
+        Ok(chain)
+    }
+
+    /// Judges the bundled tool `name`, which is the program at `binary`.
+    pub(crate) fn judge_tool(&mut self, name: &str, binary: &Path) -> Result<(), Refusal> {
+        let evidence = self.on_tool(name, binary);
+        self.decide(Request::Run(name.into()), evidence).map(drop)
+    }
+
+    /// The one step from evidence to a verdict.
+    fn decide(&mut self, request: Request, evidence: Evidence<'a>) -> Result<Upheld<'a>, Refusal> {
+        if !evidence.permits() {
+            return Err(Refusal::new(request, evidence, self.stack, &mut self.disk));
+        }
+        Ok(Upheld {
+            request,
+            grounds: evidence.support.unwrap_or_default(),
+        })
+    }
+}

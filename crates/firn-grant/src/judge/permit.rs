@@ -1,0 +1,73 @@
+//! Saying why a request is permitted.
+
+use std::fmt;
+
+use super::Upheld;
+use super::evidence::{Citation, Ground};
+use crate::entry::List;
+use crate::projection::Network;
+use crate::request::Request;
+use crate::stack::GrantStack;
+use crate::verb::VerbAxis;
+
+/// A permitted request, with a reason from each layer that had a say.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Permit {
+    /// With its path resolved.
+    pub request: Request,
+    /// Never empty.
+    pub reasons: Vec<String>,
+}
+
+impl Permit {
+    pub(super) fn new(Upheld { request, grounds }: Upheld<'_>, stack: &GrantStack) -> Self {
+        let mut reasons: Vec<_> = grounds
+            .iter()
+            .filter_map(|ground| reason(ground, &request))
+            .collect();
+        reasons.dedup();
+        if request == Request::Net && stack.network() == Network::Managed {
+            reasons.push(
+                "the network is managed: only the hosts and ports that flags name are reachable"
+                    .to_owned(),
+            );
+        }
+        if reasons.is_empty() {
+            reasons.push("no layer restricts it".to_owned());
+        }
+        Self { request, reasons }
+    }
+}
+
+fn reason(ground: &Ground<'_>, request: &Request) -> Option<String> {
+    Some(match *ground {
+        Ground::Open => return None,
+        Ground::Floor => {
+            "it is part of the floor, which every layer leaves usable unless it is denied"
+                .to_owned()
+        }
+        Ground::Scratch => "it is in the session's scratch directory".to_owned(),
+        Ground::Verb(verb, origin) => format!("{origin} has {}: [`{verb}]", VerbAxis::of(verb)),
+        Ground::Entry(Citation {
+            list,
+            entry,
+            origin,
+        }) => {
+            let implied = match (request, list) {
+                (Request::Read(_), List::Write) => ", and what may be written may be read",
+                (Request::Read(_), List::AllowExec) => ", and what may run may be read",
+                _ => "",
+            };
+            format!("{origin} has {}{implied}", list.holding(entry.target()))
+        }
+    })
+}
+
+impl fmt::Display for Permit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "permitted: {}", self.request)?;
+        self.reasons
+            .iter()
+            .try_for_each(|reason| write!(f, "\n  {reason}"))
+    }
+}

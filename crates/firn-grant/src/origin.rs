@@ -1,0 +1,110 @@
+//! Where authority was written. It travels beside a policy, so that refusals can point at it.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::data::Data;
+use crate::entry::Target;
+use crate::text::escaped;
+
+/// The flag, file and line that a layer or a fragment came from. Each is optional.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Origin(Arc<Details>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Details {
+    label: Option<String>,
+    flag: Option<String>,
+    file: Option<PathBuf>,
+    line: Option<u32>,
+    extensible: bool,
+    /// Advice, and the spellings of the exclusions that it goes with.
+    notes: Vec<(String, Vec<String>)>,
+}
+
+impl Origin {
+    /// An origin described in words, such as "the build step's policy".
+    pub fn new(label: impl Into<String>) -> Self {
+        Self::default().edited(|details| details.label = Some(label.into()))
+    }
+
+    /// Adds the command-line flag that brought it in.
+    pub fn with_flag(self, flag: impl Into<String>) -> Self {
+        self.edited(|details| details.flag = Some(flag.into()))
+    }
+
+    /// Adds the file, or the built-in profile's name.
+    pub fn with_file(self, file: impl Into<PathBuf>) -> Self {
+        self.edited(|details| details.file = Some(file.into()))
+    }
+
+    /// Adds the line, counted from 1.
+    pub fn with_line(self, line: u32) -> Self {
+        self.edited(|details| details.line = Some(line))
+    }
+
+    /// Marks a base that flags such as `--read` add to, so that refusals suggest them.
+    #[doc(hidden)]
+    pub fn extensible(self) -> Self {
+        self.edited(|details| details.extensible = true)
+    }
+
+    /// Adds advice to refusals by the exclusions spelled as in `entries`, or by all if it is empty.
+    #[doc(hidden)]
+    pub fn with_note(self, note: impl Into<String>, entries: &[Data]) -> Self {
+        let entries = entries.iter().map(Data::to_string).collect();
+        self.edited(|details| details.notes.push((note.into(), entries)))
+    }
+
+    fn edited(mut self, edit: impl FnOnce(&mut Details)) -> Self {
+        edit(Arc::make_mut(&mut self.0));
+        self
+    }
+
+    pub(crate) fn is_extensible(&self) -> bool {
+        self.0.extensible
+    }
+
+    /// Whether it is a flag such as `--deny`, with no profile behind it.
+    pub(crate) fn is_only_a_flag(&self) -> bool {
+        self.0.flag.is_some() && self.0.file.is_none()
+    }
+
+    /// The file alone if it is an extension's: beside an exclusion, `--extend` reads as advice.
+    pub(crate) fn of_exclusion(&self) -> Self {
+        match (self.0.flag.as_deref(), &self.0.file) {
+            (Some("--extend"), Some(_)) => self.clone().edited(|details| details.flag = None),
+            _ => self.clone(),
+        }
+    }
+
+    pub(crate) fn note(&self, target: &Target) -> Option<&str> {
+        let applies =
+            |entries: &[String]| entries.is_empty() || entries.contains(&target.to_string());
+        let found = self.0.notes.iter().find(|(_, entries)| applies(entries));
+        found.map(|(note, _)| note.as_str())
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details {
+            label,
+            flag,
+            file,
+            line,
+            ..
+        } = &*self.0;
+        let position = match (file.as_ref().map(escaped), line) {
+            (Some(file), Some(line)) => Some(format!("{file}:{line}")),
+            (None, Some(line)) => Some(format!("line {line}")),
+            (file, None) => file,
+        };
+        let words = [label, flag].into_iter().flatten().map(escaped);
+        match words.chain(position).collect::<Vec<_>>().as_slice() {
+            [] => f.write_str("the grant"),
+            words => f.write_str(&words.join(" ")),
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! Paths: containment, resolution, and the frozen form that grants hold.
+
+mod contain;
+mod frozen;
+mod region;
+mod resolver;
+mod walk;
+pub mod windows;
+
+pub use contain::within;
+pub(crate) use contain::{beneath, fold, within_folded};
+pub use frozen::FrozenPath;
+pub use region::Allowance;
+pub(crate) use region::Region;
+pub(crate) use resolver::{Resolver, peek};
+pub use walk::Link;
+pub(crate) use walk::{Node, Walk};
+#[cfg(unix)]
+pub(crate) use {
+    resolver::true_name,
+    walk::{Disk, walk},
+};

@@ -1,0 +1,170 @@
+//! Resolving many paths by name while asking the disk about each entry once.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, Metadata};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::walk::{Disk, Node, Walk, walk};
+use crate::floor::standard_stream;
+
+/// One look at the disk. It remembers what it saw, so it serves one question and is dropped.
+#[derive(Default)]
+pub(crate) struct Resolver {
+    seen: HashMap<OsString, Node>,
+    folding: HashMap<OsString, bool>,
+    /// How many names the current walk has gone past the last directory.
+    lost: usize,
+}
+
+impl Resolver {
+    pub(crate) fn resolve(&mut self, path: &Path) -> Walk {
+        let mut walk = walk(self, path, true);
+        if !cfg!(target_os = "linux") {
+            walk.real = true_name(&walk.real);
+        }
+        walk
+    }
+
+    pub(crate) fn real(&mut self, path: &Path) -> PathBuf {
+        self.resolve(path).real
+    }
+
+    /// The first program called `name` in `directories`: its path as found, and where that leads.
+    pub(crate) fn search(
+        &mut self,
+        directories: &[PathBuf],
+        name: &OsStr,
+    ) -> Option<(PathBuf, Walk)> {
+        directories.iter().find_map(|directory| {
+            let path = directory.join(name);
+            let walk = self.resolve(&path);
+            walk.is_program().then_some((path, walk))
+        })
+    }
+
+    /// Whether the volume takes other spellings of `real` for the same name. It is asked by
+    /// looking up the deepest existing name in the other case.
+    pub(crate) fn folds_names(&mut self, real: &Path) -> bool {
+        if !cfg!(target_os = "linux") {
+            return true;
+        }
+        let exists = |path: &&Path| {
+            self.seen
+                .get(path.as_os_str())
+                .is_some_and(|n| *n != Node::Missing)
+        };
+        let mut existing = real.ancestors().filter(exists);
+        let Some((path, other)) = existing.find_map(|path| Some((path, other_case(path)?))) else {
+            return false;
+        };
+        let known = self.folding.entry(path.into());
+        *known.or_insert_with(|| same_object(path, &other))
+    }
+}
+
+impl Disk for Resolver {
+    fn enter(&mut self, path: &Path, _: &OsStr, last: bool) -> Node {
+        let node = match self.seen.get(path.as_os_str()) {
+            _ if self.lost > 0 => Node::Missing,
+            _ if last && standard_stream(path).is_some() => Node::Other,
+            Some(node) => node.clone(),
+            None => self.seen.entry(path.into()).or_insert(look(path)).clone(),
+        };
+        self.lost += usize::from(node != Node::Directory);
+        node
+    }
+
+    fn leave(&mut self) {
+        self.lost = self.lost.saturating_sub(1);
+    }
+
+    fn restart(&mut self) {
+        self.lost = 0;
+    }
+}
+
+fn look(path: &Path) -> Node {
+    match fs::symlink_metadata(path) {
+        Err(_) => Node::Missing,
+        Ok(found) if found.is_dir() => Node::Directory,
+        Ok(found) if found.is_symlink() => fs::read_link(path).map_or(Node::Missing, Node::Link),
+        Ok(found) if found.is_file() => file(&found),
+        Ok(_) => Node::Other,
+    }
+}
+
+#[cfg(unix)]
+fn file(found: &Metadata) -> Node {
+    use std::os::unix::fs::MetadataExt;
+    Node::File {
+        executable: found.mode() & 0o111 != 0,
+        root_owned: found.uid() == 0,
+    }
+}
+
+#[cfg(not(unix))]
+fn file(_: &Metadata) -> Node {
+    Node::File {
+        executable: true,
+        root_owned: false,
+    }
+}
+
+fn other_case(path: &Path) -> Option<PathBuf> {
+    let name = path.file_name()?;
+    let mut others = [name.to_ascii_uppercase(), name.to_ascii_lowercase()].into_iter();
+    others
+        .find(|other| other != name)
+        .map(|other| path.with_file_name(other))
+}
+
+#[cfg(unix)]
+fn same_object(a: &Path, b: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let identity = |path| fs::symlink_metadata(path).ok().map(|m| (m.dev(), m.ino()));
+    identity(b).is_some_and(|found| identity(a) == Some(found))
+}
+
+#[cfg(not(unix))]
+fn same_object(_: &Path, _: &Path) -> bool {
+    true
+}
+
+/// The volume's own spelling of a link-free path: its stored case, with no short names, and with
+/// no `/System/Volumes/Data` before a firmlinked directory.
+#[expect(
+    clippy::disallowed_methods,
+    reason = "only the OS knows how it spells a name"
+)]
+pub(crate) fn true_name(real: &Path) -> PathBuf {
+    let spelled = real.ancestors().find_map(|existing| {
+        let rest = real.strip_prefix(existing).ok()?;
+        Some(fs::canonicalize(existing).ok()?.join(rest))
+    });
+    let spelled = super::fold(spelled.as_deref().unwrap_or(real));
+    if cfg!(windows) {
+        let plain = super::windows::WindowsPath::parse(&spelled.to_string_lossy());
+        return plain.map_or(spelled, |plain| plain.to_string().into());
+    }
+    match super::beneath(Path::new("/System/Volumes/Data"), &spelled) {
+        Some(rest) if rest.iter().next().is_some() => Path::new("/").join(rest),
+        _ => spelled,
+    }
+}
+
+/// The start of a regular file that firn consults for itself, such as git's configuration.
+#[expect(
+    clippy::disallowed_methods,
+    reason = "the one raw open outside the door"
+)]
+pub(crate) fn peek(path: &Path, limit: usize) -> Option<Vec<u8>> {
+    // Opening a FIFO planted under this name would block.
+    let found = fs::metadata(path).ok().filter(Metadata::is_file)?;
+    let length = found.len().min(limit as u64);
+    let mut start = Vec::with_capacity(length as usize);
+    let file = fs::File::open(path).ok()?;
+    file.take(length).read_to_end(&mut start).ok()?;
+    Some(start)
+}

@@ -1,0 +1,197 @@
+//! The two roles that a decoded record can play.
+
+use std::collections::BTreeSet;
+use std::iter;
+
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
+
+use crate::capabilities::Capabilities;
+use crate::data::Data;
+use crate::decode::{PolicyError, decode, only_exclusions};
+use crate::entry::{Entry, List};
+use crate::freeze::FreezeCtx;
+use crate::origin::Origin;
+use crate::verb::{Verb, VerbAxis};
+use crate::warning::Warning;
+
+/// A base or a restriction: an axis that it omits permits everything.
+///
+/// Every policy is frozen, because none can be put together by hand:
+///
+/// ```compile_fail,E0616
+/// let _ = firn_grant::Policy::root().base;
+/// ```
+///
+/// A policy does not extend another, since its silence would mean something else there:
+///
+/// ```compile_fail,E0308
+/// use firn_grant::Policy;
+/// Policy::deny_all().extend(Policy::root());
+/// ```
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Policy {
+    base: Capabilities,
+    extension: Fragment,
+    /// For spelling the entries that refusals suggest.
+    #[serde(skip)]
+    ctx: Option<FreezeCtx>,
+}
+
+/// An addition to a base: an axis that it omits says nothing.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Fragment(Vec<Part>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+struct Part {
+    capabilities: Capabilities,
+    #[serde(skip)]
+    origin: Option<Origin>,
+}
+
+impl Policy {
+    /// The policy that permits everything.
+    pub fn root() -> Self {
+        Self::default()
+    }
+
+    /// The policy that permits nothing but the floor.
+    pub fn deny_all() -> Self {
+        Self {
+            base: Capabilities::deny_all(),
+            ..Self::default()
+        }
+    }
+
+    /// Checks a record and freezes its places.
+    pub fn decode(record: &Data, ctx: &FreezeCtx) -> Result<(Self, Vec<Warning>), PolicyError> {
+        let (base, mut warnings) = decode(record, ctx)?;
+        warnings.extend(only_exclusions(record));
+        let ctx = Some(ctx.clone());
+        Ok((
+            Self {
+                base,
+                extension: Fragment::default(),
+                ctx,
+            },
+            warnings,
+        ))
+    }
+
+    /// Adds the fragment's allowances, and its exclusions. No exclusion is lifted.
+    #[must_use]
+    pub fn extend(mut self, fragment: Fragment) -> Self {
+        self.extension = self.extension.join(fragment);
+        self
+    }
+
+    /// Whether there is anything that it does not permit.
+    pub fn is_restrictive(&self) -> bool {
+        let mut verbs = Verb::VARIANTS.iter();
+        self.restricts_fs()
+            || self.restricts_exec()
+            || self.is_offline()
+            || verbs.any(|verb| !self.lists_verb(*verb))
+    }
+}
+
+/// What `firn show` lists.
+#[doc(hidden)]
+impl Policy {
+    pub fn restricts_fs(&self) -> bool {
+        !self.allows_everything(List::Write)
+            || self.excludes(List::Readonly)
+            || self.excludes(List::Deny)
+    }
+
+    pub fn restricts_exec(&self) -> bool {
+        !self.allows_everything(List::AllowExec) || self.excludes(List::DenyExec)
+    }
+
+    /// Whether the base omits the list's table, which leaves it open but for exclusions.
+    pub fn omits(&self, list: List) -> bool {
+        self.base.list(list).is_none()
+    }
+
+    /// A list's members in the order written. Those that a fragment added carry its origin.
+    pub fn entries(&self, list: List) -> impl Iterator<Item = (&Entry, Option<&Origin>)> {
+        self.parts().flat_map(move |(part, origin)| {
+            let entries = part.list(list).unwrap_or_default();
+            entries.iter().map(move |entry| (entry, origin))
+        })
+    }
+
+    pub fn is_offline(&self) -> bool {
+        self.parts().any(|(part, _)| part.net.is_some())
+    }
+
+    /// The verbs permitted on an axis, unless the base omits it.
+    pub fn verbs(&self, axis: VerbAxis) -> Option<BTreeSet<Verb>> {
+        self.base.verbs(axis)?;
+        Some(axis.verbs().filter(|verb| self.lists_verb(*verb)).collect())
+    }
+}
+
+impl Policy {
+    /// The base, then each fragment.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = (&Capabilities, Option<&Origin>)> {
+        let added = self.extension.0.iter();
+        let added = added.map(|part| (&part.capabilities, part.origin.as_ref()));
+        iter::once((&self.base, None)).chain(added)
+    }
+
+    pub(crate) fn members(&self, list: List) -> impl Iterator<Item = &Entry> {
+        self.entries(list).map(|(entry, _)| entry)
+    }
+
+    pub(crate) fn ctx(&self) -> Option<&FreezeCtx> {
+        self.ctx.as_ref()
+    }
+
+    pub(crate) fn allows_everything(&self, list: List) -> bool {
+        self.omits(list) || self.members(list).any(Entry::is_everything)
+    }
+
+    fn excludes(&self, list: List) -> bool {
+        self.members(list).any(|entry| !entry.is_void())
+    }
+
+    pub(crate) fn lists_verb(&self, verb: Verb) -> bool {
+        let axis = VerbAxis::of(verb);
+        let mut sets = self.parts().filter_map(|(part, _)| part.verbs(axis));
+        self.base.verbs(axis).is_none() || sets.any(|set| set.contains(&verb))
+    }
+}
+
+impl Fragment {
+    /// Checks a record and freezes its places.
+    pub fn decode(record: &Data, ctx: &FreezeCtx) -> Result<(Self, Vec<Warning>), PolicyError> {
+        let (capabilities, warnings) = decode(record, ctx)?;
+        Ok((
+            Self(vec![Part {
+                capabilities,
+                origin: None,
+            }]),
+            warnings,
+        ))
+    }
+
+    /// Says where its entries came from, for those that do not yet say.
+    #[must_use]
+    pub fn with_origin(mut self, origin: Origin) -> Self {
+        for part in &mut self.0 {
+            part.origin.get_or_insert_with(|| origin.clone());
+        }
+        self
+    }
+
+    /// Everything that either fragment says.
+    #[must_use]
+    pub fn join(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+}

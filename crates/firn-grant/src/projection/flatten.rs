@@ -1,0 +1,257 @@
+//! Folding a stack's layers into one set of paths for each access.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::fs;
+use std::mem::take;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Allowed, Exclusions, Projection};
+use crate::entry::{Entry, List, Reach};
+use crate::exclusion::{Excluded, Followed};
+use crate::floor::FLOOR;
+use crate::interpreter::interpreters;
+use crate::path::{Allowance, Link, Region, Resolver, Walk};
+use crate::policy::Policy;
+use crate::request::Access;
+use crate::stack::GrantStack;
+
+/// How many names in allowed directories are looked at in search of scripts.
+const MAX_SCANNED: usize = 2048;
+
+/// The paths that have evidence for them in every layer.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Regions {
+    read: Region,
+    write: Region,
+    run: Region,
+}
+
+impl Regions {
+    fn of_stack(stack: &GrantStack, disk: &mut Resolver) -> Self {
+        let all = Region::everything;
+        let mut regions = Self {
+            read: all(),
+            write: all(),
+            run: all(),
+        };
+        let scratch = stack.session_scratch().map(Allowance::tree);
+        // What some layer so far names in `exec`. A layer reads it if all so far let it run.
+        let mut named = Region::default();
+        for policy in stack.policies() {
+            let programs = programs(policy, scratch.as_ref(), disk);
+            if !policy.allows_everything(List::AllowExec) {
+                regions.run = regions
+                    .run
+                    .intersection(&programs.iter().cloned().collect());
+            }
+            named = named.with(programs);
+            if !policy.allows_everything(List::Write) {
+                let written = || places(policy, List::Write).chain(scratch.clone());
+                let read = places(policy, List::Read).chain(written());
+                let read = read.chain(FLOOR.files.allowances().iter().cloned());
+                regions.read = regions
+                    .read
+                    .intersection(&named.intersection(&regions.run).with(read));
+                regions.write = regions.write.intersection(&written().collect());
+            }
+        }
+        regions
+    }
+
+    pub(super) fn of(&self, access: Access) -> &Region {
+        match access {
+            Access::Read => &self.read,
+            Access::Write => &self.write,
+            Access::Run => &self.run,
+        }
+    }
+
+    pub(super) fn permit(&self, access: Access, real: &Path) -> bool {
+        self.of(access).covers(real) && (access != Access::Run || self.read.covers(real))
+    }
+
+    pub(super) fn add_program(&mut self, real: &Path) {
+        for region in [&mut self.read, &mut self.run] {
+            if !region.covers(real) {
+                *region = take(region).with([Allowance::file(real)]);
+            }
+        }
+    }
+}
+
+fn places(policy: &Policy, list: List) -> impl Iterator<Item = Allowance> {
+    let paths = policy.members(list).flat_map(Entry::frozen);
+    paths.map(|path| Allowance::tree(path.real()))
+}
+
+/// What a layer's `allow` names. `/` means every program, and names no place.
+fn programs(policy: &Policy, scratch: Option<&Allowance>, disk: &mut Resolver) -> Vec<Allowance> {
+    let mut programs = Vec::new();
+    for entry in policy.members(List::AllowExec) {
+        match entry.reach() {
+            Reach::Trees(trees) => {
+                let trees = trees.iter().filter(|tree| !tree.is_root());
+                programs.extend(trees.map(|tree| Allowance::tree(tree.real())));
+            }
+            Reach::Program(program) => programs.push(Allowance::file(program.real())),
+            Reach::Named { .. } => programs.extend(
+                entry
+                    .look_up(disk)
+                    .map(|found| Allowance::file(&found.real)),
+            ),
+            Reach::Scratch => programs.extend(scratch.cloned()),
+        }
+    }
+    programs
+}
+
+impl Projection {
+    /// What the stack says, plus the loader and the interpreters that need no allowance.
+    pub(crate) fn of(stack: &GrantStack, disk: &mut Resolver) -> Self {
+        let mut projection = Self::as_written(stack, disk);
+        if projection.allowed.regions.run != Region::everything() {
+            let interpreters = projection.exempt_interpreters(disk);
+            let allowed = Arc::make_mut(&mut projection.allowed);
+            FLOOR
+                .loaders
+                .iter()
+                .for_each(|loader| allowed.regions.add_program(loader));
+            interpreters
+                .iter()
+                .for_each(|interpreter| allowed.add_program(interpreter));
+        }
+        projection
+    }
+
+    /// Exactly what the stack says.
+    pub(crate) fn as_written(stack: &GrantStack, disk: &mut Resolver) -> Self {
+        let regions = Regions::of_stack(stack, disk);
+        let followed = [Excluded::Deny, Excluded::Readonly, Excluded::Run]
+            .into_iter()
+            .flat_map(|kind| {
+                stack
+                    .members(kind.list())
+                    .flat_map(move |entry| Followed::of(kind, entry, stack))
+            });
+        let denied_names: BTreeSet<_> = stack
+            .members(List::DenyExec)
+            .filter_map(Entry::name)
+            .collect();
+        let allowed = Allowed {
+            restrictive: stack.is_restrictive(),
+            restricts_fs: stack.restricts_fs(),
+            network: stack.network(),
+            links: if stack.restricts_fs() {
+                links(stack, &regions.read, disk)
+            } else {
+                Vec::new()
+            },
+            regions,
+            followed: followed.collect(),
+            denied_names: denied_names.into_iter().map(str::to_owned).collect(),
+            scratch_runs: stack.policies().all(runs_scratch),
+            session_scratch: stack.session_scratch().map(Arc::from),
+        };
+        let exclusions = Exclusions::resolve(&allowed.followed, disk);
+        Self {
+            allowed: Arc::new(allowed),
+            exclusions,
+        }
+    }
+
+    /// The interpreters of the allowed scripts that root owns, as far as root owns those too.
+    fn exempt_interpreters(&self, disk: &mut Resolver) -> Vec<Walk> {
+        let run = &self.allowed.regions.run;
+        // Root's interpreters live in /usr/bin, so where that is allowed no tree needs searching.
+        let search_trees = !run.includes(&Allowance::tree(Path::new("/usr/bin")));
+        let (trees, files): (Vec<_>, Vec<_>) = run
+            .allowances()
+            .iter()
+            .partition(|allowed| allowed.is_tree());
+        let trees = trees
+            .into_iter()
+            .filter(|_| search_trees)
+            .map(|tree| tree.path().to_owned());
+        let files = files.into_iter().map(|file| file.path().to_owned());
+        let mut exempt = Vec::new();
+        for path in files.chain(files_in(trees.collect())) {
+            let script = disk.resolve(&path);
+            if script.is_program()
+                && script.is_root_owned()
+                && self.permits(Access::Run, &script.real)
+            {
+                let chain = interpreters(&script, disk).into_iter();
+                let chain = chain
+                    .take_while(|next| next.exempt && !self.excludes(Access::Run, &next.walk.real));
+                exempt.extend(chain.map(|next| next.walk));
+            }
+        }
+        exempt.sort_by(|a, b| a.links().cmp(b.links()).then(a.real.cmp(&b.real)));
+        exempt.dedup_by(|a, b| a.real == b.real && a.links().eq(b.links()));
+        exempt
+    }
+}
+
+/// The regular files in some trees, shallowest first.
+fn files_in(mut directories: VecDeque<PathBuf>) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    let mut budget = MAX_SCANNED;
+    while let Some(directory) = directories.pop_front().filter(|_| budget > 0) {
+        for entry in fs::read_dir(directory)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .take(budget)
+        {
+            budget -= 1;
+            match entry.file_type() {
+                Ok(kind) if kind.is_dir() => directories.push_back(entry.path()),
+                Ok(kind) if kind.is_file() => files.push(entry.path()),
+                _ => {}
+            }
+        }
+    }
+    files
+}
+
+fn runs_scratch(policy: &Policy) -> bool {
+    let names_scratch = |list| {
+        policy
+            .members(list)
+            .any(|entry| *entry.reach() == Reach::Scratch)
+    };
+    let allowed = policy.allows_everything(List::AllowExec) || names_scratch(List::AllowExec);
+    allowed
+        && !names_scratch(List::DenyExec)
+        && !policy.members(List::DenyExec).any(Entry::is_everything)
+}
+
+/// The links that lead to something readable.
+fn links(stack: &GrantStack, read: &Region, disk: &mut Resolver) -> Vec<Link> {
+    let shown = |real: &Path| read.covers(real) || read.reaches_into(real);
+    let mut links = FLOOR.links.clone();
+    links.extend(
+        stack
+            .scratch_walk()
+            .into_iter()
+            .flat_map(Walk::links)
+            .cloned(),
+    );
+    for entry in [List::Read, List::Write, List::AllowExec]
+        .into_iter()
+        .flat_map(|list| stack.members(list))
+    {
+        let frozen = entry
+            .frozen()
+            .iter()
+            .filter(|path| !path.links().is_empty() && shown(path.real()));
+        links.extend(frozen.flat_map(|path| path.links()).cloned());
+        if let Some(found) = entry.look_up(disk).filter(|found| shown(&found.real)) {
+            links.extend(found.links().cloned());
+        }
+    }
+    links.sort();
+    links.dedup_by(|a, b| a.path == b.path);
+    links
+}

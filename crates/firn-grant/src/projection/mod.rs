@@ -1,0 +1,190 @@
+//! A stack flattened into what a kernel can be told: no layers, only real paths.
+
+mod flatten;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use self::flatten::Regions;
+
+use crate::exclusion::{Excluded, Exclusion, Followed, is_named};
+use crate::path::{Allowance, Link, Region, Resolver, Walk};
+use crate::request::Access;
+
+/// How much of the network a child may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Network {
+    Offline,
+    /// Only what the host's proxy and forwarded ports let through.
+    Managed,
+    Open,
+}
+
+/// What a child may do.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Projection {
+    allowed: Arc<Allowed>,
+    exclusions: Exclusions,
+}
+
+/// The part that does not change with the disk.
+#[derive(Clone, Debug, PartialEq)]
+struct Allowed {
+    restrictive: bool,
+    restricts_fs: bool,
+    network: Network,
+    regions: Regions,
+    links: Vec<Link>,
+    followed: Vec<Followed>,
+    denied_names: Vec<String>,
+    scratch_runs: bool,
+    session_scratch: Option<Arc<Path>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Exclusions {
+    /// In path order.
+    all: Vec<Exclusion>,
+    /// The same as sets, one for each kind, for searching.
+    regions: [Region; 3],
+    /// Whether any needs more than an exact comparison.
+    folds: bool,
+}
+
+impl Exclusions {
+    fn resolve(followed: &[Followed], disk: &mut Resolver) -> Self {
+        let mut all: Vec<_> = followed
+            .iter()
+            .filter_map(|name| name.resolve(disk))
+            .collect();
+        all.sort();
+        all.dedup();
+        let regions = [Excluded::Deny, Excluded::Readonly, Excluded::Run].map(|kind| {
+            let of_kind = all.iter().filter(|exclusion| exclusion.kind() == kind);
+            of_kind
+                .map(|exclusion| Allowance::tree(exclusion.real()))
+                .collect()
+        });
+        Self {
+            folds: all.iter().any(Exclusion::folds_names),
+            all,
+            regions,
+        }
+    }
+
+    fn cover(&self, kind: Excluded, real: &Path) -> bool {
+        let folded = |exclusion: &Exclusion| exclusion.kind() == kind && exclusion.covers(real);
+        self.regions[kind as usize].covers(real) || (self.folds && self.all.iter().any(folded))
+    }
+}
+
+impl Projection {
+    pub fn is_restrictive(&self) -> bool {
+        self.allowed.restrictive
+    }
+
+    pub fn restricts_fs(&self) -> bool {
+        self.allowed.restricts_fs
+    }
+
+    pub fn network(&self) -> Network {
+        self.allowed.network
+    }
+
+    /// Sorted, none inside another, and `[/]` for an open axis. They may not exist.
+    pub fn allowances(&self, access: Access) -> &[Allowance] {
+        self.allowed.regions.of(access).allowances()
+    }
+
+    /// The links through which the allowances and the floor are spelled, sorted.
+    pub fn links(&self) -> &[Link] {
+        &self.allowed.links
+    }
+
+    /// In path order, so an exclusion comes before those beneath it.
+    pub fn exclusions(&self) -> &[Exclusion] {
+        &self.exclusions.all
+    }
+
+    /// No program with one of these names may run, wherever it is. Sorted.
+    pub fn denied_names(&self) -> &[String] {
+        &self.allowed.denied_names
+    }
+
+    /// Whether programs may run from the launch's private scratch.
+    pub fn scratch_runs(&self) -> bool {
+        self.allowed.scratch_runs
+    }
+
+    pub fn session_scratch(&self) -> Option<&Path> {
+        self.allowed.session_scratch.as_deref()
+    }
+
+    /// The same allowances, with the exclusions resolved against the disk as it stands.
+    #[must_use]
+    pub fn refreshed(&self) -> Self {
+        let exclusions = Exclusions::resolve(&self.allowed.followed, &mut Resolver::default());
+        Self {
+            allowed: self.allowed.clone(),
+            exclusions,
+        }
+    }
+
+    /// The verdict on a real, folded path, without the disk. Running needs reading too. The
+    /// floor's devices, `/proc` and the private scratch are left to the sandbox.
+    pub fn permits(&self, access: Access, real: &Path) -> bool {
+        self.allowed.regions.permit(access, real) && !self.excludes(access, real)
+    }
+
+    pub fn excludes(&self, access: Access, real: &Path) -> bool {
+        let mut names = self.denied_names().iter();
+        Excluded::against(access)
+            .iter()
+            .any(|kind| self.exclusions.cover(*kind, real))
+            || (access == Access::Run && names.any(|name| is_named(real, name)))
+    }
+
+    /// Whether `real` is a strict ancestor of an exclusion, or on its route.
+    pub fn pins(&self, real: &Path) -> bool {
+        self.exclusions()
+            .iter()
+            .any(|exclusion| exclusion.depends_on(real))
+    }
+
+    /// The places where a child can write a program and then run it.
+    pub fn writable_and_runnable(&self) -> Vec<Allowance> {
+        let regions = &self.allowed.regions;
+        let both = regions
+            .of(Access::Write)
+            .intersection(regions.of(Access::Run));
+        let both = both.allowances().iter().filter(|both| {
+            let path = both.path();
+            Some(path) != self.session_scratch()
+                && !self.excludes(Access::Write, path)
+                && !self.excludes(Access::Run, path)
+        });
+        both.cloned().collect()
+    }
+
+    /// This projection, or a wider one if it would not let an admitted program start: the program
+    /// may be firn's own binary or an exempt interpreter, or be spelled through links of its own.
+    pub(crate) fn starting(mut self: Arc<Self>, program: &Walk) -> Arc<Self> {
+        let Allowed { regions, links, .. } = &*self.allowed;
+        let shown = |link: &Link| {
+            regions.of(Access::Read).covers(&link.path) || links.binary_search(link).is_ok()
+        };
+        if !regions.permit(Access::Run, &program.real) || !program.links().all(shown) {
+            Arc::make_mut(&mut Arc::make_mut(&mut self).allowed).add_program(program);
+        }
+        self
+    }
+}
+
+impl Allowed {
+    fn add_program(&mut self, program: &Walk) {
+        self.regions.add_program(&program.real);
+        self.links.extend(program.links().cloned());
+        self.links.sort();
+        self.links.dedup_by(|a, b| a.path == b.path);
+    }
+}
