@@ -36,9 +36,10 @@
 //!
 //! # What the checker cannot see
 //!
-//! Decoded data that crosses from a module to its user, or from one line at the prompt to the
-//! next, was checked only against the uses known when it arrived. The evaluator must therefore
-//! answer a value of the wrong kind with an ordinary failure.
+//! Decoded data is checked against the uses known where it arrives, and again where a named block
+//! returns it ([`Call::shape`]). Data that leaves such a block inside another value, or crosses
+//! from one line at the prompt to the next, has later uses. The evaluator must therefore answer a
+//! value of the wrong kind with an ordinary failure.
 
 use std::sync::{Arc, OnceLock};
 
@@ -71,7 +72,7 @@ pub enum Statement {
     /// The command captures, and does not see the names that the pattern binds.
     Let(Pattern, Command),
     /// `let name = { … }`. Each block sees every name of the group. A group has several members
-    /// only when one of a run of such statements mentions a later one.
+    /// only when they call each other; a run of such statements is sorted so that callees come first.
     Functions(Arc<[Function]>),
     Run(Command),
 }
@@ -187,7 +188,8 @@ pub struct Call {
     pub head_span: Span,
     pub args: Vec<Item>,
     /// The shape of the result, on every call of `from-json`, `from-jsonl` and `from-csv`, and of
-    /// `sum`, where it says which zero an empty list gives.
+    /// `sum`, where it says which zero an empty list gives. Also on a call of a named block that
+    /// returns decoded data, whose callers may each expect another shape.
     pub shape: Arc<Note<Shape>>,
 }
 
@@ -255,6 +257,13 @@ pub enum Item {
     One(Expr),
     /// `...$list`
     Splice(Expr),
+}
+
+impl Item {
+    pub fn expr(&self) -> &Expr {
+        let (Self::One(expr) | Self::Splice(expr)) = self;
+        expr
+    }
 }
 
 /// `name: value`. No name is written twice in one pair of brackets.

@@ -4,10 +4,19 @@
 
 pub mod ast;
 mod builtin;
+mod check;
+mod diagnostic;
+mod parse;
+mod scope;
+mod session;
 mod shape;
 mod source;
+mod types;
 
 pub use builtin::{Arity, Builtin};
+pub use diagnostic::Diagnostic;
+pub use parse::{KEYWORDS, is_incomplete};
+pub use session::{NoModules, Resolver, Session, check_profile, check_script};
 pub use shape::Shape;
 pub use source::{Source, Span};
 

@@ -1,0 +1,312 @@
+//! Calls of bindings, builtins and programs.
+
+use std::sync::Arc;
+
+use super::{Checker, Fate, Why};
+use crate::ast::{Call, Expr, ExprKind, Head, Item, Name};
+use crate::diagnostic::Result;
+use crate::types::{Class, Node, Ty};
+use crate::{Arity, Builtin, Diagnostic, Span};
+
+impl Checker<'_> {
+    pub(super) fn call(&mut self, call: &Call, fate: Fate) -> Result<Ty> {
+        let ty = match &call.head {
+            Head::Name(name, builtin) => match (self.scope.get(name), builtin) {
+                (Some(scheme), _) => self.call_binding(call, name, scheme),
+                (None, Some(builtin)) => self.call_builtin(call, *builtin),
+                (None, None) => self.program_arguments(&call.args),
+            },
+            Head::Program(name) => self
+                .text(name, Why::Rule("a program's name is text"))
+                .and_then(|()| self.program_arguments(&call.args)),
+            Head::Value(function) => self
+                .infer(function)
+                .and_then(|function| self.call_value(call, function)),
+        }?;
+        if fate == Fate::Dropped && matches!(self.types.node(ty), Node::Function(..)) {
+            return Err(self.too_few(call, ty));
+        }
+        Ok(ty)
+    }
+
+    fn call_binding(&mut self, call: &Call, name: &Name, scheme: Ty) -> Result<Ty> {
+        let ty = self.instantiate(scheme, call.head_span)?;
+        match *self.types.node(ty) {
+            Node::Function(..) => self.call_value(call, ty),
+            Node::Block(result) if call.args.is_empty() => {
+                if self.types.is_data(result) {
+                    self.note_shape(call, result);
+                }
+                Ok(result)
+            }
+            Node::Variable(variable) if variable.class == Class::ANY && call.args.is_empty() => {
+                let result = self.types.fresh();
+                let block = self.types.add(Node::Block(result));
+                self.unify(block, ty, call.head_span, Why::Access)
+                    .map(|()| result)
+            }
+            Node::Variable(variable) if variable.class == Class::ANY => self.call_value(call, ty),
+            _ => Err(self.not_a_command(call, name, ty)),
+        }
+    }
+
+    fn call_value(&mut self, call: &Call, function: Ty) -> Result<Ty> {
+        let decodes = self.decodes(function, call.args.len());
+        let result = self.apply(call, function, None)?;
+        if decodes {
+            self.note_shape(call, result);
+        }
+        Ok(result)
+    }
+
+    /// Whether `function`, given so many arguments, returns data that it has decoded.
+    fn decodes(&self, function: Ty, arguments: usize) -> bool {
+        let result = (0..arguments).try_fold(function, |ty, _| match *self.types.node(ty) {
+            Node::Function(_, result) => Some(result),
+            _ => None,
+        });
+        result.is_some_and(|result| self.types.is_data(result))
+    }
+
+    fn note_shape(&mut self, call: &Call, ty: Ty) {
+        self.pending.shapes.push((Arc::clone(&call.shape), ty));
+    }
+
+    fn call_builtin(&mut self, call: &Call, builtin: Builtin) -> Result<Ty> {
+        let most = match builtin.arity() {
+            Arity::Variadic => return self.shown_arguments(&call.args),
+            Arity::Optional => 1,
+            Arity::Fixed(count) => count,
+        };
+        if call.args.len() > most {
+            return Err(self.too_many_for(call, builtin, most));
+        }
+        let ty = self.types.read(builtin.signature());
+        let result = match *self.types.node(ty) {
+            Node::Function(_, result)
+                if builtin.arity() == Arity::Optional && call.args.is_empty() =>
+            {
+                result
+            }
+            _ => self.apply(call, ty, Some(builtin))?,
+        };
+        if decodes_input(builtin) || (builtin == Builtin::Sum && call.args.len() == most) {
+            self.note_shape(call, result);
+        }
+        Ok(result)
+    }
+
+    /// Literal blocks are checked after the other arguments, which often say what they will get.
+    fn apply(&mut self, call: &Call, mut function: Ty, builtin: Option<Builtin>) -> Result<Ty> {
+        let why = Why::Argument(self.source.slice(call.head_span), builtin);
+        let fate = match builtin {
+            Some(Builtin::For | Builtin::Each) => Fate::Dropped,
+            _ => Fate::Returned,
+        };
+        let mut blocks = Vec::new();
+        for (taken, item) in call.args.iter().enumerate() {
+            let Item::One(argument) = item else {
+                return Err(self.spliced_argument(item));
+            };
+            if !matches!(self.types.node(function), Node::Function(..)) {
+                self.block_arguments(std::mem::take(&mut blocks), fate, why)?;
+            }
+            let Some((param, result)) = self.as_function(function) else {
+                return Err(self.too_many(call, taken, function));
+            };
+            match argument.kind {
+                ExprKind::Block(_) => blocks.push((argument, param)),
+                _ => self.check(argument, param, why)?,
+            }
+            function = result;
+        }
+        self.block_arguments(blocks, fate, why)?;
+        Ok(function)
+    }
+
+    fn block_arguments(
+        &mut self,
+        blocks: Vec<(&Expr, Ty)>,
+        fate: Fate,
+        why: Why<'_>,
+    ) -> Result<()> {
+        for (argument, param) in blocks {
+            if let ExprKind::Block(block) = &argument.kind {
+                let found = self.block(block, Some(param), fate)?;
+                self.unify(param, found, argument.span, why)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn as_function(&mut self, ty: Ty) -> Option<(Ty, Ty)> {
+        if let Node::Function(param, result) = *self.types.node(ty) {
+            return Some((param, result));
+        }
+        let (param, result) = (self.types.fresh(), self.types.fresh());
+        let function = self.types.add(Node::Function(param, result));
+        self.types
+            .unify(function, ty)
+            .ok()
+            .map(|()| (param, result))
+    }
+
+    pub(super) fn program_arguments(&mut self, args: &[Item]) -> Result<Ty> {
+        for item in args {
+            match item {
+                Item::One(argument) => self.text(argument, Why::ProgramArgument)?,
+                Item::Splice(Expr {
+                    kind: ExprKind::List(items),
+                    ..
+                }) => self.program_arguments(items).map(drop)?,
+                Item::Splice(list) => {
+                    let scalar = self.types.of_class(Class::SCALAR);
+                    self.spliced(list, scalar)?;
+                }
+            }
+        }
+        Ok(Ty::OUTPUT)
+    }
+
+    /// The arguments of `echo` and `warn`, which show any value.
+    fn shown_arguments(&mut self, args: &[Item]) -> Result<Ty> {
+        for item in args {
+            match item {
+                Item::One(
+                    argument @ Expr {
+                        kind: ExprKind::Numeral(..) | ExprKind::Block(_),
+                        ..
+                    },
+                ) => self.text(argument, Why::ProgramArgument)?,
+                Item::One(argument) => self.infer(argument).map(drop)?,
+                Item::Splice(Expr {
+                    kind: ExprKind::List(items),
+                    ..
+                }) => self.shown_arguments(items).map(drop)?,
+                Item::Splice(list) => {
+                    let element = self.types.fresh();
+                    self.spliced(list, element)?;
+                }
+            }
+        }
+        Ok(Ty::OUTPUT)
+    }
+
+    /// The type of `$name`, where no binding hides the builtin.
+    pub(super) fn builtin_value(&mut self, builtin: Builtin, span: Span) -> Result<Ty> {
+        if decodes_input(builtin) {
+            let name = builtin.name();
+            return Err(self
+                .error(span, format!("{name} can be called, but not passed"))
+                .help(format!("write {{ {name} }}")));
+        }
+        let ty = self.types.read(builtin.signature());
+        Ok(if builtin.arity() == Arity::Fixed(0) {
+            self.types.add(Node::Block(ty))
+        } else {
+            ty
+        })
+    }
+
+    fn not_a_command(&self, call: &Call, name: &str, ty: Ty) -> Diagnostic {
+        let program = format!("write ^{name} to run the program of that name");
+        if let Some(Item::One(first)) = call.args.first()
+            && self.source.slice(first.span) == "="
+        {
+            return self
+                .error(call.head_span, "a binding cannot be changed")
+                .help(format!("write let {name} = … to bind the name anew"));
+        }
+        if let Node::Block(_) = self.types.node(ty) {
+            let error = self.error(
+                call.head_span,
+                format!("`{name}` is a block without parameters, so it takes no arguments"),
+            );
+            return error
+                .help("give it parameters, as in { |a b| … }")
+                .help(program);
+        }
+        let message = format!(
+            "`{name}` is bound to {}, which cannot be run",
+            self.types.describe(ty)
+        );
+        self.error(call.head_span, message)
+            .help(format!("write ${name} for its value"))
+            .help(program)
+    }
+
+    fn too_few(&self, call: &Call, rest: Ty) -> Diagnostic {
+        let head = self.source.slice(call.head_span);
+        self.error(
+            call.head_span,
+            format!("`{head}` needs more arguments, so this does nothing"),
+        )
+        .note(format!("what remains is {}", self.types.describe(rest)))
+    }
+
+    fn too_many(&self, call: &Call, taken: usize, result: Ty) -> Diagnostic {
+        let head = self.source.slice(call.head_span);
+        if taken > 0 {
+            return self
+                .error(
+                    call.args[taken].expr().span,
+                    format!("`{head}` takes {}", arguments(taken)),
+                )
+                .help("put an argument that has spaces in quotes, and a call in !{…}");
+        }
+        let advice = match self.types.node(result) {
+            Node::String => format!("write ^{head} to run the program that it names"),
+            _ => {
+                "arithmetic and comparison go inside $[…]; a new statement needs `;` or a new line"
+                    .to_owned()
+            }
+        };
+        self.error(
+            call.head_span,
+            format!("{} takes no arguments", self.types.describe(result)),
+        )
+        .help(advice)
+    }
+
+    fn too_many_for(&self, call: &Call, builtin: Builtin, most: usize) -> Diagnostic {
+        let name = builtin.name();
+        let advice = match builtin {
+            Builtin::FromBytes | Builtin::FromString | Builtin::FromLine | Builtin::FromLines => {
+                format!("it reads standard input: write {name} < file")
+            }
+            _ if decodes_input(builtin) => {
+                format!("it reads standard input: write {name} < file, or {name} << $text")
+            }
+            _ => format!("put a call in !{{…}}; write ^{name} to run a program of that name"),
+        };
+        self.error(
+            call.args[most].expr().span,
+            format!("the builtin `{name}` takes {}", arguments(most)),
+        )
+        .note(format!("its type is {}", builtin.signature()))
+        .help(advice)
+    }
+
+    fn spliced_argument(&self, item: &Item) -> Diagnostic {
+        self.error(
+            item.expr().span,
+            "a list cannot be spliced into a function's arguments",
+        )
+        .help("pass the list itself; only programs, echo and warn take any number of arguments")
+    }
+}
+
+fn decodes_input(builtin: Builtin) -> bool {
+    matches!(
+        builtin,
+        Builtin::FromJson | Builtin::FromJsonl | Builtin::FromCsv
+    )
+}
+
+fn arguments(count: usize) -> String {
+    match count {
+        0 => "no arguments".to_owned(),
+        1 => "one argument".to_owned(),
+        _ => format!("{count} arguments"),
+    }
+}

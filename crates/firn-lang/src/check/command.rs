@@ -1,0 +1,312 @@
+//! Commands, and the joining of their arms.
+
+use std::sync::Arc;
+
+use super::{Checker, Fate, Why};
+use crate::ast::{
+    Command, CommandKind, Expr, ExprKind, Field, Head, Item, Note, Redirect, RedirectKind, Script,
+    Statement,
+};
+use crate::diagnostic::Result;
+use crate::types::{Node, RowKind, Ty};
+use crate::{Builtin, Span};
+
+const FAILURE: &str = "[status: Int, message: String, cmd: String]";
+const PIPE: &str = "`|` carries bytes, not values";
+
+/// The type of one arm, and where its value comes from.
+type Arm = (Ty, Span);
+
+impl Checker<'_> {
+    pub(super) fn command(&mut self, command: &Command, fate: Fate) -> Result<Ty> {
+        match &command.kind {
+            CommandKind::Value(value) => self.value(value, command.span, fate),
+            CommandKind::Truth(_) => Ok(truth(command, fate)),
+            CommandKind::Force(block) => self.run(block, None, fate),
+            CommandKind::Call(call) => self.call(call, fate),
+            CommandKind::Pipeline(stages) => self.pipeline(stages, fate),
+            CommandKind::Fallback(alternatives) => self.fallback(command, alternatives, fate),
+            CommandKind::Redirected(inner, redirects) => self.redirected(inner, redirects, fate),
+            CommandKind::If { arms, otherwise } => {
+                self.conditional(command, arms, otherwise.as_ref(), fate)
+            }
+            CommandKind::Case {
+                subject,
+                arms,
+                otherwise,
+            } => self.case(command, subject, arms, otherwise.as_ref(), fate),
+            CommandKind::Try { body, handler } => self.attempt(command, body, handler, fate),
+            CommandKind::Guard { body, cleanup } => self.guard(body, cleanup, fate),
+            CommandKind::Grant { options, body } => self.grant(options, body, fate),
+            CommandKind::Within(within) => self.within(within, fate),
+            CommandKind::Detach {
+                label,
+                program,
+                args,
+            } => self.detach(label, program, args),
+            CommandKind::Use { module, .. } => self.module(module, command.span),
+        }
+    }
+
+    fn value(&mut self, value: &Expr, span: Span, fate: Fate) -> Result<Ty> {
+        let ty = self.infer(value)?;
+        let is_lone = span == value.span;
+        if fate == Fate::Dropped
+            && is_lone
+            && matches!(self.types.node(ty), Node::Block(_) | Node::Function(..))
+        {
+            let error = self.error(span, "this block is never run");
+            return Err(error
+                .help("force a block with `!`, as in !$block, and give a function its arguments"));
+        }
+        Ok(ty)
+    }
+
+    fn pipeline(&mut self, stages: &[Command], fate: Fate) -> Result<Ty> {
+        let mut ty = Ty::UNIT;
+        for (index, stage) in stages.iter().enumerate() {
+            let is_last = index + 1 == stages.len();
+            if !is_last && self.writes_nothing(stage) {
+                let error = self.error(stage.span, "this stage gives a value, and writes nothing");
+                return Err(error.note(PIPE).help(
+                    "write the value with echo, to-lines or to-json, as in to-lines $list | sort",
+                ));
+            }
+            // As shown, a missing argument is left for the better message below.
+            let fate = if is_last && fate != Fate::Dropped {
+                fate
+            } else {
+                Fate::Shown
+            };
+            ty = self.command(stage, fate)?;
+            if matches!(self.types.node(ty), Node::Function(..)) {
+                let error = self.error(
+                    stage.span,
+                    "this stage is a function that still needs an argument",
+                );
+                return Err(error
+                    .note(PIPE)
+                    .help("read the pipe with a codec, as in let names = ls | from-lines"));
+            }
+        }
+        Ok(ty)
+    }
+
+    fn writes_nothing(&self, stage: &Command) -> bool {
+        match &stage.kind {
+            CommandKind::Value(_) => true,
+            CommandKind::Call(call) => match call.head {
+                Head::Name(ref name, Some(builtin)) if self.scope.get(name).is_none() => {
+                    let runs_blocks = builtin.signature().contains(['(', '{']);
+                    !(builtin.is_writer()
+                        || runs_blocks
+                        || matches!(builtin, Builtin::Fail | Builtin::Exit))
+                }
+                _ => false,
+            },
+            _ => false,
+        }
+    }
+
+    fn redirected(&mut self, inner: &Command, redirects: &[Redirect], fate: Fate) -> Result<Ty> {
+        for redirect in redirects {
+            match &redirect.kind {
+                RedirectKind::Input(operand)
+                | RedirectKind::Text(operand)
+                | RedirectKind::Output(_, operand)
+                | RedirectKind::Error(_, operand) => {
+                    self.text(operand, Why::Rule("a redirect takes a scalar"))?;
+                }
+                RedirectKind::ErrorToOutput => {}
+            }
+        }
+        let to_file = redirects
+            .iter()
+            .any(|redirect| matches!(redirect.kind, RedirectKind::Output(..)));
+        if to_file && self.writes_nothing(inner) {
+            let error = self.error(
+                inner.span,
+                "this gives a value, and writes nothing to the file",
+            );
+            return Err(error.help(
+                "write the value with echo, to-string, to-lines or to-json; compare inside $[…]",
+            ));
+        }
+        self.command(inner, fate)
+    }
+
+    fn fallback(&mut self, command: &Command, alternatives: &[Command], fate: Fate) -> Result<Ty> {
+        let mut arms = Vec::new();
+        for alternative in alternatives {
+            arms.push((self.command(alternative, fate)?, alternative.span));
+        }
+        self.join(command, &arms, fate, "both sides of `?` give one type")
+    }
+
+    fn arm(&mut self, body: &Expr, argument: Option<Ty>, fate: Fate) -> Result<Arm> {
+        let last = match &body.kind {
+            ExprKind::Block(block) => block.statements.last(),
+            _ => None,
+        };
+        let span = match last {
+            Some(Statement::Run(command)) => command.span,
+            _ => body.span,
+        };
+        Ok((self.run(body, argument, fate)?, span))
+    }
+
+    fn conditional(
+        &mut self,
+        command: &Command,
+        branches: &[(Expr, Expr)],
+        otherwise: Option<&Expr>,
+        fate: Fate,
+    ) -> Result<Ty> {
+        let arm_fate = if otherwise.is_some() {
+            fate
+        } else {
+            Fate::Dropped
+        };
+        let mut arms = Vec::new();
+        for (condition, body) in branches {
+            self.check(condition, Ty::BOOL, Why::Condition)?;
+            arms.push(self.arm(body, None, arm_fate)?);
+        }
+        let Some(otherwise) = otherwise else {
+            return self.without_else(&arms, fate);
+        };
+        arms.push(self.arm(otherwise, None, fate)?);
+        self.join(command, &arms, fate, "every arm of `if` gives one type")
+    }
+
+    fn without_else(&self, arms: &[Arm], fate: Fate) -> Result<Ty> {
+        let has_value =
+            |ty| !self.is_quiet(ty) && !matches!(self.types.node(ty), Node::Variable(_));
+        match arms
+            .iter()
+            .find(|(ty, _)| fate == Fate::Needed && has_value(*ty))
+        {
+            Some(&(_, span)) => Err(self
+                .error(span, "this value is lost, because its `if` has no `else`")
+                .help("add else { … } with the other value")),
+            None => Ok(Ty::OUTPUT),
+        }
+    }
+
+    fn case(
+        &mut self,
+        command: &Command,
+        subject: &Expr,
+        branches: &[Field],
+        otherwise: Option<&Expr>,
+        fate: Fate,
+    ) -> Result<Ty> {
+        let (variant, payloads) = self.subject(subject, branches, otherwise.is_some())?;
+        let mut arms = Vec::new();
+        for (branch, payload) in branches.iter().zip(payloads) {
+            arms.push(self.arm(&branch.value, Some(payload), fate)?);
+        }
+        if let Some(otherwise) = otherwise {
+            arms.push(self.arm(otherwise, Some(variant), fate)?);
+        }
+        self.join(command, &arms, fate, "every arm of `case` gives one type")
+    }
+
+    /// The variant that a `case` takes, and each arm's payload.
+    fn subject(
+        &mut self,
+        subject: &Expr,
+        branches: &[Field],
+        is_open: bool,
+    ) -> Result<(Ty, Vec<Ty>)> {
+        let found = self.infer(subject)?;
+        let payloads: Vec<_> = branches.iter().map(|_| self.types.fresh()).collect();
+        let tags = branches
+            .iter()
+            .map(|branch| branch.name.clone())
+            .zip(payloads.iter().copied());
+        let rest = is_open.then(|| self.types.fresh());
+        let variant = self.types.row(RowKind::Variant, tags.collect(), rest);
+        self.unify(variant, found, subject.span, Why::Case)?;
+        Ok((variant, payloads))
+    }
+
+    fn attempt(
+        &mut self,
+        command: &Command,
+        body: &Expr,
+        handler: &Expr,
+        fate: Fate,
+    ) -> Result<Ty> {
+        let failure = self.types.read(FAILURE);
+        let arms = [
+            self.arm(body, None, fate)?,
+            self.arm(handler, Some(failure), fate)?,
+        ];
+        self.join(
+            command,
+            &arms,
+            fate,
+            "the body of `try` and its handler give one type",
+        )
+    }
+
+    fn guard(&mut self, body: &Expr, cleanup: &Expr, fate: Fate) -> Result<Ty> {
+        let ty = self.run(body, None, fate)?;
+        self.run(cleanup, None, Fate::Dropped)?;
+        Ok(ty)
+    }
+
+    fn detach(&mut self, label: &Expr, program: &Expr, args: &[Item]) -> Result<Ty> {
+        self.text(label, Why::Rule("a label is text"))?;
+        self.text(program, Why::Rule("detach starts a program, not a block"))?;
+        self.program_arguments(args)?;
+        Ok(self.types.read("[pid: Int, desc: String]"))
+    }
+
+    fn module(&mut self, module: &Note<Arc<Script>>, span: Span) -> Result<Ty> {
+        let record = module
+            .get()
+            .and_then(|module| self.pending.modules.get(module.source.name()));
+        let record = *record.ok_or_else(|| self.error(span, "this module was not loaded"))?;
+        self.instantiate(record, span)
+    }
+
+    /// Whether a command of this type is run for its effect, and has no value to speak of.
+    fn is_quiet(&self, ty: Ty) -> bool {
+        matches!(self.types.resolve(ty), Ty::OUTPUT | Ty::UNIT)
+    }
+
+    /// The type of a command that gives the value of one of its `arms`.
+    fn join(
+        &mut self,
+        command: &Command,
+        arms: &[Arm],
+        fate: Fate,
+        rule: &'static str,
+    ) -> Result<Ty> {
+        let types: Vec<_> = arms.iter().map(|(ty, _)| *ty).collect();
+        match (types.iter().find(|ty| self.is_quiet(**ty)), fate) {
+            (Some(&quiet), Fate::Dropped | Fate::Shown) => return Ok(quiet),
+            (Some(&quiet), Fate::Returned) if self.types.try_unify_all(&types) => return Ok(quiet),
+            (Some(_), Fate::Returned) => {
+                command.discards.get_or_init(|| ());
+                return Ok(Ty::UNIT);
+            }
+            _ => {}
+        }
+        let joined = self.types.fresh();
+        for &(ty, span) in arms {
+            self.unify(joined, ty, span, Why::Rule(rule))?;
+        }
+        Ok(joined)
+    }
+}
+
+fn truth(command: &Command, fate: Fate) -> Ty {
+    if matches!(fate, Fate::Needed | Fate::Returned) {
+        return Ty::BOOL;
+    }
+    command.discards.get_or_init(|| ());
+    Ty::UNIT
+}

@@ -1,0 +1,201 @@
+//! Expressions.
+
+use super::{Checker, Fate, Why};
+use crate::ast::{Expr, ExprKind, Field, Item, MapEntry, Name, Number, Operator};
+use crate::diagnostic::Result;
+use crate::types::{Class, RowKind, Ty};
+use crate::{Builtin, Span};
+
+impl Checker<'_> {
+    pub(super) fn infer(&mut self, expr: &Expr) -> Result<Ty> {
+        match &expr.kind {
+            ExprKind::Unit => Ok(Ty::UNIT),
+            ExprKind::Bool(_) => Ok(Ty::BOOL),
+            ExprKind::Numeral(number, _) => self.numeral(*number, expr.span),
+            ExprKind::String(_) | ExprKind::Home(_) => Ok(Ty::STRING),
+            ExprKind::Interpolation(parts) => self.interpolation(parts),
+            ExprKind::Variable(name, builtin) => self.variable(name, *builtin, expr.span),
+            ExprKind::List(items) => self.list(items),
+            ExprKind::Record { base, fields } => self.record(base.as_deref(), fields),
+            ExprKind::Map(entries) => self.map(entries),
+            ExprKind::Tag(name, payload) => self.tag(name, payload.as_deref()),
+            ExprKind::Block(block) => self.block(block, None, Fate::Returned),
+            ExprKind::Force(block) => self
+                .run(block, None, Fate::Needed)
+                .map(|ty| self.captured(ty)),
+            ExprKind::Index(target, keys) => self.index(target, keys),
+            ExprKind::Not(operand) => self
+                .check(operand, Ty::BOOL, Why::Rule("`not` takes a Bool"))
+                .map(|()| Ty::BOOL),
+            ExprKind::Negate(operand) => {
+                self.of_class(operand, Class::NUMBER, Why::Rule("`-` takes a number"))
+            }
+            ExprKind::Operation(first, rest) => self.operation(first, rest),
+        }
+    }
+
+    pub(super) fn check(&mut self, expr: &Expr, expected: Ty, why: Why<'_>) -> Result<()> {
+        let found = match &expr.kind {
+            // Extending the row in place keeps a long list of tags linear.
+            ExprKind::Tag(name, payload) if self.types.admits_tag(expected, name) => {
+                return self.check_tag(expr, name, payload.as_deref(), expected, why);
+            }
+            ExprKind::Block(block) => self.block(block, Some(expected), Fate::Returned),
+            _ => self.infer(expr),
+        }?;
+        self.unify(expected, found, expr.span, why)
+    }
+
+    fn check_tag(
+        &mut self,
+        tag: &Expr,
+        name: &Name,
+        payload: Option<&Expr>,
+        variant: Ty,
+        why: Why<'_>,
+    ) -> Result<()> {
+        let slot = self.types.require_label(variant, RowKind::Variant, name);
+        let slot = slot.map_err(|clash| self.explain(clash, (variant, variant), tag.span, why))?;
+        let why = Why::Rule("a tag has one type of payload, which is () where none is written");
+        match payload {
+            Some(payload) => self.check(payload, slot, why),
+            None => self.unify(slot, Ty::UNIT, tag.span, why),
+        }
+    }
+
+    fn of_class(&mut self, expr: &Expr, class: Class, why: Why<'_>) -> Result<Ty> {
+        let ty = self.types.of_class(class);
+        self.check(expr, ty, why).map(|()| ty)
+    }
+
+    /// Checks a scalar that becomes text, so that a numeral of any size will do.
+    pub(super) fn text(&mut self, expr: &Expr, why: Why<'_>) -> Result<()> {
+        match expr.kind {
+            ExprKind::Numeral(..) | ExprKind::String(_) => Ok(()),
+            _ => self.of_class(expr, Class::SCALAR, why).map(drop),
+        }
+    }
+
+    fn numeral(&self, number: Number, span: Span) -> Result<Ty> {
+        match number {
+            Number::Int(_) => Ok(Ty::INT),
+            Number::Float(_) => Ok(Ty::FLOAT),
+            Number::Oversized => Err(self
+                .error(span, "this number overflows 64 bits")
+                .help("put it in quotes if it is text")),
+        }
+    }
+
+    fn interpolation(&mut self, parts: &[Expr]) -> Result<Ty> {
+        for part in parts {
+            self.of_class(part, Class::SCALAR, Why::Splice)?;
+        }
+        Ok(Ty::STRING)
+    }
+
+    fn variable(&mut self, name: &str, builtin: Option<Builtin>, span: Span) -> Result<Ty> {
+        match (self.scope.get(name), builtin) {
+            (Some(scheme), _) => self.instantiate(scheme, span),
+            (None, Some(builtin)) => self.builtin_value(builtin, span),
+            (None, None) => Err(self.unbound(name, span)),
+        }
+    }
+
+    fn list(&mut self, items: &[Item]) -> Result<Ty> {
+        let element = self.types.fresh();
+        for item in items {
+            match item {
+                Item::One(value) => self.check(
+                    value,
+                    element,
+                    Why::Rule("the elements of a list have one type"),
+                ),
+                Item::Splice(list) => self.spliced(list, element),
+            }?;
+        }
+        Ok(self.types.list(element))
+    }
+
+    pub(super) fn spliced(&mut self, list: &Expr, element: Ty) -> Result<()> {
+        let expected = self.types.list(element);
+        self.check(
+            list,
+            expected,
+            Why::Rule("`...` splices a list, whose elements must suit the place"),
+        )
+    }
+
+    fn map(&mut self, entries: &[MapEntry]) -> Result<Ty> {
+        let element = self.types.fresh();
+        let map = self.types.map(element);
+        let why = Why::Rule("the values of a map have one type; a record's may differ");
+        for entry in entries {
+            match entry {
+                MapEntry::Pair(key, value) => {
+                    self.check(key, Ty::STRING, Why::Rule("a map's keys are Strings"))?;
+                    self.check(value, element, why)?;
+                }
+                MapEntry::Splice(other) => self.check(other, map, why)?,
+            }
+        }
+        Ok(map)
+    }
+
+    fn record(&mut self, base: Option<&Expr>, fields: &[Field]) -> Result<Ty> {
+        let rest = base.map(|base| self.untouched(base, fields)).transpose()?;
+        let mut types = Vec::with_capacity(fields.len());
+        for field in fields {
+            types.push((field.name.clone(), self.infer(&field.value)?));
+        }
+        Ok(self.types.row(RowKind::Record, types, rest))
+    }
+
+    /// The row of `base` without `fields`, all of which it must have.
+    fn untouched(&mut self, base: &Expr, fields: &[Field]) -> Result<Ty> {
+        let found = self.infer(base)?;
+        let why = Why::Rule("an update replaces fields that the record has, and adds none");
+        let replaced = fields
+            .iter()
+            .map(|field| (field.name.clone(), self.types.fresh()))
+            .collect();
+        let rest = self.types.fresh();
+        let expected = self.types.row(RowKind::Record, replaced, Some(rest));
+        self.unify(expected, found, base.span, why).map(|()| rest)
+    }
+
+    fn tag(&mut self, name: &Name, payload: Option<&Expr>) -> Result<Ty> {
+        let payload = match payload {
+            Some(payload) => self.infer(payload)?,
+            None => Ty::UNIT,
+        };
+        Ok(self
+            .types
+            .open_row(RowKind::Variant, vec![(name.clone(), payload)]))
+    }
+
+    fn operation(&mut self, first: &Expr, rest: &[(Operator, Expr)]) -> Result<Ty> {
+        use Operator::*;
+        let (class, is_test, rule) = match rest.first().map_or(Equal, |(operator, _)| *operator) {
+            Or | And => (Class::BOOL, true, "`&&` and `||` take Bools"),
+            Equal | NotEqual => (Class::ANY, true, "only values of one type can be compared"),
+            Less | LessOrEqual | Greater | GreaterOrEqual => (
+                Class::ORDERED,
+                true,
+                "numbers or Strings of one type can be ordered",
+            ),
+            Add | Subtract | Multiply | Divide | Remainder => {
+                (Class::NUMBER, false, "arithmetic takes numbers of one type")
+            }
+        };
+        let ty = if class == Class::BOOL {
+            Ty::BOOL
+        } else {
+            self.types.of_class(class)
+        };
+        self.check(first, ty, Why::Rule(rule))?;
+        for (_, operand) in rest {
+            self.check(operand, ty, Why::Rule(rule))?;
+        }
+        Ok(if is_test { Ty::BOOL } else { ty })
+    }
+}

@@ -1,0 +1,179 @@
+//! Statements, blocks and patterns.
+
+use super::{Checker, Fate, Why};
+use crate::ast::{Block, Command, Expr, ExprKind, Function, Name, Pattern, PatternKind, Statement};
+use crate::diagnostic::Result;
+use crate::types::{Generalise, Node, Ty};
+
+impl Checker<'_> {
+    pub(super) fn statement(&mut self, statement: &Statement, fate: Fate) -> Result<Ty> {
+        match statement {
+            Statement::Run(command) => self.command(command, fate),
+            Statement::Let(pattern, command) => self.binding(pattern, command).map(|()| Ty::UNIT),
+            Statement::Functions(group) => self.functions(group).map(|()| Ty::UNIT),
+        }
+    }
+
+    fn binding(&mut self, pattern: &Pattern, command: &Command) -> Result<()> {
+        self.types.enter();
+        let ty = self.command(command, Fate::Needed)?;
+        let mut bindings = Vec::new();
+        self.pattern(pattern, self.captured(ty), &mut bindings)?;
+        self.types.leave();
+        for (name, ty) in bindings {
+            let generalised = self.types.generalise(ty, Generalise::ExceptData);
+            self.bounded(generalised, pattern.span)?;
+            self.scope.bind(name, ty);
+        }
+        Ok(())
+    }
+
+    /// Output that has been captured is a String like any other.
+    pub(super) fn captured(&self, ty: Ty) -> Ty {
+        if self.types.resolve(ty) == Ty::OUTPUT {
+            Ty::STRING
+        } else {
+            ty
+        }
+    }
+
+    fn functions(&mut self, group: &[Function]) -> Result<()> {
+        self.types.enter();
+        let outlines: Vec<_> = group
+            .iter()
+            .map(|function| self.outline(&function.block))
+            .collect();
+        for (function, outline) in group.iter().zip(&outlines) {
+            self.scope.bind(&function.name, outline.whole);
+        }
+        for (function, outline) in group.iter().zip(&outlines) {
+            let result = self.block_body(&function.block, &outline.params, Fate::Returned)?;
+            let why = Why::Rule("a recursive call gives what the block gives");
+            self.unify(outline.result, result, function.name_span, why)?;
+        }
+        self.types.leave();
+        for (function, outline) in group.iter().zip(&outlines) {
+            let generalised = self.types.generalise(outline.whole, Generalise::All);
+            self.bounded(generalised, function.name_span)?;
+        }
+        Ok(())
+    }
+
+    fn outline(&mut self, block: &Block) -> Outline {
+        let params: Vec<_> = block.params.iter().map(|_| self.types.fresh()).collect();
+        let result = self.types.fresh();
+        Outline {
+            whole: self.block_type(&params, result),
+            params,
+            result,
+        }
+    }
+
+    fn block_type(&mut self, params: &[Ty], result: Ty) -> Ty {
+        if params.is_empty() {
+            return self.types.add(Node::Block(result));
+        }
+        params.iter().rfold(result, |result, &param| {
+            self.types.add(Node::Function(param, result))
+        })
+    }
+
+    /// The type of a literal block. Its parameters start from what `expected` already says of them.
+    pub(super) fn block(
+        &mut self,
+        block: &Block,
+        mut expected: Option<Ty>,
+        fate: Fate,
+    ) -> Result<Ty> {
+        let mut params = Vec::new();
+        for _ in &block.params {
+            let param;
+            (param, expected) = match expected.map(|ty| self.types.node(ty)) {
+                Some(&Node::Function(param, result)) => (param, Some(result)),
+                _ => (self.types.fresh(), None),
+            };
+            params.push(param);
+        }
+        let result = self.block_body(block, &params, fate)?;
+        Ok(self.block_type(&params, result))
+    }
+
+    fn block_body(&mut self, block: &Block, params: &[Ty], fate: Fate) -> Result<Ty> {
+        let mark = self.scope.mark();
+        self.bind_params(block, params)?;
+        let mut result = Ty::UNIT;
+        for (index, statement) in block.statements.iter().enumerate() {
+            let is_last = index + 1 == block.statements.len();
+            result = self.statement(statement, if is_last { fate } else { Fate::Dropped })?;
+        }
+        self.scope.leave(mark);
+        Ok(result)
+    }
+
+    fn bind_params(&mut self, block: &Block, params: &[Ty]) -> Result<()> {
+        let mut bindings = Vec::new();
+        for (pattern, &ty) in block.params.iter().zip(params) {
+            self.pattern(pattern, ty, &mut bindings)?;
+        }
+        bindings
+            .into_iter()
+            .for_each(|(name, ty)| self.scope.bind(name, ty));
+        Ok(())
+    }
+
+    /// The value of running `body`: a block, or with `argument` a function.
+    pub(super) fn run(&mut self, body: &Expr, argument: Option<Ty>, fate: Fate) -> Result<Ty> {
+        if let ExprKind::Block(block) = &body.kind
+            && block.params.len() == argument.as_slice().len()
+        {
+            return self.block_body(block, argument.as_slice(), fate);
+        }
+        let found = self.infer(body)?;
+        let result = self.types.fresh();
+        let expected = self.block_type(argument.as_slice(), result);
+        self.unify(expected, found, body.span, Why::Access)?;
+        Ok(result)
+    }
+
+    fn pattern<'p>(
+        &mut self,
+        pattern: &'p Pattern,
+        ty: Ty,
+        bindings: &mut Vec<(&'p Name, Ty)>,
+    ) -> Result<()> {
+        match &pattern.kind {
+            PatternKind::Ignore => {}
+            PatternKind::Bind(name) => bindings.push((name, ty)),
+            PatternKind::List { items, rest } => {
+                let element = self.types.fresh();
+                let list = self.types.list(element);
+                self.unify(
+                    list,
+                    ty,
+                    pattern.span,
+                    Why::Rule("this pattern matches a list"),
+                )?;
+                for item in items {
+                    self.pattern(item, element, bindings)?;
+                }
+                if let Some(rest) = rest {
+                    self.pattern(rest, list, bindings)?;
+                }
+            }
+            PatternKind::Record(fields) => {
+                for (label, inner) in fields {
+                    let field = self.field(ty, label, pattern.span)?;
+                    self.pattern(inner, field, bindings)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A named block's type before its body has been seen.
+struct Outline {
+    whole: Ty,
+    params: Vec<Ty>,
+    result: Ty,
+}

@@ -1,0 +1,188 @@
+//! An error as data, and its rendering for a person.
+
+use std::fmt;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use firn_grant::internal::schema::Complaint;
+
+use crate::{Source, Span};
+
+/// How many bytes of a long line are shown on each side of an error's start.
+const CONTEXT: usize = 120;
+/// How many bytes are kept from each end of a long message.
+const MESSAGE_END: usize = 1000;
+
+/// What is wrong, where, and what to write instead.
+#[derive(Clone, Debug)]
+pub struct Diagnostic(Box<Parts>);
+
+#[derive(Clone, Debug, Default)]
+struct Parts {
+    message: String,
+    location: Option<(Arc<Source>, Span)>,
+    notes: Vec<String>,
+    helps: Vec<String>,
+    incomplete: bool,
+}
+
+pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+impl Diagnostic {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(Parts {
+            message: message.into(),
+            ..Parts::default()
+        }))
+    }
+
+    #[must_use]
+    pub fn at(mut self, source: &Arc<Source>, span: Span) -> Self {
+        self.0.location = Some((Arc::clone(source), span));
+        self
+    }
+
+    /// Adds a reason.
+    #[must_use]
+    pub fn note(mut self, text: impl Into<String>) -> Self {
+        self.0.notes.push(text.into());
+        self
+    }
+
+    /// Adds a remedy.
+    #[must_use]
+    pub fn help(mut self, text: impl Into<String>) -> Self {
+        self.0.helps.push(text.into());
+        self
+    }
+
+    pub(crate) fn maybe_help(mut self, text: Option<impl Into<String>>) -> Self {
+        self.0.helps.extend(text.map(Into::into));
+        self
+    }
+
+    pub(crate) fn incomplete(mut self, incomplete: bool) -> Self {
+        self.0.incomplete = incomplete;
+        self
+    }
+
+    /// The message alone. It may quote control characters; [`render`](Self::render) never does.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    pub fn location(&self) -> Option<(&Arc<Source>, Span)> {
+        self.0
+            .location
+            .as_ref()
+            .map(|(source, span)| (source, *span))
+    }
+
+    pub fn notes(&self) -> &[String] {
+        &self.0.notes
+    }
+
+    pub fn helps(&self) -> &[String] {
+        &self.0.helps
+    }
+
+    /// Whether the source merely ended too soon, so that more lines could mend it.
+    pub fn is_incomplete(&self) -> bool {
+        self.0.incomplete
+    }
+
+    /// The report, starting with `error:` and without a final newline.
+    pub fn render(&self, colour: bool) -> String {
+        let mut group = Group::with_title(Level::ERROR.primary_title(brief(&self.0.message)));
+        if let Some((source, span)) = self.location() {
+            group = quote(group, source, span);
+        }
+        let notes = self
+            .0
+            .notes
+            .iter()
+            .map(|text| Level::NOTE.message(brief(text)));
+        let helps = self
+            .0
+            .helps
+            .iter()
+            .map(|text| Level::HELP.message(brief(text)));
+        let renderer = if colour {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        };
+        renderer
+            .term_width(8 * CONTEXT)
+            .render(&[group.elements(notes.chain(helps))])
+    }
+}
+
+/// Adds the line on which `span` starts; of a long line, only the part around it.
+fn quote<'a>(group: Group<'a>, source: &Source, span: Span) -> Group<'a> {
+    let text = source.text();
+    let start = text.floor_char_boundary(span.start as usize);
+    let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
+    let line_end = text[start..].find('\n').map_or(text.len(), |at| start + at);
+    let from = text
+        .ceil_char_boundary(start.saturating_sub(CONTEXT))
+        .max(line_start);
+    let to = text.floor_char_boundary(start + CONTEXT).min(line_end);
+    let end = text.floor_char_boundary(span.end as usize).clamp(start, to);
+
+    let mut shown = String::from(if from > line_start { "…" } else { "" });
+    shown += &printable(&text[from..start]);
+    let marked_from = shown.len();
+    shown += &printable(&text[start..end]);
+    let marked = marked_from..shown.len();
+    shown += &printable(&text[end..to]);
+    shown += if to < line_end { "…" } else { "" };
+
+    let line = source.line(span);
+    let name = brief(source.name()).replace('\n', "␊");
+    let snippet = Snippet::source(shown).line_start(line);
+    let snippet = snippet.annotation(AnnotationKind::Primary.span(marked));
+    if from == line_start {
+        return group.element(snippet.path(name));
+    }
+    let column = text[line_start..start].chars().count() + 1;
+    group
+        .element(Origin::path(name).line(line).char_column(column))
+        .element(snippet)
+}
+
+fn brief(text: &str) -> String {
+    if text.len() <= 2 * MESSAGE_END {
+        return printable(text);
+    }
+    let head = &text[..text.floor_char_boundary(MESSAGE_END)];
+    let tail = &text[text.ceil_char_boundary(text.len() - MESSAGE_END)..];
+    printable(&format!("{head}…{tail}"))
+}
+
+/// Replaces each character that could drive a terminal or reorder text by one that shows.
+fn printable(text: &str) -> String {
+    const CONTROL_PICTURES: u32 = 0x2400;
+    let show = |c| match c {
+        '\n' | '\t' => c,
+        '\0'..='\x1f' => char::from_u32(CONTROL_PICTURES + u32::from(c)).unwrap_or('�'),
+        '\x7f'..='\u{9f}' | '\u{61c}' | '\u{200e}' | '\u{200f}' => '�',
+        '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '�',
+        _ => c,
+    };
+    text.chars().map(show).collect()
+}
+
+impl From<Complaint> for Diagnostic {
+    fn from(complaint: Complaint) -> Self {
+        Self::new(complaint.message).help(complaint.hint)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Diagnostic {}

@@ -1,0 +1,339 @@
+//! Calls, redirects, pipelines and fallbacks.
+
+use std::sync::Arc;
+
+use super::groups::Mention;
+use super::lexer::{Cursor, Setting, is_name, numeral};
+use super::{Parser, advice};
+use crate::ast::{
+    Call, Command, CommandKind, Expr, ExprKind, Head, Item, Name, Note, Redirect, RedirectKind,
+    WriteMode,
+};
+use crate::diagnostic::Result;
+use crate::{Builtin, Span};
+
+impl Command {
+    pub(super) fn new(kind: CommandKind, span: Span) -> Self {
+        Self {
+            kind,
+            span,
+            discards: Note::new(),
+        }
+    }
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn command(&mut self) -> Result<Command> {
+        let mut alternatives = Vec::new();
+        let mut stages = Vec::new();
+        loop {
+            stages.push(self.stage()?);
+            if self.joiner(|cursor| cursor.eat("|"))? {
+                continue;
+            }
+            alternatives.push(chain(std::mem::take(&mut stages), CommandKind::Pipeline));
+            if !self.joiner(|cursor| cursor.eat_word("?"))? {
+                return Ok(chain(alternatives, CommandKind::Fallback));
+            }
+        }
+    }
+
+    /// Takes a `|` or `?`, which may end a line or start the next.
+    fn joiner(&mut self, eat: impl Fn(&mut Cursor<'a>) -> bool) -> Result<bool> {
+        let mut ahead = self.cursor;
+        ahead.skip_lines();
+        if ahead.sees("||") {
+            return Err(self
+                .error(ahead.ahead(2), "`||` works only inside $[…]")
+                .help(advice::OR));
+        }
+        if ahead.sees("|&") {
+            return Err(self
+                .error(ahead.ahead(2), "there is no `|&`")
+                .help("write `2>&1 |`"));
+        }
+        let joined = eat(&mut ahead);
+        if joined {
+            ahead.skip_lines();
+            self.cursor = ahead;
+        }
+        Ok(joined)
+    }
+
+    fn stage(&mut self) -> Result<Command> {
+        let start = self.cursor;
+        let mut redirects = Vec::new();
+        self.redirects(&mut redirects)?;
+        let kind = match self.form()? {
+            Some(form) => form,
+            None => self.simple(&mut redirects, false)?,
+        };
+        self.finish_stage(kind, start, redirects)
+    }
+
+    fn finish_stage(
+        &mut self,
+        kind: CommandKind,
+        start: Cursor<'a>,
+        mut redirects: Vec<Redirect>,
+    ) -> Result<Command> {
+        self.redirects(&mut redirects)?;
+        let span = self.cursor.since(start);
+        let mut command = Command::new(kind, span);
+        if redirects.is_empty() {
+            return Ok(command);
+        }
+        make_program(&mut command);
+        Ok(Command::new(
+            CommandKind::Redirected(Box::new(command), redirects),
+            span,
+        ))
+    }
+
+    /// A head and its arguments, or a lone atom. In a `condition`, a block ends the arguments.
+    pub(super) fn simple(
+        &mut self,
+        redirects: &mut Vec<Redirect>,
+        condition: bool,
+    ) -> Result<CommandKind> {
+        self.cursor.skip_spaces();
+        let start = self.cursor;
+        let head = self.head()?;
+        let head_span = self.cursor.since(start);
+        let args = self.arguments(redirects, condition)?;
+        Ok(call_or_value(head, head_span, args))
+    }
+
+    fn head(&mut self) -> Result<Head> {
+        if self.cursor.eat("^") {
+            return Ok(Head::Program(self.atom(Setting::Command)?));
+        }
+        if !self.at_atom(Setting::Command) {
+            return Err(self.unexpected("a command"));
+        }
+        let word = self.cursor.peek_word(Setting::Command);
+        let is_value = word.is_empty()
+            || word.starts_with('#')
+            || matches!(word, "true" | "false" | "~")
+            || word.starts_with("~/");
+        if is_value || numeral(word).is_some() {
+            return Ok(Head::Value(self.atom(Setting::Command)?));
+        }
+        self.named_head(word)
+    }
+
+    fn named_head(&mut self, word: &'a str) -> Result<Head> {
+        self.refuse_operator()?;
+        let start = self.cursor;
+        self.cursor.take(word.len());
+        self.refuse_habit(word, self.cursor.since(start))?;
+        self.refuse_touching(start, Setting::Command)?;
+        let (name, builtin) = self.mention(word);
+        Ok(Head::Name(name, builtin))
+    }
+
+    pub(super) fn mention(&mut self, word: &str) -> (Name, Option<Builtin>) {
+        let (name, builtin) = (Name::from(word), Builtin::named(word));
+        let known = builtin.is_some() || self.is_bound(word);
+        self.mentions.push(Mention {
+            name: name.clone(),
+            known,
+        });
+        (name, builtin)
+    }
+
+    /// Refuses the command that starts with `head`, if it is written for another shell.
+    fn refuse_habit(&self, head: &str, span: Span) -> Result<()> {
+        let mut ahead = self.cursor;
+        ahead.skip_spaces();
+        let second = ahead.word(Setting::Command);
+        let defines =
+            second.is_empty() && ahead.eat("()") && ahead.rest().trim_start().starts_with('{');
+        ahead.skip_spaces();
+        let refuse = |message: &str, advice: &str| Err(self.error(span, message).help(advice));
+        if let Some(advice) = advice::for_assignment(head) {
+            return refuse("there is no assignment with `=`", &advice);
+        }
+        if head == "for" && is_name(second) && ahead.eat_word("in") {
+            return refuse("`for` takes a list and a function", advice::FOR);
+        }
+        if self.is_bound(head) {
+            return Ok(());
+        }
+        if defines {
+            return refuse("a function is a named block", advice::FUNCTION);
+        }
+        match advice::for_head(head) {
+            Some(advice) => refuse(&format!("firn has no `{head}`"), advice),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn refuse_operator(&self) -> Result<()> {
+        let word = self.cursor.peek_word(Setting::Command);
+        let span = self.cursor.ahead(word.len());
+        if let Some(advice) = advice::for_operator(word) {
+            let message = if word == "&" {
+                "there is no `&`"
+            } else {
+                "`&&` works only inside $[…]"
+            };
+            return Err(self.error(span, message).help(advice));
+        }
+        if self.cursor.sees("\\\n ") || self.cursor.sees("\\\n\t") {
+            let error = self.error(span, "a backslash does not continue a line");
+            return Err(error.help("break a line inside a spliced list, as in cmd ...[a, b], or after `|`; write '\\' for a backslash"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn arguments(
+        &mut self,
+        redirects: &mut Vec<Redirect>,
+        condition: bool,
+    ) -> Result<Vec<Item>> {
+        let mut args = Vec::new();
+        loop {
+            self.redirects(redirects)?;
+            let before = self.cursor;
+            self.cursor.skip_spaces();
+            if !self.at_atom(Setting::Command) || (condition && self.cursor.sees("{")) {
+                self.cursor = before;
+                return Ok(args);
+            }
+            self.refuse_operator()?;
+            args.push(self.item(Setting::Command)?);
+        }
+    }
+
+    fn redirects(&mut self, redirects: &mut Vec<Redirect>) -> Result<()> {
+        loop {
+            let mut start = self.cursor;
+            start.skip_spaces();
+            if !starts_redirect(start) {
+                return Ok(());
+            }
+            self.cursor = start;
+            let kind = self.redirect()?;
+            redirects.push(Redirect {
+                kind,
+                span: self.cursor.since(start),
+            });
+        }
+    }
+
+    fn redirect(&mut self) -> Result<RedirectKind> {
+        let start = self.cursor;
+        if self.cursor.eat_word("2>&1") {
+            return Ok(RedirectKind::ErrorToOutput);
+        }
+        self.cursor.take_while(|c| c.is_ascii_digit());
+        self.cursor.take_while(|c| matches!(c, '<' | '>' | '&'));
+        if !self.cursor.sees("~/") {
+            self.cursor.eat("~");
+        }
+        let span = self.cursor.since(start);
+        let kind: fn(Expr) -> RedirectKind = match self.source.slice(span) {
+            "<" => RedirectKind::Input,
+            "<<" => RedirectKind::Text,
+            ">" => |file| RedirectKind::Output(WriteMode::Replace, file),
+            ">>" => |file| RedirectKind::Output(WriteMode::Append, file),
+            ">~" => |file| RedirectKind::Output(WriteMode::Stream, file),
+            "2>" => |file| RedirectKind::Error(WriteMode::Stream, file),
+            "2>>" => |file| RedirectKind::Error(WriteMode::Append, file),
+            other => {
+                let advice = match other {
+                    ">&" | "1>&" => "write `warn text` for a message on standard error",
+                    "<<<" => "write << 'text'",
+                    _ => "the redirects are <, <<, >, >>, >~, 2>, 2>> and 2>&1",
+                };
+                return Err(self
+                    .error(span, format!("there is no redirect `{other}`"))
+                    .help(advice));
+            }
+        };
+        self.cursor.skip_spaces();
+        let is_text = self.source.slice(span) == "<<";
+        if is_text
+            && self.cursor.fence().is_none()
+            && !self.cursor.peek_word(Setting::Command).is_empty()
+        {
+            return Err(self
+                .error(span, "there are no here-documents")
+                .help("write << 'text'; a quoted string may span lines"));
+        }
+        if !self.at_atom(Setting::Command) {
+            return Err(self
+                .unexpected(if is_text { "text" } else { "a file" })
+                .incomplete(false));
+        }
+        Ok(kind(self.atom(Setting::Command)?))
+    }
+}
+
+pub(super) fn starts_redirect(mut cursor: Cursor<'_>) -> bool {
+    let digits = cursor.take_while(|c| c.is_ascii_digit());
+    cursor.sees(">") || (cursor.sees("<") && digits.is_empty())
+}
+
+fn call(head: Head, head_span: Span, args: Vec<Item>) -> CommandKind {
+    CommandKind::Call(Call {
+        head,
+        head_span,
+        args,
+        shape: Arc::default(),
+    })
+}
+
+fn call_or_value(head: Head, span: Span, args: Vec<Item>) -> CommandKind {
+    let Head::Value(atom) = head else {
+        return call(head, span, args);
+    };
+    match (atom.kind, args.is_empty()) {
+        (ExprKind::Bool(truth), true) => CommandKind::Truth(truth),
+        (ExprKind::Bool(truth), false) => call(truth_program(truth, span), span, args),
+        (ExprKind::Force(block), true) => CommandKind::Force(*block),
+        (ExprKind::Block(block), true) if block.params.is_empty() => CommandKind::Force(Expr {
+            kind: ExprKind::Block(block),
+            span,
+        }),
+        (ExprKind::Home(rest), _) if !rest.is_empty() => call(
+            Head::Program(Expr {
+                kind: ExprKind::Home(rest),
+                span,
+            }),
+            span,
+            args,
+        ),
+        (kind, true) => CommandKind::Value(Expr { kind, span }),
+        (kind @ (ExprKind::String(_) | ExprKind::Interpolation(_)), false) => {
+            call(Head::Program(Expr { kind, span }), span, args)
+        }
+        (kind, false) => call(Head::Value(Expr { kind, span }), span, args),
+    }
+}
+
+fn truth_program(truth: bool, span: Span) -> Head {
+    Head::Program(Expr {
+        kind: ExprKind::String(truth.to_string().into()),
+        span,
+    })
+}
+
+/// Where only a program makes sense, `true` and `false` are the programs.
+fn make_program(command: &mut Command) {
+    if let CommandKind::Truth(truth) = command.kind {
+        command.kind = call(truth_program(truth, command.span), command.span, Vec::new());
+    }
+}
+
+/// Joins one or more commands.
+fn chain(mut commands: Vec<Command>, join: fn(Vec<Command>) -> CommandKind) -> Command {
+    let last = commands.len() - 1;
+    if last == 0 {
+        return commands.remove(0);
+    }
+    commands[..last].iter_mut().for_each(make_program);
+    let span = commands[0].span.to(commands[last].span);
+    Command::new(join(commands), span)
+}

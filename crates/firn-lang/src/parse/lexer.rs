@@ -1,0 +1,195 @@
+//! Characters, words, names and numerals.
+
+use crate::Span;
+use crate::ast::Number;
+
+/// Where a word stands, which decides what ends it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Setting {
+    Command,
+    /// Directly inside `[…]`.
+    Brackets,
+    /// Inside `$[…]`.
+    Operation,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a> {
+    text: &'a str,
+    at: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        Self { text, at: 0 }
+    }
+
+    pub(super) fn rest(&self) -> &'a str {
+        &self.text[self.at..]
+    }
+
+    pub(super) fn at_end(&self) -> bool {
+        self.at == self.text.len()
+    }
+
+    pub(super) fn peek(&self) -> Option<char> {
+        self.rest().chars().next()
+    }
+
+    pub(super) fn sees(&self, text: &str) -> bool {
+        self.rest().starts_with(text)
+    }
+
+    pub(super) fn take(&mut self, bytes: usize) -> &'a str {
+        let taken = &self.rest()[..bytes];
+        self.at += bytes;
+        taken
+    }
+
+    pub(super) fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &'a str {
+        let rest = self.rest();
+        self.take(rest.find(|c| !keep(c)).unwrap_or(rest.len()))
+    }
+
+    pub(super) fn bump(&mut self) -> Option<char> {
+        self.peek().inspect(|c| self.at += c.len_utf8())
+    }
+
+    pub(super) fn eat(&mut self, text: &str) -> bool {
+        let seen = self.sees(text);
+        if seen {
+            self.at += text.len();
+        }
+        seen
+    }
+
+    /// The next `bytes` bytes.
+    pub(super) fn ahead(&self, bytes: usize) -> Span {
+        Span::new(self.at, self.at + bytes)
+    }
+
+    /// From `start` to here.
+    pub(super) fn since(&self, start: Self) -> Span {
+        Span::new(start.at, self.at)
+    }
+
+    /// Just past the last character that is not whitespace.
+    pub(super) fn end_of_text(&self) -> Span {
+        let end = self.text.trim_end().len();
+        Span::new(end, end)
+    }
+
+    /// The next word, or else the next character: what an error points at.
+    pub(super) fn next_token(&self) -> Span {
+        let character = self.peek().map_or(0, char::len_utf8);
+        self.ahead(self.peek_word(Setting::Command).len().max(character))
+    }
+
+    /// Skips spaces and a comment, but stays on the line.
+    pub(super) fn skip_spaces(&mut self) {
+        self.take_while(|c| c != '\n' && c.is_whitespace());
+        if self.sees("#") && self.fence().is_none() {
+            self.take_while(|c| c != '\n');
+        }
+    }
+
+    pub(super) fn skip_lines(&mut self) {
+        self.skip_spaces();
+        while self.eat("\n") {
+            self.skip_spaces();
+        }
+    }
+
+    /// The hashes that open a raw string here; none for a plain `'`.
+    pub(super) fn fence(&self) -> Option<&'a str> {
+        let mut ahead = *self;
+        let hashes = ahead.take_while(|c| c == '#');
+        ahead.sees("'").then_some(hashes)
+    }
+
+    pub(super) fn peek_word(&self, setting: Setting) -> &'a str {
+        let rest = self.rest();
+        let ends_key = |after: &str| {
+            after
+                .chars()
+                .next()
+                .is_none_or(|c| c == ']' || c.is_whitespace())
+        };
+        let ends = |&(at, c): &(usize, char)| match (c, setting) {
+            (',', Setting::Brackets) => true,
+            (':', Setting::Brackets) => ends_key(&rest[at + 1..]),
+            ('=' | '&', Setting::Operation) => true,
+            _ => ends_word(c),
+        };
+        &rest[..rest
+            .char_indices()
+            .find(ends)
+            .map_or(rest.len(), |(at, _)| at)]
+    }
+
+    pub(super) fn word(&mut self, setting: Setting) -> &'a str {
+        self.take(self.peek_word(setting).len())
+    }
+
+    /// Takes `word` only if it is the whole of the next word.
+    pub(super) fn eat_word(&mut self, word: &str) -> bool {
+        let after = self.rest().strip_prefix(word);
+        after.is_some_and(|after| after.chars().next().is_none_or(ends_word)) && self.eat(word)
+    }
+
+    /// The name of a variable or tag, which may be empty. It never ends in a hyphen.
+    pub(super) fn name(&mut self) -> &'a str {
+        if !self.peek().is_some_and(starts_name) {
+            return "";
+        }
+        let mut ahead = *self;
+        let name = ahead.take_while(|c| c.is_alphanumeric() || matches!(c, '_' | '-'));
+        self.take(name.trim_end_matches('-').len())
+    }
+}
+
+fn ends_word(c: char) -> bool {
+    matches!(
+        c,
+        '|' | '{'
+            | '}'
+            | '['
+            | ']'
+            | '$'
+            | '^'
+            | '!'
+            | '<'
+            | '>'
+            | '"'
+            | '\''
+            | '`'
+            | '('
+            | ')'
+            | ';'
+    ) || c.is_whitespace()
+}
+
+pub(super) fn starts_name(c: char) -> bool {
+    c.is_alphabetic() || c == '_'
+}
+
+pub(super) fn is_name(word: &str) -> bool {
+    !word.is_empty() && Cursor::new(word).name() == word
+}
+
+pub(super) fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// `12`, `-3` and `1.5` are numerals; `1e5`, `.5` and `1.2.3` are words.
+pub(super) fn numeral(word: &str) -> Option<Number> {
+    let unsigned = word.strip_prefix('-').unwrap_or(word);
+    if is_digits(unsigned) {
+        return Some(word.parse().map_or(Number::Oversized, Number::Int));
+    }
+    let (whole, fraction) = unsigned.split_once('.')?;
+    (is_digits(whole) && is_digits(fraction)).then(|| {
+        let value = word.parse().ok().filter(|value: &f64| value.is_finite());
+        value.map_or(Number::Oversized, Number::Float)
+    })
+}

@@ -1,0 +1,142 @@
+//! Text to syntax tree. What ends a word depends on where it stands, so the parser drives the
+//! lexer's [`Cursor`] directly.
+
+mod advice;
+mod atom;
+mod brackets;
+mod command;
+mod forms;
+mod groups;
+mod lexer;
+mod operation;
+mod quoted;
+mod statement;
+
+use std::sync::Arc;
+
+use crate::ast::{Name, Note, Script};
+use crate::diagnostic::Result;
+use crate::scope::Scope;
+use crate::source::check_size;
+use crate::{Diagnostic, MAX_NESTING, Source, Span};
+use groups::Mention;
+use lexer::Cursor;
+
+/// The words that start a form of their own.
+pub const KEYWORDS: &[&str] = &[
+    "case", "detach", "else", "elsif", "grant", "guard", "if", "let", "return", "try", "use",
+    "within",
+];
+
+pub(crate) struct Parsed {
+    pub(crate) script: Script,
+    pub(crate) imports: Vec<Import>,
+}
+
+/// A `use` whose module is yet to be loaded.
+pub(crate) struct Import {
+    pub(crate) path: Name,
+    pub(crate) span: Span,
+    pub(crate) module: Arc<Note<Arc<Script>>>,
+}
+
+struct Parser<'a> {
+    source: &'a Arc<Source>,
+    cursor: Cursor<'a>,
+    depth: usize,
+    bound: Scope<()>,
+    bound_outside: &'a dyn Fn(&str) -> bool,
+    mentions: Vec<Mention>,
+    imports: Vec<Import>,
+}
+
+/// `bound_outside` knows the names that earlier lines at the prompt have bound.
+pub(crate) fn parse(source: &Arc<Source>, bound_outside: &dyn Fn(&str) -> bool) -> Result<Parsed> {
+    check_size(source.name(), source.text().len())?;
+    let mut parser = Parser {
+        source,
+        cursor: Cursor::new(source.text()),
+        depth: 0,
+        bound: Scope::default(),
+        bound_outside,
+        mentions: Vec::new(),
+        imports: Vec::new(),
+    };
+    let statements = parser.statements()?;
+    if !parser.cursor.at_end() {
+        return Err(parser.unexpected("a statement"));
+    }
+    let script = Script {
+        source: Arc::clone(source),
+        statements,
+    };
+    Ok(Parsed {
+        script,
+        imports: parser.imports,
+    })
+}
+
+/// Whether `text` stops in the middle of something, so that a prompt should ask for another line.
+pub fn is_incomplete(text: &str) -> bool {
+    parse(&Source::new("", text), &|_| true).is_err_and(|error| error.is_incomplete())
+}
+
+impl Parser<'_> {
+    fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(message).at(self.source, span)
+    }
+
+    fn unexpected(&self, wanted: &str) -> Diagnostic {
+        let span = self.cursor.next_token();
+        let found = match self.source.slice(span) {
+            "" => "the end of the input".to_owned(),
+            "\n" => "the end of the line".to_owned(),
+            token => format!("`{token}`"),
+        };
+        let span = if self.cursor.at_end() {
+            self.cursor.end_of_text()
+        } else {
+            span
+        };
+        self.error(span, format!("expected {wanted}, found {found}"))
+            .maybe_help(advice::for_token(self.cursor.rest()))
+            .incomplete(self.cursor.at_end())
+    }
+
+    fn unclosed(&self, open: Span) -> Diagnostic {
+        let opener = self.source.slice(open);
+        self.error(open, format!("this `{opener}` is never closed"))
+            .incomplete(true)
+    }
+
+    fn close(&mut self, closer: &str, open: Span) -> Result<()> {
+        if self.cursor.eat(closer) {
+            Ok(())
+        } else if self.cursor.at_end() {
+            Err(self.unclosed(open))
+        } else {
+            Err(self.unexpected(&format!("`{closer}`")))
+        }
+    }
+
+    /// Every cycle in the grammar passes through here, which is what bounds the stack.
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == MAX_NESTING {
+            return Err(self.too_deep());
+        }
+        self.depth += 1;
+        let result = parse(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn too_deep(&self) -> Diagnostic {
+        let message = format!("nesting is deeper than the limit of {MAX_NESTING}");
+        self.error(self.cursor.next_token(), message)
+            .help("name the inner parts with let")
+    }
+
+    fn is_bound(&self, name: &str) -> bool {
+        self.bound.get(name).is_some() || (self.bound_outside)(name)
+    }
+}
