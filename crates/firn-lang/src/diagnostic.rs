@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use firn_grant::internal::schema::Complaint;
 
 use crate::{Source, Span};
@@ -93,10 +93,9 @@ impl Diagnostic {
 
     /// The report, starting with `error:` and without a final newline.
     pub fn render(&self, colour: bool) -> String {
-        let mut group = Group::with_title(Level::ERROR.primary_title(brief(&self.0.message)));
-        if let Some((source, span)) = self.location() {
-            group = quote(group, source, span);
-        }
+        let group = Group::with_title(Level::ERROR.primary_title(brief(&self.0.message)));
+        let quotation = self.location().map(|(source, span)| quote(source, span));
+        let group = group.elements(quotation.as_ref().map(|quoted| quoted.snippet.clone()));
         let notes = self
             .0
             .notes
@@ -112,14 +111,25 @@ impl Diagnostic {
         } else {
             Renderer::plain()
         };
-        renderer
+        let report = renderer
             .term_width(8 * CONTEXT)
-            .render(&[group.elements(notes.chain(helps))])
+            .render(&[group.elements(notes.chain(helps))]);
+        match quotation {
+            Some(quoted) => report.replacen(&quoted.shown_place, &quoted.true_place, 1),
+            None => report,
+        }
     }
 }
 
-/// Adds the line on which `span` starts; of a long line, only the part around it.
-fn quote<'a>(group: Group<'a>, source: &Source, span: Span) -> Group<'a> {
+struct Quotation {
+    snippet: Snippet<'static, Annotation<'static>>,
+    /// The renderer counts columns in what it is shown, which may be only part of the line.
+    shown_place: String,
+    true_place: String,
+}
+
+/// The line on which `span` starts; of a long line, only the part around it.
+fn quote(source: &Source, span: Span) -> Quotation {
     let text = source.text();
     let start = text.floor_char_boundary(span.start as usize);
     let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
@@ -139,16 +149,20 @@ fn quote<'a>(group: Group<'a>, source: &Source, span: Span) -> Group<'a> {
     shown += if to < line_end { "…" } else { "" };
 
     let line = source.line(span);
-    let name = brief(source.name()).replace('\n', "␊");
-    let snippet = Snippet::source(shown).line_start(line);
-    let snippet = snippet.annotation(AnnotationKind::Primary.span(marked));
-    if from == line_start {
-        return group.element(snippet.path(name));
+    let place = |before: &str| format!(":{line}:{}\n", before.chars().count() + 1);
+    let (shown_place, true_place) = (
+        place(&shown[..marked.start]),
+        place(&text[line_start..start]),
+    );
+    let snippet = Snippet::source(shown)
+        .path(brief(source.name()).replace('\n', "␊"))
+        .line_start(line)
+        .annotation(AnnotationKind::Primary.span(marked));
+    Quotation {
+        snippet,
+        shown_place,
+        true_place,
     }
-    let column = text[line_start..start].chars().count() + 1;
-    group
-        .element(Origin::path(name).line(line).char_column(column))
-        .element(snippet)
 }
 
 fn brief(text: &str) -> String {

@@ -150,9 +150,6 @@ impl Checker<'_> {
             }
             (_, _, Why::Splice) if is_list => "join a list with !{intercalate ' ' $list}",
             (_, _, Why::Splice) => "write !{str $value} for any value as text",
-            (Node::Bool, Node::String, Why::Condition) if found == Ty::OUTPUT => {
-                "to test whether a program succeeds, write try { cmd; … } { |_| … }"
-            }
             (Node::Bool, Node::String, Why::Condition) => {
                 "to compare text, write $[$a == 'b']; to test a program, write try { cmd; … } { |_| … }"
             }

@@ -1,10 +1,10 @@
 //! Indexing lists, records and maps.
 
 use super::{Checker, Why};
-use crate::Span;
 use crate::ast::{Expr, ExprKind, Name};
 use crate::diagnostic::Result;
 use crate::types::{Class, Node, RowKind, Ty};
+use crate::{Diagnostic, Span};
 
 impl Checker<'_> {
     pub(super) fn index(&mut self, target: &Expr, keys: &[Expr]) -> Result<Ty> {
@@ -83,7 +83,7 @@ impl Checker<'_> {
         Ok(element)
     }
 
-    fn not_indexable(&self, ty: Ty, span: Span) -> crate::Diagnostic {
+    fn not_indexable(&self, ty: Ty, span: Span) -> Diagnostic {
         let advice = match self.types.node(ty) {
             Node::Block(_) => Some("force the block first, as in !{env}[HOME]"),
             Node::String => Some(

@@ -17,7 +17,6 @@ pub(super) fn for_token(rest: &str) -> Option<&'static str> {
         [b'(', ..] => {
             "parentheses group only inside $[…]; write !{cmd arg} for a command's value, or put text in quotes"
         }
-        [b'<', b'(', ..] => "there is no process substitution: use a pipe, or temp-file",
         [b')' | b'^' | b'!' | b']', ..] => QUOTE,
         _ => return None,
     })
@@ -86,6 +85,9 @@ pub(super) fn for_dollar(next: char) -> Option<&'static str> {
 
 /// One quoted string that says what the atoms touching in `run` were meant to.
 pub(super) fn joined(run: &str) -> String {
+    if let Some(below) = run.strip_prefix("~/") {
+        return format!("\"!{{home}}/{}\"", below.replace(['"', '\''], ""));
+    }
     if run.contains("'") && !run.contains(['$', '"', '\\', '!']) {
         return format!("'{}'", run.replace('\'', ""));
     }

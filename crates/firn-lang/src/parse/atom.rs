@@ -225,13 +225,7 @@ impl<'a> Parser<'a> {
         if start.sees("`") && self.cursor.sees("`") {
             return Err(self.backquotes(start));
         }
-        let mut end = self.cursor;
-        let in_brackets = setting == Setting::Brackets;
-        end.take_while(|c| {
-            !(c.is_whitespace()
-                || matches!(c, ';' | '|')
-                || (in_brackets && matches!(c, ',' | ']')))
-        });
+        let end = end_of_run(self.cursor, setting);
         let run = self.source.slice(end.since(start));
         let advice = match run.chars().next() {
             Some('{' | '[' | '`') => {
@@ -249,4 +243,24 @@ impl<'a> Parser<'a> {
             )
             .help(advice))
     }
+}
+
+/// Where another shell would take the word to end.
+fn end_of_run(mut cursor: Cursor<'_>, setting: Setting) -> Cursor<'_> {
+    let (mut quote, mut depth) = (None, 0_usize);
+    while let Some(c) = cursor.peek() {
+        match (quote, c) {
+            (_, '\n') => break,
+            (Some(open), _) => quote = quote.filter(|_| open != c),
+            (None, '\'' | '"') => quote = Some(c),
+            (None, '[' | '{') => depth += 1,
+            (None, ']' | '}') if depth > 0 => depth -= 1,
+            _ if depth > 0 => {}
+            (None, ',') if setting == Setting::Brackets => break,
+            _ if c.is_whitespace() || matches!(c, ';' | '|' | ']' | '}') => break,
+            _ => {}
+        }
+        cursor.bump();
+    }
+    cursor
 }

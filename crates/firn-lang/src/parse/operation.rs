@@ -3,7 +3,7 @@
 use super::Parser;
 use super::lexer::{Setting, numeral};
 use crate::Diagnostic;
-use crate::ast::{Expr, ExprKind, Operator};
+use crate::ast::{Expr, ExprKind, Number, Operator};
 use crate::diagnostic::Result;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,11 +37,13 @@ impl Parser<'_> {
     pub(super) fn operation(&mut self) -> Result<ExprKind> {
         let kind = self.enclosed("$[", "]")?;
         // `$[007]` is the number, and has no spelling of its own to keep.
-        Ok(match kind {
-            ExprKind::Numeral(number @ crate::ast::Number::Int(value), _) => {
-                ExprKind::Numeral(number, value.to_string().into())
-            }
-            other => other,
+        let ExprKind::Numeral(number, _) = kind else {
+            return Ok(kind);
+        };
+        Ok(match number {
+            Number::Int(value) => ExprKind::Numeral(number, value.to_string().into()),
+            Number::Float(value) => ExprKind::Numeral(number, format!("{value:?}").into()),
+            Number::Oversized => kind,
         })
     }
 
