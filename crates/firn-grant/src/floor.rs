@@ -99,6 +99,12 @@ pub(crate) fn permits(access: Access, real: &Path) -> bool {
     device || standard_stream(real).is_some() || (access == Access::Read && readable())
 }
 
+/// Where the floor's answer changes, apart from its files and the asker's own process.
+pub(crate) fn special_paths() -> impl Iterator<Item = PathBuf> {
+    let devices = DEVICES.iter().map(|name| Path::new("/dev").join(name));
+    devices.chain(MACHINE.iter().map(|name| Path::new("/proc").join(name)))
+}
+
 /// The asker's own directory, less what holds firn's memory and the variables it withholds.
 fn is_open_part_of_proc(real: &Path) -> bool {
     let Some(rest) = beneath(Path::new("/proc"), real) else {

@@ -22,6 +22,7 @@ mod admit;
 mod capabilities;
 mod data;
 mod decode;
+mod diff;
 #[cfg(unix)]
 #[doc(hidden)]
 pub mod door;
@@ -63,6 +64,7 @@ pub use warning::Warning;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::admit::find_program;
+    pub use crate::diff::{Comparison, Difference, compare};
     #[cfg(unix)]
     pub use crate::door;
     pub use crate::entry::{Entry, List, Target};

@@ -136,6 +136,12 @@ impl Projection {
         self.allowed.regions.permit(access, real) && !self.excludes(access, real)
     }
 
+    /// Whether one of [`Self::allowances`] covers `real`.
+    pub fn allows(&self, access: Access, real: &Path) -> bool {
+        self.allowed.regions.of(access).covers(real)
+    }
+
+    /// Whether there is evidence against it.
     pub fn excludes(&self, access: Access, real: &Path) -> bool {
         let mut names = self.denied_names().iter();
         Excluded::against(access)

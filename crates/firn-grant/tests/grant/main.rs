@@ -1,0 +1,21 @@
+//! Tests of grants against a real disk, in a scratch home.
+#![cfg(unix)]
+#![expect(clippy::unwrap_used, reason = "a failed step fails the test")]
+#![expect(
+    clippy::disallowed_methods,
+    reason = "tests look at the disk around the guard"
+)]
+
+mod admit;
+mod algebra;
+mod diff;
+mod door;
+mod drift;
+mod fixture;
+mod freeze;
+mod git;
+mod judge;
+mod model;
+mod payloads;
+mod projection;
+mod wire;
