@@ -90,7 +90,8 @@ impl<'a> Search<'a> {
         self.modules(&gitdir.join("modules"));
         for worktree in children(&gitdir.join("worktrees"), FileType::is_dir) {
             configs.push(worktree.join("config.worktree"));
-            self.found.insert(worktree.join("commondir"));
+            self.found
+                .extend(["commondir", "gitdir"].map(|file| worktree.join(file)));
             trees.extend(claimed_trees(&worktree).iter().map(|tree| fold(tree)));
             self.modules(&worktree.join("modules"));
         }
