@@ -1,1 +1,43 @@
 //! Runs a program under a firn grant, held by the kernel.
+//!
+//! A [`Command`] starts from the token that `GrantStack::admit` returns, so nothing is launched
+//! that the grant has not judged. What this host cannot hold is a [`LaunchError`], never a weaker
+//! sandbox.
+
+#![expect(unsafe_code, reason = "the one crate that speaks to the kernel")]
+#![allow(dead_code, reason = "the enforcer uses the rest")]
+
+mod child;
+mod command;
+mod diagnosis;
+mod error;
+mod foreground;
+mod gateway;
+mod hardening;
+#[cfg(target_os = "linux")]
+mod linux;
+mod observation;
+mod plain;
+mod signals;
+mod terminal;
+
+#[cfg(target_os = "linux")]
+use linux as os;
+
+pub use child::Child;
+pub use command::{Command, Enforcer};
+pub use error::LaunchError;
+
+/// What firn's other crates need. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::child::{Change, Signaller};
+    pub use crate::command::Group;
+    pub use crate::diagnosis::{Diagnosis, Finding};
+    pub use crate::gateway::{Dialer, Doors, Gateway};
+    pub use crate::observation::{Attempt, Observation, Observer};
+    pub use crate::os::{Residents, diagnose};
+    pub use crate::signals::is_ignored;
+    pub use crate::terminal::take_terminal;
+    pub use rustix::process::Signal;
+}

@@ -1,0 +1,123 @@
+//! A running program.
+
+use std::io;
+use std::process::ExitStatus;
+
+use rustix::process::Signal;
+
+use crate::{os, plain};
+
+/// A running program.
+///
+/// Everything that a confined program starts ends when it does, and dropping its `Child` ends it.
+pub struct Child {
+    process: Process,
+    status: Option<ExitStatus>,
+}
+
+enum Process {
+    Plain(plain::Process),
+    Confined(os::Confined),
+}
+
+/// What became of a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Stopped,
+    Exited(ExitStatus),
+}
+
+impl Child {
+    pub(crate) fn plain(process: plain::Process) -> Self {
+        Self {
+            process: Process::Plain(process),
+            status: None,
+        }
+    }
+
+    pub(crate) fn confined(process: os::Confined) -> Self {
+        Self {
+            process: Process::Confined(process),
+            status: None,
+        }
+    }
+
+    /// The id of the process that stands for the launch on the host.
+    pub fn id(&self) -> u32 {
+        match &self.process {
+            Process::Plain(process) => process.id(),
+            Process::Confined(process) => process.id(),
+        }
+    }
+
+    /// Waits for the program to end. It is an error if the sandbox had to end it.
+    pub fn wait(&mut self) -> io::Result<ExitStatus> {
+        loop {
+            if let Change::Exited(status) = self.wait_change()? {
+                return Ok(status);
+            }
+        }
+    }
+
+    /// Ends the program, and with a confined one everything that it started.
+    pub fn kill(&mut self) {
+        self.signaller().kill();
+    }
+}
+
+#[doc(hidden)]
+impl Child {
+    /// Waits for the program to stop or end.
+    pub fn wait_change(&mut self) -> io::Result<Change> {
+        if let Some(status) = self.status {
+            return Ok(Change::Exited(status));
+        }
+        let change = match &mut self.process {
+            Process::Plain(process) => process.wait_change(),
+            Process::Confined(process) => process.wait_change(),
+        }?;
+        if let Change::Exited(status) = change {
+            self.status = Some(status);
+        }
+        Ok(change)
+    }
+
+    pub fn signaller(&self) -> Signaller {
+        Signaller(match &self.process {
+            Process::Plain(process) => Target::Plain(process.target()),
+            Process::Confined(process) => Target::Confined(process.target()),
+        })
+    }
+
+    /// The signal that the terminal last sent to a group of the launch's own.
+    pub(crate) fn terminal_signal(&self) -> Option<Signal> {
+        match &self.process {
+            Process::Plain(_) => None,
+            Process::Confined(process) => process.terminal_signal(),
+        }
+    }
+}
+
+/// Signals a program from any thread, or from a signal handler. It does nothing once the program
+/// has ended.
+#[derive(Clone)]
+pub struct Signaller(Target);
+
+#[derive(Clone)]
+enum Target {
+    Plain(plain::Target),
+    Confined(os::Target),
+}
+
+impl Signaller {
+    pub fn send(&self, signal: Signal) {
+        match &self.0 {
+            Target::Plain(target) => target.send(signal),
+            Target::Confined(target) => target.send(signal),
+        }
+    }
+
+    pub fn kill(&self) {
+        self.send(Signal::KILL);
+    }
+}

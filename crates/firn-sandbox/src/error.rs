@@ -1,0 +1,77 @@
+//! Why a launch did not happen.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use firn_grant::internal::escaped;
+
+/// A launch that did not happen, with its cause and remedy. Nothing ran.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct LaunchError(#[from] Cause);
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Cause {
+    #[error("cannot run {}: {error}{}", shown(program), exec_advice(error))]
+    Exec { program: PathBuf, error: io::Error },
+    #[error(
+        "cannot enter the working directory {}: {error}; run from a directory that exists and that the policy does not deny",
+        shown(directory)
+    )]
+    Directory {
+        directory: PathBuf,
+        error: io::Error,
+    },
+    #[error("the allowance {} now leads through a symbolic link, which it did not when the grant was frozen; remove the link, or grant the place that it leads to", shown(.0))]
+    Redirected(PathBuf),
+    #[error("cannot hold {rule}: {missing}; {remedy}")]
+    Unsupported {
+        rule: &'static str,
+        missing: String,
+        remedy: &'static str,
+    },
+    #[error("cannot {step}: {error}; `firn doctor` shows what this host can enforce")]
+    Step { step: String, error: io::Error },
+    #[error("the network is Managed, but the launch has no proxy to reach it through")]
+    NoGateway,
+    #[error("cannot open the Managed network: {0}")]
+    Gateway(io::Error),
+    #[error("{0}")]
+    Lost(io::Error),
+}
+
+impl LaunchError {
+    /// The status that a shell would give: 127 for a program that is not found, 126 for one that
+    /// cannot run, and 125 when the policy could not be enforced.
+    pub fn exit_code(&self) -> u8 {
+        match &self.0 {
+            Cause::Exec { error, .. } if error.kind() == io::ErrorKind::NotFound => 127,
+            Cause::Exec { .. } => 126,
+            _ => 125,
+        }
+    }
+
+    pub(crate) fn lost(error: io::Error) -> Self {
+        Cause::Lost(error).into()
+    }
+
+    pub(crate) fn step(step: &str, error: impl Into<io::Error>) -> Self {
+        Cause::Step {
+            step: step.into(),
+            error: error.into(),
+        }
+        .into()
+    }
+}
+
+pub(crate) fn shown(path: &Path) -> String {
+    escaped(path)
+}
+
+fn exec_advice(error: &io::Error) -> &'static str {
+    match error.raw_os_error() {
+        Some(libc::ENOEXEC) => "; if it is a script, start it with a line such as #!/bin/sh",
+        Some(libc::ENOENT) => "; its interpreter is missing, or the policy hides it",
+        _ => "",
+    }
+}

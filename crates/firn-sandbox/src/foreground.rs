@@ -1,0 +1,116 @@
+//! Standing in for one program: its signals, its terminal and its job control.
+
+use std::ffi::{c_int, c_void};
+use std::io::{self, IsTerminal};
+use std::process::ExitStatus;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use rustix::fs::{FileType, fstat};
+use rustix::process::{Signal, getpgrp, kill_current_process_group, kill_process_group};
+
+use crate::child::{Change, Signaller};
+use crate::command::Group;
+use crate::{Child, Command, LaunchError, signals, terminal};
+
+const FORWARDED: [Signal; 8] = [
+    Signal::HUP,
+    Signal::INT,
+    Signal::QUIT,
+    Signal::TERM,
+    Signal::USR1,
+    Signal::USR2,
+    Signal::ALARM,
+    Signal::WINCH,
+];
+
+static PROGRAM: OnceLock<Signaller> = OnceLock::new();
+static EARLY_SIGNAL: AtomicI32 = AtomicI32::new(0);
+
+#[doc(hidden)]
+impl Command {
+    /// Runs the program as if this process were it. For a process that does so once, then exits.
+    pub fn run_in_foreground(&mut self) -> Result<ExitStatus, LaunchError> {
+        for signal in FORWARDED
+            .into_iter()
+            .filter(|signal| !signals::is_ignored(*signal))
+        {
+            // SAFETY: `forward` reads atomics and makes one system call.
+            unsafe { signals::handle(signal.as_raw(), forward, libc::SA_RESTART) };
+        }
+        let had_terminal = self.needs_sandbox() && terminal::in_foreground();
+        let own_group = had_terminal && is_interactive();
+        self.group(if own_group {
+            Group::Foreground
+        } else {
+            Group::Inherit
+        });
+
+        let mut child = self.spawn()?;
+        let program = PROGRAM.get_or_init(|| child.signaller());
+        if let Some(signal) = Signal::from_named_raw(EARLY_SIGNAL.load(Ordering::SeqCst)) {
+            program.send(signal);
+        }
+        let status = follow(&mut child, own_group);
+        if had_terminal {
+            terminal::reclaim(child.id());
+        }
+        let status = status.map_err(LaunchError::lost)?;
+        if let Some(signal) = child
+            .terminal_signal()
+            .filter(|_| own_group && !status.success())
+        {
+            // The script or make that started us would have had this Ctrl-C too.
+            let _ = kill_current_process_group(signal);
+        }
+        Ok(status)
+    }
+}
+
+/// A stage of a pipeline shares the terminal with the other stages, so it must not take it.
+fn is_interactive() -> bool {
+    let piped = fstat(io::stdout()).is_ok_and(|stat| {
+        matches!(
+            FileType::from_raw_mode(stat.st_mode),
+            FileType::Fifo | FileType::Socket
+        )
+    });
+    io::stdin().is_terminal() && !piped
+}
+
+fn follow(child: &mut Child, own_group: bool) -> io::Result<ExitStatus> {
+    loop {
+        match child.wait_change()? {
+            Change::Exited(status) => return Ok(status),
+            Change::Stopped if own_group => stop_with(child)?,
+            Change::Stopped => {}
+        }
+    }
+}
+
+/// Stops this job as Ctrl-Z would have, and resumes the program when the job is continued.
+fn stop_with(child: &Child) -> io::Result<()> {
+    let group = terminal::pid(child.id())?;
+    if terminal::foreground_group() == Some(group) {
+        let _ = terminal::give_terminal(getpgrp());
+    }
+    kill_current_process_group(Signal::TSTP)?;
+    if terminal::in_foreground() {
+        let _ = terminal::give_terminal(group);
+    }
+    let _ = kill_process_group(group, Signal::CONT);
+    Ok(())
+}
+
+extern "C" fn forward(number: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+    // SAFETY: the kernel passes a valid `siginfo_t` to an `SA_SIGINFO` handler.
+    let from_terminal = unsafe { (*info).si_pid() == 0 && (*info).si_code > 0 };
+    match (PROGRAM.get(), Signal::from_named_raw(number)) {
+        (None, _) if number != libc::SIGWINCH => EARLY_SIGNAL.store(number, Ordering::SeqCst),
+        // The terminal signals the whole group, the program included. A hang-up may be ours alone.
+        (Some(program), Some(signal)) if !from_terminal || signal == Signal::HUP => {
+            program.send(signal);
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,41 @@
+//! The seam between a sandbox on the Managed network and the proxy that is its only way out.
+
+use std::io;
+use std::net::{TcpListener, TcpStream};
+use std::sync::Arc;
+
+/// The host's side of a Managed network.
+pub trait Gateway: Send + Sync {
+    /// Ports of the host's loopback that are reachable inside.
+    fn host_ports(&self) -> &[u16];
+    /// Ports inside that are reachable from the host's loopback.
+    fn published_ports(&self) -> &[u16];
+    /// The variables that point programs at a proxy on this loopback port.
+    fn environment(&self, proxy_port: u16) -> Vec<(String, String)>;
+    /// Serves the doors until the returned guard is dropped.
+    fn serve(&self, doors: Doors) -> io::Result<Box<dyn Send + Sync>>;
+}
+
+/// The sockets that join a sandbox's loopback to the host.
+///
+/// Without a network namespace there is one loopback, so `host_ports` is empty and `inside` is
+/// `None`: the sandbox lets those connections through itself.
+pub struct Doors {
+    pub proxy: TcpListener,
+    pub host_ports: Vec<(u16, TcpListener)>,
+    pub inside: Option<Dialer>,
+}
+
+/// Connects to ports inside a sandbox.
+#[derive(Clone)]
+pub struct Dialer(Arc<dyn Fn(u16) -> io::Result<TcpStream> + Send + Sync>);
+
+impl Dialer {
+    pub fn new(dial: impl Fn(u16) -> io::Result<TcpStream> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(dial))
+    }
+
+    pub fn connect(&self, port: u16) -> io::Result<TcpStream> {
+        (self.0)(port)
+    }
+}

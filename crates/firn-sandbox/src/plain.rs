@@ -1,0 +1,109 @@
+//! Launches that give the kernel nothing to hold.
+
+use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use rustix::io::retry_on_intr;
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process, waitid, waitpid,
+};
+
+use crate::child::Change;
+use crate::command::Group;
+use crate::error::Cause;
+use crate::{Command, LaunchError, hardening, terminal};
+
+pub(crate) struct Process {
+    pid: Pid,
+    target: Target,
+}
+
+/// The process's id until it is reaped, then zero, so that a reused id is never signalled.
+#[derive(Clone)]
+pub(crate) struct Target(Arc<AtomicI32>);
+
+pub(crate) fn spawn(command: &mut Command) -> Result<Process, LaunchError> {
+    let program = command.admitted.path().to_owned();
+    let mut process = std::process::Command::new(&program);
+    process
+        .arg0(&command.arg0)
+        .args(&command.args)
+        .env_clear()
+        .envs(command.environment());
+    if let Some(directory) = &command.directory {
+        process.current_dir(directory);
+    }
+    let [input, output, errors] = std::mem::take(&mut command.streams);
+    input.map(|stream| process.stdin(stream));
+    output.map(|stream| process.stdout(stream));
+    errors.map(|stream| process.stderr(stream));
+
+    let (group, hardened) = (command.group, command.projection().is_restrictive());
+    // A hook costs a full fork, so the common cases do without.
+    match (group, hardened) {
+        (Group::Inherit, false) => {}
+        (Group::New, false) => drop(process.process_group(0)),
+        // SAFETY: the hook makes only system calls, and neither allocates nor locks.
+        _ => unsafe {
+            process.pre_exec(move || {
+                if hardened {
+                    hardening::lower_limits()?;
+                }
+                Ok(terminal::enter_group(group)?)
+            });
+        },
+    }
+    match process.spawn() {
+        Ok(child) => Ok(Process::new(Pid::from_child(&child))),
+        Err(error) => Err(
+            match command.directory.clone().filter(|path| !path.is_dir()) {
+                Some(directory) => Cause::Directory { directory, error }.into(),
+                None => Cause::Exec { program, error }.into(),
+            },
+        ),
+    }
+}
+
+impl Process {
+    fn new(pid: Pid) -> Self {
+        Self {
+            pid,
+            target: Target(Arc::new(AtomicI32::new(pid.as_raw_pid()))),
+        }
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.pid.as_raw_pid().unsigned_abs()
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        self.target.clone()
+    }
+
+    pub(crate) fn wait_change(&mut self) -> io::Result<Change> {
+        let peek = WaitIdOptions::EXITED | WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT;
+        let seen = retry_on_intr(|| waitid(WaitId::Pid(self.pid), peek))?;
+        if seen.is_some_and(|status| status.stopped()) {
+            waitid(
+                WaitId::Pid(self.pid),
+                WaitIdOptions::STOPPED | WaitIdOptions::NOHANG,
+            )?;
+            return Ok(Change::Stopped);
+        }
+        self.target.0.store(0, Ordering::SeqCst);
+        let (_, status) = retry_on_intr(|| waitpid(Some(self.pid), WaitOptions::empty()))?
+            .ok_or(rustix::io::Errno::CHILD)?;
+        Ok(Change::Exited(ExitStatus::from_raw(status.as_raw())))
+    }
+}
+
+impl Target {
+    pub(crate) fn send(&self, signal: Signal) {
+        if let Some(pid) = Pid::from_raw(self.0.load(Ordering::SeqCst)) {
+            let _ = kill_process(pid, signal);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Process groups, and which of them has the terminal.
+
+use std::os::fd::OwnedFd;
+
+use rustix::fs::{Mode, OFlags};
+use rustix::io::{Errno, Result};
+use rustix::process::{Pid, getpgrp, setpgid, setsid, test_kill_process_group};
+use rustix::termios::{tcgetpgrp, tcsetpgrp};
+
+use crate::command::Group;
+use crate::signals::SignalSet;
+
+/// Gives the controlling terminal to a process group. It works from the background too.
+pub fn take_terminal(group: u32) -> std::io::Result<()> {
+    Ok(give_terminal(pid(group)?)?)
+}
+
+/// Whether this process's group has the controlling terminal.
+pub(crate) fn in_foreground() -> bool {
+    foreground_group() == Some(getpgrp())
+}
+
+pub(crate) fn foreground_group() -> Option<Pid> {
+    controlling_terminal().and_then(tcgetpgrp).ok()
+}
+
+/// Takes the terminal back after a launch. A job that was moved to the background meanwhile leaves
+/// it with the shell that holds it.
+pub(crate) fn reclaim(launch: u32) {
+    let Some(holder) = foreground_group() else {
+        return;
+    };
+    if pid(launch) == Ok(holder) || test_kill_process_group(holder) == Err(Errno::SRCH) {
+        let _ = give_terminal(getpgrp());
+    }
+}
+
+pub(crate) fn give_terminal(group: Pid) -> Result<()> {
+    let terminal = controlling_terminal()?;
+    SignalSet::of(&[libc::SIGTTOU]).blocked(|| tcsetpgrp(&terminal, group))
+}
+
+/// Moves the calling process. Safe between `fork` and `exec`.
+pub(crate) fn enter_group(group: Group) -> Result<()> {
+    match group {
+        Group::Inherit => Ok(()),
+        Group::New => setpgid(None, None),
+        Group::Foreground => setpgid(None, None).and_then(|()| give_terminal(getpgrp())),
+        Group::Join(leader) => setpgid(None, Some(pid(leader)?)),
+        Group::Detached => setsid().map(drop),
+    }
+}
+
+pub(crate) fn pid(id: u32) -> Result<Pid> {
+    i32::try_from(id)
+        .ok()
+        .and_then(Pid::from_raw)
+        .ok_or(Errno::SRCH)
+}
+
+fn controlling_terminal() -> Result<OwnedFd> {
+    rustix::fs::open(
+        c"/dev/tty",
+        OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC,
+        Mode::empty(),
+    )
+}
