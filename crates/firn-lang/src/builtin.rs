@@ -72,7 +72,7 @@ builtins! {
     Env "env" 0 "Map String" "The environment variables";
     Cwd "cwd" 0 "String" "The working directory";
     Home "home" 0 "String" "The home directory";
-    Ask "ask" 1 "String -> String" "Shows a prompt and reads one line from the terminal";
+    Ask "ask" 1 "String -> String" "Shows a prompt and reads one line of standard input";
     Help "help" ? "String -> Output" "Lists the builtins, or describes one";
 
     Fail "fail" 1 "[status: Int, message: String, ..] -> a" "Raises a failure";

@@ -1,0 +1,81 @@
+//! Between the standard streams and values.
+
+use firn_lang::{Builtin as B, Shape};
+
+use super::scalars::pieces;
+use super::shape::{Cells, conform};
+use super::{csv, json, misdirected};
+use crate::error::{Error, Result};
+use crate::machine::Machine;
+use crate::streams::text_of;
+use crate::value::Value;
+
+impl Machine<'_> {
+    pub(super) fn decode(&mut self, builtin: B, shape: Option<&Shape>) -> Result<Value> {
+        self.world.context("read standard input")?;
+        if builtin == B::FromLine {
+            return self.read_line();
+        }
+        let bytes = self.streams.input.read_all(self.meter.token()?)?;
+        if builtin == B::FromBytes {
+            return Ok(Value::Bytes(bytes.into()));
+        }
+        let text = text_of(bytes)?;
+        let unmarked = text.strip_prefix('\u{feff}').unwrap_or(&text);
+        let (value, cells) = match builtin {
+            B::FromString => return Ok(text.into()),
+            B::FromLines => return pieces(unmarked.lines(), &mut self.meter),
+            B::FromJson => (json::read(unmarked)?, Cells::Typed),
+            B::FromJsonl => (json::read_each(unmarked)?, Cells::Typed),
+            B::FromCsv => (csv::read(unmarked)?, Cells::Text),
+            _ => misdirected(builtin),
+        };
+        conform(value, shape.unwrap_or(&Shape::Any), cells)
+    }
+
+    pub(super) fn read_line(&mut self) -> Result<Value> {
+        let line = text_of(self.streams.input.read_line(self.meter.token()?)?)?;
+        line.lines()
+            .next()
+            .map(Value::from)
+            .ok_or_else(|| Error::new("there is no line to read: the input has ended"))
+    }
+
+    pub(super) fn encode(&mut self, builtin: B, args: &[Value]) -> Result<Value> {
+        let meter = &mut self.meter;
+        match (builtin, args) {
+            (B::ToBytes, [Value::Bytes(bytes)]) => self.write(bytes),
+            (B::ToBytes, [other]) => Err(other.is_not("Bytes")),
+            (B::ToString, [text]) => self.write(text.as_word()?.as_bytes()),
+            (B::ToLine, lines) => {
+                self.write_lines(lines, |line, _| Ok(line.as_word()?.into_owned()))
+            }
+            (B::ToLines, [lines]) => {
+                self.write_lines(lines.as_list()?, |line, _| Ok(line.as_word()?.into_owned()))
+            }
+            (B::ToJson, values) => self.write_lines(values, json::write),
+            (B::ToJsonl, [values]) => self.write_lines(values.as_list()?, json::write),
+            (B::ToCsv, [rows]) => {
+                csv::write(rows.as_list()?, meter).and_then(|bytes| self.write(&bytes))
+            }
+            _ => misdirected(builtin),
+        }?;
+        Ok(Value::Unit)
+    }
+
+    fn write_lines(
+        &mut self,
+        values: &[Value],
+        line: fn(&Value, &mut crate::meter::Meter) -> Result<String>,
+    ) -> Result<()> {
+        const BATCH: usize = 64 << 10;
+        let mut batch = String::new();
+        for value in values {
+            batch.extend([&line(value, &mut self.meter)?, "\n"]);
+            if batch.len() >= BATCH {
+                self.write(std::mem::take(&mut batch).as_bytes())?;
+            }
+        }
+        self.write(batch.as_bytes())
+    }
+}

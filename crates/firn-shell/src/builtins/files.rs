@@ -1,0 +1,99 @@
+//! Questions about files, and temporary ones.
+
+use std::path::{Component, Path, PathBuf};
+
+use firn_lang::Builtin as B;
+
+use super::glob::glob;
+use super::misdirected;
+use crate::Kind;
+use crate::context::Context;
+use crate::error::Result;
+use crate::machine::Machine;
+use crate::value::Value;
+
+/// What asking the disk costs a profile.
+const STEPS_PER_TEST: usize = 100;
+const STEPS_PER_SEARCH: usize = 10_000;
+
+impl Machine<'_> {
+    /// The builtins that a profile may use too.
+    pub(super) fn ask_surroundings(&mut self, builtin: B, args: &[Value]) -> Result<Value> {
+        self.meter
+            .charge(args.first().map_or(STEPS_PER_SEARCH, |path| {
+                STEPS_PER_TEST + path.surface_size()
+            }))?;
+        let place = self.surroundings();
+        let kind = |path: &Value, follow| match path.as_str()? {
+            "" => Ok(None),
+            path => place.kind(&place.cwd().join(path), follow),
+        };
+        Ok(match (builtin, args) {
+            (B::Exists, [path]) => kind(path, true)?.is_some().into(),
+            (B::IsFile, [path]) => (kind(path, true)? == Some(Kind::File)).into(),
+            (B::IsDir, [path]) => (kind(path, true)? == Some(Kind::Directory)).into(),
+            (B::IsLink, [path]) => (kind(path, false)? == Some(Kind::Link)).into(),
+            (B::AbsolutePath, [path]) => Value::path(folded(&place.cwd().join(path.as_str()?)))?,
+            (B::ProjectRoot, []) => Value::path(place.project_root()?)?,
+            (B::GitTriggers, []) => Value::from(&place.git_triggers()?),
+            (B::GitSettings, []) => Value::from(&place.git_settings()?),
+            _ => misdirected(builtin),
+        })
+    }
+
+    pub(super) fn file_builtin(&mut self, builtin: B, args: &[Value]) -> Result<Value> {
+        let context = &*self.world.context(&format!("use `{}`", builtin.name()))?;
+        let (door, failure) = (context.door(), |error| context.failure(error));
+        match (builtin, args) {
+            (B::Glob, [pattern]) => paths(glob(context, pattern.as_str()?, &mut self.meter)?),
+            (B::ListDir, [path]) => paths(door.list(path.as_str()?.as_ref()).map_err(failure)?),
+            (B::FileInfo, [path]) => describe(context, path.as_str()?.as_ref()),
+            (B::ResolvePath, [path]) => {
+                Value::path(door.resolve(path.as_str()?.as_ref()).map_err(failure)?)
+            }
+            (B::TempFile, []) => Value::path(context.host.scratch.new_file()?),
+            (B::TempDir, []) => Value::path(context.host.scratch.new_directory()?),
+            _ => misdirected(builtin),
+        }
+    }
+}
+
+fn paths(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Value> {
+    Ok(Value::List(
+        paths.into_iter().map(Value::path).collect::<Result<_>>()?,
+    ))
+}
+
+fn describe(context: &Context, path: &Path) -> Result<Value> {
+    let info = context
+        .door()
+        .link_info(path)
+        .map_err(|error| context.failure(error))?;
+    let kind = match info.kind {
+        Kind::File => "file",
+        Kind::Directory => "dir",
+        Kind::Link => "link",
+        Kind::Other => "other",
+    };
+    Ok(Value::table([
+        (
+            "name",
+            Value::path(path.file_name().unwrap_or(path.as_os_str()))?,
+        ),
+        ("type", kind.into()),
+        ("size", Value::count(info.size)),
+        ("mtime", info.modified.into()),
+        ("mode", Value::count(info.mode)),
+    ]))
+}
+
+fn folded(absolute: &Path) -> PathBuf {
+    let mut folded = PathBuf::new();
+    for component in absolute.components() {
+        match component {
+            Component::ParentDir => drop(folded.pop()),
+            other => folded.push(other),
+        }
+    }
+    folded
+}

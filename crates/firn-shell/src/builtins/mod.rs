@@ -1,0 +1,145 @@
+//! The builtins. Their names, types and help are in `firn_lang::Builtin`.
+
+mod codecs;
+mod csv;
+mod editor;
+mod files;
+mod glob;
+mod json;
+mod lists;
+mod patterns;
+mod scalars;
+mod shape;
+mod shell;
+
+use firn_lang::Builtin as B;
+
+pub use self::editor::{Block, Editor};
+pub(crate) use self::shape::{Cells, conform};
+use crate::error::Result;
+use crate::machine::{Gather, Machine, Native, Step, Want};
+use crate::value::Value;
+
+impl Machine<'_> {
+    /// `args` has as many values as the builtin has parameters.
+    pub(crate) fn builtin(&mut self, native: &Native, args: &[Value], want: Want) -> Result<Step> {
+        let builtin = native.builtin;
+        if builtin.is_writer() {
+            self.begin_writer(want);
+        }
+        match (builtin, args) {
+            (B::Map, [function, items]) => {
+                self.iterate(function, items, Gather::Results(Vec::new()), want)
+            }
+            (B::Filter, [test, items]) => {
+                self.iterate(test, items, Gather::Passing(Vec::new()), Want::CAPTURE)
+            }
+            (B::Fold, [function, start, items]) => self.iterate(
+                function,
+                items,
+                Gather::Accumulator(start.clone()),
+                Want::CAPTURE,
+            ),
+            (B::Each, [function, items]) | (B::For, [items, function]) => {
+                self.iterate(function, items, Gather::Nothing, Want::STREAM)
+            }
+            (B::Par, [function, items]) => self.par(function, items, want),
+            (B::Audit, [body]) => self.audit(body, want),
+            (B::EdTui, [body]) => self.hand_over_terminal(body, want),
+            (B::Echo | B::Warn, [list]) if native.takes_list => {
+                self.say(builtin, list.as_list()?).map(Step::Done)
+            }
+            _ => self.first_order(native, args).map(Step::Done),
+        }
+    }
+
+    /// The builtins that call no block.
+    fn first_order(&mut self, native: &Native, args: &[Value]) -> Result<Value> {
+        let (builtin, shape) = (native.builtin, native.shape.as_ref());
+        match builtin {
+            B::Echo | B::Warn => self.say(builtin, args),
+            B::Cd
+            | B::Exit
+            | B::Args
+            | B::Env
+            | B::Cwd
+            | B::Home
+            | B::Ask
+            | B::Help
+            | B::Fail
+            | B::Spawn
+            | B::Await
+            | B::Cancel
+            | B::Jobs
+            | B::Fg => self.shell_builtin(builtin, args),
+            B::Range
+            | B::Length
+            | B::IsEmpty
+            | B::Reverse
+            | B::Take
+            | B::Drop
+            | B::Zip
+            | B::Concat
+            | B::Sum
+            | B::Elem
+            | B::SortList
+            | B::Keys
+            | B::Has
+            | B::Get => lists::call(builtin, args, shape, &mut self.meter),
+            B::Equal
+            | B::Lt
+            | B::Gt
+            | B::Str
+            | B::Int
+            | B::Float
+            | B::Upper
+            | B::Lower
+            | B::Lines
+            | B::Words
+            | B::Intercalate
+            | B::Slice
+            | B::StringReplace => scalars::call(builtin, args, &mut self.meter),
+            B::ReMatch | B::ReSplit | B::ReReplace => {
+                patterns::call(builtin, args, &mut self.meter)
+            }
+            B::Exists
+            | B::IsFile
+            | B::IsDir
+            | B::IsLink
+            | B::AbsolutePath
+            | B::ProjectRoot
+            | B::GitTriggers
+            | B::GitSettings => self.ask_surroundings(builtin, args),
+            B::Glob | B::ListDir | B::FileInfo | B::ResolvePath | B::TempDir | B::TempFile => {
+                self.file_builtin(builtin, args)
+            }
+            B::FromBytes
+            | B::FromString
+            | B::FromLine
+            | B::FromLines
+            | B::FromJson
+            | B::FromJsonl
+            | B::FromCsv => self.decode(builtin, shape),
+            B::ToBytes
+            | B::ToString
+            | B::ToLine
+            | B::ToLines
+            | B::ToJson
+            | B::ToJsonl
+            | B::ToCsv => self.encode(builtin, args),
+            B::BindKey | B::EdGet | B::EdHistory | B::EdSet | B::EdInsert | B::EdAccept => {
+                self.editor_builtin(builtin, args)
+            }
+            B::Map | B::Filter | B::Fold | B::Each | B::For | B::Par | B::Audit | B::EdTui => {
+                misdirected(builtin)
+            }
+        }
+    }
+}
+
+fn misdirected(builtin: B) -> ! {
+    unreachable!(
+        "`{}` reached a family or an arity that is not its own",
+        builtin.name()
+    )
+}

@@ -1,0 +1,157 @@
+//! Checks decoded data against the way that the script goes on to use it.
+
+use std::sync::Arc;
+
+use firn_grant::internal::{nearest, word};
+use firn_lang::Shape;
+use firn_lang::ast::Name;
+
+use super::scalars::{to_float, to_int};
+use crate::error::{Error, Result};
+use crate::value::{Fields, Value};
+
+/// Whether the format has types of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cells {
+    Typed,
+    /// Everything is text, which is read as the type that the script wants.
+    Text,
+}
+
+struct Misfit {
+    /// The way to the value, innermost first.
+    keys: Vec<String>,
+    problem: String,
+}
+
+pub(crate) fn conform(mut value: Value, shape: &Shape, cells: Cells) -> Result<Value> {
+    fit(&mut value, shape, cells)
+        .map(|()| value)
+        .map_err(|Misfit { keys, problem }| {
+            let place: String = keys.iter().rev().map(|key| format!("[{key}]")).collect();
+            let at = if place.is_empty() { "" } else { " at " };
+            Error::new(format!("the input{at}{place} {problem}"))
+        })
+}
+
+fn fit(value: &mut Value, shape: &Shape, cells: Cells) -> Result<(), Misfit> {
+    if let Some(converted) = convert(value, shape, cells) {
+        *value = converted;
+    }
+    match (shape, value) {
+        (Shape::Any, _)
+        | (Shape::Unit, Value::Unit)
+        | (Shape::Bool | Shape::Scalar, Value::Bool(_))
+        | (Shape::Int | Shape::Number | Shape::Ordered | Shape::Scalar, Value::Int(_))
+        | (Shape::Float | Shape::Number | Shape::Ordered | Shape::Scalar, Value::Float(_))
+        | (Shape::String | Shape::Ordered | Shape::Scalar | Shape::Sized, Value::String(_))
+        | (Shape::Sized, Value::List(_) | Value::Table(_)) => Ok(()),
+        (Shape::List(shape) | Shape::Collection(shape), Value::List(items)) => {
+            let mut items = items.items_mut().iter_mut().enumerate();
+            items.try_for_each(|(index, item)| {
+                fit(item, shape, cells).map_err(|misfit| misfit.under(index))
+            })
+        }
+        (Shape::Map(shape) | Shape::Collection(shape), Value::Table(table)) => {
+            let mut entries = Arc::make_mut(table).iter_mut();
+            entries.try_for_each(|(key, value)| {
+                fit(value, shape, cells).map_err(|misfit| misfit.under(word(key)))
+            })
+        }
+        (Shape::Record { fields, open }, Value::Table(table)) => {
+            fit_record(&mut Arc::make_mut(table).0, fields, *open, cells)
+        }
+        (shape, value) => {
+            let found = if matches!(value, Value::Unit) {
+                "null"
+            } else {
+                value.kind()
+            };
+            Err(Misfit::new(format!(
+                "is {found}, but the script uses it as {}",
+                describe(shape)
+            )))
+        }
+    }
+}
+
+fn convert(value: &Value, shape: &Shape, cells: Cells) -> Option<Value> {
+    match (value, shape, cells) {
+        (Value::Int(_), Shape::Float, _) | (Value::String(_), Shape::Float, Cells::Text) => {
+            to_float(value).ok().map(Value::Float)
+        }
+        (Value::String(_), Shape::Int, Cells::Text) => to_int(value).ok().map(Value::Int),
+        (Value::String(_), Shape::Number, Cells::Text) => {
+            convert(value, &Shape::Int, cells).or_else(|| convert(value, &Shape::Float, cells))
+        }
+        (Value::String(text), Shape::Bool, Cells::Text) => {
+            text.to_lowercase().parse().ok().map(Value::Bool)
+        }
+        _ => None,
+    }
+}
+
+fn fit_record(
+    table: &mut Fields,
+    fields: &[(Name, Shape)],
+    open: bool,
+    cells: Cells,
+) -> Result<(), Misfit> {
+    for (name, shape) in fields {
+        let Some(value) = table.get_mut(name) else {
+            let near = nearest(name, table.keys().map(|key| &**key));
+            let advice = near
+                .map(|near| format!("; did you mean {}?", word(near)))
+                .unwrap_or_default();
+            return Err(Misfit::new(format!(
+                "has no field {}, which the script uses{advice}",
+                word(name)
+            )));
+        };
+        fit(value, shape, cells).map_err(|misfit| misfit.under(word(name)))?;
+    }
+    match table
+        .keys()
+        .find(|key| !open && !fields.iter().any(|(name, _)| name == *key))
+    {
+        Some(extra) => Err(Misfit::new(format!(
+            "has a field {}, which the script's record lacks",
+            word(extra)
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn describe(shape: &Shape) -> &'static str {
+    match shape {
+        Shape::Any => "anything",
+        Shape::Unit => "()",
+        Shape::Bool => "a Bool",
+        Shape::Int => "an Int",
+        Shape::Float => "a Float",
+        Shape::String => "a String",
+        Shape::Number => "a number",
+        Shape::Ordered => "a number or a String",
+        Shape::Scalar => "a String, a number or a Bool",
+        Shape::Sized => "a String, a list or a map",
+        Shape::List(_) => "a list",
+        Shape::Map(_) => "a map",
+        Shape::Collection(_) => "a list or a map",
+        Shape::Record { .. } => "a record",
+        Shape::Never(name) => name,
+    }
+}
+
+impl Misfit {
+    fn new(problem: String) -> Self {
+        Self {
+            keys: Vec::new(),
+            problem,
+        }
+    }
+
+    fn under(mut self, key: impl ToString) -> Self {
+        self.keys.push(key.to_string());
+        self
+    }
+}

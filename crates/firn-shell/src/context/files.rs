@@ -1,0 +1,168 @@
+//! A script's own use of the disk, all of it through the guard's door.
+
+use std::fs::File;
+use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
+
+use firn_grant::Data;
+use firn_grant::internal::door::{self, Door, DoorError};
+use firn_grant::internal::{escaped, git_triggers, git_user_files, project_root};
+use firn_lang::ast::WriteMode;
+
+use super::Context;
+use crate::Kind;
+use crate::error::{Error, Result};
+use crate::process::Cancel;
+use crate::surroundings::{Surroundings, as_text, places};
+
+/// A file that takes its name once the command that writes it has succeeded.
+pub(crate) struct Replacement {
+    staged: door::Replacement,
+    path: PathBuf,
+}
+
+impl Replacement {
+    pub(crate) fn commit(self) -> Result<()> {
+        let Self { staged, path } = self;
+        staged
+            .commit()
+            .map_err(|error| Error::new(format!("cannot replace {}: {error}", escaped(path))))
+    }
+}
+
+impl Context {
+    pub(crate) fn door(&self) -> Door<'_> {
+        Door::new(self.stack(), &self.cwd)
+    }
+
+    pub(crate) fn failure(&self, error: DoorError) -> Error {
+        match error {
+            DoorError::Refused(refusal) => self.refused(&refusal),
+            error => Error::new(error.to_string()),
+        }
+    }
+
+    pub(crate) fn move_to(&mut self, directory: &Path) -> Result<()> {
+        self.cwd = self
+            .door()
+            .enter(directory)
+            .map_err(|error| self.failure(error))?
+            .into();
+        Ok(())
+    }
+
+    /// Fails only on a refusal: the path need not exist.
+    pub(crate) fn require_reading(&self, path: &Path) -> Result<()> {
+        self.kind(path, true).map(drop)
+    }
+
+    pub(crate) fn open_to_read(&self, path: &Path, cancel: &Cancel) -> Result<File> {
+        self.open(path, cancel, |door, path| door.open(path))
+    }
+
+    pub(crate) fn open_to_write(
+        &self,
+        path: &Path,
+        mode: WriteMode,
+        cancel: &Cancel,
+    ) -> Result<(File, Option<Replacement>)> {
+        Ok(match mode {
+            WriteMode::Append => (
+                self.open(path, cancel, |door, path| door.append(path))?,
+                None,
+            ),
+            WriteMode::Stream => (
+                self.open(path, cancel, |door, path| door.create(path))?,
+                None,
+            ),
+            WriteMode::Replace => {
+                let staged = self.open(path, cancel, |door, path| door.replace(path))?;
+                (
+                    staged.file().try_clone()?,
+                    Some(Replacement {
+                        staged,
+                        path: path.to_owned(),
+                    }),
+                )
+            }
+        })
+    }
+
+    /// Opening a named pipe waits for its other end, and Ctrl-C must still work meanwhile.
+    fn open<T: Send + 'static>(
+        &self,
+        path: &Path,
+        cancel: &Cancel,
+        open: fn(Door<'_>, &Path) -> Result<T, DoorError>,
+    ) -> Result<T> {
+        let may_block = path != "/dev/null"
+            && self
+                .door()
+                .info(path)
+                .is_ok_and(|info| info.kind == Kind::Other);
+        let opened = if may_block {
+            let (stack, cwd, path) = (self.stack().clone(), self.cwd.clone(), path.to_owned());
+            cancel.wait_for_thread(move || open(Door::new(&stack, &cwd), &path))?
+        } else {
+            open(self.door(), path)
+        };
+        opened.map_err(|error| self.failure(error))
+    }
+}
+
+pub(crate) fn null_device() -> Result<OwnedFd> {
+    Ok(File::options()
+        .read(true)
+        .write(true)
+        .open("/dev/null")?
+        .into())
+}
+
+impl Surroundings for Context {
+    fn cwd(&self) -> &Path {
+        &self.cwd
+    }
+
+    fn variables(&self) -> Vec<(String, String)> {
+        let mut variables = as_text(&*self.env);
+        variables.retain(|(name, _)| name != "PWD");
+        variables.push(("PWD".to_owned(), self.cwd.to_string_lossy().into_owned()));
+        variables
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        self.variable("HOME")
+            .filter(|home| !home.is_empty())
+            .map(PathBuf::from)
+    }
+
+    fn kind(&self, path: &Path, follow: bool) -> Result<Option<Kind>> {
+        let door = self.door();
+        match if follow {
+            door.info(path)
+        } else {
+            door.link_info(path)
+        } {
+            Ok(info) => Ok(Some(info.kind)),
+            Err(DoorError::Refused(refusal)) => Err(self.refused(&refusal)),
+            Err(DoorError::Io { .. }) => Ok(None),
+        }
+    }
+
+    fn project_root(&self) -> Result<PathBuf> {
+        let root = project_root(&self.anchors());
+        self.require_reading(&root).map(|()| root)
+    }
+
+    fn git_triggers(&self) -> Result<Data> {
+        self.require_reading(&self.project_root()?.join(".git"))?;
+        Ok(places(&git_triggers(&self.anchors())))
+    }
+
+    fn git_settings(&self) -> Result<Data> {
+        self.home().map_or(Ok(()), |home| {
+            self.require_reading(&home.join(".gitconfig"))
+        })?;
+        Ok(places(&git_user_files(&self.anchors())))
+    }
+}

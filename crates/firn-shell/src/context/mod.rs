@@ -1,0 +1,190 @@
+//! What is in force where a command runs: grants, directory, environment and handlers.
+
+mod files;
+mod scratch;
+mod trail;
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use firn_grant::internal::word;
+use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Refusal, Request, Verb};
+use firn_sandbox::internal::Residents;
+
+pub(crate) use self::files::{Replacement, null_device};
+pub(crate) use self::scratch::Scratch;
+pub(crate) use self::trail::Trail;
+use crate::builtins::Editor;
+use crate::error::{Error, Result, Site};
+use crate::process::{Grouping, Jobs};
+use crate::session::{Prepare, RefusalHook};
+use crate::value::{Fields, Value};
+use crate::worker::Worker;
+
+/// What every thread of a session shares.
+pub(crate) struct Host {
+    pub(crate) args: Vec<String>,
+    /// The `PATH` that a grant's names are found through, whatever a scope sets.
+    pub(crate) search_path: OsString,
+    pub(crate) prepare: Option<Prepare>,
+    pub(crate) on_refusal: Option<RefusalHook>,
+    pub(crate) editor: Option<Arc<dyn Editor>>,
+    pub(crate) residents: Residents,
+    pub(crate) scratch: Scratch,
+    pub(crate) workers: Mutex<Vec<Arc<Worker>>>,
+    pub(crate) jobs: Arc<Jobs>,
+}
+
+/// Cheap to clone: a scope keeps the one outside it, and a worker takes its own.
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub(crate) host: Arc<Host>,
+    authority: Arc<Authority>,
+    pub(crate) cwd: Arc<Path>,
+    pub(crate) env: Arc<BTreeMap<OsString, OsString>>,
+    pub(crate) handlers: Option<Arc<Handlers>>,
+    pub(crate) trail: Option<Arc<Trail>>,
+    pub(crate) grouping: Grouping,
+    /// How many pipelines and workers it lies inside.
+    pub(crate) nesting: usize,
+}
+
+/// The scratch joins a stack only once it exists, so that most sandboxes need not hold it.
+struct Authority {
+    stack: GrantStack,
+    with_scratch: OnceLock<GrantStack>,
+}
+
+/// The handlers of one `within`.
+pub(crate) struct Handlers {
+    pub(crate) named: Fields,
+    pub(crate) fallback: Option<Value>,
+    pub(crate) outer: Option<Arc<Handlers>>,
+}
+
+impl Handlers {
+    /// The innermost scope that handles this program.
+    pub(crate) fn find<'h>(innermost: Option<&'h Arc<Self>>, name: &str) -> Option<&'h Arc<Self>> {
+        let mut scopes = std::iter::successors(innermost, |scope| scope.outer.as_ref());
+        scopes.find(|scope| scope.named.contains_key(name) || scope.fallback.is_some())
+    }
+}
+
+impl Authority {
+    fn new(stack: GrantStack) -> Arc<Self> {
+        Arc::new(Self {
+            stack,
+            with_scratch: OnceLock::new(),
+        })
+    }
+}
+
+impl Context {
+    pub(crate) fn new(
+        host: Host,
+        stack: GrantStack,
+        cwd: Arc<Path>,
+        env: BTreeMap<OsString, OsString>,
+    ) -> Self {
+        Self {
+            host: Arc::new(host),
+            authority: Authority::new(stack),
+            cwd,
+            env: Arc::new(env),
+            handlers: None,
+            trail: None,
+            grouping: Grouping::Apart,
+            nesting: 0,
+        }
+    }
+
+    pub(crate) fn stack(&self) -> &GrantStack {
+        let Authority {
+            stack,
+            with_scratch,
+        } = &*self.authority;
+        match self.host.scratch.path() {
+            Some(scratch) => with_scratch.get_or_init(|| stack.with_session_scratch(scratch)),
+            None => stack,
+        }
+    }
+
+    pub(crate) fn set_stack(&mut self, stack: GrantStack) {
+        self.authority = Authority::new(stack);
+    }
+
+    /// Adds a layer, frozen here and now, and gives the warnings to show.
+    pub(crate) fn restrict(&mut self, record: &Data, site: &Site) -> Result<Vec<String>> {
+        let (policy, warnings) = Policy::decode(record, &self.anchors())
+            .map_err(|error| Error::new(error.message()).with_help(error.hint()))?;
+        let (file, line) = (site.source.name(), site.source.line(site.span));
+        let origin = Origin::new("the grant at")
+            .with_file(file)
+            .with_line(line as u32);
+        self.set_stack(self.authority.stack.push(policy, origin));
+        let warnings = warnings.iter().filter(|warning| !warning.is_routine());
+        Ok(warnings
+            .map(|warning| format!("firn: warning: {file}:{line}: {warning}\n"))
+            .collect())
+    }
+
+    pub(crate) fn anchors(&self) -> FreezeCtx {
+        FreezeCtx::new(&*self.cwd, &*self.env).with_var("PATH", &self.host.search_path)
+    }
+
+    pub(crate) fn require(&self, verb: Verb) -> Result<()> {
+        self.stack()
+            .judge(Request::Verb(verb))
+            .map_err(|refusal| self.refused(&refusal))
+    }
+
+    /// Every refusal becomes a failure here, so that none is missing from a trail.
+    pub(crate) fn refused(&self, refusal: &Refusal) -> Error {
+        if let Some(trail) = &self.trail {
+            trail.record(refusal);
+        }
+        if let Some(hook) = &self.host.on_refusal {
+            hook(refusal);
+        }
+        Error::refusal(refusal)
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.env.get(OsStr::new(name)).map(OsString::as_os_str)
+    }
+
+    pub(crate) fn set_variable(&mut self, name: &str, value: &str) -> Result<()> {
+        if name.is_empty() || name.contains(['=', '\0']) {
+            return Err(Error::new(format!(
+                "{} cannot be the name of a variable",
+                word(name)
+            )));
+        }
+        if value.contains('\0') {
+            return Err(Error::new(format!(
+                "the variable {} cannot hold a NUL character",
+                word(name)
+            )));
+        }
+        Arc::make_mut(&mut self.env).insert(name.into(), value.into());
+        Ok(())
+    }
+
+    /// Goes back to the context outside a scope. A `cd` inside it lasts unless the scope had its
+    /// own directory.
+    pub(crate) fn restore(&mut self, outer: Self, with_directory: bool) {
+        let inner = std::mem::replace(self, outer);
+        if !with_directory {
+            self.cwd = inner.cwd;
+        }
+    }
+
+    pub(crate) fn editor(&self) -> Result<&dyn Editor> {
+        let editor = self.host.editor.as_deref();
+        editor.ok_or_else(|| {
+            Error::new("there is no line editor here: this works only at the prompt")
+        })
+    }
+}

@@ -1,0 +1,66 @@
+//! The refusals that an `audit` block meets.
+
+use std::iter::successors;
+use std::sync::{Arc, Mutex};
+
+use firn_grant::{GrantStack, Refusal, Request};
+use firn_sandbox::internal::{Attempt, Observation, Observer};
+
+use crate::error::Result;
+use crate::locked;
+use crate::value::Value;
+
+pub(crate) struct Trail {
+    entries: Mutex<Vec<Value>>,
+    outer: Option<Arc<Trail>>,
+}
+
+impl Trail {
+    pub(crate) fn inside(outer: Option<Arc<Self>>) -> Arc<Self> {
+        Arc::new(Self {
+            entries: Mutex::default(),
+            outer,
+        })
+    }
+
+    pub(super) fn record(&self, refusal: &Refusal) {
+        let entry = Value::table([
+            ("request", refusal.request().to_string().into()),
+            ("message", refusal.to_string().into()),
+        ]);
+        for trail in successors(Some(self), |trail| trail.outer.as_deref()) {
+            locked(&trail.entries).push(entry.clone());
+        }
+    }
+
+    /// Records what the kernel refuses to a program that runs under `stack`.
+    pub(crate) fn observer(self: Arc<Self>, stack: GrantStack) -> Observer {
+        Arc::new(move |Observation { attempt, .. }| {
+            let request = match attempt {
+                Attempt::Read(path) | Attempt::List(path) => Request::Read(path),
+                Attempt::Write(path)
+                | Attempt::Make(path)
+                | Attempt::Remove(path)
+                | Attempt::Socket(path) => Request::Write(path),
+                Attempt::Run(path) => Request::Run(path),
+                Attempt::Connect(_) => Request::Net,
+                // Programs probe for names all the time, and the scratch has no path to judge.
+                Attempt::Stat(_) | Attempt::RunInScratch => return,
+            };
+            if let Err(refusal) = stack.judge(request) {
+                self.record(&refusal);
+            }
+        })
+    }
+
+    /// What `audit` gives for a body that ended like this.
+    pub(crate) fn report(&self, result: Result<Value>) -> Result<Value> {
+        let outcome = match result {
+            Ok(value) => Value::tag("ok", Some(value)),
+            Err(error) if error.is_recoverable() => Value::tag("err", Some(error.to_record())),
+            Err(error) => return Err(error),
+        };
+        let trail = Value::List(locked(&self.entries).clone().into());
+        Ok(Value::table([("outcome", outcome), ("trail", trail)]))
+    }
+}

@@ -1,0 +1,222 @@
+//! Stopping a piece of work together with the processes that it started.
+
+use std::io::{self, PipeReader, PipeWriter};
+use std::iter::successors;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use firn_sandbox::internal::Signaller;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal};
+
+use super::sweep::{Programs, sweep};
+use crate::error::{Error, Result};
+use crate::{locked, new_thread};
+
+/// Stops a running script from another thread.
+#[derive(Clone, Default)]
+pub struct Cancel(Arc<Token>);
+
+#[derive(Default)]
+struct Token {
+    /// The signal that stopped the work, or zero. A signal handler may store it.
+    signal: Arc<AtomicUsize>,
+    parent: Option<Cancel>,
+    /// Clean-ups run under a token of their own, so that they outlive this one.
+    clean_up: OnceLock<Cancel>,
+    is_for_clean_up: bool,
+    is_for_line: bool,
+    programs: Mutex<Programs>,
+    bell: Mutex<Option<Bell>>,
+    swept: OnceLock<()>,
+}
+
+/// A pipe that is closed to wake whoever polls it.
+struct Bell {
+    reader: Arc<PipeReader>,
+    writer: Option<PipeWriter>,
+}
+
+impl Cancel {
+    /// A handle that has not been cancelled.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Stops the script and returns once its programs have ended, which takes at most a few
+    /// seconds. Its `guard` clean-ups then run. A second call stops those too.
+    pub fn cancel(&self) {
+        self.first_live().stop(Signal::TERM);
+    }
+
+    /// This token, or else the one of the clean-ups that are running.
+    pub(crate) fn first_live(&self) -> Self {
+        match self.signal() {
+            Some(_) => self.for_clean_up(),
+            None => self.clone(),
+        }
+    }
+
+    /// A token that stops with this one, and can also be stopped alone.
+    pub(crate) fn child(&self) -> Self {
+        Self(Arc::new(Token {
+            parent: Some(self.clone()),
+            ..Token::default()
+        }))
+    }
+
+    pub(crate) fn for_clean_up(&self) -> Self {
+        if self.0.is_for_clean_up {
+            return self.clone();
+        }
+        let token = self.0.clean_up.get_or_init(|| {
+            let parent = self.0.parent.as_ref().map(Self::for_clean_up);
+            let clean_up = Self(Arc::new(Token {
+                parent,
+                is_for_clean_up: true,
+                is_for_line: self.0.is_for_line,
+                ..Token::default()
+            }));
+            clean_up.programs().adopts_orphans = self.programs().adopts_orphans;
+            clean_up
+        });
+        token.clone()
+    }
+
+    /// A token for one line at the prompt, which is as far as Ctrl-C reaches.
+    pub(crate) fn for_line(&self) -> Self {
+        Self(Arc::new(Token {
+            parent: Some(self.clone()),
+            is_for_line: true,
+            ..Token::default()
+        }))
+    }
+
+    /// Stops the whole script or line, or its clean-ups if this token is theirs, as Ctrl-C does.
+    pub(super) fn interrupt_run(&self) {
+        let run = self
+            .lineage()
+            .find(|token| token.0.is_for_line || token.0.parent.is_none());
+        run.unwrap_or(self).stop(Signal::INT);
+    }
+
+    pub(crate) fn stop(&self, signal: Signal) {
+        let number = signal.as_raw().unsigned_abs() as usize;
+        let _ = self
+            .0
+            .signal
+            .compare_exchange(0, number, Ordering::SeqCst, Ordering::SeqCst);
+        self.0.swept.get_or_init(|| {
+            let spared = self.0.clean_up.get().map(|token| token.programs().pids());
+            sweep(&self.0.programs, signal, &spared.unwrap_or_default());
+            if let Some(bell) = &mut *locked(&self.0.bell) {
+                bell.writer = None;
+            }
+        });
+    }
+
+    /// Fails if the work was stopped, but only once its processes are gone.
+    pub(crate) fn check(&self) -> Result<()> {
+        let stopped = self
+            .lineage()
+            .filter_map(|token| Some((token, token.signal()?)));
+        let Some((token, signal)) = stopped.last() else {
+            return Ok(());
+        };
+        token.stop(signal);
+        Err(Error::interrupted(signal))
+    }
+
+    /// Blocks until the descriptor is ready or the work is stopped.
+    pub(crate) fn wait_for(&self, fd: BorrowedFd<'_>, ready: PollFlags) -> Result<()> {
+        self.check()?;
+        if poll(
+            &mut [PollFd::from_borrowed_fd(fd, ready)],
+            Some(&Timespec::default()),
+        ) == Ok(1)
+        {
+            return Ok(());
+        }
+        let bells = self
+            .lineage()
+            .map(Self::bell)
+            .collect::<io::Result<Vec<_>>>()?;
+        let mut fds = vec![PollFd::from_borrowed_fd(fd, ready)];
+        fds.extend(
+            bells
+                .iter()
+                .map(|bell| PollFd::from_borrowed_fd(bell.as_fd(), PollFlags::IN)),
+        );
+        while fds[0].revents().is_empty() {
+            self.check()?;
+            match poll(&mut fds, None) {
+                Ok(_) | Err(Errno::INTR) => {}
+                Err(error) => return Err(io::Error::from(error).into()),
+            }
+        }
+        Ok(())
+    }
+
+    /// Does work that may block for ever on a thread, which is abandoned if this is stopped.
+    pub(crate) fn wait_for_thread<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
+        let (ended, running) = io::pipe()?;
+        let thread = new_thread().spawn(move || {
+            let _running = running;
+            work()
+        })?;
+        self.wait_for(ended.as_fd(), PollFlags::IN)?;
+        Ok(thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    }
+
+    /// From now on, stopping the work ends this program and its descendants.
+    pub(crate) fn enlist(&self, pid: Pid, group: Option<Pid>, signaller: &Signaller) {
+        for token in self.lineage() {
+            token.programs().add(pid, group, signaller.clone());
+        }
+        if self.lineage().any(|token| token.signal().is_some()) {
+            signaller.kill();
+        }
+    }
+
+    pub(crate) fn discharge(&self, pid: Pid) {
+        self.lineage()
+            .for_each(|token| token.programs().remove(pid));
+    }
+
+    pub(crate) fn programs(&self) -> std::sync::MutexGuard<'_, Programs> {
+        locked(&self.0.programs)
+    }
+
+    pub(super) fn flag(&self) -> Arc<AtomicUsize> {
+        self.0.signal.clone()
+    }
+
+    pub(crate) fn signal(&self) -> Option<Signal> {
+        Signal::from_named_raw(self.0.signal.load(Ordering::SeqCst).try_into().ok()?)
+    }
+
+    fn lineage(&self) -> impl Iterator<Item = &Self> {
+        successors(Some(self), |token| token.0.parent.as_ref())
+    }
+
+    fn bell(&self) -> io::Result<Arc<PipeReader>> {
+        let mut bell = locked(&self.0.bell);
+        if let Some(bell) = &*bell {
+            return Ok(bell.reader.clone());
+        }
+        let (reader, writer) = io::pipe()?;
+        let reader = Arc::new(reader);
+        *bell = Some(Bell {
+            reader: reader.clone(),
+            writer: Some(writer),
+        });
+        Ok(reader)
+    }
+}

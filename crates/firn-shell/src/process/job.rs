@@ -1,0 +1,240 @@
+//! Job control. A line typed at the prompt runs on a thread of its own, with its programs in one
+//! process group, so Ctrl-Z suspends the whole line: its redirects and clean-ups wait for `fg`.
+
+use std::os::fd::BorrowedFd;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+use firn_grant::internal::escaped;
+use firn_sandbox::Child;
+use firn_sandbox::internal::{Group, take_terminal};
+use rustix::process::{Pid, Signal, getpgrp, kill_process_group};
+use rustix::stdio::{stderr, stdin};
+use rustix::termios::{OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr};
+
+use super::{Cancel, with_pid};
+use crate::error::{Error, Result};
+use crate::value::Value;
+use crate::{locked, new_thread};
+
+static CONTROLS_JOBS: AtomicBool = AtomicBool::new(false);
+
+pub(crate) struct Job {
+    text: String,
+    cancel: Cancel,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// The process group, and how many of the line's programs are in it.
+    group: Option<(Pid, usize)>,
+    suspended: bool,
+    /// The job's terminal settings, kept while it is suspended.
+    modes: Option<Termios>,
+    outcome: Option<Result<Value>>,
+}
+
+impl Job {
+    /// Launches a program into the job's group, which is made and given the terminal if need be.
+    pub(super) fn enter(&self, launch: impl Fn(Group) -> Result<Child>) -> Result<(Child, Pid)> {
+        let mut state = self.wait_while(|state| state.suspended);
+        let (leader, members) = state.group.unzip();
+        // Joining fails if the group's last member has just ended.
+        let joined =
+            leader.and_then(|leader| Some((launch(Group::Join(raw(leader))).ok()?, leader)));
+        let (child, leader) = match joined {
+            Some(joined) => joined,
+            None => match launch(Group::Foreground) {
+                Ok(child) => with_pid(child),
+                Err(error) => {
+                    give_terminal(leader.unwrap_or_else(getpgrp));
+                    return Err(error);
+                }
+            },
+        };
+        state.group = Some((leader, members.unwrap_or(0) + 1));
+        Ok((child, leader))
+    }
+
+    pub(super) fn leave(&self) {
+        let mut state = locked(&self.state);
+        state.group = state
+            .group
+            .map(|(leader, members)| (leader, members - 1))
+            .filter(|(_, members)| *members > 0);
+        if state.group.is_none() && !state.suspended {
+            give_terminal(getpgrp());
+        }
+    }
+
+    pub(super) fn suspend(&self) {
+        locked(&self.state).suspended = true;
+        self.changed.notify_all();
+    }
+
+    fn resume(&self) {
+        let mut state = locked(&self.state);
+        set_modes(state.modes.take());
+        if let Some((leader, _)) = state.group {
+            give_terminal(leader);
+            let _ = kill_process_group(leader, Signal::CONT);
+        }
+        state.suspended = false;
+        self.changed.notify_all();
+    }
+
+    fn wait_while(&self, condition: impl FnMut(&mut State) -> bool) -> MutexGuard<'_, State> {
+        self.changed
+            .wait_while(locked(&self.state), condition)
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The line that has the terminal, and those that were suspended, the latest last.
+#[derive(Default)]
+pub(crate) struct Jobs {
+    foreground: Mutex<Option<Cancel>>,
+    suspended: Mutex<Vec<(usize, Arc<Job>)>>,
+}
+
+impl Jobs {
+    /// Runs `work` as a job, until it ends or is suspended.
+    pub(crate) fn run(
+        &self,
+        text: &str,
+        cancel: Cancel,
+        work: impl FnOnce(Arc<Job>) -> Result<Value> + Send + 'static,
+    ) -> Result<Value> {
+        CONTROLS_JOBS.store(true, Ordering::Relaxed);
+        let job = Arc::new(Job {
+            text: escaped(text.trim()),
+            cancel,
+            state: Mutex::default(),
+            changed: Condvar::new(),
+        });
+        self.attend(&job, None, || {
+            let job = job.clone();
+            let thread = new_thread().spawn(move || {
+                let outcome = work(job.clone());
+                locked(&job.state).outcome = Some(outcome);
+                job.changed.notify_all();
+            });
+            Ok(thread.map(drop)?)
+        })
+    }
+
+    pub(crate) fn bring_back(&self, number: Option<usize>) -> Result<Value> {
+        let mut suspended = locked(&self.suspended);
+        let position = suspended
+            .iter()
+            .rposition(|(its, _)| number.is_none_or(|number| number == *its));
+        let position = position
+            .ok_or_else(|| Error::new("there is no such job").with_help("`jobs` lists them"))?;
+        let (number, job) = suspended.remove(position);
+        drop(suspended);
+        self.attend(&job, Some(number), || {
+            job.resume();
+            Ok(())
+        })
+    }
+
+    fn attend(
+        &self,
+        job: &Arc<Job>,
+        number: Option<usize>,
+        start: impl FnOnce() -> Result<()>,
+    ) -> Result<Value> {
+        let modes = tcgetattr(stdin()).ok();
+        let outer = locked(&self.foreground).replace(job.cancel.clone());
+        let started = start();
+        let mut state =
+            job.wait_while(|state| started.is_ok() && !state.suspended && state.outcome.is_none());
+        *locked(&self.foreground) = outer;
+        started?;
+        give_terminal(getpgrp());
+        if let Some(outcome) = state.outcome.take() {
+            // A program that was killed had no chance to put the terminal back.
+            set_modes(modes.filter(|_| outcome.as_ref().is_err_and(|error| error.status() > 128)));
+            return outcome;
+        }
+        state.modes = tcgetattr(stdin()).ok();
+        set_modes(modes);
+        let mut suspended = locked(&self.suspended);
+        let number = number.unwrap_or_else(|| {
+            suspended
+                .iter()
+                .map(|(number, _)| number + 1)
+                .max()
+                .unwrap_or(1)
+        });
+        suspended.push((number, job.clone()));
+        let _ = rustix::io::write(stderr(), format!("\n{}", describe(number, job)).as_bytes());
+        Err(Error::interrupted(Signal::TSTP))
+    }
+
+    pub(crate) fn list(&self) -> String {
+        locked(&self.suspended)
+            .iter()
+            .map(|(number, job)| describe(*number, job))
+            .collect()
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        locked(&self.suspended).len()
+    }
+
+    pub(super) fn foreground(&self) -> Option<Cancel> {
+        locked(&self.foreground).clone()
+    }
+
+    /// Ends every suspended job, and waits for its clean-ups.
+    pub(crate) fn end_all(&self) {
+        for (_, job) in std::mem::take(&mut *locked(&self.suspended)) {
+            job.cancel.stop(Signal::HUP);
+            job.resume();
+            drop(job.wait_while(|state| !state.suspended && state.outcome.is_none()));
+        }
+    }
+}
+
+fn describe(number: usize, job: &Job) -> String {
+    format!("[{number}] stopped  {}\n", job.text)
+}
+
+/// Lets a builtin read the terminal while a program of the same line has it.
+pub(crate) fn with_terminal<T>(input: BorrowedFd<'_>, read: impl FnOnce() -> T) -> T {
+    let holder = CONTROLS_JOBS
+        .load(Ordering::Relaxed)
+        .then(|| tcgetpgrp(input).ok())
+        .flatten();
+    let Some(holder) = holder.filter(|&holder| holder != getpgrp()) else {
+        return read();
+    };
+    give_terminal(getpgrp());
+    let result = read();
+    give_terminal(holder);
+    result
+}
+
+/// Whether this process's group has a terminal that one of its standard streams leads to.
+pub(super) fn in_foreground() -> bool {
+    [stdin(), rustix::stdio::stdout(), stderr()]
+        .into_iter()
+        .any(|fd| tcgetpgrp(fd) == Ok(getpgrp()))
+}
+
+fn give_terminal(group: Pid) {
+    let _ = take_terminal(raw(group));
+}
+
+fn set_modes(modes: Option<Termios>) {
+    if let Some(modes) = modes {
+        let _ = tcsetattr(stdin(), OptionalActions::Drain, &modes);
+    }
+}
+
+fn raw(pid: Pid) -> u32 {
+    pid.as_raw_pid().unsigned_abs()
+}

@@ -1,0 +1,210 @@
+//! Running programs, and ending them.
+
+mod cancel;
+mod job;
+mod launch;
+mod orphans;
+pub(crate) mod signals;
+mod sweep;
+mod table;
+
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::thread;
+
+use firn_grant::Verb;
+use firn_grant::internal::escaped;
+use firn_sandbox::Child;
+use firn_sandbox::internal::{Change, Group};
+use rustix::process::{Pid, Signal};
+
+pub use self::cancel::Cancel;
+pub(crate) use self::job::{Job, Jobs, with_terminal};
+use self::launch::launch;
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::machine::no_authority;
+use crate::new_thread;
+use crate::streams::{Buffer, Input, Sink, Streams};
+
+pub(crate) struct Invocation {
+    pub(crate) name: String,
+    pub(crate) args: Vec<String>,
+}
+
+/// Which process group programs run in.
+#[derive(Clone)]
+pub(crate) enum Grouping {
+    /// firn's own, so that they share its terminal and its signals.
+    Shared,
+    /// One for each program.
+    Apart,
+    /// That of a line typed at the prompt.
+    Job(Arc<Job>),
+}
+
+/// Runs a program to its end.
+pub(crate) fn run(
+    context: &Context,
+    invocation: &Invocation,
+    streams: &Streams,
+    cancel: &Cancel,
+) -> Result<()> {
+    let mut drains = Vec::new();
+    let output = connect(&streams.output, &mut drains)?;
+    let errors = match (&streams.output, &streams.errors) {
+        (Sink::Buffer(one), Sink::Buffer(other)) if Arc::ptr_eq(one, other) => {
+            output.try_clone()?
+        }
+        (_, errors) => connect(errors, &mut drains)?,
+    };
+    let fds = [
+        streams.input.0.as_fd().try_clone_to_owned()?,
+        output,
+        errors,
+    ];
+    let mut program = Running::start(context, invocation, fds, cancel)?;
+    let signaller = program.child.signaller();
+    let result = thread::scope(|scope| {
+        let drain = |(pipe, buffer): (Input, &Buffer)| {
+            pipe.drain_into(buffer, cancel)
+                .inspect_err(|_| signaller.kill())
+        };
+        let drains = drains
+            .into_iter()
+            .map(|pair| new_thread().spawn_scoped(scope, move || drain(pair)));
+        let drains = drains
+            .collect::<io::Result<Vec<_>>>()
+            .inspect_err(|_| signaller.kill());
+        let status = program.wait();
+        drains?.into_iter().try_for_each(crate::join)?;
+        verdict(&invocation.name, status?)
+    });
+    cancel.check().and(result)
+}
+
+/// Starts a program that outlives the shell, and gives its id.
+pub(crate) fn detach(context: &Context, invocation: &Invocation) -> Result<u32> {
+    context.require(Verb::Detach)?;
+    let null = crate::context::null_device()?;
+    let fds = [null.try_clone()?, null.try_clone()?, null];
+    let mut child = orphans::track(|| launch(context, invocation, &fds, Group::Detached))?;
+    let id = child.id();
+    orphans::set_free(pid_of(&child));
+    context.host.scratch.keep();
+    new_thread().spawn(move || {
+        let _ = child.wait();
+        orphans::forget(pid_of(&child));
+    })?;
+    Ok(id)
+}
+
+/// A descriptor that leads to the sink. A buffer needs a pipe, which someone must drain.
+fn connect<'s>(sink: &'s Sink, drains: &mut Vec<(Input, &'s Buffer)>) -> Result<OwnedFd> {
+    match sink {
+        Sink::Open(fd) => Ok(fd.as_fd().try_clone_to_owned()?),
+        Sink::Buffer(buffer) => {
+            let (reader, writer) = io::pipe()?;
+            drains.push((Input::from_fd(reader.into()), buffer));
+            Ok(writer.into())
+        }
+        Sink::Forbidden => Err(no_authority("run a program")),
+    }
+}
+
+struct Running<'a> {
+    child: Child,
+    grouping: &'a Grouping,
+    cancel: &'a Cancel,
+}
+
+impl<'a> Running<'a> {
+    fn start(
+        context: &'a Context,
+        invocation: &Invocation,
+        fds: [OwnedFd; 3],
+        cancel: &'a Cancel,
+    ) -> Result<Self> {
+        let start = |group| orphans::track(|| launch(context, invocation, &fds, group));
+        let (child, group) = match &context.grouping {
+            Grouping::Shared => (start(Group::Inherit)?, None),
+            Grouping::Apart => start(Group::New)
+                .map(with_pid)
+                .map(|(child, group)| (child, Some(group)))?,
+            Grouping::Job(job) => job
+                .enter(start)
+                .map(|(child, group)| (child, Some(group)))?,
+        };
+        cancel.enlist(pid_of(&child), group, &child.signaller());
+        Ok(Self {
+            child,
+            grouping: &context.grouping,
+            cancel,
+        })
+    }
+
+    fn wait(&mut self) -> io::Result<ExitStatus> {
+        let status = loop {
+            match (self.child.wait_change(), self.grouping) {
+                (Ok(Change::Exited(status)), _) => break Ok(status),
+                (Ok(Change::Stopped), Grouping::Job(job)) => job.suspend(),
+                (Ok(Change::Stopped), _) => {}
+                (Err(error), _) => break Err(error),
+            }
+        };
+        let pid = pid_of(&self.child);
+        self.cancel.discharge(pid);
+        orphans::forget(pid);
+        let interrupted = status
+            .as_ref()
+            .is_ok_and(|status| status.signal() == Some(Signal::INT.as_raw()));
+        // Ctrl-C goes to the group that has the terminal, which need not include firn.
+        let had_terminal = match self.grouping {
+            Grouping::Job(job) => {
+                job.leave();
+                true
+            }
+            Grouping::Shared => interrupted && job::in_foreground(),
+            Grouping::Apart => false,
+        };
+        if interrupted && had_terminal {
+            self.cancel.interrupt_run();
+        }
+        status
+    }
+}
+
+fn pid_of(child: &Child) -> Pid {
+    match i32::try_from(child.id()).ok().and_then(Pid::from_raw) {
+        Some(pid) => pid,
+        None => unreachable!("a process's id is positive"),
+    }
+}
+
+fn with_pid(child: Child) -> (Child, Pid) {
+    let pid = pid_of(&child);
+    (child, pid)
+}
+
+fn verdict(name: &str, status: ExitStatus) -> Result<()> {
+    let name = escaped(name);
+    match (status.code(), status.signal()) {
+        (Some(0), _) => Ok(()),
+        (Some(code), _) => Err(Error::of_program(
+            code as u8,
+            format!("{name} failed with status {code}"),
+        )),
+        (None, signal) => {
+            let number = signal.unwrap_or_default();
+            let signal = signal_hook::low_level::signal_name(number)
+                .map_or_else(|| format!("signal {number}"), str::to_owned);
+            Err(Error::of_program(
+                128 | number as u8,
+                format!("{name} was ended by {signal}"),
+            ))
+        }
+    }
+}

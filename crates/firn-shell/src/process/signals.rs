@@ -1,0 +1,86 @@
+//! The signals of a process that is a shell. A session inside another program installs none of this.
+
+use std::io;
+use std::sync::Arc;
+use std::thread::sleep;
+use std::time::Duration;
+
+use firn_sandbox::internal::is_ignored;
+use rustix::process::Signal;
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
+
+use super::{Cancel, Jobs, orphans};
+use crate::new_thread;
+
+const ENDING: [Signal; 3] = [Signal::INT, Signal::TERM, Signal::HUP];
+/// One request often arrives twice, sent to the process and then to its group.
+const ECHO: Duration = Duration::from_millis(200);
+
+/// The first signal stops the script, the second its clean-ups, and the third firn itself.
+pub(crate) fn serve_script(cancel: &Cancel) -> io::Result<()> {
+    let ending: Vec<_> = ENDING
+        .into_iter()
+        .filter(|&signal| !is_ignored(signal))
+        .collect();
+    // The handler itself marks the script, so that it cannot take a program's death by the same
+    // signal for an ordinary failure.
+    for signal in ending.iter().map(|signal| signal.as_raw()) {
+        signal_hook::flag::register_usize(signal, cancel.flag(), signal.unsigned_abs() as usize)?;
+    }
+    orphans::adopt();
+    cancel.programs().adopts_orphans = true;
+    let mut tokens = [cancel.clone(), cancel.for_clean_up()].into_iter();
+    watch(ending.into_iter().chain([Signal::CHILD]), move |signal| {
+        if signal == Signal::CHILD {
+            return orphans::reap();
+        }
+        match tokens.next() {
+            Some(token) => token.stop(signal),
+            None => drop(emulate_default_handler(signal.as_raw())),
+        }
+        sleep(ECHO);
+    })
+}
+
+/// Ctrl-C stops the line that is running. A hang-up or SIGTERM stops everything under `session`.
+pub(crate) fn serve_prompt(session: Cancel, jobs: Arc<Jobs>) -> io::Result<()> {
+    // Catching these, unlike ignoring them, does not pass to programs.
+    let survived = [Signal::INT, Signal::QUIT, Signal::TSTP];
+    let ending = ENDING.into_iter().filter(|&signal| !is_ignored(signal));
+    watch(ending.chain(survived), move |signal| {
+        match (signal, jobs.foreground()) {
+            (Signal::INT, Some(line)) => line.first_live().stop(signal),
+            (Signal::TERM | Signal::HUP, line) => {
+                session.stop(signal);
+                if line.is_none() {
+                    jobs.end_all();
+                    let _ = emulate_default_handler(signal.as_raw());
+                }
+            }
+            _ => {}
+        }
+    })
+}
+
+fn watch(
+    signals: impl Iterator<Item = Signal>,
+    mut react: impl FnMut(Signal) + Send + 'static,
+) -> io::Result<()> {
+    let mut signals = Signals::new(signals.map(Signal::as_raw))?;
+    let watcher = new_thread().spawn(move || {
+        while let Some(number) = { signals.forever().next() } {
+            Signal::from_named_raw(number)
+                .into_iter()
+                .for_each(&mut react);
+            if number != Signal::CHILD.as_raw() {
+                // What arrived meanwhile is the same request, or a child that has ended.
+                let later = signals
+                    .pending()
+                    .filter(|&later| later == Signal::CHILD.as_raw());
+                (0..later.count()).for_each(|_| react(Signal::CHILD));
+            }
+        }
+    });
+    watcher.map(drop)
+}

@@ -1,0 +1,77 @@
+//! Evaluates a profile, with no authority and a limit on its steps.
+
+use std::path::{Path, PathBuf};
+
+use firn_grant::{Data, GrantStack};
+use firn_lang::ast::Statement;
+use firn_lang::{Span, check_profile};
+
+use crate::compile::{Product, compile};
+use crate::error::{Error, Result};
+use crate::machine::{Machine, Want, World};
+use crate::meter::Meter;
+use crate::source::{Library, Modules, Script};
+use crate::streams::Streams;
+use crate::surroundings::Surroundings;
+use crate::value::Fields;
+
+/// Loads profiles for one place.
+pub struct Loader<'a> {
+    /// Where the profile will apply.
+    pub surroundings: &'a dyn Surroundings,
+    /// The built-in profiles.
+    pub library: Library,
+}
+
+/// What a profile came to, before it is decoded.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    /// Its value.
+    pub data: Data,
+    /// The real paths of the regular files that were read: its own, then its modules'.
+    pub files: Vec<PathBuf>,
+    /// The names of the built-in profiles that it uses.
+    pub built_ins: Vec<String>,
+    /// The line of the statement that gave its value.
+    pub line: usize,
+}
+
+impl Loader<'_> {
+    /// Loads the profile in a file or a pipe.
+    pub fn file(&self, path: &Path) -> Result<Profile> {
+        self.load(&Script::file(path)?)
+    }
+
+    /// Loads a profile from its text. `name` is what messages call it.
+    pub fn text(&self, name: &str, text: &str) -> Result<Profile> {
+        self.load(&Script::text(name, text))
+    }
+
+    fn load(&self, profile: &Script) -> Result<Profile> {
+        let (source, root) = (&profile.source, GrantStack::root());
+        let mut modules =
+            Modules::new(profile, self.surroundings.cwd(), self.library, &root).only_ral_files();
+        let script = check_profile(source.clone(), &mut modules)?;
+        let span = match script.statements.last() {
+            Some(Statement::Run(command)) => command.span,
+            _ => Span::default(),
+        };
+        let block = compile(source, &script.statements, &Fields::new(), Product::Value);
+        let world = World::Profile(self.surroundings);
+        let mut machine = Machine::new(
+            world,
+            Streams::for_profile(),
+            Meter::for_profile(),
+            source.clone(),
+        );
+        let data = machine
+            .call(block, None, Want::CAPTURE)
+            .and_then(|value| value.to_data(&mut machine.meter));
+        Ok(Profile {
+            data: data.map_err(|error| Error::before_running(error.at(source, span)))?,
+            files: modules.files,
+            built_ins: modules.built_ins,
+            line: source.line(span),
+        })
+    }
+}

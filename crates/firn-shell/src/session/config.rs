@@ -1,0 +1,74 @@
+//! What a session starts from.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use firn_grant::{GrantStack, Refusal};
+use firn_sandbox::Command;
+
+use crate::builtins::Editor;
+use crate::context::{Context, Host, Scratch};
+use crate::source::Library;
+
+/// Adjusts each launch, which is to run under this stack.
+pub type Prepare = Arc<dyn Fn(&mut Command, &GrantStack) + Send + Sync>;
+/// Hears of each refusal by the guard.
+pub type RefusalHook = Arc<dyn Fn(&Refusal) + Send + Sync>;
+
+/// What a [`Session`](super::Session) starts from.
+pub struct Config {
+    /// The authority outside any `grant`.
+    pub stack: GrantStack,
+    /// The working directory, which is absolute.
+    pub cwd: PathBuf,
+    /// The whole environment.
+    pub env: Vec<(OsString, OsString)>,
+    /// What `args` gives.
+    pub args: Vec<String>,
+    /// What `use 'firn:NAME'` loads.
+    pub library: Library,
+    /// Sets the enforcer, the gateway or an observer.
+    pub prepare: Option<Prepare>,
+    /// For `--explain` and `--audit`.
+    pub on_refusal: Option<RefusalHook>,
+    /// The line editor, at a prompt.
+    pub editor: Option<Arc<dyn Editor>>,
+}
+
+impl Config {
+    /// With this process's environment, and no arguments, library or hooks.
+    pub fn new(stack: GrantStack, cwd: PathBuf) -> Self {
+        Self {
+            stack,
+            cwd,
+            env: std::env::vars_os().collect(),
+            args: Vec::new(),
+            library: |_| None,
+            prepare: None,
+            on_refusal: None,
+            editor: None,
+        }
+    }
+
+    pub(super) fn into_context(self) -> Context {
+        let env: BTreeMap<_, _> = self.env.into_iter().collect();
+        let variable = |name| env.get(OsStr::new(name)).cloned();
+        let temporary = variable("TMPDIR")
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute());
+        let host = Host {
+            args: self.args,
+            search_path: variable("PATH").unwrap_or_default(),
+            prepare: self.prepare,
+            on_refusal: self.on_refusal,
+            editor: self.editor,
+            residents: Default::default(),
+            scratch: Scratch::new(temporary.unwrap_or_else(|| "/tmp".into())),
+            workers: Default::default(),
+            jobs: Default::default(),
+        };
+        Context::new(host, self.stack, self.cwd.into(), env)
+    }
+}

@@ -1,0 +1,261 @@
+//! A shell that keeps its bindings, their types and its directory from one script to the next.
+
+mod config;
+mod piece;
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use firn_grant::GrantStack;
+use firn_lang::{Source, ast, check_script};
+use rustix::process::Signal;
+
+pub use self::config::{Config, Prepare, RefusalHook};
+use self::piece::{Piece, Progress};
+use crate::builtins::Block;
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::locked;
+use crate::machine::{Machine, Want, World};
+use crate::meter::Meter;
+use crate::process::{Cancel, Grouping, signals};
+use crate::source::{Library, Modules, Script};
+use crate::streams::Streams;
+use crate::value::{Fields, Value};
+
+/// Parses and type-checks a script and its modules. Nothing runs.
+pub fn check(script: &Script, library: Library) -> Result<()> {
+    let (cwd, root) = (std::env::current_dir()?, GrantStack::root());
+    check_script(
+        script.source.clone(),
+        &mut Modules::new(script, &cwd, library, &root),
+    )?;
+    Ok(())
+}
+
+/// Runs scripts. Dropping it ends its workers and jobs, and removes its temporary files.
+pub struct Session {
+    context: Context,
+    library: Library,
+    types: firn_lang::Session,
+    bindings: Fields,
+    /// Above every line at the prompt.
+    cancel: Cancel,
+}
+
+/// The value of a script's last statement. It displays as `str` would give it.
+pub struct Answer(Value);
+
+impl Session {
+    /// A session that changes nothing about the process, so several can share one.
+    pub fn new(config: Config) -> Self {
+        Self {
+            library: config.library,
+            context: config.into_context(),
+            types: firn_lang::Session::new(),
+            bindings: Fields::new(),
+            cancel: Cancel::new(),
+        }
+    }
+
+    /// A session for [`Self::run_line`], which takes over the process's signals.
+    pub fn for_prompt(config: Config) -> Result<Self> {
+        let session = Self::new(config);
+        signals::serve_prompt(session.cancel.clone(), session.context.host.jobs.clone())?;
+        Ok(session)
+    }
+
+    /// Runs a script as all that this process does: with its streams, terminal and signals.
+    pub fn run_main(mut self, script: &Script) -> Result<()> {
+        let mut modules = Modules::new(
+            script,
+            &self.context.cwd,
+            self.library,
+            self.context.stack(),
+        );
+        let checked = check_script(script.source.clone(), &mut modules)?;
+        let cancel = self.cancel.clone();
+        signals::serve_script(&cancel)?;
+        self.context.grouping = Grouping::Shared;
+        let result =
+            self.piece(checked)
+                .run(self.context.clone(), Streams::inherited(), cancel.clone());
+        drop(self);
+        if cancel.signal().is_some() {
+            // What the clean-ups left behind goes too.
+            cancel.for_clean_up().stop(Signal::TERM);
+        }
+        result.map(drop)
+    }
+
+    /// Runs a script. Each program gets a process group of its own, and so cannot read a terminal.
+    pub fn run(&mut self, script: &Script, streams: Streams, cancel: &Cancel) -> Result<Answer> {
+        self.advance(script, |piece, context| {
+            piece.run(context, streams, cancel.clone())
+        })
+    }
+
+    /// Runs a script as a job that has the terminal. If Ctrl-Z suspends it, that is a quiet error.
+    pub fn run_line(&mut self, script: &Script) -> Result<Answer> {
+        let session = self.cancel.clone();
+        self.advance(script, |piece, context| {
+            as_job(
+                script.source.text(),
+                context,
+                &session,
+                |context, cancel| piece.run(context, Streams::inherited(), cancel),
+            )
+        })
+    }
+
+    /// Runs a key's block as a job. A `cd` in it lasts.
+    pub fn force(&mut self, block: &Block) -> Result<Answer> {
+        const NAME: &str = "a key's block";
+        let cwd = Arc::new(Mutex::new(self.context.cwd.clone()));
+        let (block, reached) = (block.0.clone(), cwd.clone());
+        let result = as_job(
+            NAME,
+            self.context.clone(),
+            &self.cancel,
+            move |context, cancel| {
+                let mut machine = Machine::new(
+                    World::Shell(context),
+                    Streams::inherited(),
+                    Meter::until(cancel),
+                    Source::new(NAME, ""),
+                );
+                let result = machine.call(block, None, Want::STREAM);
+                *locked(&reached) = machine.surroundings().cwd().into();
+                result
+            },
+        );
+        self.context.cwd = locked(&cwd).clone();
+        result.map(Answer)
+    }
+
+    fn advance(
+        &mut self,
+        script: &Script,
+        run: impl FnOnce(Piece, Context) -> Result<Value>,
+    ) -> Result<Answer> {
+        let mut modules = Modules::new(
+            script,
+            &self.context.cwd,
+            self.library,
+            self.context.stack(),
+        );
+        let checked = self.types.check(script.source.clone(), &mut modules)?;
+        let piece = self.piece(checked);
+        let progress = piece.progress.clone();
+        let result = run(piece, self.context.clone());
+        let Progress {
+            statements,
+            bindings,
+            cwd,
+        } = locked(&progress).clone();
+        self.types.forget_from(statements);
+        (self.bindings, self.context.cwd) = (bindings, cwd);
+        result.map(Answer)
+    }
+
+    fn piece(&mut self, script: Arc<ast::Script>) -> Piece {
+        let progress = Progress {
+            statements: 0,
+            bindings: std::mem::take(&mut self.bindings),
+            cwd: self.context.cwd.clone(),
+        };
+        Piece {
+            script,
+            progress: Arc::new(Mutex::new(progress)),
+        }
+    }
+
+    /// The names that are bound.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.bindings.keys().map(|name| &**name)
+    }
+
+    /// The type of a binding, as text.
+    pub fn type_of(&self, name: &str) -> Option<String> {
+        self.types.type_of(name)
+    }
+
+    /// The working directory.
+    pub fn cwd(&self) -> &Path {
+        &self.context.cwd
+    }
+
+    /// A variable of the environment.
+    pub fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.context.variable(name)
+    }
+
+    /// The authority outside any `grant`.
+    pub fn stack(&self) -> &GrantStack {
+        self.context.stack()
+    }
+
+    /// Sets the authority of the scripts to come. Workers keep theirs.
+    pub fn set_stack(&mut self, stack: GrantStack) {
+        self.context.set_stack(stack);
+    }
+
+    /// How many jobs wait for `fg`.
+    pub fn stopped_jobs(&self) -> usize {
+        self.context.host.jobs.count()
+    }
+}
+
+fn as_job(
+    text: &str,
+    mut context: Context,
+    session: &Cancel,
+    work: impl FnOnce(Context, Cancel) -> Result<Value> + Send + 'static,
+) -> Result<Value> {
+    let (jobs, cancel) = (context.host.jobs.clone(), session.for_line());
+    let result = jobs.run(text, cancel.clone(), move |job| {
+        context.grouping = Grouping::Job(job);
+        work(context, cancel)
+    });
+    session
+        .check()
+        .map_err(|ended| Error::exit(ended.status()))
+        .and(result)
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        let host = &self.context.host;
+        host.jobs.end_all();
+        // A worker's clean-up may start another.
+        while let Some(worker) = { locked(&host.workers).pop() } {
+            worker.stop();
+            let _ = worker.wait(&self.cancel.for_clean_up());
+        }
+        host.scratch.remove();
+    }
+}
+
+impl Answer {
+    /// Whether there is nothing to show: `()`, or the empty String that a program gives.
+    pub fn is_empty(&self) -> bool {
+        matches!(self.0, Value::Unit) || matches!(&self.0, Value::String(text) if text.is_empty())
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.to_text(&mut Meter::until(Cancel::new())) {
+            Ok(text) => f.write_str(&text),
+            Err(error) => write!(f, "<{}>", error.message()),
+        }
+    }
+}
+
+impl fmt::Debug for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

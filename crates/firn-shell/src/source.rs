@@ -1,0 +1,187 @@
+//! Reads scripts, profiles and the modules that they use.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use firn_grant::GrantStack;
+use firn_grant::internal::door::{Door, DoorError};
+use firn_grant::internal::escaped;
+use firn_lang::{MAX_SOURCE_BYTES, Resolver, Source};
+
+use crate::Kind;
+use crate::error::{Error, Result};
+
+pub(crate) const LIBRARY_PREFIX: &str = "firn:";
+
+/// Gives the text that `use 'firn:NAME'` loads.
+pub type Library = fn(&str) -> Option<&'static str>;
+
+/// Source text that has not been checked yet.
+#[derive(Clone)]
+pub struct Script {
+    pub(crate) source: Arc<Source>,
+    /// Its real path, if it came from a regular file.
+    pub(crate) file: Option<PathBuf>,
+}
+
+impl Script {
+    /// `name` is what messages call it. Its modules are found from the working directory.
+    pub fn text(name: &str, text: &str) -> Self {
+        Self {
+            source: Source::new(name, text),
+            file: None,
+        }
+    }
+
+    /// Reads a file or a pipe that the user named, which no grant has a say in.
+    pub fn file(path: &Path) -> Result<Self> {
+        let name = escaped(path);
+        let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
+        let is_regular = file.metadata().is_ok_and(|metadata| metadata.is_file());
+        let real = is_regular.then(|| path.canonicalize().ok()).flatten();
+        Ok(Self {
+            source: read(&name, file)?,
+            file: real,
+        })
+    }
+
+    /// Reads standard input to its end.
+    pub fn stdin() -> Result<Self> {
+        Ok(Self {
+            source: read("standard input", io::stdin())?,
+            file: None,
+        })
+    }
+}
+
+fn read(name: &str, reader: impl Read) -> Result<Arc<Source>> {
+    let mut bytes = Vec::with_capacity(8 << 10);
+    let mut limited = reader.take(MAX_SOURCE_BYTES as u64 + 1);
+    limited
+        .read_to_end(&mut bytes)
+        .map_err(|error| unreadable(name, &error))?;
+    Ok(Source::from_bytes(name, bytes)?)
+}
+
+fn unreadable(name: &str, error: &io::Error) -> Error {
+    let help = match error.kind() {
+        io::ErrorKind::NotFound => {
+            "check the spelling; a relative path starts from the working directory"
+        }
+        io::ErrorKind::IsADirectory => "name a .ral file inside it",
+        _ => "check that it is a file that you may read",
+    };
+    Error::new(format!("cannot read {name}: {error}"))
+        .with_help(help)
+        .before_running()
+}
+
+/// Finds modules for the checker, and remembers which it found. A file's name is its real path.
+pub(crate) struct Modules<'a> {
+    main: &'a Script,
+    cwd: &'a Path,
+    library: Library,
+    stack: &'a GrantStack,
+    /// A stranger's profile must not get another kind of file quoted in an error.
+    only_ral_files: bool,
+    sources: HashMap<String, Arc<Source>>,
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) built_ins: Vec<String>,
+}
+
+impl<'a> Modules<'a> {
+    pub(crate) fn new(
+        main: &'a Script,
+        cwd: &'a Path,
+        library: Library,
+        stack: &'a GrantStack,
+    ) -> Self {
+        Self {
+            main,
+            cwd,
+            library,
+            stack,
+            only_ral_files: false,
+            sources: HashMap::new(),
+            files: main.file.iter().cloned().collect(),
+            built_ins: Vec::new(),
+        }
+    }
+
+    pub(crate) fn only_ral_files(self) -> Self {
+        Self {
+            only_ral_files: true,
+            ..self
+        }
+    }
+
+    fn built_in(&mut self, path: &str, name: &str) -> Result<Arc<Source>, String> {
+        let text = (self.library)(name).ok_or("no built-in profile has that name")?;
+        self.built_ins.push(name.to_owned());
+        Ok(Source::new(path, text))
+    }
+
+    fn directory_of<'s>(&'s self, importer: &'s Source) -> &'s Path {
+        let is_main = std::ptr::eq(importer, &*self.main.source);
+        let file = if is_main {
+            self.main.file.as_deref()
+        } else {
+            Some(importer.name().as_ref())
+        };
+        file.filter(|file| file.is_absolute())
+            .and_then(Path::parent)
+            .unwrap_or(self.cwd)
+    }
+
+    fn file(&mut self, real: &Path, name: &str) -> Result<Arc<Source>, String> {
+        if self.only_ral_files && real.extension().is_none_or(|extension| extension != "ral") {
+            return Err("a profile may use only files whose names end in .ral".to_owned());
+        }
+        let door = Door::new(self.stack, self.cwd);
+        if door.info(real).map_err(reason)?.kind != Kind::File {
+            return Err("it is not a regular file".to_owned());
+        }
+        let source = read(name, door.open(real).map_err(reason)?);
+        self.files.push(real.to_owned());
+        source.map_err(|error| error.message().to_owned())
+    }
+}
+
+impl Resolver for Modules<'_> {
+    fn resolve(&mut self, importer: &Source, path: &str) -> Result<Arc<Source>, String> {
+        let built_in = path.strip_prefix(LIBRARY_PREFIX);
+        let name = match built_in {
+            Some(_) => path.to_owned(),
+            None => {
+                let real = Door::new(self.stack, self.directory_of(importer))
+                    .resolve(path.as_ref())
+                    .map_err(reason)?;
+                if self.main.file.as_ref() == Some(&real) {
+                    return Ok(self.main.source.clone());
+                }
+                real.into_os_string()
+                    .into_string()
+                    .map_err(|_| "its real path is not UTF-8")?
+            }
+        };
+        if let Some(source) = self.sources.get(&name) {
+            return Ok(source.clone());
+        }
+        let source = match built_in {
+            Some(built_in) => self.built_in(path, built_in)?,
+            None => self.file(name.as_ref(), &name)?,
+        };
+        self.sources.insert(name, source.clone());
+        Ok(source)
+    }
+}
+
+fn reason(error: DoorError) -> String {
+    match error {
+        DoorError::Refused(refusal) => refusal.to_string(),
+        DoorError::Io { error, .. } => error.to_string(),
+    }
+}

@@ -1,0 +1,72 @@
+use crate::bench::{Bench, fails, prints};
+
+#[test]
+fn json_survives_a_round_trip() {
+    let text = r#"{"z":[1,2.5,null,"é\n"],"a":{"b":true}}"#;
+    let mut bench = Bench::new();
+    bench.write("f", format!("\u{feff}{text}\r\n"));
+    bench.prints("let v = from-json < f; to-json $v", text);
+    prints(
+        "to-json [`a 1, `b]",
+        r#"[{"tag":"a","payload":1},{"tag":"b"}]"#,
+    );
+    fails("to-json { echo a }", 1, "a block");
+}
+
+#[test]
+fn data_is_checked_when_it_arrives() {
+    let run = fails(
+        r#"let v = from-json << '{"a": [1, "x"]}'; echo early; echo $[$v[a][0] + 1]"#,
+        1,
+        "at [a][1] is a String",
+    );
+    assert_eq!(run.stdout, "");
+    fails(
+        r#"let v = from-json << '{"prot": 1}'; echo $v[port]"#,
+        1,
+        "port",
+    );
+    fails(
+        "let load = { |t| from-json << $t }; let v = load '[]'; echo early; echo !{upper $v}",
+        1,
+        "is a list",
+    );
+    prints("let v = from-json << '2'; echo $[$v * 1.5]", "3.0");
+}
+
+#[test]
+fn bad_json_says_where() {
+    fails("from-json << \"[1,\\n2,]\"", 1, "line 2");
+    fails("from-jsonl << \"1\\n\\n{\"", 1, "line 3");
+    fails("from-json << ''", 1, "not JSON");
+}
+
+#[test]
+fn lines() {
+    prints(
+        "let xs = from-lines << \"a\\r\\nb\"; to-lines $xs; to-string c; to-line d",
+        "a\nb\ncd",
+    );
+    prints(
+        "{ let first = from-line; echo \"<$first>\"; cat } << \"a\\nb\"",
+        "<a>\nb",
+    );
+    prints(
+        "let xs = to-jsonl [[a: 1], [a: 2]] | from-jsonl; echo $xs[1][a]",
+        "2",
+    );
+    fails("from-line", 1, "ended");
+}
+
+#[test]
+fn csv() {
+    let mut bench = Bench::new();
+    bench.write("f", "\u{feff}name,count\r\n\"a, \"\"b\"\"\",2\r\nc,3\r\n");
+    bench.prints(
+        "let rows = from-csv < f; to-csv $rows",
+        "name,count\n\"a, \"\"b\"\"\",2\nc,3",
+    );
+    bench.prints("let rows = from-csv < f; echo $[$rows[0][count] * 2]", "4");
+    fails("from-csv << \"a,b\\n1\"", 1, "line: 2");
+    fails("from-csv << \"a,a\\n1,2\"", 1, "twice");
+}
