@@ -5,6 +5,8 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::time::Instant;
 
+use firn_sandbox::internal::{Dialer, Doors, Gateway};
+
 use super::accept::{Acceptor, Handler};
 use super::connections::{Connection, Connections};
 use super::dial::{Dialler, Resolver, Witness, system_resolver};
@@ -151,16 +153,22 @@ impl Drop for Serving {
     }
 }
 
-impl Egress {
-    pub fn host_ports(&self) -> &[u16] {
+impl Gateway for Egress {
+    fn host_ports(&self) -> &[u16] {
         &self.host_ports
     }
 
-    pub fn published_ports(&self) -> &[u16] {
+    fn published_ports(&self) -> &[u16] {
         &self.published_ports
     }
 
-    pub fn environment(&self, proxy_port: u16) -> Vec<(String, String)> {
+    fn environment(&self, proxy_port: u16) -> Vec<(String, String)> {
         self.environment.variables(proxy_port)
+    }
+
+    fn serve(&self, doors: Doors) -> io::Result<Box<dyn Send + Sync>> {
+        let connect = |dialer: Dialer| -> Connect { Box::new(move |port| dialer.connect(port)) };
+        let serving = self.open(doors.proxy, doors.host_ports, doors.inside.map(connect))?;
+        Ok(Box::new(serving))
     }
 }

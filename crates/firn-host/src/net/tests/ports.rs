@@ -1,3 +1,5 @@
+use firn_sandbox::internal::Gateway;
+
 use super::*;
 use crate::net::publish::Connect;
 

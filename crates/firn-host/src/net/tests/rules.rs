@@ -1,3 +1,5 @@
+use firn_sandbox::internal::Gateway;
+
 use super::{Setup, rules};
 use crate::net::address::inward_kind;
 use crate::net::{HostRule, NetError, NetRefusal, Notices, Pin};
