@@ -2,6 +2,10 @@
 
 use std::ffi::{OsStr, OsString};
 
+use firn_grant::GrantStack;
+use firn_grant::internal::escaped;
+use firn_sandbox::internal::steers_the_loader;
+
 use crate::credentials::looks_like_credential;
 
 /// Decides which of the host's variables are passed on.
@@ -12,6 +16,27 @@ pub enum EnvFilter {
 }
 
 impl EnvFilter {
+    pub(crate) fn for_stack(stack: &GrantStack, keep: &[String]) -> Self {
+        if stack.is_restrictive() {
+            Self::DropCredentials { keep: keep.into() }
+        } else {
+            Self::PassAll
+        }
+    }
+
+    /// One for each variable that was to be kept and cannot be.
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
+        let keep = match self {
+            Self::PassAll => &[][..],
+            Self::DropCredentials { keep } => keep,
+        };
+        let futile = keep.iter().filter(|name| steers_the_loader(name.as_ref()));
+        futile.map(|name| {
+            let name = escaped(name);
+            format!("--keep-env {name} has no effect, as it steers the loader; set it inside instead: env {name}=… CMD")
+        })
+    }
+
     pub fn passes(&self, name: &OsStr) -> bool {
         match self {
             Self::PassAll => true,

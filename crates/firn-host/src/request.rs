@@ -1,6 +1,8 @@
 //! What the user asked for, before any file is read.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use firn_grant::internal::List;
 
 /// The policy flags of one invocation.
 #[derive(Clone, Debug)]
@@ -53,15 +55,19 @@ impl From<PathBuf> for ProfileRef {
     }
 }
 
+/// `file`, spelled so that `--base` takes it for a file.
+pub fn as_file_argument(file: &Path) -> PathBuf {
+    match ProfileRef::from(file.to_path_buf()) {
+        ProfileRef::Name(name) => Path::new(".").join(name),
+        ProfileRef::File(file) => file,
+    }
+}
+
 /// A fragment of one entry, given as a flag.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Quick {
-    Read(String),
-    Write(String),
-    Readonly(String),
-    Deny(String),
-    AllowExec(String),
-    DenyExec(String),
+    /// A path or program, as typed, for one list.
+    Entry(List, String),
     Offline,
 }
 

@@ -7,7 +7,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 /// Far above any build, and far below what a fork bomb needs to stall the host.
 const PROCESS_CAP: u64 = 16_384;
 
-pub(crate) fn steers_the_loader(variable: &OsStr) -> bool {
+pub fn steers_the_loader(variable: &OsStr) -> bool {
     let name = variable.as_encoded_bytes();
     matches!(name, b"LD_PRELOAD" | b"LD_AUDIT" | b"LD_LIBRARY_PATH") || name.starts_with(b"DYLD_")
 }

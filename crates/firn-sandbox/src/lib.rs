@@ -35,6 +35,7 @@ pub mod internal {
     pub use crate::command::Group;
     pub use crate::diagnosis::{Diagnosis, Finding};
     pub use crate::gateway::{Dialer, Doors, Gateway};
+    pub use crate::hardening::steers_the_loader;
     pub use crate::observation::{Attempt, Observation, Observer};
     pub use crate::os::{Residents, diagnose};
     pub use crate::signals::is_ignored;

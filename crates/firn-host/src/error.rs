@@ -1,0 +1,48 @@
+//! Why the policy flags give no ceiling.
+
+use std::io;
+use std::path::PathBuf;
+
+use firn_grant::internal::escaped;
+use firn_grant::{Origin, PolicyError};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ComposeError {
+    #[error("cannot load {origin}\n{error}")]
+    Load {
+        origin: Origin,
+        error: firn_shell::Error,
+    },
+    #[error("{origin}: {}\n  help: {}", error.message(), error.hint())]
+    Freeze { origin: Origin, error: PolicyError },
+    #[error("{origin}: {advice}")]
+    Name { origin: Origin, advice: String },
+    #[error(
+        "the working directory {} is home or above it, and firn will not make all of home \
+         writable unasked\n  help: run from a project's directory, or pass --write . to do it \
+         on purpose, or --base read-only to write nothing",
+        escaped(.0)
+    )]
+    HomeIsNoProject(PathBuf),
+    #[error(
+        "cannot protect {} from the program, as its path is not Unicode; rename or move it",
+        escaped(.0)
+    )]
+    Unprotectable(PathBuf),
+    #[error("cannot find firn's own binary, to protect it: {0}")]
+    OwnBinary(io::Error),
+    #[error("cannot find the working directory: {0}; change to one that exists")]
+    WorkingDirectory(io::Error),
+}
+
+impl ComposeError {
+    /// Its display, with any source lines in colour if that is wanted.
+    pub fn render(&self, colour: bool) -> String {
+        match self {
+            Self::Load { origin, error } => {
+                format!("cannot load {origin}\n{}", error.render(colour))
+            }
+            other => other.to_string(),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Starting programs and shells under a ceiling.
+
+use std::ffi::{OsStr, OsString};
+use std::sync::Arc;
+
+use firn_grant::internal::{Network, find_program};
+use firn_grant::{AdmitError, GrantStack};
+use firn_sandbox::{Command, Enforcer};
+use firn_shell::Config;
+
+use crate::net::{Destination, Egress, NetError, NetRefusal};
+use crate::watch::Watcher;
+use crate::{Ceiling, builtin};
+
+/// What every launch of one invocation shares. It is cheap to clone.
+#[derive(Clone)]
+pub struct Launcher {
+    ceiling: Arc<Ceiling>,
+    enforcer: Option<Enforcer>,
+    egress: Option<Arc<Egress>>,
+    watcher: Option<Arc<dyn Watcher>>,
+}
+
+impl Launcher {
+    /// `notify` hears of each destination that the Managed network's proxy refuses.
+    pub fn new(
+        ceiling: Arc<Ceiling>,
+        enforcer: Option<Enforcer>,
+        watcher: Option<Arc<dyn Watcher>>,
+        notify: impl Fn(&NetRefusal) + Send + Sync + 'static,
+    ) -> Result<Self, NetError> {
+        let told = watcher.clone();
+        let witness = move |verdict: Result<&Destination, &NetRefusal>| {
+            if let Some(watcher) = &told {
+                watcher.proxied(verdict);
+            }
+            verdict.map(drop).unwrap_or_else(&notify);
+        };
+        let egress = match ceiling.stack.network() {
+            Network::Managed => Some(Arc::new(Egress::new(ceiling.net.clone(), witness)?)),
+            Network::Offline | Network::Open => None,
+        };
+        Ok(Self {
+            ceiling,
+            enforcer,
+            egress,
+            watcher,
+        })
+    }
+
+    pub fn ceiling(&self) -> &Ceiling {
+        &self.ceiling
+    }
+
+    /// Admits a program, and readies its launch in the ceiling's working directory.
+    pub fn command(&self, program: &OsStr, args: &[OsString]) -> Result<Command, AdmitError> {
+        let Ceiling { stack, ctx, .. } = &*self.ceiling;
+        let (cwd, path) = (ctx.cwd(), ctx.var("PATH"));
+        // The stack does not tell what a hidden path holds, but our caller is not confined.
+        let admitted = (stack.admit(program, cwd, path))
+            .map_err(|error| find_program(program, cwd, path).err().unwrap_or(error));
+        if let (Err(AdmitError::Refused(refusal)), Some(watcher)) = (&admitted, &self.watcher) {
+            watcher.guarded(refusal);
+        }
+        let mut command = Command::new(admitted?);
+        command.args(args);
+        for name in self.ceiling.environment.dropped() {
+            command.env_remove(name);
+        }
+        self.prepare(&mut command, stack);
+        Ok(command)
+    }
+
+    /// A shell whose programs are launched in the same way.
+    pub fn shell(&self, args: Vec<String>) -> Config {
+        let Ceiling { stack, ctx, .. } = &*self.ceiling;
+        let mut config = Config::new(stack.clone(), ctx.cwd().to_owned());
+        config.env = self.ceiling.environment.passed().collect();
+        config.args = args;
+        config.library = builtin::source;
+        let launcher = self.clone();
+        config.prepare = Some(Arc::new(move |command, stack| {
+            launcher.prepare(command, stack);
+        }));
+        if let Some(watcher) = self.watcher.clone() {
+            config.on_refusal = Some(Arc::new(move |refusal| watcher.guarded(refusal)));
+        }
+        config
+    }
+
+    /// `stack` is the ceiling's, with any grants that a script has added.
+    fn prepare(&self, command: &mut Command, stack: &GrantStack) {
+        if let Some(enforcer) = self.enforcer {
+            command.enforcer(enforcer);
+        }
+        if let Some(egress) = &self.egress {
+            command.gateway(egress.clone());
+        }
+        if let Some(observer) = self.watcher.clone().and_then(|w| w.observer(stack)) {
+            command.observe(observer);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The rules that the host adds to what profiles say.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use firn_grant::internal::{Anchor, Entry, List, Place, within};
+use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
+
+use crate::ComposeError;
+use crate::plan::{Author, Plan, Record, configuration_directory};
+
+/// Refuses a stack whose layer at `base` makes home writable only because firn was started there.
+pub(crate) fn keep_home_unwritable(
+    stack: &GrantStack,
+    base: usize,
+    ctx: &FreezeCtx,
+) -> Result<(), ComposeError> {
+    let Some(layer) = stack.layers().get(base).filter(|_| ctx.cwd_holds_home()) else {
+        return Ok(());
+    };
+    let covers_cwd = |entry: &Entry| entry.frozen().iter().any(|p| within(p.real(), ctx.cwd()));
+    let is_cwd = |entry: &Entry| {
+        entry
+            .target()
+            .place()
+            .is_some_and(|p| p.anchor == Anchor::Cwd)
+    };
+    let mut writes = layer.policy.entries(List::Write);
+    let on_purpose = layer.policy.omits(List::Write)
+        || writes.any(|(entry, added)| covers_cwd(entry) && (added.is_some() || !is_cwd(entry)));
+    if on_purpose || stack.judge(Request::Write(ctx.cwd().into())).is_err() {
+        return Ok(());
+    }
+    Err(ComposeError::HomeIsNoProject(ctx.cwd().into()))
+}
+
+/// Adds the layer that keeps a program from changing what the next run will obey.
+pub(crate) fn protect_the_rules(
+    stack: GrantStack,
+    plan: &Plan,
+    ctx: &FreezeCtx,
+) -> Result<GrantStack, ComposeError> {
+    let mut files: BTreeSet<PathBuf> = plan.audit.iter().cloned().collect();
+    if stack.restricts_fs() {
+        files.extend(plan.protected.iter().cloned());
+        files.extend(configuration_directory(ctx));
+        files.insert(std::env::current_exe().map_err(ComposeError::OwnBinary)?);
+    }
+    if files.is_empty() {
+        return Ok(stack);
+    }
+    let readonly = files.iter().map(|file| absolute(file));
+    let table = Data::record([
+        ("write", Data::list([absolute(Path::new("/"))?])),
+        ("readonly", Data::List(readonly.collect::<Result<_, _>>()?)),
+    ]);
+    let note = "firn lets no program change the profiles in use, its configuration, its binary or its reports";
+    let origin = Origin::new("firn's own layer").with_note(note, &[]);
+    match Policy::decode(&Data::record([("fs", table)]), ctx) {
+        Ok((policy, _)) => Ok(stack.push(policy, origin)),
+        Err(error) => Err(ComposeError::Freeze { origin, error }),
+    }
+}
+
+fn absolute(path: &Path) -> Result<Data, ComposeError> {
+    let text = path.to_str();
+    let text = text.ok_or_else(|| ComposeError::Unprotectable(path.into()))?;
+    Ok(Place::new(Anchor::Absolute, text).to_data())
+}
+
+/// A base's origin. Nobody can remove an entry from a built-in one, so its refusals say what else
+/// to do.
+pub(crate) fn annotated(base: &Record) -> Origin {
+    let (mut origin, Author::BuiltIn(_)) = (base.origin(), &base.author) else {
+        return base.origin();
+    };
+    let triggers: Vec<_> = readonly(&base.data)
+        .filter(is_the_projects)
+        .cloned()
+        .collect();
+    if !triggers.is_empty() {
+        let note =
+            "it decides what runs later, outside; to change it on purpose, use --base trusting";
+        origin = origin.with_note(note, &triggers);
+    }
+    let note = "to permit it, use a base of your own that leaves that entry out";
+    origin.with_note(note, &[])
+}
+
+fn readonly(record: &Data) -> impl Iterator<Item = &Data> {
+    let keys = [List::Readonly.table(), List::Readonly.key()];
+    let list = keys.into_iter().try_fold(record, |table, key| match table {
+        Data::Record(fields) => fields.get(key),
+        _ => None,
+    });
+    match list {
+        Some(Data::List(entries)) => entries.iter(),
+        _ => [].iter(),
+    }
+}
+
+fn is_the_projects(place: &&Data) -> bool {
+    matches!(place, Data::Tag(anchor, _) if anchor != "home" && !anchor.starts_with("xdg-"))
+}

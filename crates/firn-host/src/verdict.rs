@@ -1,0 +1,164 @@
+//! The answer to `firn why`.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::net::SocketAddr;
+
+use firn_grant::internal::{Network, Obstacle, Remedy, find_program};
+use firn_grant::{AdmitError, Refusal, Request};
+use serde_json::{Value, json};
+
+use crate::Ceiling;
+use crate::net::{Destination, NetRefusal};
+
+#[derive(Clone, Debug)]
+pub enum Question {
+    Request(Request),
+    /// A program as a shell would be given it.
+    Run(OsString),
+    Connect(Destination),
+}
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    Permitted {
+        request: String,
+        reasons: Vec<String>,
+    },
+    Refused(Denial),
+}
+
+/// A refusal, by whichever part of firn made it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Denial {
+    Grant(Refusal),
+    Proxy(NetRefusal),
+    /// A connection that did not go through the Managed network's proxy.
+    Unproxied(SocketAddr),
+}
+
+impl Ceiling {
+    /// The error is a bare program name that `PATH` does not have.
+    pub fn why(&self, question: Question) -> Result<Verdict, AdmitError> {
+        let cwd = self.ctx.cwd();
+        Ok(match question {
+            Question::Request(request) => self.verdict(request),
+            Question::Run(name) if name.as_encoded_bytes().contains(&b'/') => {
+                self.verdict(Request::Run(cwd.join(name)))
+            }
+            Question::Run(name) => {
+                self.verdict(Request::Run(find_program(name, cwd, self.ctx.var("PATH"))?))
+            }
+            Question::Connect(destination) if self.stack.network() == Network::Managed => {
+                match self.net.judge(&destination) {
+                    Ok(flag) => Verdict::Permitted {
+                        request: format!("net {destination}"),
+                        reasons: vec![format!("{flag} opens it")],
+                    },
+                    Err(refusal) => Verdict::Refused(Denial::Proxy(refusal)),
+                }
+            }
+            Question::Connect(_) => self.verdict(Request::Net),
+        })
+    }
+
+    fn verdict(&self, request: Request) -> Verdict {
+        match self.stack.explain(request) {
+            Ok(permit) => Verdict::Permitted {
+                request: permit.request.to_string(),
+                reasons: permit.reasons,
+            },
+            Err(refusal) => Verdict::Refused(Denial::Grant(refusal)),
+        }
+    }
+}
+
+impl Verdict {
+    pub fn is_permitted(&self) -> bool {
+        matches!(self, Self::Permitted { .. })
+    }
+
+    pub fn to_json(&self) -> Value {
+        match self {
+            Self::Permitted { request, reasons } => {
+                json!({"permitted": true, "request": request, "reasons": reasons})
+            }
+            Self::Refused(denial) => denial.to_json(),
+        }
+    }
+}
+
+impl Denial {
+    /// As `firn why` takes it.
+    pub fn request(&self) -> String {
+        match self {
+            Self::Grant(refusal) => refusal.request().to_string(),
+            Self::Proxy(refusal) => format!("net {}", refusal.destination()),
+            Self::Unproxied(address) => format!("net {address}"),
+        }
+    }
+
+    /// Each thing in the way, with the change that would remove it.
+    pub fn reasons(&self) -> Vec<String> {
+        match self {
+            Self::Grant(refusal) => refusal.obstacles().iter().map(Obstacle::to_string).collect(),
+            Self::Proxy(refusal) => {
+                let (reason, flag) = (refusal.reason(), refusal.remedy());
+                vec![format!("{reason}; to permit it, pass {flag}")]
+            }
+            Self::Unproxied(_) => vec![match self.flag() {
+                Some(flag) => format!("the network is managed; to permit it, pass {flag}"),
+                None => "the network is managed, and this did not go through the proxy; make the program use $HTTPS_PROXY or $ALL_PROXY".into(),
+            }],
+        }
+    }
+
+    /// The flag that would be enough to permit it.
+    fn flag(&self) -> Option<String> {
+        match self {
+            Self::Proxy(refusal) => Some(refusal.remedy()),
+            Self::Unproxied(address) => {
+                let is_name_lookup = address.port() == 53;
+                let is_local = address.ip().is_loopback() && !is_name_lookup;
+                is_local.then(|| format!("--allow-port {}", address.port()))
+            }
+            Self::Grant(refusal) => match refusal.obstacles() {
+                [
+                    Obstacle {
+                        remedy: Remedy::Add { flag, .. },
+                        ..
+                    },
+                ] => flag.clone(),
+                _ => None,
+            },
+        }
+    }
+
+    pub fn to_json(&self) -> Value {
+        json!({
+            "permitted": false,
+            "request": self.request(),
+            "reasons": self.reasons(),
+            "flag": self.flag(),
+        })
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Permitted { request, reasons } => {
+                write!(f, "permitted: {request}\n  {}", reasons.join("\n  "))
+            }
+            Self::Refused(Denial::Grant(refusal)) => refusal.fmt(f),
+            Self::Refused(denial) => {
+                write!(
+                    f,
+                    "refused: {}\n  {}",
+                    denial.request(),
+                    denial.reasons().concat()
+                )
+            }
+        }
+    }
+}

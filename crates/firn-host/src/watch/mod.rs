@@ -1,0 +1,29 @@
+//! Following what a confined command attempts. Watching changes no verdict.
+
+mod attempt;
+mod listeners;
+mod refusals;
+mod report;
+
+use std::sync::Arc;
+
+use firn_grant::{GrantStack, Refusal};
+use firn_sandbox::internal::Observer;
+
+use crate::net::{Destination, NetRefusal};
+
+pub(crate) use attempt::Touch;
+pub use refusals::{Refusals, Refused};
+pub use report::Report;
+
+/// Hears from the three places where verdicts are made.
+pub trait Watcher: Send + Sync {
+    /// What receives the attempts of a process tree under `stack`, if they are of interest.
+    fn observer(self: Arc<Self>, stack: &GrantStack) -> Option<Observer>;
+
+    /// firn itself was refused something.
+    fn guarded(&self, refusal: &Refusal);
+
+    /// The Managed network's proxy has decided on a destination.
+    fn proxied(&self, verdict: Result<&Destination, &NetRefusal>);
+}
