@@ -1,50 +1,86 @@
 //! The `firn` binary: arguments and rendering. It holds no rule about authority.
 
-#![allow(dead_code, reason = "the subcommands are not connected yet")]
-
+mod commands;
+mod launch_args;
 mod net_args;
+mod output;
 mod policy_args;
 mod status;
+mod summary;
 
-use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
-use crate::policy_args::PolicyArgs;
+use crate::commands::{check, doctor, run, script, show, why};
 
 /// A typed capability shell and sandbox
 #[derive(Parser)]
-#[command(name = "firn", version)]
-enum Cli {
-    /// Run a program confined
-    Run {
-        #[arg(required = true, trailing_var_arg = true)]
-        command: Vec<OsString>,
-        #[command(flatten)]
-        policy: PolicyArgs,
-    },
+#[command(
+    name = "firn",
+    version,
+    args_conflicts_with_subcommands = true,
+    after_help = "Examples:
+  firn run -- cargo test              write only this project, and see no credentials
+  firn run --offline --explain make   list what the command was refused
+  firn why write ~/.bashrc            give the verdict and its reason"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    script: script::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run any program confined
+    Run(run::Args),
+    /// Print the frozen authority, layer by layer
+    Show(show::Args),
+    /// Say whether a request is permitted, and why
+    Why(why::Args),
+    /// Parse and type-check scripts or profiles, running nothing
+    Check(check::Args),
+    /// Find out what this host can enforce
+    Doctor(doctor::Args),
 }
 
 fn main() -> ExitCode {
-    match Cli::try_parse() {
-        Ok(_) => {
-            eprintln!("firn: this build cannot run programs yet");
-            status::NOT_LAUNCHED.into()
+    if let Some(code) = firn_shell::run_bundled_tool() {
+        return code;
+    }
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => dispatch(&cli),
+        Err(usage) => {
+            let _ = usage.print();
+            Ok(if usage.use_stderr() {
+                own_failure()
+            } else {
+                status::SUCCESS
+            })
         }
-        Err(error) => usage(&error).into(),
+    };
+    outcome
+        .unwrap_or_else(|failure| failure.report(own_failure()))
+        .into()
+}
+
+fn dispatch(cli: &Cli) -> status::Outcome {
+    match &cli.command {
+        None => script::main(&cli.script),
+        Some(Command::Run(args)) => run::main(args),
+        Some(Command::Show(args)) => show::main(args),
+        Some(Command::Why(args)) => why::main(args),
+        Some(Command::Check(args)) => check::main(args),
+        Some(Command::Doctor(args)) => doctor::main(args),
     }
 }
 
-/// Prints help or a usage error. Where the exit status is a program's, firn's own must differ.
-fn usage(error: &clap::Error) -> u8 {
-    error.print().ok();
-    let wraps_a_program = std::env::args_os()
-        .nth(1)
-        .is_some_and(|word| word == "run" || word == "learn");
-    match (error.use_stderr(), wraps_a_program) {
-        (false, _) => status::SUCCESS,
-        (true, true) => status::NOT_LAUNCHED,
-        (true, false) => status::ERROR,
+/// Where the exit status is normally a program's, firn's own must stand out from the usual ones.
+fn own_failure() -> u8 {
+    match std::env::args_os().nth(1) {
+        Some(word) if word == "run" || word == "learn" => status::NOT_LAUNCHED,
+        _ => status::ERROR,
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser as NonEmpty, PathBufValueParser, TypedValueParser};
+use firn_grant::internal::List;
 use firn_host::{Foundation, PolicyRequest, ProfileRef, Quick};
 
 #[derive(clap::Args, Debug)]
@@ -93,15 +94,20 @@ impl PolicyArgs {
 
 impl QuickArgs {
     fn fragments(&self) -> Vec<Quick> {
-        fn each(values: &[String], flag: fn(String) -> Quick) -> impl Iterator<Item = Quick> {
-            values.iter().cloned().map(flag)
-        }
-        each(&self.read, Quick::Read)
-            .chain(each(&self.write, Quick::Write))
-            .chain(each(&self.readonly, Quick::Readonly))
-            .chain(each(&self.deny, Quick::Deny))
-            .chain(each(&self.allow_exec, Quick::AllowExec))
-            .chain(each(&self.deny_exec, Quick::DenyExec))
+        let lists = [
+            (List::Read, &self.read),
+            (List::Write, &self.write),
+            (List::Readonly, &self.readonly),
+            (List::Deny, &self.deny),
+            (List::AllowExec, &self.allow_exec),
+            (List::DenyExec, &self.deny_exec),
+        ];
+        let entries = lists.into_iter().flat_map(|(list, words)| {
+            words
+                .iter()
+                .map(move |word| Quick::Entry(list, word.clone()))
+        });
+        entries
             .chain(self.offline.then_some(Quick::Offline))
             .collect()
     }

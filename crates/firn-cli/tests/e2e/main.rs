@@ -11,4 +11,9 @@
 mod fixture;
 mod outcome;
 
+mod bases;
+mod explain;
+mod inspect;
+mod run;
+mod scripts;
 mod usage;

@@ -1,0 +1,8 @@
+//! One module for each thing that the binary does.
+
+pub(crate) mod check;
+pub(crate) mod doctor;
+pub(crate) mod run;
+pub(crate) mod script;
+pub(crate) mod show;
+pub(crate) mod why;

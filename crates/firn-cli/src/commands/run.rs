@@ -1,0 +1,51 @@
+//! `firn run`: any program, confined.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+
+use firn_host::Launcher;
+
+use crate::launch_args::LaunchArgs;
+use crate::output::{self, DIM};
+use crate::policy_args::{Fallback, PolicyArgs};
+use crate::status::{self, Outcome};
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct Args {
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
+    pub(crate) command: Vec<OsString>,
+    #[command(flatten)]
+    pub(crate) policy: PolicyArgs,
+    #[command(flatten)]
+    pub(crate) launch: LaunchArgs,
+}
+
+pub(crate) fn main(args: &Args) -> Outcome {
+    let request = args.policy.request(Fallback::Reasonable);
+    let (launcher, refusals) = args.launch.start(&request)?;
+    let status = launch(&launcher, &args.command)?;
+    match refusals {
+        Some(refusals) => drop(args.launch.conclude(&refusals)),
+        None => offer_explanation(&launcher, status),
+    }
+    Ok(status)
+}
+
+pub(crate) fn launch(launcher: &Launcher, command: &[OsString]) -> Outcome {
+    let Some((program, args)) = command.split_first() else {
+        return Err("name a program to run".to_owned().into());
+    };
+    let status = launcher.command(program, args)?.run_in_foreground()?;
+    Ok(status::of_program(status))
+}
+
+/// A death by signal is no refusal, and only a person is helped by the hint.
+pub(crate) fn offer_explanation(launcher: &Launcher, status: u8) {
+    let failed = matches!(status, 1..=128 | u8::MAX);
+    if failed && launcher.ceiling().stack.is_restrictive() && io::stderr().is_terminal() {
+        output::tell(format_args!(
+            "{DIM}firn: status {status}; if the sandbox was the cause, --explain lists what it refused{DIM:#}"
+        ));
+    }
+}

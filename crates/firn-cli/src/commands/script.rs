@@ -1,0 +1,93 @@
+//! `firn FILE`, `firn -c CODE`, and a script on standard input.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use clap::CommandFactory;
+use firn_grant::internal::{escaped, nearest};
+use firn_shell::{Script, Session};
+
+use super::run::offer_explanation;
+use crate::launch_args::LaunchArgs;
+use crate::output;
+use crate::policy_args::{Fallback, PolicyArgs};
+use crate::status::{self, Failure, Outcome};
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct Args {
+    /// Take the first argument as the script's text
+    #[arg(short = 'c', requires = "words")]
+    code: bool,
+    /// A script and its arguments; without one, the shell reads standard input
+    #[arg(trailing_var_arg = true, value_name = "FILE")]
+    words: Vec<OsString>,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    #[command(flatten)]
+    launch: LaunchArgs,
+}
+
+pub(crate) fn main(args: &Args) -> Outcome {
+    let script = match args.words.first() {
+        Some(code) if args.code => Ok(Script::text("-c", &text(code)?)),
+        Some(file) if file != "-" => Script::file(script_path(file)?),
+        None if io::stdin().is_terminal() => return interactive(args),
+        _ => Script::stdin(),
+    };
+    let script = match script {
+        Ok(script) => script,
+        Err(error) => return Ok(report(&error)),
+    };
+    let words = args.words.iter().skip(1).map(|word| text(word));
+    let words = words.collect::<Result<_, _>>()?;
+    let request = args.policy.request(Fallback::Unrestricted);
+    let (launcher, refusals) = args.launch.start(&request)?;
+
+    let result = Session::new(launcher.shell(words)).run_main(&script);
+    let status = result.as_ref().map_or_else(report, |()| status::SUCCESS);
+    match refusals {
+        Some(refusals) => drop(args.launch.conclude(&refusals)),
+        None if status != status::ERROR && result.is_err_and(|error| !error.is_quiet()) => {
+            offer_explanation(&launcher, status);
+        }
+        None => {}
+    }
+    Ok(status)
+}
+
+fn interactive(_: &Args) -> Outcome {
+    output::print(crate::Cli::command().render_help().ansi())?;
+    Ok(status::ERROR)
+}
+
+/// Prints a script's error, and gives its exit status.
+pub(crate) fn report(error: &firn_shell::Error) -> u8 {
+    if !error.is_quiet() {
+        output::tell(error.render(output::messages_are_coloured()));
+    }
+    error.status()
+}
+
+fn text(word: &OsStr) -> Result<String, Failure> {
+    let text = word.to_str().map(str::to_owned);
+    let advice = "a script's strings are UTF-8; `firn run` passes any bytes to a program";
+    Ok(text.ok_or_else(|| format!("the argument {} is not UTF-8: {advice}", escaped(word)))?)
+}
+
+/// A word that names no file was more likely meant as a subcommand.
+fn script_path(word: &OsStr) -> Result<&Path, Failure> {
+    let path = Path::new(word);
+    let is_bare = |word: &&str| !word.contains(['.', '/']) && !path.exists();
+    let Some(word) = word.to_str().filter(is_bare) else {
+        return Ok(path);
+    };
+    let cli = crate::Cli::command();
+    let name = escaped(word);
+    let advice = match nearest(word, cli.get_subcommands().map(|c| c.get_name())) {
+        Some(meant) if meant == word => format!("flags go after the subcommand: firn {name} FLAGS"),
+        Some(meant) => format!("did you mean `firn {meant}`?"),
+        None => format!("to confine a program, write `firn run {name}`"),
+    };
+    Err(format!("there is no script named {name}; {advice}").into())
+}

@@ -1,0 +1,124 @@
+//! The flags of everything that launches programs, and the set-up that they describe.
+
+use std::fs::File;
+use std::io;
+use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use firn_grant::internal::escaped;
+use firn_host::net::Notices;
+use firn_host::watch::{Refusals, Watcher};
+use firn_host::{Ceiling, Launcher, PolicyRequest, Remark};
+use firn_sandbox::Enforcer;
+
+use crate::output;
+use crate::status::Failure;
+
+#[derive(clap::Args, Debug)]
+#[command(next_help_heading = "Enforcement")]
+pub(crate) struct LaunchArgs {
+    /// At the end, list what was refused and how to permit it
+    #[arg(long)]
+    explain: bool,
+    /// Write each refusal to FILE, as a line of JSON
+    #[arg(long, value_name = "FILE")]
+    audit: Option<PathBuf>,
+    /// Force a Linux tier; the default is the first that works
+    #[arg(long, value_parser = enforcer())]
+    enforcer: Option<Enforcer>,
+}
+
+fn enforcer() -> impl TypedValueParser<Value = Enforcer> {
+    PossibleValuesParser::new(["envelope", "supervised"]).map(|name| match &*name {
+        "envelope" => Enforcer::Envelope,
+        _ => Enforcer::Supervised,
+    })
+}
+
+pub(crate) fn enforcer_name(enforcer: Enforcer) -> String {
+    format!("{enforcer:?}").to_lowercase()
+}
+
+pub(crate) fn warn_of(remarks: &[Remark]) {
+    let news = remarks.iter().filter(|remark| !remark.routine);
+    news.for_each(|remark| output::warn(&remark.text));
+}
+
+impl LaunchArgs {
+    /// The launcher, and the collector of refusals if a flag asks for them.
+    pub(crate) fn start(
+        &self,
+        request: &PolicyRequest,
+    ) -> Result<(Launcher, Option<Arc<Refusals>>), Failure> {
+        let ceiling = self.ceiling(request, None)?;
+        let is_watched = self.explain || self.audit.is_some();
+        let refusals = is_watched.then(|| self.refusals()).transpose()?;
+        let watcher = refusals.clone().map(|refusals| refusals as _);
+        Ok((self.launcher(ceiling, watcher)?, refusals))
+    }
+
+    /// `output` is one more file that the program must not change.
+    pub(crate) fn ceiling(
+        &self,
+        request: &PolicyRequest,
+        output: Option<PathBuf>,
+    ) -> Result<Arc<Ceiling>, Failure> {
+        let audit = self.audit.as_deref().filter(|file| !is_stream(file));
+        let audit = audit.map(path::absolute).transpose()?;
+        let ceiling = Ceiling::compose_with(request, |plan| {
+            plan.audit = audit;
+            plan.protected.extend(output);
+        })?;
+        warn_of(&ceiling.remarks);
+        Ok(Arc::new(ceiling))
+    }
+
+    pub(crate) fn refusals(&self) -> Result<Arc<Refusals>, Failure> {
+        let Some(path) = &self.audit else {
+            return Ok(Arc::default());
+        };
+        let file = open_audit(path).map_err(|e| format!("--audit {}: {e}", escaped(path)))?;
+        Ok(Arc::new(Refusals::audited(file)))
+    }
+
+    pub(crate) fn launcher(
+        &self,
+        ceiling: Arc<Ceiling>,
+        watcher: Option<Arc<dyn Watcher>>,
+    ) -> Result<Launcher, Failure> {
+        let notices = (!self.explain).then(|| Notices::new(io::stderr()));
+        let launcher = Launcher::new(ceiling, self.enforcer, watcher, move |refusal| {
+            notices.iter().for_each(|notices| notices.tell(refusal));
+        });
+        Ok(launcher?)
+    }
+
+    /// Says what the flags asked to be told when the program ends.
+    pub(crate) fn conclude(&self, refusals: &Refusals) -> firn_host::watch::Report {
+        let report = refusals.take();
+        if self.explain && !report.is_empty() {
+            output::error(format_args!("the policy refused:\n{report}"));
+        }
+        if let Some(error) = refusals.audit_error() {
+            output::warn(format_args!("the audit is incomplete: {error}"));
+        }
+        report
+    }
+}
+
+/// Such as `/dev/stderr`, which is the program's to write as well.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    path.starts_with("/dev") && !path.starts_with("/dev/shm")
+}
+
+/// Appends, so that no earlier record is lost.
+fn open_audit(path: &Path) -> io::Result<File> {
+    // An earlier confined run may have left a link here, to a file that it could not write itself.
+    if path.is_symlink() && !is_stream(path) {
+        return Err(io::Error::other(
+            "it is a symbolic link; name the file itself",
+        ));
+    }
+    File::options().create(true).append(true).open(path)
+}

@@ -1,0 +1,134 @@
+//! `--explain`, `--audit`, and the hint that mentions them.
+
+use std::net::TcpListener;
+
+use crate::fixture::{FIRN, Fixture, Run, SECRET};
+
+const ENFORCERS: [&[&str]; 2] = [&["--explain"], &["--explain", "--enforcer=supervised"]];
+
+#[test]
+fn each_kind_of_refusal_gets_its_program_and_remedy() {
+    for policy in ENFORCERS {
+        let fixture = Fixture::new();
+        let tool = fixture.program("../outside/tool", "");
+        let outside = fixture.outside.display();
+        let script = format!("cat ../outside/secret; mkdir ../outside/new; {tool}; exit 3");
+        let outcome = fixture.inside(policy, &script);
+        outcome
+            .exits(3)
+            .lacks(SECRET)
+            .says(&format!("in {outside}\n"));
+        outcome.says("read secret  (by cat)");
+        outcome.says(&format!("--read {outside}/secret"));
+        outcome.says(&format!("--write {outside}/new"));
+        outcome.says(&format!("--allow-exec {tool}"));
+    }
+}
+
+#[test]
+fn an_exclusion_is_named_and_no_allowance_is_suggested() {
+    let outcome = Fixture::new().inside(&["--explain"], "cat ~/.ssh/id_test");
+    outcome.says("`home .ssh").lacks("--read").lacks("--extend");
+}
+
+#[test]
+fn a_program_that_only_looks_is_explained_too() {
+    let outcome = Fixture::new().inside(&["--explain"], "ls ../outside");
+    outcome.fails().says("read outside");
+}
+
+#[test]
+fn probes_and_the_sandboxs_own_places_are_not_refusals() {
+    let script = "cat ~/absent ../outside/absent; no-such-program; mkdir -p \"$PWD/a/b\"
+        echo >/dev/null; cat /proc/self/status; f=$(mktemp); cp /bin/true $f; chmod +x $f; $f
+        ln -s /etc/passwd link; rm link; git init -q; git status; true";
+    for policy in ENFORCERS {
+        let outcome = Fixture::new().inside(policy, script);
+        outcome.succeeds().lacks("firn:");
+    }
+}
+
+#[test]
+fn neighbours_share_one_remedy() {
+    let fixture = Fixture::new();
+    for name in 0..20 {
+        fixture.write(format!("../outside/data/{name}"), "");
+    }
+    let script = "for n in $(seq 0 19); do cat ../outside/data/$n; done 2>/dev/null";
+    let outcome = fixture.inside(&["--explain"], script);
+    outcome.says(&format!("--read {}/data,", fixture.outside.display()));
+    assert_eq!(outcome.stderr.lines().count(), 4, "{outcome}");
+}
+
+#[test]
+fn a_refused_connection_names_what_made_the_network_offline() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    let script = format!("bash -c 'echo >/dev/tcp/127.0.0.1/{port}'");
+    for policy in ENFORCERS {
+        let outcome = Fixture::new().inside(&[policy, &["--offline"]].concat(), &script);
+        outcome.fails().says("--offline has net: `offline");
+    }
+}
+
+#[test]
+fn a_childs_names_stay_text() {
+    let fixture = Fixture::new();
+    let script = r#"touch "../outside/$(printf 'a\033]0;b\007\nfirn: c\377')" 2>/dev/null"#;
+    let mut command = fixture.command(FIRN);
+    command.env("CLICOLOR_FORCE", "1");
+    command.args(["run", "--explain", "--audit=../log", "sh", "-c", script]);
+    let outcome = command.outcome();
+    outcome.says("0;b").lacks("\x1b]").lacks("\nfirn: c");
+    assert_eq!(fixture.read("../log").lines().count(), 1);
+}
+
+#[test]
+fn the_audit_is_json_lines_that_the_child_cannot_touch() {
+    for base in ["reasonable", "dangerous"] {
+        let fixture = Fixture::new();
+        let policy = ["--base", base, "--audit", "logs/audit"];
+        fixture.write("logs/audit", "");
+        let script = "exec 2>&-; echo forged >>logs/audit; rm logs/audit; mv logs moved; true";
+        fixture.inside(&policy, script).is_quiet();
+        let log = fixture.read("logs/audit");
+        assert!(
+            log.contains("logs/audit") && !log.contains("forged"),
+            "{log}"
+        );
+        for line in log.lines() {
+            let record: serde_json::Value = serde_json::from_str(line).unwrap();
+            assert_eq!(record["permitted"], false);
+            assert!(record["program"].is_string(), "{line}");
+        }
+    }
+}
+
+#[test]
+fn an_audit_that_cannot_be_kept_runs_nothing() {
+    let fixture = Fixture::new();
+    fixture.sh("ln -s ../outside/secret planted").succeeds();
+    for file in ["no/such/log", "planted"] {
+        let outcome = fixture.firn(&["run", "--audit", file, "touch", "made"]);
+        outcome.exits(125).says(file);
+    }
+    assert!(!fixture.exists("made"));
+}
+
+#[test]
+fn a_scripts_own_grants_are_explained() {
+    let script = "grant [fs: [read: [`cwd .]]] { cat ../outside/secret }";
+    let outcome = Fixture::new().firn(&["--explain", "-c", script]);
+    outcome.exits(1).says("read secret  (by cat)");
+}
+
+#[test]
+fn only_a_failure_on_a_terminal_gets_the_hint() {
+    let fixture = Fixture::new();
+    let on_terminal =
+        |args: &str| fixture.sh(&format!("script -qec \"$FIRN run {args}\" /dev/null"));
+    on_terminal("false").exits(1).says("--explain");
+    on_terminal("true").succeeds().prints("");
+    on_terminal("--base dangerous false").exits(1).prints("");
+    fixture.firn(&["run", "false"]).exits(1).is_quiet();
+}
