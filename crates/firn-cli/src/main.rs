@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, doctor, run, script, show, why};
+use crate::commands::{check, doctor, init, learn, run, script, show, why};
 
 /// A typed capability shell and sandbox
 #[derive(Parser)]
@@ -42,6 +42,10 @@ enum Command {
     Why(why::Args),
     /// Parse and type-check scripts or profiles, running nothing
     Check(check::Args),
+    /// Write a starter profile for this project
+    Init(init::Args),
+    /// Run a program confined, and write the least profile that it needed
+    Learn(learn::Args),
     /// Find out what this host can enforce
     Doctor(doctor::Args),
 }
@@ -73,6 +77,8 @@ fn dispatch(cli: &Cli) -> status::Outcome {
         Some(Command::Show(args)) => show::main(args),
         Some(Command::Why(args)) => why::main(args),
         Some(Command::Check(args)) => check::main(args),
+        Some(Command::Init(args)) => init::main(args),
+        Some(Command::Learn(args)) => learn::main(args),
         Some(Command::Doctor(args)) => doctor::main(args),
     }
 }

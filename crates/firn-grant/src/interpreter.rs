@@ -34,6 +34,13 @@ pub(crate) fn interpreters(program: &Walk, disk: &mut Resolver) -> Vec<Interpret
     chain
 }
 
+/// The same chain for the program at the absolute `path`, as the `#!` lines spell it.
+pub fn interpreters_of(path: &Path) -> Vec<PathBuf> {
+    let mut disk = Resolver::default();
+    let chain = interpreters(&disk.resolve(path), &mut disk);
+    chain.into_iter().map(|found| found.spelled).collect()
+}
+
 /// A relative interpreter depends on the child's directory, so it is left to the kernel.
 fn named_by(script: &Path) -> Option<PathBuf> {
     let start = peek(script, LINE_BYTES)?;

@@ -11,10 +11,12 @@ mod credentials;
 mod environment;
 mod error;
 mod launch;
+pub mod learn;
 pub mod net;
 pub mod plan;
 mod request;
 mod rules;
+mod starter;
 mod verdict;
 pub mod watch;
 
@@ -24,4 +26,5 @@ pub use error::ComposeError;
 pub use launch::Launcher;
 pub use plan::Plan;
 pub use request::{Foundation, PolicyRequest, ProfileRef, Quick, as_file_argument};
+pub use starter::{Starter, Toolchain};
 pub use verdict::{Denial, Question, Verdict};

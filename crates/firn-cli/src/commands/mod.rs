@@ -2,6 +2,8 @@
 
 pub(crate) mod check;
 pub(crate) mod doctor;
+pub(crate) mod init;
+pub(crate) mod learn;
 pub(crate) mod run;
 pub(crate) mod script;
 pub(crate) mod show;

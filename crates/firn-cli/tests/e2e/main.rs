@@ -13,7 +13,10 @@ mod outcome;
 
 mod bases;
 mod explain;
+mod init;
 mod inspect;
+mod learn;
 mod run;
 mod scripts;
+mod toolchains;
 mod usage;

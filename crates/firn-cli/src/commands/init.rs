@@ -1,0 +1,45 @@
+//! `firn init`: a starter profile for this project.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use firn_grant::internal::escaped;
+use firn_host::Starter;
+
+use crate::output;
+use crate::status::{self, Failure, Outcome};
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct Args {
+    /// Where to write it; an existing file is never replaced
+    #[arg(default_value = "firn.ral")]
+    file: PathBuf,
+}
+
+pub(crate) fn main(Args { file }: &Args) -> Outcome {
+    let starter = Starter::detect(&firn_host::here()?);
+    let name = escaped(file);
+    create(file, &starter.text(file)).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => Failure::from(format!(
+            "{name} already exists; edit it, or name another file: firn init FILE"
+        )),
+        _ => Failure::from(format!("cannot write {name}: {error}")),
+    })?;
+    let found: Vec<_> = starter.toolchains.iter().map(|kind| kind.name).collect();
+    let project = match found.as_slice() {
+        [] => "this project".to_owned(),
+        names => names.join(", "),
+    };
+    let example = starter.example(file);
+    output::tell(format_args!("Wrote {name} for {project}. Try: {example}"));
+    Ok(status::SUCCESS)
+}
+
+fn create(path: &Path, text: &str) -> io::Result<()> {
+    let mut file = File::create_new(path)?;
+    // An empty profile permits everything, so half of one must not stay behind.
+    file.write_all(text.as_bytes()).inspect_err(|_| {
+        let _ = fs::remove_file(path);
+    })
+}

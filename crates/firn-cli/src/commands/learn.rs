@@ -1,0 +1,87 @@
+//! `firn learn`: the least profile that a command needed.
+
+use std::fs::Permissions;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
+
+use firn_grant::internal::{escaped, shell_word};
+use firn_host::as_file_argument;
+use firn_host::learn::{Learner, Lesson};
+use tempfile::NamedTempFile;
+
+use super::run;
+use crate::launch_args::is_stream;
+use crate::output;
+use crate::policy_args::Fallback;
+use crate::status::Outcome;
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct Args {
+    /// Where to write the profile
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    run: run::Args,
+}
+
+pub(crate) fn main(Args { output, run }: &Args) -> Outcome {
+    let file = path::absolute(output)?;
+    let unwritable = |error| format!("cannot write {}: {error}", escaped(output));
+    check_writable(&file).map_err(unwritable)?;
+    let request = run.policy.request(Fallback::Reasonable);
+    let protected = (!is_stream(&file)).then(|| file.clone());
+    let ceiling = run.launch.ceiling(&request, protected)?;
+    let refusals = run.launch.refusals()?;
+    let learner = Arc::new(Learner::new(refusals.clone()));
+    let launcher = run.launch.launcher(ceiling, Some(learner.clone()))?;
+
+    let status = run::launch(&launcher, &run.command)?;
+    let refused = run.launch.conclude(&refusals);
+    let learned = learner.profile(&Lesson {
+        ceiling: launcher.ceiling(),
+        program: run.command.first().map_or("".as_ref(), AsRef::as_ref),
+        status,
+        refused: &refused,
+    });
+    save(&file, &learned).map_err(unwritable)?;
+    if status != 0 || !refused.is_empty() {
+        let base = shell_word(as_file_argument(output));
+        let why = match status {
+            0 => "the ceiling refused some of what the command tried",
+            _ => "the command failed",
+        };
+        output::warn(format_args!(
+            "{why}, so {base} may be incomplete; see its comments"
+        ));
+    }
+    Ok(status)
+}
+
+/// Before the run, so that a long one is not wasted.
+fn check_writable(file: &Path) -> io::Result<()> {
+    match file {
+        _ if file.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        _ if is_stream(file) => Ok(()),
+        _ => beside(file).map(drop),
+    }
+}
+
+/// Whole or not at all, and never through a link.
+fn save(file: &Path, text: &str) -> io::Result<()> {
+    if is_stream(file) {
+        let mut stream = std::fs::File::options().append(true).open(file)?;
+        return stream.write_all(text.as_bytes());
+    }
+    let mut temporary = beside(file)?;
+    temporary.write_all(text.as_bytes())?;
+    temporary.persist(file)?;
+    Ok(())
+}
+
+fn beside(file: &Path) -> io::Result<NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    builder.permissions(Permissions::from_mode(0o666));
+    builder.tempfile_in(file.parent().unwrap_or(file))
+}

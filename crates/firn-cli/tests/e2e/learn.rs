@@ -1,0 +1,143 @@
+//! `firn learn`.
+
+use crate::fixture::{Fixture, SECRET};
+
+/// Learns from `command`, runs `reset`, and proves that the command passes under what was learned.
+/// `setup` prefixes both runs.
+#[track_caller]
+pub(crate) fn learn(fixture: &Fixture, setup: &str, command: &str, reset: &str) -> String {
+    let learned = fixture.root.join("learned.ral");
+    let learned = learned.display();
+    let first = format!("{setup}\n$FIRN learn -o {learned} -- {command}");
+    fixture.sh(&first).succeeds();
+    let profile = fixture.read("../learned.ral");
+    let again = format!("{setup}\n{reset}\n$FIRN run --base {learned} -- {command}");
+    let outcome = fixture.sh(&again);
+    assert_eq!(outcome.status, Some(0), "{outcome}\n{profile}");
+    outcome.lacks("firn:");
+    let code: Vec<_> = profile
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .collect();
+    let entries = code.iter().filter(|line| line.starts_with(&" ".repeat(12)));
+    assert!(entries.count() <= 30, "{profile}");
+    assert!(
+        !code.concat().contains(fixture.root.to_str().unwrap()),
+        "{profile}"
+    );
+    profile
+}
+
+#[track_caller]
+pub(crate) fn refuses(fixture: &Fixture, requests: &[&str]) {
+    for request in requests {
+        let outcome = fixture.sh(&format!("$FIRN why --base ../learned.ral {request}"));
+        let profile = fixture.read("../learned.ral");
+        assert_eq!(outcome.status, Some(1), "{outcome}\n{profile}");
+    }
+}
+
+#[test]
+fn what_lay_nearby_untouched_is_not_granted() {
+    let fixture = Fixture::new();
+    for number in 0..40 {
+        fixture.write(format!("data/{number}.csv"), "");
+    }
+    fixture.write("data/key", SECRET);
+    fixture.write("notes", SECRET);
+    learn(&fixture, "", "sh -c 'cat data/*.csv >out'", "rm out");
+    let requests = [
+        "read data/key",
+        "read notes",
+        "write data/1.csv",
+        "run id",
+        "net",
+    ];
+    refuses(&fixture, &requests);
+}
+
+#[test]
+fn a_temporary_name_opens_its_directory_but_not_the_rest() {
+    let fixture = Fixture::new();
+    fixture.repository(".");
+    fixture.write("edited", "a");
+    fixture.write("other", SECRET);
+    learn(&fixture, "", "sed -i s/a/b/ edited", "");
+    refuses(
+        &fixture,
+        &["read other", "write .mcp.json", "write .git/hooks/x"],
+    );
+}
+
+#[test]
+fn scripts_links_and_built_programs_work_the_second_time() {
+    let fixture = Fixture::new();
+    fixture.write("real/input", "");
+    fixture.sh("ln -s real alias").succeeds();
+    let body = "cat alias/input && mkdir -p out && cp /bin/true out/$$ && out/$$
+        f=$(mktemp) && cp /bin/true $f && chmod +x $f && $f";
+    fixture.program("build", body);
+    learn(&fixture, "", "./build", "rm -r out");
+    refuses(&fixture, &["write build", "write real/input"]);
+}
+
+#[test]
+fn a_commit_from_a_subdirectory_keeps_the_hooks_protected() {
+    let fixture = Fixture::new();
+    fixture.repository(".");
+    fixture.write("sub/file", "");
+    learn(
+        &fixture,
+        "cd sub",
+        "git commit -q --allow-empty -m next",
+        "",
+    );
+    let why = "cd sub; $FIRN why --base ../../learned.ral write ../.git/hooks/x";
+    fixture.sh(why).exits(1);
+}
+
+#[test]
+fn odd_names_are_quoted() {
+    let fixture = Fixture::new();
+    for name in ["it's", "a, b]", "$x\ny", "~", "12"] {
+        fixture.write(format!("d/{name}/used"), "");
+        fixture.write(format!("d/{name}/unused"), "");
+    }
+    learn(&fixture, "", "sh -c 'cat d/*/used'", "");
+    refuses(&fixture, &["read d/12/unused"]);
+}
+
+#[test]
+fn a_connection_keeps_the_profile_online() {
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    let command = format!("bash -c 'echo >/dev/tcp/127.0.0.1/{port}'");
+    assert!(!learn(&Fixture::new(), "", &command, "").contains("`offline"));
+}
+
+#[test]
+fn the_ceiling_holds_and_its_refusals_become_comments() {
+    let fixture = Fixture::new();
+    let script = "cat ~/.ssh/id_test; touch ../outside/made; exit 4";
+    let outcome = fixture.firn(&["learn", "-o", "../learned.ral", "sh", "-c", script]);
+    outcome.exits(4).lacks(SECRET).says("incomplete");
+    assert!(!fixture.exists("../outside/made"));
+    let profile = fixture.read("../learned.ral");
+    for refused in ["outside/made", "`home .ssh", "status 4"] {
+        let mut comments = profile.lines().filter(|line| line.starts_with('#'));
+        assert!(comments.any(|line| line.contains(refused)), "{profile}");
+    }
+    refuses(&fixture, &["write ../outside/made", "read ~/.ssh/id_test"]);
+}
+
+#[test]
+fn a_run_that_cannot_happen_loses_nothing() {
+    let fixture = Fixture::new();
+    fixture.write("p.ral", "kept");
+    let missing = fixture.firn(&["learn", "-o", "p.ral", "no-such-program"]);
+    missing.exits(127);
+    assert_eq!(fixture.read("p.ral"), "kept");
+    let unwritable = fixture.firn(&["learn", "-o", "no/p.ral", "touch", "made"]);
+    unwritable.exits(125).says("no/p.ral");
+    assert!(!fixture.exists("made"));
+}

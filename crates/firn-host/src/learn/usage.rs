@@ -1,0 +1,131 @@
+//! What a command did that its ceiling permitted.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path, PathBuf};
+
+use firn_grant::internal::{Access, Network, Projection, interpreters_of};
+use firn_sandbox::internal::Attempt;
+
+use super::cover::Paths;
+use crate::net::Destination;
+use crate::watch::Touch;
+
+/// Past this many paths of one kind, a directory stands for its entries.
+const MOST_PATHS: usize = 200_000;
+const MOST_DESTINATIONS: usize = 50;
+
+/// Paths are real, but for those in `linked`.
+#[derive(Debug, Default)]
+pub(super) struct Usage {
+    /// Opened or listed.
+    pub(super) read: Paths,
+    /// Only looked at.
+    pub(super) seen: Paths,
+    pub(super) written: Paths,
+    /// Names that were created other than by opening them.
+    pub(super) made: Paths,
+    /// The directories that names were removed from.
+    pub(super) pruned: Paths,
+    /// Spellings that lead through a link, which must be there next time.
+    pub(super) linked: Paths,
+    /// Each program, with its spellings.
+    pub(super) programs: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
+    pub(super) ran_in_scratch: bool,
+    pub(super) online: bool,
+    pub(super) destinations: BTreeSet<String>,
+}
+
+impl Usage {
+    pub(super) fn note(&mut self, attempt: &Attempt, ceiling: &Projection) {
+        match (attempt, Touch::of(attempt)) {
+            (Attempt::RunInScratch, _) => self.ran_in_scratch = true,
+            (Attempt::Connect(_), _) => self.online |= ceiling.network() != Network::Offline,
+            // Built, run and deleted before we came to look.
+            (Attempt::Run(path), None) if self.wrote(path) => self.note_program(path, path.clone()),
+            (_, Some(touch)) if touch.is_permitted(ceiling) => {
+                self.note_touch(attempt, touch, ceiling)
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn note_destination(&mut self, destination: &Destination) {
+        self.online = true;
+        if self.destinations.len() < MOST_DESTINATIONS {
+            self.destinations.insert(destination.to_string());
+        }
+    }
+
+    pub(super) fn wrote(&self, path: &Path) -> bool {
+        self.made.covers(path) || self.written.covers(path)
+    }
+
+    fn note_touch(&mut self, attempt: &Attempt, touch: Touch, ceiling: &Projection) {
+        let Touch { spelled, real, .. } = touch;
+        if let Some(linked) = through_link(spelled, &real) {
+            keep(&mut self.linked, &linked);
+        }
+        match attempt {
+            Attempt::Run(_) if real.is_file() => self.note_script(spelled, real, ceiling),
+            Attempt::Run(_) => {}
+            Attempt::Remove(_) => match real.parent() {
+                Some(parent) if self.made.covers(parent) => {}
+                Some(parent) if ceiling.permits(Access::Write, parent) => {
+                    keep(&mut self.pruned, parent)
+                }
+                _ => keep(&mut self.written, &real),
+            },
+            _ if self.made.covers(&real) => {}
+            Attempt::Make(_) => keep(&mut self.made, &real),
+            Attempt::Write(_) | Attempt::Socket(_) => keep(&mut self.written, &real),
+            Attempt::Stat(_) => keep(&mut self.seen, &real),
+            _ => keep(&mut self.read, &real),
+        }
+    }
+
+    /// The kernel starts a script's interpreter with no call that could be observed.
+    fn note_script(&mut self, spelled: &Path, real: PathBuf, ceiling: &Projection) {
+        let is_new = !self.programs.contains_key(&real);
+        let interpreters = if is_new {
+            interpreters_of(&real)
+        } else {
+            Vec::new()
+        };
+        self.note_program(spelled, real);
+        for interpreter in interpreters {
+            self.note(&Attempt::Run(interpreter), ceiling);
+        }
+    }
+
+    fn note_program(&mut self, spelled: &Path, real: PathBuf) {
+        if self.programs.len() < MOST_PATHS {
+            self.programs
+                .entry(real)
+                .or_default()
+                .insert(spelled.into());
+        }
+    }
+}
+
+/// A profile cannot spell a name that is not Unicode, so its directory stands for it.
+fn keep(paths: &mut Paths, path: &Path) {
+    let mut spellable = path.ancestors().filter(|path| path.to_str().is_some());
+    let kept = spellable.nth(usize::from(paths.len() >= MOST_PATHS));
+    paths.insert(kept.unwrap_or(path).into());
+}
+
+/// `spelled` from its first link on, with the real path before that.
+fn through_link(spelled: &Path, real: &Path) -> Option<PathBuf> {
+    if spelled == real {
+        return None;
+    }
+    let (mut path, mut components) = (PathBuf::new(), spelled.components());
+    while !path.is_symlink() {
+        match components.next()? {
+            Component::ParentDir => drop(path.pop()),
+            component => path.push(component),
+        }
+    }
+    path.extend(components.take_while(|component| *component != Component::ParentDir));
+    Some(path)
+}

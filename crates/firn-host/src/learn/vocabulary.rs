@@ -1,0 +1,121 @@
+//! Naming paths so that the profile holds on another machine, and for the next version of a tool.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use firn_grant::internal::{Access, Anchor, List, Place, Projection, project_root, within};
+use firn_grant::{GrantStack, Origin, Policy};
+
+use crate::Ceiling;
+
+/// Directories that one tool owns, whose layout is no business of a profile's.
+const UNITS: [&str; 3] = [".git", "node_modules", "__pycache__"];
+/// Files that mark such a directory: a virtual environment's, and a build cache's.
+const UNIT_MARKS: [&str; 2] = ["pyvenv.cfg", "CACHEDIR.TAG"];
+
+pub(super) struct Vocabulary<'a> {
+    pub(super) ceiling: &'a Ceiling,
+    pub(super) permitted: Arc<Projection>,
+    floor: Arc<Projection>,
+    root: PathBuf,
+    /// The toolchains, caches and settings that a built-in base names, and its spelling of each.
+    known: Vec<(PathBuf, Option<&'a Place>)>,
+}
+
+impl<'a> Vocabulary<'a> {
+    pub(super) fn new(ceiling: &'a Ceiling) -> Self {
+        let floor = GrantStack::root().push(Policy::deny_all(), Origin::default());
+        Self {
+            permitted: ceiling.stack.projection(),
+            floor: floor.projection(),
+            root: project_root(&ceiling.ctx),
+            known: known_places(ceiling),
+            ceiling,
+        }
+    }
+
+    pub(super) fn cwd(&self) -> &Path {
+        self.ceiling.ctx.cwd()
+    }
+
+    /// Whether every profile reads it: the floor's files, and the links that lead to them.
+    pub(super) fn is_floor(&self, path: &Path) -> bool {
+        let mut links = self.floor.links().iter();
+        self.floor.permits(Access::Read, path)
+            || links.any(|link| within(&link.path, path))
+            || ["/dev", "/proc"].iter().any(|own| path.starts_with(own))
+    }
+
+    /// Whether every sandbox shows it, on the way to the floor or the working directory.
+    pub(super) fn is_skeleton(&self, directory: &Path) -> bool {
+        let mut floor = self.floor.allowances(Access::Read).iter();
+        within(directory, self.cwd()) || floor.any(|file| within(directory, file.path()))
+    }
+
+    /// Whether one entry for `directory` may stand for entries beneath it.
+    pub(super) fn can_grant(&self, access: Access, directory: &Path) -> bool {
+        let is_top = directory.components().count() <= 2;
+        let holds_home = self
+            .ceiling
+            .ctx
+            .home()
+            .is_some_and(|home| within(directory, home));
+        !is_top
+            && !holds_home
+            && !within(directory, self.cwd())
+            && self.permitted.permits(access, directory)
+    }
+
+    /// The toolchain, cache or package directory that holds `path`, if one does.
+    pub(super) fn unit(&self, access: Access, path: &Path) -> Option<PathBuf> {
+        let is_unit = |directory: &Path| {
+            self.known.iter().any(|(known, _)| known == directory)
+                || UNITS.iter().any(|name| directory.ends_with(name))
+                || UNIT_MARKS.iter().any(|mark| directory.join(mark).exists())
+        };
+        let units = path
+            .ancestors()
+            .filter(|dir| self.can_grant(access, dir) && is_unit(dir));
+        units.last().map(Path::to_owned)
+    }
+
+    pub(super) fn spell(&self, path: &Path) -> Place {
+        let mut known = self.known.iter().filter(|(known, _)| known == path);
+        match known.find_map(|(_, place)| place.filter(|p| p.anchor != Anchor::Absolute)) {
+            Some(place) => place.clone(),
+            None => self
+                .beside_cwd(path)
+                .unwrap_or_else(|| self.ceiling.ctx.spell(path)),
+        }
+    }
+
+    /// The rest of the repository moves with the working directory.
+    fn beside_cwd(&self, path: &Path) -> Option<Place> {
+        let above = self
+            .cwd()
+            .ancestors()
+            .take_while(|dir| within(&self.root, dir));
+        let mut shared = above.enumerate();
+        let (ups, rest) =
+            shared.find_map(|(ups, dir)| Some((ups, path.strip_prefix(dir).ok()?)))?;
+        let relative = format!("{}{}", "../".repeat(ups), rest.to_str()?);
+        Some(Place::beneath(Anchor::Cwd, relative.trim_end_matches('/')))
+    }
+}
+
+fn known_places(ceiling: &Ceiling) -> Vec<(PathBuf, Option<&Place>)> {
+    let base = ceiling
+        .planned_layers()
+        .next()
+        .filter(|_| ceiling.built_in_base().is_some());
+    let lists = [List::Write, List::Read, List::AllowExec];
+    let entries = base
+        .into_iter()
+        .flat_map(|base| lists.map(|list| base.policy.entries(list)));
+    let own = entries.flatten().filter(|(_, added)| added.is_none());
+    own.flat_map(|(entry, _)| {
+        let frozen = entry.frozen().iter();
+        frozen.map(|path| (path.real().to_owned(), entry.target().place()))
+    })
+    .collect()
+}
