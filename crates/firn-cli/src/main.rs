@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, doctor, init, learn, run, script, show, why};
+use crate::commands::{check, diff, doctor, init, learn, run, script, show, why};
 
 /// A typed capability shell and sandbox
 #[derive(Parser)]
@@ -42,6 +42,8 @@ enum Command {
     Why(why::Args),
     /// Parse and type-check scripts or profiles, running nothing
     Check(check::Args),
+    /// List what one profile permits and another does not
+    Diff(diff::Args),
     /// Write a starter profile for this project
     Init(init::Args),
     /// Run a program confined, and write the least profile that it needed
@@ -77,6 +79,7 @@ fn dispatch(cli: &Cli) -> status::Outcome {
         Some(Command::Show(args)) => show::main(args),
         Some(Command::Why(args)) => why::main(args),
         Some(Command::Check(args)) => check::main(args),
+        Some(Command::Diff(args)) => diff::main(args),
         Some(Command::Init(args)) => init::main(args),
         Some(Command::Learn(args)) => learn::main(args),
         Some(Command::Doctor(args)) => doctor::main(args),

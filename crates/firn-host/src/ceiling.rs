@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use firn_grant::internal::Layer;
+use firn_grant::internal::{Comparison, Layer, compare};
 use firn_grant::{Fragment, FreezeCtx, GrantStack, Policy, PolicyError, Warning};
 use firn_shell::Here;
 
 use crate::net::NetRules;
 use crate::plan::{Author, Base, Plan, Reader, Record};
-use crate::{ComposeError, EnvFilter, PolicyRequest, rules};
+use crate::{ComposeError, EnvFilter, PolicyRequest, ProfileRef, rules};
 
 /// The authority that an invocation starts with.
 #[derive(Clone, Debug)]
@@ -116,6 +116,27 @@ pub fn check_profile(file: &Path) -> Result<Vec<Remark>, ComposeError> {
     let mut freezer = Freezer::new(&ctx);
     freezer.decode(&record, Policy::decode)?;
     Ok(freezer.remarks)
+}
+
+/// Compares two profiles as bases, as `firn diff` does. The host's own layer is left out: it
+/// names each profile's file, so it would always differ.
+pub fn compare_profiles(
+    old: &ProfileRef,
+    new: &ProfileRef,
+) -> Result<(Comparison, Vec<Remark>), ComposeError> {
+    let ctx = here()?;
+    let surroundings = Here::new(ctx.cwd().to_owned());
+    let mut freezer = Freezer::new(&ctx);
+    let mut stack = |role, profile| {
+        let record = Reader::new(&ctx, &surroundings).base(role, profile)?;
+        let policy = freezer.decode(&record, Policy::decode)?;
+        Ok(GrantStack::root().push(policy, record.origin()))
+    };
+    let (old, new) = (
+        stack("the old profile", old)?,
+        stack("the new profile", new)?,
+    );
+    Ok((compare(&old, &new), freezer.remarks))
 }
 
 struct Freezer<'a> {

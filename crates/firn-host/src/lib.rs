@@ -20,7 +20,7 @@ mod starter;
 mod verdict;
 pub mod watch;
 
-pub use ceiling::{Ceiling, Remark, check_profile, here};
+pub use ceiling::{Ceiling, Remark, check_profile, compare_profiles, here};
 pub use environment::EnvFilter;
 pub use error::ComposeError;
 pub use launch::Launcher;

@@ -1,6 +1,7 @@
 //! One module for each thing that the binary does.
 
 pub(crate) mod check;
+pub(crate) mod diff;
 pub(crate) mod doctor;
 pub(crate) mod init;
 pub(crate) mod learn;

@@ -12,6 +12,7 @@ mod fixture;
 mod outcome;
 
 mod bases;
+mod diff;
 mod explain;
 mod init;
 mod inspect;

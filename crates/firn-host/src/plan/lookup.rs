@@ -14,13 +14,6 @@ pub(super) enum Role {
 }
 
 impl Role {
-    pub(super) fn flag(self) -> &'static str {
-        match self {
-            Self::Base => "--base",
-            Self::Fragment => "--extend",
-        }
-    }
-
     fn built_in(self) -> &'static [(&'static str, &'static str)] {
         match self {
             Self::Base => BASES,

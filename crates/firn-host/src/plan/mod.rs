@@ -93,8 +93,10 @@ impl Plan {
                 extend,
                 quick,
             } => {
-                let record = reader.named(Role::Base, base)?;
-                let fragments = extend.iter().map(|name| reader.named(Role::Fragment, name));
+                let record = reader.base("--base", base)?;
+                let fragments = extend
+                    .iter()
+                    .map(|name| reader.named("--extend", Role::Fragment, name));
                 let flags = quick.iter().map(|flag| Ok(flag.record(surroundings)));
                 let fragments = fragments.chain(flags).collect::<Result<_, _>>()?;
                 plan.base = Some(Base { record, fragments });
@@ -141,8 +143,20 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn named(&mut self, role: Role, profile: &ProfileRef) -> Result<Record, ComposeError> {
-        let flag = role.flag();
+    pub(crate) fn base(
+        &mut self,
+        flag: &str,
+        profile: &ProfileRef,
+    ) -> Result<Record, ComposeError> {
+        self.named(flag, Role::Base, profile)
+    }
+
+    fn named(
+        &mut self,
+        flag: &str,
+        role: Role,
+        profile: &ProfileRef,
+    ) -> Result<Record, ComposeError> {
         let name = match profile {
             ProfileRef::File(file) => return self.file(flag, file),
             ProfileRef::Name(name) => name,
