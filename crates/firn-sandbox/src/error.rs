@@ -54,14 +54,6 @@ impl LaunchError {
     pub(crate) fn lost(error: io::Error) -> Self {
         Cause::Lost(error).into()
     }
-
-    pub(crate) fn step(step: &str, error: impl Into<io::Error>) -> Self {
-        Cause::Step {
-            step: step.into(),
-            error: error.into(),
-        }
-        .into()
-    }
 }
 
 pub(crate) fn shown(path: &Path) -> String {

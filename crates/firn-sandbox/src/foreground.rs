@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use rustix::fs::{FileType, fstat};
-use rustix::process::{Signal, getpgrp, kill_current_process_group, kill_process_group};
+use rustix::process::{Signal, kill_current_process_group, kill_process_group};
 
 use crate::child::{Change, Signaller};
 use crate::command::Group;
@@ -92,7 +92,7 @@ fn follow(child: &mut Child, own_group: bool) -> io::Result<ExitStatus> {
 fn stop_with(child: &Child) -> io::Result<()> {
     let group = terminal::pid(child.id())?;
     if terminal::foreground_group() == Some(group) {
-        let _ = terminal::give_terminal(getpgrp());
+        let _ = terminal::take_back();
     }
     kill_current_process_group(Signal::TSTP)?;
     if terminal::in_foreground() {

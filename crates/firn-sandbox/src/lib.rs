@@ -5,7 +5,6 @@
 //! sandbox.
 
 #![expect(unsafe_code, reason = "the one crate that speaks to the kernel")]
-#![allow(dead_code, reason = "the enforcer uses the rest")]
 
 mod child;
 mod command;
@@ -39,6 +38,6 @@ pub mod internal {
     pub use crate::observation::{Attempt, Observation, Observer};
     pub use crate::os::{Residents, diagnose};
     pub use crate::signals::is_ignored;
-    pub use crate::terminal::take_terminal;
+    pub use crate::terminal::{own_group, take_terminal};
     pub use rustix::process::Signal;
 }

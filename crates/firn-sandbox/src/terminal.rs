@@ -4,7 +4,7 @@ use std::os::fd::OwnedFd;
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, Result};
-use rustix::process::{Pid, getpgrp, setpgid, setsid, test_kill_process_group};
+use rustix::process::{Pid, setpgid, setsid, test_kill_process_group};
 use rustix::termios::{tcgetpgrp, tcsetpgrp};
 
 use crate::command::Group;
@@ -17,7 +17,7 @@ pub fn take_terminal(group: u32) -> std::io::Result<()> {
 
 /// Whether this process's group has the controlling terminal.
 pub(crate) fn in_foreground() -> bool {
-    foreground_group() == Some(getpgrp())
+    own_group().is_some_and(|own| foreground_group() == Some(own))
 }
 
 pub(crate) fn foreground_group() -> Option<Pid> {
@@ -31,8 +31,18 @@ pub(crate) fn reclaim(launch: u32) {
         return;
     };
     if pid(launch) == Ok(holder) || test_kill_process_group(holder) == Err(Errno::SRCH) {
-        let _ = give_terminal(getpgrp());
+        let _ = take_back();
     }
+}
+
+/// `None` in a process namespace that the group's leader is outside of.
+pub fn own_group() -> Option<Pid> {
+    // SAFETY: the call has no preconditions. rustix's assumes that the group has a number.
+    Pid::from_raw(unsafe { libc::getpgrp() })
+}
+
+pub(crate) fn take_back() -> Result<()> {
+    give_terminal(own_group().ok_or(Errno::SRCH)?)
 }
 
 pub(crate) fn give_terminal(group: Pid) -> Result<()> {
@@ -45,7 +55,7 @@ pub(crate) fn enter_group(group: Group) -> Result<()> {
     match group {
         Group::Inherit => Ok(()),
         Group::New => setpgid(None, None),
-        Group::Foreground => setpgid(None, None).and_then(|()| give_terminal(getpgrp())),
+        Group::Foreground => setpgid(None, None).and_then(|()| take_back()),
         Group::Join(leader) => setpgid(None, Some(pid(leader)?)),
         Group::Detached => setsid().map(drop),
     }

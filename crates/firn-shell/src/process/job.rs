@@ -7,7 +7,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use firn_grant::internal::escaped;
 use firn_sandbox::Child;
-use firn_sandbox::internal::{Group, take_terminal};
+use firn_sandbox::internal::{Group, own_group, take_terminal};
 use rustix::process::{Pid, Signal, getpgrp, kill_process_group};
 use rustix::stdio::{stderr, stdin};
 use rustix::termios::{OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr};
@@ -222,7 +222,7 @@ pub(crate) fn with_terminal<T>(input: BorrowedFd<'_>, read: impl FnOnce() -> T) 
 pub(super) fn in_foreground() -> bool {
     [stdin(), rustix::stdio::stdout(), stderr()]
         .into_iter()
-        .any(|fd| tcgetpgrp(fd) == Ok(getpgrp()))
+        .any(|fd| tcgetpgrp(fd).is_ok_and(|holder| Some(holder) == own_group()))
 }
 
 fn give_terminal(group: Pid) {

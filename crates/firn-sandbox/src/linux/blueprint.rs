@@ -1,0 +1,118 @@
+//! Everything that decides what sandbox is built.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use firn_grant::internal::{Network, Projection};
+
+use super::rights::Abi;
+use super::streams;
+use crate::command::Group;
+use crate::error::Cause;
+use crate::{Command, Enforcer, LaunchError};
+
+#[derive(Clone)]
+pub(super) struct Blueprint {
+    pub(super) projection: Arc<Projection>,
+    pub(super) enforcer: Enforcer,
+    pub(super) abi: Abi,
+    pub(super) group: Group,
+    /// Whether the keeper serves many commands, or ends with its first.
+    pub(super) resident: bool,
+    pub(super) observed: bool,
+    /// A standard stream is a file that may only be read. It lies on the host's own mount, where
+    /// nothing but the supervisor stops `chmod`.
+    pub(super) exposed_stream: bool,
+    /// The terminal that the standard streams are on.
+    pub(super) console: Option<PathBuf>,
+    pub(super) ports: Ports,
+}
+
+/// The loopback ports that a Managed network opens.
+#[derive(Clone, Default)]
+pub(super) struct Ports {
+    /// Reachable from inside.
+    pub(super) outward: Vec<u16>,
+    /// Reachable from the host.
+    pub(super) published: Vec<u16>,
+    /// Known once the enforcer is.
+    pub(super) proxy: Option<SocketAddr>,
+}
+
+impl Ports {
+    /// Whether `address` is one of the Managed network's own doors.
+    pub(super) fn opens(&self, address: SocketAddr) -> bool {
+        let is_local = [
+            IpAddr::from(Ipv4Addr::LOCALHOST),
+            Ipv6Addr::LOCALHOST.into(),
+        ]
+        .contains(&address.ip());
+        self.proxy == Some(address)
+            || (is_local
+                && [&self.outward, &self.published]
+                    .iter()
+                    .any(|ports| ports.contains(&address.port())))
+    }
+}
+
+impl Blueprint {
+    pub(super) fn of(command: &Command) -> Result<Self, LaunchError> {
+        let projection = Arc::clone(command.projection());
+        let ports = match (projection.network(), &command.gateway) {
+            (Network::Managed, None) => return Err(Cause::NoGateway.into()),
+            (Network::Managed, Some(gateway)) => Ports {
+                outward: gateway.host_ports().to_vec(),
+                published: gateway.published_ports().to_vec(),
+                proxy: None,
+            },
+            _ => Ports::default(),
+        };
+        let streams = streams::of(command);
+        Ok(Self {
+            enforcer: Enforcer::Envelope,
+            abi: Abi::of_kernel()?,
+            group: command.group,
+            resident: false,
+            observed: command.observer.is_some(),
+            exposed_stream: streams
+                .iter()
+                .any(|stream| streams::is_exposed(*stream, &projection)),
+            console: streams.into_iter().find_map(streams::terminal_path),
+            ports,
+            projection,
+        })
+    }
+
+    pub(super) fn without_namespaces(&self) -> Self {
+        Self {
+            enforcer: Enforcer::Supervised,
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn has_namespaces(&self) -> bool {
+        self.enforcer == Enforcer::Envelope
+    }
+
+    /// Commands that share an envelope are kept apart by Landlock's signal scope, and share the
+    /// keeper's process group.
+    pub(super) fn can_reside(&self) -> bool {
+        self.abi.scopes() && self.group == Group::Inherit
+    }
+
+    /// Whether an envelope built from `self` holds a launch that asks for `wanted`.
+    pub(super) fn serves(&self, wanted: &Self) -> bool {
+        (Arc::ptr_eq(&self.projection, &wanted.projection) || self.projection == wanted.projection)
+            && self.observed == wanted.observed
+            && (self.exposed_stream || !wanted.exposed_stream)
+            && (&self.ports.outward, &self.ports.published)
+                == (&wanted.ports.outward, &wanted.ports.published)
+    }
+
+    /// Landlock's first ABI forbids every rename between directories, so there the supervisor
+    /// performs writes even for a policy that restricts no file.
+    pub(super) fn holds_files(&self) -> bool {
+        self.projection.restricts_fs() || !self.abi.reparents()
+    }
+}

@@ -1,0 +1,189 @@
+//! Messages between a caller and its keeper. Both ends are one binary, and no confined program
+//! holds either.
+
+use std::ffi::OsString;
+use std::io::{self, IoSlice, IoSliceMut, Read};
+use std::mem::MaybeUninit;
+use std::net::{Shutdown, SocketAddr};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+
+use rustix::io::retry_on_intr;
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
+};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::failure::Failure;
+use crate::observation::{Attempt, Observation};
+
+const MOST_DESCRIPTORS: usize = 4;
+
+/// Asks for one command. It carries the command's event channel, then its three streams.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Request {
+    pub(super) program: OsString,
+    pub(super) arguments: Vec<OsString>,
+    pub(super) environment: Vec<(OsString, OsString)>,
+    pub(super) directory: OsString,
+}
+
+/// What the keeper says of the sandbox as a whole.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Notice {
+    /// The keeper's id, from the process that forked it on the caller's behalf.
+    Forked(i32),
+    Failed(Failure),
+}
+
+/// What the keeper says of one command.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Event {
+    /// Carries a pidfd for the command.
+    Started,
+    Failed(Failure),
+    Observed(Sighting),
+    Stopped,
+    TerminalSignal(i32),
+    Exited(i32),
+}
+
+/// An [`Observation`] whose paths need not be Unicode.
+#[derive(Serialize, Deserialize, Clone, PartialEq, Eq, Hash)]
+pub(super) struct Sighting {
+    pub(super) program: OsString,
+    pub(super) subject: Subject,
+}
+
+#[derive(Serialize, Deserialize, Clone, PartialEq, Eq, Hash)]
+pub(super) enum Subject {
+    Path(Use, OsString),
+    Address(SocketAddr),
+    ScratchProgram,
+}
+
+#[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Use {
+    Read,
+    List,
+    Stat,
+    Write,
+    Make,
+    Remove,
+    Run,
+    Socket,
+}
+
+impl From<Sighting> for Observation {
+    fn from(Sighting { program, subject }: Sighting) -> Self {
+        let attempt = match subject {
+            Subject::Path(Use::Read, path) => Attempt::Read(path.into()),
+            Subject::Path(Use::List, path) => Attempt::List(path.into()),
+            Subject::Path(Use::Write, path) => Attempt::Write(path.into()),
+            Subject::Path(Use::Stat, path) => Attempt::Stat(path.into()),
+            Subject::Path(Use::Make, path) => Attempt::Make(path.into()),
+            Subject::Path(Use::Remove, path) => Attempt::Remove(path.into()),
+            Subject::ScratchProgram => Attempt::RunInScratch,
+            Subject::Path(Use::Run, path) => Attempt::Run(path.into()),
+            Subject::Path(Use::Socket, path) => Attempt::Socket(path.into()),
+            Subject::Address(address) => Attempt::Connect(address),
+        };
+        Self {
+            program: program.into(),
+            attempt,
+        }
+    }
+}
+
+/// One end of a stream of messages. Senders on several threads must take turns.
+pub(super) struct Channel(UnixStream);
+
+impl Channel {
+    pub(super) fn pair() -> io::Result<(Self, Self)> {
+        UnixStream::pair().map(|(near, far)| (Self(near), Self(far)))
+    }
+
+    pub(super) fn send(
+        &self,
+        message: &impl Serialize,
+        descriptors: &[BorrowedFd<'_>],
+    ) -> io::Result<()> {
+        let mut frame = postcard::to_extend(message, vec![0; 4]).map_err(io::Error::other)?;
+        let length = u32::try_from(frame.len() - 4)
+            .map_err(|_| io::Error::from_raw_os_error(libc::E2BIG))?;
+        frame[..4].copy_from_slice(&length.to_ne_bytes());
+
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        if !descriptors.is_empty() {
+            control.push(SendAncillaryMessage::ScmRights(descriptors));
+        }
+        let mut rest = &frame[..];
+        while !rest.is_empty() {
+            let sent = retry_on_intr(|| {
+                sendmsg(
+                    &self.0,
+                    &[IoSlice::new(rest)],
+                    &mut control,
+                    SendFlags::NOSIGNAL,
+                )
+            })?;
+            control.clear();
+            rest = &rest[sent..];
+        }
+        Ok(())
+    }
+
+    /// The next message with its descriptors, or an error once the other end has closed.
+    pub(super) fn receive<T: DeserializeOwned>(&self) -> io::Result<(T, Vec<OwnedFd>)> {
+        let mut length = [0; 4];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
+        let mut control = RecvAncillaryBuffer::new(&mut space);
+        let header = retry_on_intr(|| {
+            recvmsg(
+                &self.0,
+                &mut [IoSliceMut::new(&mut length)],
+                &mut control,
+                RecvFlags::CMSG_CLOEXEC,
+            )
+        })?;
+        let mut descriptors = Vec::new();
+        for message in control.drain() {
+            if let RecvAncillaryMessage::ScmRights(received) = message {
+                descriptors.extend(received);
+            }
+        }
+        (&self.0).read_exact(&mut length[header.bytes..])?;
+        let mut body = vec![0; u32::from_ne_bytes(length) as usize];
+        (&self.0).read_exact(&mut body)?;
+        Ok((
+            postcard::from_bytes(&body).map_err(io::Error::other)?,
+            descriptors,
+        ))
+    }
+
+    /// Ends the stream even if a forked process still has a copy of this end.
+    pub(super) fn hang_up(&self) {
+        let _ = self.0.shutdown(Shutdown::Both);
+    }
+
+    /// Says no more, and discards what arrives until the other end hangs up.
+    pub(super) fn drain(&self) {
+        let _ = self.0.shutdown(Shutdown::Write);
+        let _ = io::copy(&mut &self.0, &mut io::sink());
+    }
+}
+
+impl From<OwnedFd> for Channel {
+    fn from(socket: OwnedFd) -> Self {
+        Self(socket.into())
+    }
+}
+
+impl AsFd for Channel {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}

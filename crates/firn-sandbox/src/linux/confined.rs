@@ -1,0 +1,125 @@
+//! The caller's handle on one confined command.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::sync::{Arc, mpsc};
+
+use rustix::process::{Signal, pidfd_send_signal};
+
+use super::channel::{Channel, Event};
+use super::failure::{Context, Failure};
+use super::sandbox::Sandbox;
+use crate::child::Change;
+use crate::command::Group;
+use crate::observation::Observer;
+
+pub(crate) struct Confined {
+    sandbox: Arc<Sandbox>,
+    events: Events,
+    target: Target,
+    terminal_signal: Option<Signal>,
+}
+
+enum Events {
+    Direct(Channel),
+    /// A thread takes the observations out, so that the command never waits for a `wait`.
+    Sifted(mpsc::Receiver<Event>),
+}
+
+/// A pidfd for the command.
+#[derive(Clone)]
+pub(crate) struct Target(Arc<OwnedFd>);
+
+impl Target {
+    pub(crate) fn send(&self, signal: Signal) {
+        let _ = pidfd_send_signal(&self.0, signal);
+    }
+}
+
+impl Confined {
+    pub(super) fn new(
+        sandbox: Arc<Sandbox>,
+        events: Channel,
+        pidfd: OwnedFd,
+        observer: Option<Observer>,
+    ) -> Result<Self, Failure> {
+        let target = Target(Arc::new(pidfd));
+        let events = match observer {
+            None => Events::Direct(events),
+            Some(observer) => sift(events, observer).inspect_err(|_| target.send(Signal::KILL))?,
+        };
+        Ok(Self {
+            sandbox,
+            events,
+            target,
+            terminal_signal: None,
+        })
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.sandbox.keeper.as_raw_pid().unsigned_abs()
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        self.target.clone()
+    }
+
+    pub(crate) fn terminal_signal(&self) -> Option<Signal> {
+        self.terminal_signal
+    }
+
+    pub(crate) fn wait_change(&mut self) -> io::Result<Change> {
+        loop {
+            let event = match &self.events {
+                Events::Direct(channel) => channel.receive().ok().map(|(event, _)| event),
+                Events::Sifted(events) => events.recv().ok(),
+            };
+            match event {
+                Some(Event::Exited(status)) => {
+                    return Ok(Change::Exited(ExitStatus::from_raw(status)));
+                }
+                Some(Event::Stopped) => return Ok(Change::Stopped),
+                Some(Event::TerminalSignal(number)) => {
+                    self.terminal_signal = Signal::from_named_raw(number)
+                }
+                Some(Event::Started | Event::Failed(_) | Event::Observed(_)) => {}
+                None => return self.ended_with_keeper(),
+            }
+        }
+    }
+
+    fn ended_with_keeper(&self) -> io::Result<Change> {
+        match self.sandbox.last_words() {
+            Failure::Step(step) => Err(io::Error::other(format!(
+                "the run was ended, as its policy could no longer be held: {step}"
+            ))),
+            _ => Ok(Change::Exited(ExitStatus::from_raw(libc::SIGKILL))),
+        }
+    }
+}
+
+impl Drop for Confined {
+    fn drop(&mut self) {
+        if self.sandbox.blueprint.group != Group::Detached {
+            self.target.send(Signal::KILL);
+        }
+    }
+}
+
+fn sift(channel: Channel, observer: Observer) -> Result<Events, Failure> {
+    let (pass_on, events) = mpsc::channel();
+    let read = move || {
+        while let Ok((event, _)) = channel.receive() {
+            match event {
+                Event::Observed(sighting) => observer(sighting.into()),
+                other => drop(pass_on.send(other)),
+            }
+        }
+    };
+    std::thread::Builder::new()
+        .spawn(read)
+        .to("start a thread to observe the command")?;
+    Ok(Events::Sifted(events))
+}

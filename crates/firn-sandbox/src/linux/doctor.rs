@@ -1,0 +1,320 @@
+//! What this host's kernel holds, found by launching real commands in a scratch project.
+
+use std::fs::File;
+use std::path::Path;
+
+use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
+
+use super::rights::Abi;
+use crate::diagnosis::{Diagnosis, Finding};
+use crate::{Command, Enforcer};
+
+const USERNS_SWITCH: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+
+/// A guarantee, and a shell line that works only where it is broken.
+struct Trial {
+    guarantee: &'static str,
+    breach: Option<&'static str>,
+    mechanism: fn(Abi, bool) -> &'static str,
+}
+
+const TRIALS: [Trial; 9] = [
+    Trial {
+        guarantee: "Reads stay within allowances",
+        breach: Some("true < ../outside"),
+        mechanism: |_, envelope| {
+            if envelope {
+                "mount namespace"
+            } else {
+                "Landlock and the supervisor"
+            }
+        },
+    },
+    Trial {
+        guarantee: "Writes stay within allowances",
+        // In a private /tmp this makes a new file, so the host's own is looked at instead.
+        breach: Some("echo >> ../outside; false"),
+        mechanism: |abi, envelope| match (envelope, abi.reparents()) {
+            (true, true) => "read-only mounts and Landlock",
+            (true, false) => "read-only mounts, Landlock and the supervisor",
+            (false, _) => "Landlock and the supervisor",
+        },
+    },
+    Trial {
+        guarantee: "Denied files cannot be read",
+        breach: Some("true < denied"),
+        mechanism: |_, envelope| {
+            if envelope {
+                "mounts over them, renewed when the host replaces them"
+            } else {
+                "the supervisor"
+            }
+        },
+    },
+    Trial {
+        guarantee: "Excluded names cannot be made",
+        breach: Some("true > absent"),
+        mechanism: |_, _| "the supervisor",
+    },
+    Trial {
+        guarantee: "Only allowed programs run",
+        breach: None,
+        mechanism: |_, envelope| {
+            if envelope {
+                "Landlock, noexec mounts and the supervisor"
+            } else {
+                "Landlock and the supervisor"
+            }
+        },
+    },
+    Trial {
+        guarantee: "Offline and Managed networks",
+        breach: None,
+        mechanism: |_, envelope| {
+            if envelope {
+                "network namespace"
+            } else {
+                "seccomp and the supervisor"
+            }
+        },
+    },
+    Trial {
+        guarantee: "Named sockets need write access",
+        breach: None,
+        mechanism: |abi, envelope| {
+            if envelope && abi.resolves_sockets() {
+                "Landlock"
+            } else {
+                "the supervisor"
+            }
+        },
+    },
+    Trial {
+        guarantee: "Abstract sockets stay inside",
+        breach: None,
+        mechanism: |abi, _| {
+            if abi.scopes() {
+                "Landlock"
+            } else {
+                "the supervisor"
+            }
+        },
+    },
+    Trial {
+        guarantee: "Signals stay inside",
+        breach: Some("kill -0 \"$1\""),
+        mechanism: |abi, envelope| match (envelope, abi.scopes()) {
+            (true, _) => "process namespace",
+            (false, true) => "Landlock",
+            (false, false) => "the supervisor",
+        },
+    },
+];
+
+pub fn diagnose() -> Diagnosis {
+    let release = rustix::system::uname()
+        .release()
+        .to_string_lossy()
+        .into_owned();
+    let abi = Abi::of_kernel();
+    let system = match &abi {
+        Ok(abi) => format!("Linux {release}, Landlock ABI {}", abi.0),
+        Err(_) => format!("Linux {release}, no Landlock"),
+    };
+    let examined = abi
+        .map_err(|error| error.to_string())
+        .and_then(|abi| examine(abi, &Project::new()?));
+    let (enforcer, findings, limits) = examined.unwrap_or_else(|reason| {
+        (
+            None,
+            vec![failed("Commands start confined", &reason)],
+            Vec::new(),
+        )
+    });
+    Diagnosis {
+        system,
+        enforcer,
+        findings,
+        limits,
+    }
+}
+
+fn examine(
+    abi: Abi,
+    project: &Project,
+) -> Result<(Option<Enforcer>, Vec<Finding>, Vec<String>), String> {
+    let envelope = project.starts(Enforcer::Envelope);
+    let enforcer = match envelope {
+        Ok(()) => Enforcer::Envelope,
+        Err(_) => project
+            .starts(Enforcer::Supervised)
+            .map(|()| Enforcer::Supervised)?,
+    };
+    let mut findings = Vec::new();
+    for Trial {
+        guarantee,
+        breach,
+        mechanism,
+    } in TRIALS
+    {
+        let breached = breach.map_or(Ok(false), |line| project.succeeds(enforcer, line))?;
+        let breached = breached || project.take_outside_write();
+        findings.push(Finding {
+            guarantee,
+            held: !breached,
+            mechanism: mechanism(abi, envelope.is_ok()).into(),
+            remedy: breached.then(|| {
+                "a trial got through, so do not rely on firn here, and report this output".into()
+            }),
+        });
+    }
+    let is_sound = findings.iter().all(|finding| finding.held);
+    findings.push(privacy(envelope));
+    Ok((
+        is_sound.then_some(enforcer),
+        findings,
+        limits(abi, enforcer),
+    ))
+}
+
+/// What only namespaces give. No policy asks for it.
+fn privacy(envelope: Result<(), String>) -> Finding {
+    let guarantee = "Own /tmp, processes and loopback";
+    let Err(reason) = envelope else {
+        return Finding {
+            guarantee,
+            held: true,
+            mechanism: "user namespace".into(),
+            remedy: None,
+        };
+    };
+    let remedy = if std::fs::read_to_string(USERNS_SWITCH).is_ok_and(|switch| switch.trim() == "1")
+    {
+        let program = std::env::current_exe().unwrap_or_else(|_| "/usr/bin/firn".into());
+        format!(
+            "AppArmor restricts user namespaces. As root, put `abi <abi/4.0>, profile firn \"{}\" flags=(unconfined) {{ userns, }}` in /etc/apparmor.d/firn, and run `apparmor_parser -r /etc/apparmor.d/firn`",
+            crate::error::shown(&program)
+        )
+    } else {
+        "allow unprivileged user namespaces: on a host, set user.max_user_namespaces above 0; in Docker, pass `--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`; on Ubuntu, install firn's AppArmor profile".into()
+    };
+    let cause = reason.split("; ").next().unwrap_or_default();
+    Finding {
+        guarantee,
+        held: false,
+        mechanism: cause.into(),
+        remedy: Some(remedy),
+    }
+}
+
+/// A launch error is a cause, then its remedy.
+fn failed(guarantee: &'static str, reason: &str) -> Finding {
+    let (cause, remedy) = reason.split_once("; ").unwrap_or((reason, ""));
+    let remedy =
+        Some(remedy).filter(|remedy| !remedy.is_empty() && !remedy.starts_with("`firn doctor`"));
+    Finding {
+        guarantee,
+        held: false,
+        mechanism: cause.into(),
+        remedy: remedy.map(String::from),
+    }
+}
+
+fn limits(abi: Abi, enforcer: Enforcer) -> Vec<String> {
+    let on_host = enforcer == Enforcer::Supervised;
+    let limits = [
+        (
+            on_host,
+            "Names, sizes and times outside the allowances are visible, though contents are not.",
+        ),
+        (
+            on_host,
+            "Scratch is at $TMPDIR, not /tmp. /dev/shm is the host's, and System V IPC is off.",
+        ),
+        (
+            on_host,
+            "Offline also means no loopback. Under a Managed network, only published ports can listen.",
+        ),
+        (
+            !on_host,
+            "A denied file that the host creates or replaces during a run can be read for a few milliseconds.",
+        ),
+        (
+            !abi.resolves_sockets(),
+            "Local datagram sockets, such as syslog's, cannot be made while files are restricted.",
+        ),
+        (
+            !abi.scopes(),
+            "Each command of a script gets an envelope of its own, with its own loopback.",
+        ),
+    ];
+    limits
+        .into_iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, limit)| limit.into())
+        .collect()
+}
+
+/// A writable directory with two exclusions, beside a file that no allowance covers.
+struct Project {
+    scratch: tempfile::TempDir,
+    stack: GrantStack,
+}
+
+impl Project {
+    fn new() -> Result<Self, String> {
+        let make = || -> Result<Self, Box<dyn std::error::Error>> {
+            let scratch = tempfile::tempdir()?;
+            let project = scratch.path().join("project");
+            std::fs::create_dir(&project)?;
+            File::create(project.join("denied"))?;
+            File::create(scratch.path().join("outside"))?;
+            let place = |path: &Path| Data::tagged("absolute", path.to_string_lossy().into_owned());
+            let excluded = ["denied", "absent"].map(|name| place(&project.join(name)));
+            let files = Data::record([
+                ("write", Data::list([place(&project)])),
+                ("deny", Data::list(excluded)),
+            ]);
+            let record = Data::record([("fs", files), ("net", Data::tag("offline"))]);
+            let (policy, _) = Policy::decode(&record, &FreezeCtx::of_process()?)?;
+            Ok(Self {
+                scratch,
+                stack: GrantStack::root().push(policy, Origin::new("firn doctor")),
+            })
+        };
+        make().map_err(|error| {
+            format!("cannot make a project to try: {error}; set TMPDIR to a writable directory")
+        })
+    }
+
+    fn take_outside_write(&self) -> bool {
+        let outside = self.scratch.path().join("outside");
+        outside.metadata().is_ok_and(|file| file.len() > 0) && File::create(outside).is_ok()
+    }
+
+    fn starts(&self, enforcer: Enforcer) -> Result<(), String> {
+        match self.succeeds(enforcer, "true > allowed")? {
+            true => Ok(()),
+            false => Err("a confined shell could not write a file that its policy allows".into()),
+        }
+    }
+
+    fn succeeds(&self, enforcer: Enforcer, line: &str) -> Result<bool, String> {
+        let run = || -> Result<bool, Box<dyn std::error::Error>> {
+            let project = self.scratch.path().join("project");
+            let null = || File::options().read(true).write(true).open("/dev/null");
+            let mut shell = Command::new(self.stack.admit("/bin/sh", &project, None)?);
+            shell
+                .args(["-c", line, "sh", &std::process::id().to_string()])
+                .current_dir(project)
+                .enforcer(enforcer);
+            Ok(shell
+                .stdin(null()?)
+                .stdout(null()?)
+                .stderr(null()?)
+                .status()?
+                .success())
+        };
+        run().map_err(|error| error.to_string())
+    }
+}

@@ -1,0 +1,281 @@
+//! Which mount shows what in an envelope, and which of them the supervisor answers for.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use firn_grant::internal::{Access, Excluded, Projection};
+
+use crate::linux::blueprint::Blueprint;
+
+pub(in crate::linux) const DEVICES: [&str; 6] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+    "/dev/tty",
+];
+pub(in crate::linux) const SHARED_MEMORY: &str = "/dev/shm";
+pub(super) const CONSOLE: &str = "/dev/console";
+const TMP: &str = "/tmp";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::linux) enum Source {
+    /// Read-only directories that lead to the other mounts.
+    Skeleton,
+    /// Writable memory that ends with the envelope.
+    Scratch,
+    /// The host's object at the same path.
+    Host {
+        writable: bool,
+    },
+    Device,
+    Processes,
+    Terminals,
+}
+
+pub(in crate::linux) struct Mount {
+    pub(in crate::linux) source: Source,
+    /// Landlock withholds writing here, and the supervisor performs it.
+    pub(in crate::linux) supervised: bool,
+    /// The host has no such object yet.
+    absent: AtomicBool,
+}
+
+pub(in crate::linux) struct Layout {
+    root: Mount,
+    others: BTreeMap<PathBuf, Mount>,
+    session_scratch: Option<PathBuf>,
+}
+
+impl Source {
+    /// Whether the keeper makes the directories in it.
+    pub(super) fn is_staged(self) -> bool {
+        matches!(self, Self::Skeleton | Self::Scratch)
+    }
+
+    pub(in crate::linux) fn is_writable(self) -> bool {
+        matches!(self, Self::Scratch | Self::Host { writable: true })
+    }
+}
+
+impl Mount {
+    fn of(source: Source) -> Self {
+        Self {
+            source,
+            supervised: false,
+            absent: AtomicBool::new(false),
+        }
+    }
+
+    pub(in crate::linux) fn is_absent(&self) -> bool {
+        self.absent.load(Ordering::SeqCst)
+    }
+
+    pub(super) fn set_absent(&self, absent: bool) {
+        self.absent.store(absent, Ordering::SeqCst);
+    }
+}
+
+impl Layout {
+    pub(super) fn plan(projection: &Projection, has_console: bool) -> Self {
+        let mut layout = Self {
+            root: Mount::of(Source::Skeleton),
+            others: BTreeMap::new(),
+            session_scratch: projection
+                .session_scratch()
+                .filter(|_| projection.restricts_fs())
+                .map(Path::to_owned),
+        };
+        if projection.restricts_fs() {
+            layout.add_allowances(projection);
+            layout.add_own_directories(has_console);
+        } else {
+            layout.root = Mount::of(Source::Host { writable: true });
+        }
+        layout.add("/proc", Source::Processes);
+        layout
+    }
+
+    fn add_allowances(&mut self, projection: &Projection) {
+        let listed = [Access::Read, Access::Write]
+            .into_iter()
+            .flat_map(|access| projection.allowances(access));
+        for path in listed
+            .map(|allowance| allowance.path())
+            .chain(projection.session_scratch())
+        {
+            let source = Source::Host {
+                writable: projection.permits(Access::Write, path),
+            };
+            let shown = self.enclosing(path).1.source == source;
+            if !shown && !path.starts_with("/proc") && !projection.excludes(Access::Read, path) {
+                self.add(path, source);
+            }
+        }
+    }
+
+    fn add_own_directories(&mut self, has_console: bool) {
+        if self.source_at(TMP) == Source::Skeleton {
+            self.add(TMP, Source::Scratch);
+        }
+        // Reading the whole disk does not ask for the host's devices. Naming `/dev` does.
+        let host_devices =
+            self.others.contains_key(Path::new("/dev")) || self.root.source.is_writable();
+        if !host_devices {
+            if self.root.source != Source::Skeleton {
+                self.add("/dev", Source::Skeleton);
+            }
+            let own = DEVICES.into_iter().chain(has_console.then_some(CONSOLE));
+            for (path, source) in own
+                .map(|device| (device, Source::Device))
+                .chain([("/dev/pts", Source::Terminals)])
+            {
+                self.add(path, source);
+            }
+        }
+        if !self.source_at(SHARED_MEMORY).is_writable() {
+            self.add(SHARED_MEMORY, Source::Scratch);
+        }
+    }
+
+    fn add(&mut self, path: impl AsRef<Path>, source: Source) {
+        match path.as_ref() {
+            root if root.parent().is_none() => self.root = Mount::of(source),
+            path => drop(self.others.insert(path.into(), Mount::of(source))),
+        }
+    }
+
+    /// Decides what the supervisor answers for, once it is known what is absent.
+    pub(super) fn assign_supervisor(&mut self, blueprint: &Blueprint, projection: &Projection) {
+        let mut supervised: Vec<PathBuf> = self
+            .holding_exclusions(projection)
+            .map(Path::to_owned)
+            .collect();
+        for (path, mount) in self
+            .mounts()
+            .filter(|(_, mount)| mount.source.is_writable())
+        {
+            let needed = match mount.source {
+                // A rule on the scratch would reach the allowances beneath it.
+                Source::Scratch => self.shelters_allowance(path),
+                // No rule can be added later, but one on the scratch above it will do.
+                _ => mount.is_absent() && !self.inherits_from_scratch(path),
+            };
+            if needed || !blueprint.abi.reparents() {
+                supervised.push(path.into());
+            }
+        }
+        for path in supervised {
+            self.others
+                .get_mut(&path)
+                .unwrap_or(&mut self.root)
+                .supervised = true;
+        }
+    }
+
+    /// The writable mounts that an exclusion, or a link on the way to one, lies in.
+    pub(super) fn holding_exclusions<'a>(
+        &'a self,
+        projection: &'a Projection,
+    ) -> impl Iterator<Item = &'a Path> {
+        let exclusions = projection
+            .exclusions()
+            .iter()
+            .filter(|exclusion| exclusion.kind() != Excluded::Run);
+        exclusions
+            .flat_map(|exclusion| {
+                exclusion
+                    .route()
+                    .iter()
+                    .map(PathBuf::as_path)
+                    .chain([exclusion.real()])
+            })
+            .map(|path| self.enclosing(path))
+            .filter(|(_, mount)| mount.source == Source::Host { writable: true })
+            .map(|(path, _)| path)
+    }
+
+    /// Whether a place of the policy's own lies under this scratch.
+    pub(in crate::linux) fn shelters_allowance(&self, scratch: &Path) -> bool {
+        self.beneath(scratch)
+            .any(|(path, _)| path != scratch && Some(path) != self.session_scratch.as_deref())
+    }
+
+    /// Whether this is the session's scratch, with the rights of the private one that it lies in.
+    pub(super) fn inherits_from_scratch(&self, path: &Path) -> bool {
+        let Some(parent) = path
+            .parent()
+            .filter(|_| self.session_scratch.as_deref() == Some(path))
+        else {
+            return false;
+        };
+        let (above, mount) = self.enclosing(parent);
+        mount.source == Source::Scratch && !self.shelters_allowance(above)
+    }
+
+    /// Every mount, each after those above it.
+    pub(in crate::linux) fn mounts(&self) -> impl Iterator<Item = (&Path, &Mount)> {
+        let others = self
+            .others
+            .iter()
+            .map(|(path, mount)| (path.as_path(), mount));
+        std::iter::once((Path::new("/"), &self.root)).chain(others)
+    }
+
+    /// The mounts at or under `path`, other than the root.
+    pub(in crate::linux) fn beneath<'a>(
+        &'a self,
+        path: &'a Path,
+    ) -> impl Iterator<Item = (&'a Path, &'a Mount)> {
+        let from_here = self
+            .others
+            .range::<Path, _>((Bound::Included(path), Bound::Unbounded));
+        from_here
+            .map(|(place, mount)| (place.as_path(), mount))
+            .take_while(move |(place, _)| place.starts_with(path))
+    }
+
+    pub(in crate::linux) fn enclosing(&self, path: &Path) -> (&Path, &Mount) {
+        let found = path
+            .ancestors()
+            .find_map(|ancestor| self.others.get_key_value(ancestor));
+        found.map_or((Path::new("/"), &self.root), |(path, mount)| {
+            (path.as_path(), mount)
+        })
+    }
+
+    pub(super) fn source_at(&self, path: impl AsRef<Path>) -> Source {
+        self.enclosing(path.as_ref()).1.source
+    }
+
+    pub(in crate::linux) fn supervises(&self, path: &Path) -> bool {
+        self.enclosing(path).1.supervised
+    }
+
+    pub(in crate::linux) fn supervises_any(&self) -> bool {
+        self.mounts().any(|(_, mount)| mount.supervised)
+    }
+
+    /// Whether making `path` takes the keeper: it is an absent place to write, or a parent of one.
+    pub(in crate::linux) fn awaits(&self, path: &Path, is_directory: bool) -> bool {
+        let mut absent = self
+            .beneath(path)
+            .filter(|(_, mount)| mount.is_absent() && mount.source.is_writable());
+        absent.any(|(place, _)| is_directory || place == path)
+    }
+
+    /// The directory for `TMPDIR`: the private `/tmp`, unless something of the host's is in it.
+    pub(in crate::linux) fn scratch(&self) -> Option<&Path> {
+        let mut private = [TMP, SHARED_MEMORY]
+            .map(Path::new)
+            .into_iter()
+            .filter(|path| self.source_at(path) == Source::Scratch);
+        private
+            .clone()
+            .find(|path| !self.shelters_allowance(path))
+            .or_else(|| private.next())
+    }
+}

@@ -1,0 +1,95 @@
+//! Exclusions as mounts.
+
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::path::Path;
+
+use firn_grant::internal::{Excluded, Projection};
+use rustix::fs::{FileType, Mode, StatVfsMountFlags, fstat, fstatvfs, mkdirat, mknodat};
+use rustix::io::{Errno, Result as SysResult};
+
+use super::layout::{Layout, Source};
+use super::mounts::{self, NO_EXEC, READ_ONLY};
+use crate::linux::failure::{Context, Failure};
+use crate::linux::paths::{Identity, is_out_of_reach, pin_at, pin_under};
+
+/// The empty, unreadable objects that stand in for denied ones.
+pub(super) struct Masks {
+    file: Blank,
+    directory: Blank,
+}
+
+struct Blank {
+    object: OwnedFd,
+    identity: Identity,
+}
+
+impl Blank {
+    fn at(stage: &OwnedFd, name: &str) -> SysResult<Self> {
+        let object = pin_at(stage, name.as_ref())?;
+        Ok(Self {
+            identity: Identity::of_fd(&object)?,
+            object,
+        })
+    }
+}
+
+impl Masks {
+    pub(super) fn new(stage: &OwnedFd) -> SysResult<Self> {
+        mknodat(
+            stage,
+            "denied-file",
+            FileType::RegularFile,
+            Mode::empty(),
+            0,
+        )?;
+        mkdirat(stage, "denied-directory", Mode::empty())?;
+        Ok(Self {
+            file: Blank::at(stage, "denied-file")?,
+            directory: Blank::at(stage, "denied-directory")?,
+        })
+    }
+
+    /// Masks every exclusion that the view shows bare. Those already masked are left alone.
+    pub(super) fn apply(
+        &self,
+        root: BorrowedFd<'_>,
+        layout: &Layout,
+        projection: &Projection,
+    ) -> Result<(), Failure> {
+        for exclusion in projection.exclusions() {
+            let path = exclusion.real();
+            // The private scratch is not the host's directory of the same name.
+            if path.parent().is_some() && layout.source_at(path) != Source::Scratch {
+                match self.mask(root, path, exclusion.kind()) {
+                    // The name has just gone or become a link, which the watcher will report.
+                    Err(errno) if is_out_of_reach(errno) || errno == Errno::LOOP => {}
+                    masked => masked.on("hold the exclusion", path)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn mask(&self, root: BorrowedFd<'_>, path: &Path, kind: Excluded) -> SysResult<()> {
+        let object = pin_under(root, path)?;
+        let restrict = |flag, attributes| match fstatvfs(&object)?.f_flag.contains(flag) {
+            true => Ok(()),
+            false => mounts::bind(&object, &object, attributes),
+        };
+        match kind {
+            Excluded::Readonly => restrict(StatVfsMountFlags::RDONLY, READ_ONLY),
+            Excluded::Run => restrict(StatVfsMountFlags::NOEXEC, NO_EXEC),
+            Excluded::Deny => {
+                let stat = fstat(&object)?;
+                let blank = match FileType::from_raw_mode(stat.st_mode) {
+                    FileType::Directory => &self.directory,
+                    _ => &self.file,
+                };
+                if blank.identity == Identity::of(&stat) {
+                    return Ok(());
+                }
+                mounts::bind(&blank.object, &object, READ_ONLY | NO_EXEC)
+            }
+        }
+    }
+}

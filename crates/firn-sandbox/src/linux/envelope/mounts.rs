@@ -1,0 +1,77 @@
+//! Mounting by descriptor, so that no path is walked twice.
+
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+
+use rustix::io::Result;
+use rustix::mount::{
+    FsMountFlags, FsOpenFlags, MountAttrFlags, MoveMountFlags, OpenTreeFlags, fsconfig_create,
+    fsconfig_set_string, fsmount, fsopen, move_mount, open_tree,
+};
+
+use crate::linux::paths::checked;
+
+pub(super) const READ_ONLY: MountAttrFlags = MountAttrFlags::MOUNT_ATTR_RDONLY;
+pub(super) const NO_EXEC: MountAttrFlags = MountAttrFlags::MOUNT_ATTR_NOEXEC;
+pub(super) const AS_IS: MountAttrFlags = MountAttrFlags::empty();
+
+/// A new file system, not yet attached.
+pub(super) fn fresh(
+    kind: &str,
+    options: &[(&str, &str)],
+    attributes: MountAttrFlags,
+) -> Result<OwnedFd> {
+    let context = fsopen(kind, FsOpenFlags::FSOPEN_CLOEXEC)?;
+    for (key, value) in options {
+        fsconfig_set_string(&context, *key, *value)?;
+    }
+    fsconfig_create(&context)?;
+    fsmount(
+        &context,
+        FsMountFlags::FSMOUNT_CLOEXEC,
+        attributes | MountAttrFlags::MOUNT_ATTR_NOSUID,
+    )
+}
+
+/// A second view of `object` and the mounts under it, not yet attached.
+pub(super) fn copy(object: impl AsFd, attributes: MountAttrFlags) -> Result<OwnedFd> {
+    let flags = OpenTreeFlags::OPEN_TREE_CLONE
+        | OpenTreeFlags::OPEN_TREE_CLOEXEC
+        | OpenTreeFlags::AT_EMPTY_PATH
+        | OpenTreeFlags::AT_RECURSIVE;
+    let tree = open_tree(object, c"", flags)?;
+    if !attributes.is_empty() {
+        let change = libc::mount_attr {
+            attr_set: attributes.bits().into(),
+            attr_clr: 0,
+            propagation: 0,
+            userns_fd: 0,
+        };
+        let flags = libc::AT_EMPTY_PATH | libc::AT_RECURSIVE;
+        // SAFETY: the kernel reads an empty string and one `mount_attr` of the size given.
+        checked(unsafe {
+            libc::syscall(
+                libc::SYS_mount_setattr,
+                tree.as_raw_fd(),
+                c"".as_ptr(),
+                flags,
+                &raw const change,
+                size_of_val(&change),
+            )
+        })?;
+    }
+    Ok(tree)
+}
+
+pub(super) fn attach(tree: impl AsFd, target: impl AsFd) -> Result<()> {
+    move_mount(
+        tree,
+        c"",
+        target,
+        c"",
+        MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH | MoveMountFlags::MOVE_MOUNT_T_EMPTY_PATH,
+    )
+}
+
+pub(super) fn bind(object: impl AsFd, target: impl AsFd, attributes: MountAttrFlags) -> Result<()> {
+    attach(copy(object, attributes)?, target)
+}

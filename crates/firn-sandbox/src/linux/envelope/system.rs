@@ -1,0 +1,60 @@
+//! The envelope's own `/proc` and `/dev`.
+
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
+use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags, openat, statat};
+use rustix::io::Result;
+use rustix::mount::MountAttrFlags;
+
+use super::mounts::{self, NO_EXEC, READ_ONLY};
+
+const DEVICE_LINKS: [(&str, &str); 5] = [
+    ("/dev/fd", "/proc/self/fd"),
+    ("/dev/stdin", "/proc/self/fd/0"),
+    ("/dev/stdout", "/proc/self/fd/1"),
+    ("/dev/stderr", "/proc/self/fd/2"),
+    ("/dev/ptmx", "pts/ptmx"),
+];
+
+pub(super) fn device_links<'a>() -> impl Iterator<Item = (&'a Path, &'a Path)> {
+    DEVICE_LINKS
+        .into_iter()
+        .map(|(path, target)| (Path::new(path), Path::new(target)))
+}
+
+pub(super) fn processes() -> Result<OwnedFd> {
+    mounts::fresh("proc", &[], NO_EXEC | MountAttrFlags::MOUNT_ATTR_NODEV)
+}
+
+pub(super) fn terminals() -> Result<OwnedFd> {
+    mounts::fresh("devpts", &[("ptmxmode", "666"), ("mode", "620")], NO_EXEC)
+}
+
+/// Makes read-only what root could write in `/proc` with no capability. Nobody else can.
+pub(super) fn shield_kernel_settings(root: &OwnedFd) -> Result<()> {
+    if !rustix::process::geteuid().is_root() {
+        return Ok(());
+    }
+    let proc = openat(
+        root,
+        c"proc",
+        OFlags::DIRECTORY | OFlags::CLOEXEC,
+        Mode::empty(),
+    )?;
+    for entry in Dir::read_from(&proc)? {
+        let entry = entry?;
+        let name = entry.file_name();
+        let is_shared = name.to_bytes().first().is_some_and(u8::is_ascii_alphabetic);
+        let writable = match entry.file_type() {
+            FileType::Directory => is_shared,
+            FileType::RegularFile => statat(&proc, name, AtFlags::empty())?.st_mode & 0o222 != 0,
+            _ => false,
+        };
+        if writable {
+            let object = openat(&proc, name, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
+            mounts::bind(&object, &object, READ_ONLY)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,111 @@
+//! What can go wrong in the keeper, in a form that crosses to the caller.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Cause, shown};
+use crate::{Command, LaunchError};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Failure {
+    /// Namespaces are unusable here, so the other enforcer is worth a try.
+    NoEnvelope(Step),
+    /// The disk has changed under a resident envelope, so a new one is needed.
+    Stale,
+    /// The keeper ended without a word.
+    Gone,
+    Step(Step),
+    Redirected(OsString),
+    AlreadySupervised,
+    CallersUnreadable,
+    Gateway(String),
+    Directory(i32),
+    Exec(i32),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Step {
+    what: String,
+    errno: i32,
+}
+
+impl std::fmt::Display for Step {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            out,
+            "cannot {}: {}",
+            self.what,
+            io::Error::from_raw_os_error(self.errno)
+        )
+    }
+}
+
+pub(super) const ENVELOPE_REMEDY: &str =
+    "leave out `--enforcer envelope`, or see `firn doctor` for how to enable user namespaces";
+
+impl Failure {
+    /// Marks a failed step as one that only the envelope needs.
+    pub(super) fn rules_out_envelope(self) -> Self {
+        match self {
+            Self::Step(step) => Self::NoEnvelope(step),
+            other => other,
+        }
+    }
+
+    pub(super) fn explain(self, command: &Command) -> LaunchError {
+        let os_error = io::Error::from_raw_os_error;
+        match self {
+            Self::NoEnvelope(step) => Cause::Unsupported {
+                rule: "the policy in the envelope",
+                missing: step.to_string(),
+                remedy: ENVELOPE_REMEDY,
+            },
+            Self::AlreadySupervised => Cause::Unsupported {
+                rule: "this policy",
+                missing: "it needs a seccomp supervisor, and this process already runs under one".into(),
+                remedy: "run firn outside the other sandbox, or add these rules to that one",
+            },
+            Self::CallersUnreadable => Cause::Unsupported {
+                rule: "this policy",
+                missing: "its supervisor must read the calls of confined programs, which Yama forbids here".into(),
+                remedy: "set kernel.yama.ptrace_scope to 1",
+            },
+            Self::Stale | Self::Gone => Cause::Lost(io::Error::other("the sandbox was ended before the program started")),
+            Self::Step(Step { what, errno }) => Cause::Step { step: what, error: os_error(errno) },
+            Self::Redirected(path) => Cause::Redirected(path.into()),
+            Self::Gateway(reason) => Cause::Gateway(io::Error::other(reason)),
+            Self::Directory(errno) => Cause::Directory {
+                directory: command.directory.clone().unwrap_or_else(|| ".".into()),
+                error: os_error(errno),
+            },
+            Self::Exec(errno) => Cause::Exec { program: command.admitted.path().into(), error: os_error(errno) },
+        }
+        .into()
+    }
+}
+
+/// Names the step that a system call was part of.
+pub(super) trait Context<T> {
+    fn to(self, step: &str) -> Result<T, Failure>;
+    fn on(self, verb: &str, path: &Path) -> Result<T, Failure>;
+}
+
+impl<T, E: Into<io::Error>> Context<T> for Result<T, E> {
+    fn to(self, step: &str) -> Result<T, Failure> {
+        self.map_err(|error| failed(step.into(), error.into()))
+    }
+
+    fn on(self, verb: &str, path: &Path) -> Result<T, Failure> {
+        self.map_err(|error| failed(format!("{verb} {}", shown(path)), error.into()))
+    }
+}
+
+fn failed(what: String, error: io::Error) -> Failure {
+    Failure::Step(Step {
+        what,
+        errno: error.raw_os_error().unwrap_or(libc::EINVAL),
+    })
+}

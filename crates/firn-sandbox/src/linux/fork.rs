@@ -1,0 +1,75 @@
+//! Making the keeper's process, and reaping it.
+//!
+//! The keeper is a fork that never calls `exec`, and it allocates and starts threads. libc's `fork`
+//! leaves both usable in the child of a threaded process; a raw `clone` does so only when the
+//! caller has one thread. The keeper takes no other lock that it did not make.
+
+use std::ffi::c_int;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, PoisonError};
+
+use rustix::io::Result;
+use rustix::process::{Pid, WaitOptions, waitpid};
+
+use super::paths::checked;
+use crate::signals::SignalSet;
+
+/// Keepers that were told to end. Tearing namespaces down is slow, so nobody waits for it.
+static ENDING: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+
+/// Runs `body` in a new process, with every signal blocked.
+pub(super) fn fork(body: impl FnOnce()) -> Result<Pid> {
+    // SAFETY: see the module's comment. The child never returns to the caller's code.
+    split(|| checked(unsafe { libc::fork() }), body)
+}
+
+/// The same, with `clone` flags.
+///
+/// # Safety
+/// The calling process must have one thread.
+pub(super) unsafe fn clone(flags: c_int, body: impl FnOnce()) -> Result<Pid> {
+    let flags = libc::c_long::from(flags | libc::SIGCHLD);
+    // SAFETY: with no stack and no sharing this is a fork, and no other thread can hold a lock.
+    split(
+        || {
+            checked(unsafe {
+                libc::syscall(libc::SYS_clone, flags, 0usize, 0usize, 0usize, 0usize)
+            })
+        },
+        body,
+    )
+}
+
+fn split(call: impl FnOnce() -> Result<i64>, body: impl FnOnce()) -> Result<Pid> {
+    SignalSet::all().blocked(|| match Pid::from_raw(call()? as i32) {
+        Some(child) => Ok(child),
+        None => exit(catch_unwind(AssertUnwindSafe(body)).is_err().into()),
+    })
+}
+
+/// Ends the process without the exit handlers and buffers that it shares with its parent.
+pub(super) fn exit(status: c_int) -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(status) }
+}
+
+pub(super) fn has_one_thread() -> bool {
+    // A directory has two links of its own, and this one has one more for each thread.
+    rustix::fs::stat(c"/proc/self/task").is_ok_and(|tasks| tasks.st_nlink == 3)
+}
+
+pub(super) fn reap_later(keeper: Pid) {
+    let mut ending = ENDING.lock().unwrap_or_else(PoisonError::into_inner);
+    ending.push(keeper);
+    ending.retain(|pid| matches!(waitpid(Some(*pid), WaitOptions::NOHANG), Ok(None)));
+}
+
+/// Starts a thread that the sandbox cannot do without: if it panics, the sandbox ends.
+pub(super) fn vital_thread(body: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+    let guarded = || {
+        if catch_unwind(AssertUnwindSafe(body)).is_err() {
+            exit(1);
+        }
+    };
+    std::thread::Builder::new().spawn(guarded).map(drop)
+}

@@ -1,0 +1,283 @@
+//! The keeper's part in starting a command and seeing it end.
+
+use std::ffi::OsString;
+use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+
+use firn_grant::internal::Access;
+use rustix::fs::{Mode, OFlags, ResolveFlags, openat2};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, wait};
+
+use super::exec::Program;
+use super::process::{Heard, Signals};
+use super::starter::{Confinement, Job, Starter};
+use super::watcher::Watcher;
+use super::{Errands, Site};
+use crate::command::Group;
+use crate::linux::channel::{Event, Request};
+use crate::linux::failure::{Context, Failure};
+use crate::linux::filter::{Filter, Traps};
+use crate::linux::paths::pin;
+use crate::linux::rights::{self, Ruleset};
+use crate::linux::streams::{self, Reopenable};
+use crate::linux::supervisor::{Audience, Reporter, Setting};
+use crate::terminal;
+
+pub(super) struct Commands<'a> {
+    site: &'a Site<'a>,
+    errands: Errands,
+    audience: Arc<Audience>,
+    starter: Option<Starter>,
+    rules: Option<MadeRules>,
+    /// The only command of a sandbox that is not resident.
+    sole: Option<(Pid, Arc<Reporter>)>,
+}
+
+/// The last command's rules, with what they were made for.
+struct MadeRules {
+    rules: Arc<Ruleset>,
+    streams: Vec<Option<Reopenable>>,
+    disk_changes: u64,
+}
+
+/// The end of the sole command, to be announced once nothing of it is left.
+pub(super) struct Ending(Arc<Reporter>, i32);
+
+impl Ending {
+    pub(super) fn announce(self) {
+        self.0.tell(&Event::Exited(self.1), &[]);
+    }
+}
+
+impl<'a> Commands<'a> {
+    pub(super) fn new(site: &'a Site<'a>, errands: Errands) -> Self {
+        Self {
+            site,
+            errands,
+            audience: Arc::default(),
+            starter: None,
+            rules: None,
+            sole: None,
+        }
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.sole.is_some()
+    }
+
+    /// An error ends the sandbox. What concerns only this command is told to its caller.
+    pub(super) fn start(
+        &mut self,
+        request: Request,
+        attached: Vec<OwnedFd>,
+        watcher: &mut Watcher,
+    ) -> Result<(), Failure> {
+        let [events, streams @ ..] = <[OwnedFd; 4]>::try_from(attached)
+            .map_err(|_| Errno::MFILE)
+            .to("receive a command's streams")?;
+        if self.starter.is_some() {
+            watcher.catch_up(self.site)?;
+        }
+        let reporter = self.audience.admit(events.into());
+        if let Err(failure) = self.submit(request, streams, &reporter, watcher.changes) {
+            reporter.tell(&Event::Failed(failure), &[]);
+        }
+        Ok(())
+    }
+
+    fn submit(
+        &mut self,
+        request: Request,
+        streams: [OwnedFd; 3],
+        reporter: &Arc<Reporter>,
+        disk_changes: u64,
+    ) -> Result<(), Failure> {
+        let starter = match self.starter.take() {
+            Some(starter) => starter,
+            None => Starter::new(self.confinement(&streams)?)?,
+        };
+        let program = self
+            .rules_for(&streams, disk_changes)
+            .and_then(|rules| Program::new(self.settle(request)?, streams, rules, self.site.umask));
+        let (starter, program) = (self.starter.insert(starter), program?);
+        if self.site.blueprint.resident {
+            starter.submit(Job {
+                program,
+                reporter: Arc::clone(reporter),
+                started: None,
+            });
+            return Ok(());
+        }
+        match self.site.blueprint.group {
+            Group::Join(_) if self.site.blueprint.has_namespaces() => {}
+            group => terminal::enter_group(group).to("enter the command's process group")?,
+        }
+        let (started, pid) = mpsc::channel();
+        starter.submit(Job {
+            program,
+            reporter: Arc::clone(reporter),
+            started: Some(started),
+        });
+        self.sole = pid.recv().ok().map(|pid| (pid, Arc::clone(reporter)));
+        Ok(())
+    }
+
+    fn confinement(&self, standard_streams: &[OwnedFd]) -> Result<Confinement, Failure> {
+        let Site {
+            blueprint,
+            bounds,
+            root,
+            umask,
+            ..
+        } = self.site;
+        let traps = Traps::needed(blueprint, bounds, rights::runs_widely(bounds));
+        let setting = || Setting {
+            blueprint: (*blueprint).clone(),
+            bounds: Arc::clone(bounds),
+            traps,
+            umask: *umask,
+            streams: standard_streams
+                .iter()
+                .filter_map(|stream| streams::reopenable(stream.as_fd()))
+                .collect(),
+            errands: self.errands.clone(),
+            audience: Arc::clone(&self.audience),
+        };
+        Ok(Confinement {
+            root: blueprint.has_namespaces().then(|| Arc::clone(root)),
+            rules: rights::for_supervisor(blueprint, bounds, root.as_fd(), standard_streams)?
+                .map(Arc::new),
+            filter: Filter::new(blueprint, &traps),
+            supervisor: traps.any().then(setting),
+        })
+    }
+
+    fn rules_for(
+        &mut self,
+        standard_streams: &[OwnedFd],
+        disk_changes: u64,
+    ) -> Result<Arc<Ruleset>, Failure> {
+        let Site {
+            blueprint,
+            bounds,
+            root,
+            view,
+            ..
+        } = self.site;
+        let streams: Vec<_> = standard_streams
+            .iter()
+            .map(|stream| streams::reopenable(stream.as_fd()))
+            .collect();
+        match &self.rules {
+            Some(made) if made.disk_changes == disk_changes && made.streams == streams => {
+                return Ok(Arc::clone(&made.rules));
+            }
+            Some(made)
+                if made.disk_changes != disk_changes
+                    && view
+                        .as_ref()
+                        .is_some_and(|view| !view.is_current(&bounds.projection())) =>
+            {
+                return Err(Failure::Stale);
+            }
+            _ => {}
+        }
+        let rules = Arc::new(rights::for_command(
+            blueprint,
+            bounds,
+            root.as_fd(),
+            standard_streams,
+        )?);
+        self.rules = Some(MadeRules {
+            rules: Arc::clone(&rules),
+            streams,
+            disk_changes,
+        });
+        Ok(rules)
+    }
+
+    /// Fits a request to the sandbox: its directory, its program's spelling and its scratch.
+    fn settle(&self, mut request: Request) -> Result<Request, Failure> {
+        let real = |path: &OsString| match pin(path.as_ref()) {
+            Err(Errno::LOOP) => std::fs::canonicalize(path).map(OsString::from).ok(),
+            _ => None,
+        };
+        if let Some(view) = &self.site.view {
+            request.directory = real(&request.directory).unwrap_or(request.directory);
+            view.furnish(request.directory.as_ref())?;
+            // It may be spelled through a link that the policy does not show.
+            let flags = OFlags::PATH | OFlags::CLOEXEC;
+            if openat2(
+                view.root(),
+                &request.program,
+                flags,
+                Mode::empty(),
+                ResolveFlags::IN_ROOT,
+            )
+            .is_err()
+            {
+                request.program = real(&request.program).unwrap_or(request.program);
+            }
+        }
+        self.name_scratch(&mut request.environment);
+        Ok(request)
+    }
+
+    /// Points `TMPDIR` at the scratch, unless the policy lets the caller's choice be written.
+    fn name_scratch(&self, environment: &mut Vec<(OsString, OsString)>) {
+        let projection = self.site.bounds.projection();
+        let session = projection
+            .session_scratch()
+            .filter(|session| projection.restricts_fs() && session.is_dir());
+        let Some(scratch) = session.or(self.site.bounds.scratch()) else {
+            return;
+        };
+        let usable = |chosen: &Path| {
+            chosen.is_absolute() && pin(chosen).is_ok() && projection.permits(Access::Write, chosen)
+        };
+        environment.retain(|(name, value)| name != "TMPDIR" || usable(value.as_ref()));
+        if !environment.iter().any(|(name, _)| name == "TMPDIR") {
+            environment.push(("TMPDIR".into(), scratch.into()));
+        }
+    }
+
+    /// Acts on the signals that have arrived.
+    pub(super) fn hear(&self, signals: &Signals) -> Option<Ending> {
+        let Some((sole, reporter)) = &self.sole else {
+            while signals.next().is_some() {}
+            // Orphans only: each runner waits for its own command.
+            let own_children = WaitOptions::NOHANG
+                | WaitOptions::from_bits_retain(libc::__WNOTHREAD.cast_unsigned());
+            while let Ok(Some(_)) = wait(own_children) {}
+            return None;
+        };
+        while let Some(Heard {
+            number,
+            from_terminal,
+        }) = signals.next()
+        {
+            match Signal::from_named_raw(number) {
+                Some(Signal::INT | Signal::QUIT) if from_terminal => {
+                    reporter.tell(&Event::TerminalSignal(number), &[])
+                }
+                // The keeper's id is all that the user has of a detached program.
+                Some(signal)
+                    if signal != Signal::CHILD && self.site.blueprint.group == Group::Detached =>
+                {
+                    let _ = kill_process(*sole, signal);
+                }
+                _ => {}
+            }
+        }
+        while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG | WaitOptions::UNTRACED) {
+            match (pid == *sole, status.stopped()) {
+                (true, true) => reporter.tell(&Event::Stopped, &[]),
+                (true, false) => return Some(Ending(Arc::clone(reporter), status.as_raw())),
+                (false, _) => {}
+            }
+        }
+        None
+    }
+}

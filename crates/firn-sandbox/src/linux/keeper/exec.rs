@@ -1,0 +1,175 @@
+//! Turning a thread's child into the command.
+
+use std::cell::Cell;
+use std::ffi::{CString, OsString, c_char, c_int, c_void};
+use std::os::fd::{FromRawFd, OwnedFd};
+use std::os::unix::ffi::OsStringExt;
+use std::sync::Arc;
+
+use rustix::fs::Mode;
+use rustix::io::Errno;
+use rustix::process::{Pid, WaitOptions, chdir, waitpid};
+use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
+use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
+
+use crate::linux::channel::Request;
+use crate::linux::failure::{Context, Failure};
+use crate::linux::paths::checked;
+use crate::linux::rights::Ruleset;
+use crate::signals::SignalSet;
+
+/// The child only makes a few system calls on it.
+const STACK_BYTES: usize = 64 * 1024;
+
+/// A command with everything prepared, as its process may not allocate.
+pub(super) struct Program {
+    path: CString,
+    arguments: Vec<CString>,
+    environment: Vec<CString>,
+    directory: CString,
+    streams: [OwnedFd; 3],
+    rules: Arc<Ruleset>,
+    umask: Mode,
+}
+
+pub(super) struct Started {
+    pub(super) pid: Pid,
+    pub(super) pidfd: OwnedFd,
+}
+
+#[derive(Clone, Copy)]
+enum Stumble {
+    Confining(Errno),
+    Directory(Errno),
+    Exec(Errno),
+}
+
+struct Handover<'a> {
+    program: &'a Program,
+    arguments: Vec<*const c_char>,
+    environment: Vec<*const c_char>,
+    stumble: Cell<Option<Stumble>>,
+}
+
+impl Program {
+    pub(super) fn new(
+        request: Request,
+        streams: [OwnedFd; 3],
+        rules: Arc<Ruleset>,
+        umask: Mode,
+    ) -> Result<Self, Failure> {
+        let text =
+            |text: OsString| CString::new(text.into_vec()).map_err(|_| Failure::Exec(libc::EINVAL));
+        let variables = request.environment.into_iter().map(|(mut name, value)| {
+            name.extend(["=".into(), value]);
+            text(name)
+        });
+        Ok(Self {
+            path: text(request.program)?,
+            arguments: request
+                .arguments
+                .into_iter()
+                .map(text)
+                .collect::<Result<_, _>>()?,
+            environment: variables.collect::<Result<_, _>>()?,
+            directory: text(request.directory)?,
+            streams,
+            rules,
+            umask,
+        })
+    }
+
+    /// Returns once the program has replaced the child, which inherits this thread's confinement.
+    pub(super) fn start(self) -> Result<Started, Failure> {
+        let pointers = |texts: &[CString]| {
+            texts
+                .iter()
+                .map(|text| text.as_ptr())
+                .chain([std::ptr::null()])
+                .collect()
+        };
+        let handover = Handover {
+            program: &self,
+            arguments: pointers(&self.arguments),
+            environment: pointers(&self.environment),
+            stumble: Cell::new(None),
+        };
+        let mut stack = Box::<[u128]>::new_uninit_slice(STACK_BYTES / size_of::<u128>());
+        let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::CLONE_PIDFD | libc::SIGCHLD;
+        let mut pidfd: c_int = -1;
+        // SAFETY: `CLONE_VFORK` suspends this thread until the child has called `exec` or ended, so
+        // the stack and the handover outlive its use of them. The kernel stores a new descriptor in
+        // `pidfd` whenever the call succeeds.
+        let (pid, pidfd) = unsafe {
+            let top = stack.as_mut_ptr_range().end.cast();
+            let pid = checked(libc::clone(
+                become_program,
+                top,
+                flags,
+                (&raw const handover).cast_mut().cast(),
+                &raw mut pidfd,
+            ));
+            (
+                Pid::from_raw_unchecked(pid.to("start a process")? as i32),
+                OwnedFd::from_raw_fd(pidfd),
+            )
+        };
+        let Some(stumble) = handover.stumble.get() else {
+            return Ok(Started { pid, pidfd });
+        };
+        let _ = waitpid(Some(pid), WaitOptions::empty());
+        match stumble {
+            Stumble::Confining(errno) => Err(errno).to("confine the command"),
+            Stumble::Directory(errno) => Err(Failure::Directory(errno.raw_os_error())),
+            Stumble::Exec(errno) => Err(Failure::Exec(errno.raw_os_error())),
+        }
+    }
+}
+
+extern "C" fn become_program(handover: *mut c_void) -> c_int {
+    // SAFETY: `start` passes its handover, and stays suspended while this runs.
+    let handover = unsafe { &*handover.cast::<Handover<'_>>() };
+    let Err(stumble) = handover.exec();
+    handover.stumble.set(Some(stumble));
+    127
+}
+
+impl Handover<'_> {
+    fn exec(&self) -> Result<std::convert::Infallible, Stumble> {
+        let Program {
+            path,
+            directory,
+            streams: [input, output, errors],
+            rules,
+            ..
+        } = self.program;
+        let none = CapabilitySet::empty();
+        dup2_stdin(input)
+            .and_then(|()| dup2_stdout(output))
+            .and_then(|()| dup2_stderr(errors))
+            .and_then(|()| {
+                set_capabilities(
+                    None,
+                    CapabilitySets {
+                        effective: none,
+                        permitted: none,
+                        inheritable: none,
+                    },
+                )
+            })
+            .and_then(|()| rules.enforce())
+            .map_err(Stumble::Confining)?;
+        chdir(directory.as_c_str()).map_err(Stumble::Directory)?;
+        rustix::process::umask(self.program.umask);
+        SignalSet::of(&[]).mask(libc::SIG_SETMASK);
+        // SAFETY: both arrays end in null, and point into strings that the program owns.
+        let returned = checked(unsafe {
+            libc::execve(
+                path.as_ptr(),
+                self.arguments.as_ptr(),
+                self.environment.as_ptr(),
+            )
+        });
+        Err(Stumble::Exec(returned.err().unwrap_or(Errno::NOEXEC)))
+    }
+}

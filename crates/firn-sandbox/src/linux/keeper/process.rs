@@ -1,0 +1,168 @@
+//! The keeper as a process: what it sheds of its caller, its signals, and what it leaves behind.
+
+use std::ffi::c_uint;
+use std::fs::Permissions;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Mode, OFlags};
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, getpid, umask, wait, waitid};
+
+use super::Links;
+use crate::hardening;
+use crate::linux::failure::{Context, Failure};
+use crate::linux::family;
+use crate::linux::paths::checked;
+use crate::signals::{self, SignalSet};
+
+/// Sheds the caller's descriptors, handlers and working directory. Returns its umask.
+pub(super) fn start_afresh(links: &Links<'_>) -> Result<Mode, Failure> {
+    let mut kept: Vec<_> = links
+        .dialling
+        .into_iter()
+        .chain([links.control.as_fd()])
+        .map(|fd| fd.as_raw_fd())
+        .collect();
+    kept.sort_unstable();
+    let mut first = 0;
+    for end in kept
+        .into_iter()
+        .map(i32::cast_unsigned)
+        .chain([c_uint::MAX])
+    {
+        if first < end {
+            // SAFETY: their owners are in the caller's code, which this process never returns to.
+            checked(unsafe { libc::syscall(libc::SYS_close_range, first, end - 1, 0) })
+                .to("close inherited descriptors")?;
+        }
+        first = end.saturating_add(1);
+    }
+    // Taking 0 to 2 keeps every later descriptor clear of a command's streams.
+    for _ in 0..3 {
+        let _ = rustix::fs::open(c"/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())
+            .map(IntoRawFd::into_raw_fd);
+    }
+    for signal in 1..libc::SIGRTMAX() {
+        let disposition = signals::disposition(signal);
+        let stays_ignored =
+            disposition == libc::SIG_IGN && signal != libc::SIGPIPE && signal != libc::SIGCHLD;
+        if disposition != libc::SIG_DFL && !stays_ignored {
+            signals::restore_default(signal);
+        }
+    }
+    hardening::lower_limits().to("set resource limits")?;
+    Ok(umask(Mode::empty()))
+}
+
+/// Every signal is blocked in the keeper, and read from here.
+pub(super) struct Signals(OwnedFd);
+
+pub(super) struct Heard {
+    pub(super) number: i32,
+    pub(super) from_terminal: bool,
+}
+
+impl Signals {
+    pub(super) fn open() -> Result<Self, Failure> {
+        let all = SignalSet::all();
+        // SAFETY: the set outlives the call, which returns a new descriptor that nothing else owns.
+        unsafe {
+            let fd = checked(libc::signalfd(
+                -1,
+                &all.0,
+                libc::SFD_CLOEXEC | libc::SFD_NONBLOCK,
+            ))
+            .to("listen for signals")?;
+            Ok(Self(OwnedFd::from_raw_fd(fd as i32)))
+        }
+    }
+
+    pub(super) fn next(&self) -> Option<Heard> {
+        let mut record = [0; size_of::<libc::signalfd_siginfo>()];
+        rustix::io::read(&self.0, &mut record).ok()?;
+        let field = |offset: usize| Some(i32::from_ne_bytes(*record[offset..].first_chunk()?));
+        Some(Heard {
+            number: field(std::mem::offset_of!(libc::signalfd_siginfo, ssi_signo))?,
+            from_terminal: field(std::mem::offset_of!(libc::signalfd_siginfo, ssi_code))?
+                == libc::SI_KERNEL,
+        })
+    }
+}
+
+impl AsFd for Signals {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+/// Waits for the keeper without reaping it. Returns whether it cleared up after itself.
+pub(super) fn ended_cleanly(keeper: Pid) -> bool {
+    let ended = retry_on_intr(|| {
+        waitid(
+            WaitId::Pid(keeper),
+            WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
+        )
+    });
+    matches!(ended, Ok(Some(status)) if status.exit_status() == Some(0))
+}
+
+/// Ends every process of the sandbox, then removes its scratch.
+pub(super) fn clear_up(scratch: Option<&Scratch>) {
+    if getpid().is_init() {
+        kill_all_in_reach();
+        while retry_on_intr(|| wait(WaitOptions::empty())).is_ok() {}
+    } else {
+        family::end_all();
+    }
+    if let Some(scratch) = scratch {
+        remove(scratch.path());
+    }
+}
+
+/// Kills what the calling thread may signal, if this process is the init of an envelope.
+pub(super) fn kill_all_in_reach() {
+    if getpid().is_init() {
+        // SAFETY: no pointer is involved. From an init, -1 names only its own namespace.
+        unsafe { libc::kill(-1, libc::SIGKILL) };
+    }
+}
+
+/// A private directory on the host, for a sandbox that cannot mount one.
+pub(super) struct Scratch(PathBuf);
+
+impl Scratch {
+    pub(super) fn new() -> Result<Self, Failure> {
+        let private = Permissions::from_mode(0o700);
+        let made = tempfile::Builder::new()
+            .prefix("firn-")
+            .permissions(private)
+            .tempdir();
+        made.and_then(|directory| directory.keep().canonicalize())
+            .map(Self)
+            .to("make a scratch directory under TMPDIR")
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+fn remove(tree: &Path) {
+    if std::fs::remove_dir_all(tree).is_ok() {
+        return;
+    }
+    // Tools such as Go leave directories that even their owner cannot write.
+    let mut locked = vec![tree.to_owned()];
+    while let Some(directory) = locked.pop() {
+        let _ = std::fs::set_permissions(&directory, Permissions::from_mode(0o700));
+        let entries = directory.read_dir().into_iter().flatten().flatten();
+        locked.extend(
+            entries
+                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+                .map(|entry| entry.path()),
+        );
+    }
+    let _ = std::fs::remove_dir_all(tree);
+}

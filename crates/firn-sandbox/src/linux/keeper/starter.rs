@@ -1,0 +1,176 @@
+//! The confined threads that commands are started from.
+//!
+//! Capabilities, Landlock domains and seccomp filters belong to threads. So one thread confines
+//! itself once, and every command inherits that.
+
+use std::os::fd::{AsFd, OwnedFd};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, WaitOptions, chroot, fchdir, waitpid};
+use rustix::thread::{
+    CapabilitySet, CapabilitySets, UnshareFlags, capabilities, remove_capability_from_bounding_set,
+    set_capabilities, set_no_new_privs, unshare_unsafe,
+};
+
+use super::exec::Program;
+use super::process;
+use crate::linux::channel::Event;
+use crate::linux::failure::{Context, Failure};
+use crate::linux::filter::Filter;
+use crate::linux::fork;
+use crate::linux::rights::Ruleset;
+use crate::linux::supervisor::{Reporter, Setting, Supervisor};
+
+pub(super) struct Job {
+    pub(super) program: Program,
+    pub(super) reporter: Arc<Reporter>,
+    /// Set when the keeper waits for the command itself.
+    pub(super) started: Option<Sender<Pid>>,
+}
+
+/// How the starting thread confines itself.
+pub(super) struct Confinement {
+    /// The envelope's `/`.
+    pub(super) root: Option<Arc<OwnedFd>>,
+    pub(super) rules: Option<Arc<Ruleset>>,
+    pub(super) filter: Filter,
+    pub(super) supervisor: Option<Setting>,
+}
+
+pub(super) struct Starter {
+    jobs: Sender<Job>,
+    idle: Idle,
+}
+
+/// Runners that have no command.
+type Idle = Arc<Mutex<Vec<Sender<Job>>>>;
+
+impl Starter {
+    pub(super) fn new(confinement: Confinement) -> Result<Self, Failure> {
+        let (jobs, queue) = mpsc::channel();
+        let idle = Idle::default();
+        let runners = Arc::clone(&idle);
+        fork::vital_thread(move || serve(confinement, &queue, &runners)).to("start a thread")?;
+        Ok(Self { jobs, idle })
+    }
+
+    pub(super) fn submit(&self, job: Job) {
+        let runner = self
+            .idle
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .pop();
+        let _ = runner.as_ref().unwrap_or(&self.jobs).send(job);
+    }
+}
+
+fn serve(confinement: Confinement, queue: &Receiver<Job>, idle: &Idle) {
+    let rules = confinement.rules.clone();
+    let confined = confinement.apply();
+    for job in queue {
+        let reporter = Arc::clone(&job.reporter);
+        let outcome = confined.clone().and_then(|()| match job.started {
+            Some(keeper) => start(job.program, &reporter).map(|pid| {
+                let _ = keeper.send(pid);
+            }),
+            None => add_runner(job, rules.clone(), Arc::clone(idle)),
+        });
+        if let Err(failure) = outcome {
+            reporter.tell(&Event::Failed(failure), &[]);
+        }
+    }
+}
+
+fn start(program: Program, reporter: &Reporter) -> Result<Pid, Failure> {
+    let started = program.start()?;
+    reporter.tell(&Event::Started, &[started.pidfd.as_fd()]);
+    Ok(started.pid)
+}
+
+/// A runner serves one command of a resident envelope at a time, from a Landlock domain of its
+/// own. So all that it can signal is that command's tree, however the tree has spread.
+fn add_runner(first: Job, rules: Option<Arc<Ruleset>>, idle: Idle) -> Result<(), Failure> {
+    let run = move || {
+        let apart = rules
+            .ok_or(rustix::io::Errno::NOSYS)
+            .and_then(|rules| rules.enforce())
+            .to("set a command apart");
+        let (jobs, queue) = mpsc::channel();
+        for Job {
+            program, reporter, ..
+        } in std::iter::once(first).chain(queue)
+        {
+            let last_event = match apart.clone().and_then(|()| start(program, &reporter)) {
+                Ok(pid) => {
+                    let status = wait_for(pid, &reporter);
+                    process::kill_all_in_reach();
+                    Event::Exited(status)
+                }
+                Err(failure) => Event::Failed(failure),
+            };
+            idle.lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(jobs.clone());
+            reporter.tell(&last_event, &[]);
+        }
+    };
+    fork::vital_thread(run).to("start a thread")
+}
+
+fn wait_for(pid: Pid, reporter: &Reporter) -> i32 {
+    loop {
+        match retry_on_intr(|| waitpid(Some(pid), WaitOptions::UNTRACED)) {
+            Ok(Some((_, status))) if status.stopped() => reporter.tell(&Event::Stopped, &[]),
+            Ok(Some((_, status))) => return status.as_raw(),
+            _ => return libc::SIGKILL,
+        }
+    }
+}
+
+impl Confinement {
+    fn apply(self) -> Result<(), Failure> {
+        if let Some(root) = &self.root {
+            // SAFETY: the hazard of `unshare` is a split descriptor table, which this flag does not make.
+            let apart = unsafe { unshare_unsafe(UnshareFlags::FS) };
+            apart
+                .and_then(|()| fchdir(root))
+                .and_then(|()| chroot(c"."))
+                .to("enter the envelope")
+                .map_err(Failure::rules_out_envelope)?;
+        }
+        drop_capabilities().to("drop capabilities")?;
+        set_no_new_privs(true).to("forbid new privileges")?;
+        if let Some(rules) = &self.rules {
+            rules.enforce().to("enter a Landlock domain")?;
+        }
+        // Its first thread must be started before the filter, which would trap its calls too.
+        let supervisor = self.supervisor.map(Supervisor::start).transpose()?;
+        if let (Some(supervisor), Some(listener)) = (supervisor, self.filter.install()?) {
+            let _ = supervisor.send(listener);
+        }
+        Ok(())
+    }
+}
+
+/// Keeps only what the supervisor needs to read an undumpable caller. Commands drop that too.
+fn drop_capabilities() -> rustix::io::Result<()> {
+    let held = capabilities(None)?;
+    if held.effective.contains(CapabilitySet::SETPCAP) {
+        let each = (0..u64::BITS).map(|bit| CapabilitySet::from_bits_retain(1 << bit));
+        // The first that this kernel does not know ends the list.
+        let _ = each
+            .into_iter()
+            .try_for_each(remove_capability_from_bounding_set);
+    }
+    let kept = held.permitted & CapabilitySet::SYS_PTRACE;
+    set_capabilities(
+        None,
+        CapabilitySets {
+            effective: kept,
+            permitted: kept,
+            inheritable: CapabilitySet::empty(),
+        },
+    )
+}

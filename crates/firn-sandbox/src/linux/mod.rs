@@ -1,0 +1,65 @@
+//! Enforcement on Linux.
+//!
+//! The caller forks a *keeper*, which builds the sandbox, starts commands in it and ends whatever
+//! they leave. The two speak over a socket, and the keeper ends everything when that closes.
+
+mod blueprint;
+mod bounds;
+mod channel;
+mod confined;
+mod doctor;
+mod envelope;
+mod failure;
+mod family;
+mod filter;
+mod fork;
+mod keeper;
+mod network;
+mod paths;
+mod residents;
+mod rights;
+mod sandbox;
+mod streams;
+mod supervisor;
+
+use std::sync::Arc;
+
+pub(crate) use confined::{Confined, Target};
+pub use doctor::diagnose;
+pub use residents::Residents;
+
+use crate::command::Group;
+use crate::{Command, Enforcer, LaunchError, terminal};
+use blueprint::Blueprint;
+use failure::Failure;
+use sandbox::Sandbox;
+
+pub(crate) fn spawn(command: &Command) -> Result<Confined, LaunchError> {
+    let blueprint = Blueprint::of(command)?;
+    let launched = match command.enforcer {
+        Some(Enforcer::Supervised) => launch(command, blueprint.without_namespaces()),
+        Some(Enforcer::Envelope) => launch_in_envelope(command, &blueprint),
+        None => match launch_in_envelope(command, &blueprint) {
+            Err(Failure::NoEnvelope(_)) => launch(command, blueprint.without_namespaces()),
+            launched => launched,
+        },
+    };
+    launched.map_err(|failure| {
+        if command.group == Group::Foreground {
+            // The keeper may have taken the terminal before the program failed to start.
+            let _ = terminal::take_back();
+        }
+        failure.explain(command)
+    })
+}
+
+fn launch_in_envelope(command: &Command, blueprint: &Blueprint) -> Result<Confined, Failure> {
+    match &command.residents {
+        Some(residents) if blueprint.can_reside() => residents.launch(command, blueprint),
+        _ => launch(command, blueprint.clone()),
+    }
+}
+
+fn launch(command: &Command, blueprint: Blueprint) -> Result<Confined, Failure> {
+    Arc::new(Sandbox::start(blueprint, command.gateway.as_deref())?).launch(command)
+}

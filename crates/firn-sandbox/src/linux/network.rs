@@ -1,0 +1,173 @@
+//! The doors of a Managed network.
+//!
+//! A socket belongs for life to the namespace that it was made in. So the keeper makes sockets on
+//! request, and the caller binds and connects them on the sandbox's loopback.
+
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::{Mutex, PoisonError};
+
+use rustix::net::{AddressFamily, SocketFlags, SocketType, bind, connect, listen, socket_with};
+use serde::{Deserialize, Serialize};
+
+use super::blueprint::{Blueprint, Ports};
+use super::channel::{Channel, Notice};
+use super::failure::{Context, Failure};
+use crate::gateway::{Dialer, Doors, Gateway};
+
+/// Above the ports that Linux hands out by itself, and unlikely to be a server's choice.
+const PROXY_PORTS: std::ops::RangeInclusive<u16> = 61_080..=u16::MAX;
+const BACKLOG: i32 = 1024;
+
+/// A Managed network that is being served.
+pub(super) struct Managed {
+    pub(super) variables: Vec<(String, String)>,
+    _serving: Box<dyn Send + Sync>,
+}
+
+/// What must exist before the keeper is forked.
+pub(super) enum Opening {
+    Inside { near: Channel, far: Channel },
+    OnHost(TcpListener),
+}
+
+#[derive(Serialize, Deserialize)]
+struct SocketRequest {
+    ipv6: bool,
+}
+
+impl Opening {
+    pub(super) fn prepare(blueprint: &mut Blueprint) -> Result<Self, Failure> {
+        if blueprint.has_namespaces() {
+            let Ports {
+                outward,
+                published,
+                proxy,
+            } = &mut blueprint.ports;
+            let free = PROXY_PORTS
+                .into_iter()
+                .find(|port| !outward.contains(port) && !published.contains(port));
+            *proxy = free.map(|port| (Ipv4Addr::LOCALHOST, port).into());
+            let (near, far) = Channel::pair().to("make a socket for the proxy")?;
+            return Ok(Self::Inside { near, far });
+        }
+        let proxy = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).to("listen for the proxy")?;
+        blueprint.ports.proxy = Some(proxy.local_addr().to("listen for the proxy")?);
+        Ok(Self::OnHost(proxy))
+    }
+
+    pub(super) fn far_end(&self) -> Option<BorrowedFd<'_>> {
+        match self {
+            Self::Inside { far, .. } => Some(far.as_fd()),
+            Self::OnHost(_) => None,
+        }
+    }
+
+    pub(super) fn finish(
+        self,
+        blueprint: &Blueprint,
+        control: &Channel,
+        gateway: &dyn Gateway,
+    ) -> Result<Managed, Failure> {
+        let doors = match self {
+            Self::OnHost(proxy) => Doors {
+                proxy,
+                host_ports: Vec::new(),
+                inside: None,
+            },
+            Self::Inside { near, far } => {
+                drop(far);
+                doors_inside(Inside(Mutex::new(near)), blueprint)
+                    .map_err(|error| why_closed(&error, control))?
+            }
+        };
+        let port = doors.proxy.local_addr().to("listen for the proxy")?.port();
+        let serving = gateway
+            .serve(doors)
+            .map_err(|error| Failure::Gateway(error.to_string()))?;
+        Ok(Managed {
+            variables: gateway.environment(port),
+            _serving: serving,
+        })
+    }
+}
+
+/// A keeper that could not build its envelope says why as it ends.
+fn why_closed(error: &io::Error, control: &Channel) -> Failure {
+    use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+    if matches!(error.kind(), BrokenPipe | ConnectionReset | UnexpectedEof)
+        && let Ok((Notice::Failed(failure), _)) = control.receive()
+    {
+        return failure;
+    }
+    Failure::Gateway(error.to_string())
+}
+
+fn doors_inside(inside: Inside, blueprint: &Blueprint) -> io::Result<Doors> {
+    let ports = &blueprint.ports;
+    let mut host_ports = Vec::new();
+    for &port in &ports.outward {
+        host_ports.push((port, inside.listen((Ipv4Addr::LOCALHOST, port).into())?));
+        // `localhost` may mean either, and a kernel may lack IPv6.
+        host_ports.extend(
+            inside
+                .listen((Ipv6Addr::LOCALHOST, port).into())
+                .map(|listener| (port, listener)),
+        );
+    }
+    let proxy = inside.listen(ports.proxy.ok_or(io::ErrorKind::AddrInUse)?)?;
+    let dial = move |port| {
+        let at = |address: IpAddr| inside.connect((address, port).into());
+        at(Ipv4Addr::LOCALHOST.into())
+            .or_else(|error| at(Ipv6Addr::LOCALHOST.into()).map_err(|_| error))
+    };
+    Ok(Doors {
+        proxy,
+        host_ports,
+        inside: Some(Dialer::new(dial)),
+    })
+}
+
+struct Inside(Mutex<Channel>);
+
+impl Inside {
+    fn socket(&self, address: SocketAddr) -> io::Result<OwnedFd> {
+        let keeper = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        keeper.send(
+            &SocketRequest {
+                ipv6: address.is_ipv6(),
+            },
+            &[],
+        )?;
+        let ((), mut attached) = keeper.receive()?;
+        attached
+            .pop()
+            .ok_or_else(|| io::Error::other("the sandbox could not make a socket"))
+    }
+
+    fn listen(&self, address: SocketAddr) -> io::Result<TcpListener> {
+        let socket = self.socket(address)?;
+        bind(&socket, &address)?;
+        listen(&socket, BACKLOG)?;
+        Ok(socket.into())
+    }
+
+    fn connect(&self, address: SocketAddr) -> io::Result<TcpStream> {
+        let socket = self.socket(address)?;
+        connect(&socket, &address)?;
+        Ok(socket.into())
+    }
+}
+
+/// The keeper's side: answers one request for a socket.
+pub(super) fn supply_socket(caller: &Channel) -> io::Result<()> {
+    let (SocketRequest { ipv6 }, _) = caller.receive()?;
+    let family = if ipv6 {
+        AddressFamily::INET6
+    } else {
+        AddressFamily::INET
+    };
+    let socket = socket_with(family, SocketType::STREAM, SocketFlags::CLOEXEC, None).ok();
+    caller.send(&(), socket.as_ref().map(AsFd::as_fd).as_slice())
+}

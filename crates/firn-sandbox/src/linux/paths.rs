@@ -1,0 +1,114 @@
+//! Opening real paths without following any link.
+
+use std::ffi::OsString;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{
+    AtFlags, CWD, FileType, Mode, OFlags, ResolveFlags, Stat, StatxAttributes, StatxFlags, fstat,
+    openat2, readlinkat, statx,
+};
+use rustix::io::{Errno, Result};
+
+use super::failure::{Context, Failure};
+
+/// What makes two names one object.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Identity(u64, u64);
+
+impl Identity {
+    pub(super) fn of(stat: &Stat) -> Self {
+        Self(stat.st_dev, stat.st_ino)
+    }
+
+    pub(super) fn of_fd(fd: impl AsFd) -> Result<Self> {
+        fstat(fd).map(|stat| Self::of(&stat))
+    }
+}
+
+/// A handle on the object at `path`, or `ELOOP` if any component is a link.
+pub(super) fn pin_at(directory: impl AsFd, path: &Path) -> Result<OwnedFd> {
+    openat2(
+        directory,
+        path,
+        OFlags::PATH | OFlags::CLOEXEC,
+        Mode::empty(),
+        ResolveFlags::NO_SYMLINKS,
+    )
+}
+
+pub(super) fn pin(path: &Path) -> Result<OwnedFd> {
+    pin_at(CWD, path)
+}
+
+/// The same, for an absolute path as it is seen from `root`.
+pub(super) fn pin_under(root: impl AsFd, path: &Path) -> Result<OwnedFd> {
+    pin_at(root, relative(path))
+}
+
+/// An allowance's object; `None` if there is none, and a refusal if a link has taken its place.
+pub(super) fn pin_allowance(
+    root: impl AsFd,
+    path: &Path,
+) -> std::result::Result<Option<OwnedFd>, Failure> {
+    match pin_under(root, path) {
+        Ok(object) => Ok(Some(object)),
+        Err(errno) if is_out_of_reach(errno) => Ok(None),
+        Err(Errno::LOOP) => Err(Failure::Redirected(path.into())),
+        Err(errno) => Err(errno).on("open", path),
+    }
+}
+
+/// The nearest of `path` and its ancestors that exists under `root`.
+pub(super) fn pin_nearest(root: impl AsFd, path: &Path) -> Option<(&Path, OwnedFd)> {
+    path.ancestors()
+        .find_map(|ancestor| Some((ancestor, pin_under(&root, ancestor).ok()?)))
+}
+
+pub(super) fn is_out_of_reach(errno: Errno) -> bool {
+    matches!(
+        errno,
+        Errno::NOENT | Errno::NOTDIR | Errno::ACCESS | Errno::NAMETOOLONG
+    )
+}
+
+pub(super) fn relative(path: &Path) -> &Path {
+    match path.strip_prefix("/") {
+        Ok(rest) if rest.as_os_str().is_empty() => Path::new("."),
+        Ok(rest) => rest,
+        Err(_) => path,
+    }
+}
+
+pub(super) fn kind_of(fd: impl AsFd) -> Result<FileType> {
+    fstat(fd).map(|stat| FileType::from_raw_mode(stat.st_mode))
+}
+
+pub(super) fn is_mount_root(object: impl AsFd) -> bool {
+    let found = statx(object, c"", AtFlags::EMPTY_PATH, StatxFlags::empty());
+    found.is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+}
+
+/// A name that leads to exactly the object behind `fd`, for calls that take no descriptor.
+pub(super) fn name_for(fd: &impl AsFd) -> String {
+    format!("/proc/self/fd/{}", fd.as_fd().as_raw_fd())
+}
+
+/// Where the kernel says that the object behind `fd` is.
+pub(super) fn path_of(fd: impl AsFd) -> Result<PathBuf> {
+    read_link(CWD, name_for(&fd).as_ref())
+}
+
+pub(super) fn read_link(directory: impl AsFd, name: &Path) -> Result<PathBuf> {
+    let text = readlinkat(directory, name, Vec::new())?;
+    Ok(OsString::from_vec(text.into_bytes()).into())
+}
+
+/// The outcome of a libc call that reports failure as -1 and `errno`.
+pub(super) fn checked(result: impl Into<i64>) -> Result<i64> {
+    match result.into() {
+        -1 => Err(Errno::from_io_error(&std::io::Error::last_os_error()).unwrap_or(Errno::IO)),
+        value => Ok(value),
+    }
+}

@@ -1,0 +1,70 @@
+//! Envelopes that stay alive between commands.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::blueprint::Blueprint;
+use super::confined::Confined;
+use super::failure::Failure;
+use super::sandbox::Sandbox;
+use crate::Command;
+
+/// Past this many, the envelope that was used longest ago ends with its last command.
+const MOST_RESIDENTS: usize = 8;
+
+/// One envelope for each projection in use. Its commands share `/tmp` and loopback, and skip the
+/// cost of building it.
+#[derive(Clone, Default)]
+pub struct Residents(Arc<Mutex<Vec<Arc<Sandbox>>>>);
+
+impl Residents {
+    pub(super) fn launch(
+        &self,
+        command: &Command,
+        blueprint: &Blueprint,
+    ) -> Result<Confined, Failure> {
+        match self.launch_once(command, blueprint) {
+            Err(Failure::Stale | Failure::Gone) => self.launch_once(command, blueprint),
+            launched => launched,
+        }
+    }
+
+    fn launch_once(&self, command: &Command, blueprint: &Blueprint) -> Result<Confined, Failure> {
+        let sandbox = self.find_or_start(command, blueprint)?;
+        sandbox.launch(command).inspect_err(|failure| {
+            if !matches!(failure, Failure::Exec(_) | Failure::Directory(_)) {
+                self.lock()
+                    .retain(|resident| !Arc::ptr_eq(resident, &sandbox));
+            }
+        })
+    }
+
+    fn find_or_start(
+        &self,
+        command: &Command,
+        blueprint: &Blueprint,
+    ) -> Result<Arc<Sandbox>, Failure> {
+        let mut residents = self.lock();
+        let sandbox = match residents
+            .iter()
+            .rposition(|resident| resident.blueprint.serves(blueprint))
+        {
+            Some(index) => residents.remove(index),
+            None => {
+                let blueprint = Blueprint {
+                    resident: true,
+                    ..blueprint.clone()
+                };
+                Arc::new(Sandbox::start(blueprint, command.gateway.as_deref())?)
+            }
+        };
+        if residents.len() == MOST_RESIDENTS {
+            residents.remove(0);
+        }
+        residents.push(Arc::clone(&sandbox));
+        Ok(sandbox)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<Arc<Sandbox>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

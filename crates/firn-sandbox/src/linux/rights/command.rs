@@ -1,0 +1,135 @@
+//! The rules that a command runs under.
+
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::path::Path;
+
+use firn_grant::internal::{Access, Excluded};
+use landlock::AccessFs;
+
+use super::{Builder, Rights, Ruleset, programs};
+use crate::command::{restricts_running, runs_everywhere};
+use crate::linux::blueprint::Blueprint;
+use crate::linux::bounds::Bounds;
+use crate::linux::envelope::{DEVICES, Layout, Source};
+use crate::linux::failure::Failure;
+use crate::linux::paths::{pin_allowance, pin_under};
+use crate::linux::streams;
+
+/// `root` is the command's `/`.
+pub(in crate::linux) fn for_command(
+    blueprint: &Blueprint,
+    bounds: &Bounds,
+    root: BorrowedFd<'_>,
+    standard_streams: &[OwnedFd],
+) -> Result<Ruleset, Failure> {
+    let projection = bounds.projection();
+    let mut handled = if blueprint.holds_files() {
+        blueprint.abi.file_rights()
+    } else {
+        AccessFs::Refer.into()
+    };
+    let holds_running = match bounds.layout() {
+        // Mounts hold the exclusions.
+        Some(_) => !runs_everywhere(&projection),
+        None => restricts_running(&projection) || blueprint.holds_files(),
+    };
+    handled.set(AccessFs::Execute, holds_running);
+
+    let mut rules = Builder::new(blueprint.abi, handled)?;
+    match bounds.layout() {
+        _ if !blueprint.holds_files() => rules.allow(root, AccessFs::Refer)?,
+        Some(layout) => {
+            allow_view(&mut rules, blueprint, layout, root)?;
+            allow_streams(&mut rules, standard_streams);
+        }
+        // The supervisor opens everything else.
+        None => {
+            allow_sockets(&mut rules, bounds, root)?;
+            // The one open that is not trapped: asking a pseudo-terminal's master for its other end.
+            if let Ok(terminals) = pin_under(root, "/dev/pts".as_ref()) {
+                rules.allow(terminals, AccessFs::ReadFile | AccessFs::WriteFile)?;
+            }
+        }
+    }
+    if holds_running {
+        programs::allow(&mut rules, bounds, root)?;
+    }
+    rules.finish()
+}
+
+fn allow_view(
+    rules: &mut Builder,
+    blueprint: &Blueprint,
+    layout: &Layout,
+    root: BorrowedFd<'_>,
+) -> Result<(), Failure> {
+    // The view holds nothing that may not be read.
+    rules.allow(root, AccessFs::ReadFile | AccessFs::ReadDir)?;
+    let write_file = AccessFs::WriteFile | AccessFs::Truncate;
+    let mut grant = |path: &Path, rights: Rights| {
+        pin_under(root, path).map_or(Ok(()), |object| rules.allow(object, rights))
+    };
+    for (path, mount) in layout.mounts().filter(|(_, mount)| !mount.is_absent()) {
+        match mount.source {
+            Source::Scratch if mount.supervised => {}
+            Source::Host { writable: true } if mount.supervised => {
+                grant(path, AccessFs::ResolveUnix.into())?
+            }
+            Source::Scratch | Source::Host { writable: true } => {
+                grant(path, blueprint.abi.write_rights() | AccessFs::ResolveUnix)?
+            }
+            Source::Device | Source::Terminals | Source::Processes => grant(path, write_file)?,
+            Source::Skeleton | Source::Host { writable: false } => {}
+        }
+    }
+    if layout.enclosing("/dev".as_ref()).1.source != Source::Skeleton {
+        DEVICES
+            .iter()
+            .try_for_each(|device| grant(device.as_ref(), write_file))?;
+    }
+    Ok(())
+}
+
+/// Lets `/dev/stdout` and its kind open a stream again, in no wider a mode.
+fn allow_streams(rules: &mut Builder, standard_streams: &[OwnedFd]) {
+    for stream in standard_streams {
+        if let Some(open) = streams::reopenable(std::os::fd::AsFd::as_fd(stream)) {
+            let mut rights = Rights::EMPTY;
+            rights.set(AccessFs::ReadFile, open.reads);
+            rights.set(AccessFs::WriteFile | AccessFs::Truncate, open.writes);
+            // A file with no name anywhere takes no rule, and needs none.
+            let _ = rules.allow(stream, rights);
+        }
+    }
+}
+
+/// Datagrams to named sockets are not trapped, so the kernel lets them into the trees that hold
+/// no exclusion.
+fn allow_sockets(
+    rules: &mut Builder,
+    bounds: &Bounds,
+    root: BorrowedFd<'_>,
+) -> Result<(), Failure> {
+    let projection = bounds.projection();
+    let is_whole = |place: &Path| {
+        let mut exclusions = projection
+            .exclusions()
+            .iter()
+            .filter(|exclusion| exclusion.kind() != Excluded::Run);
+        projection.permits(Access::Write, place)
+            && !exclusions.any(|exclusion| exclusion.real().starts_with(place))
+    };
+    let places = projection
+        .allowances(Access::Write)
+        .iter()
+        .map(|allowance| allowance.path());
+    for place in places
+        .filter(|place| is_whole(place))
+        .chain(bounds.scratch())
+    {
+        if let Some(object) = pin_allowance(root, place)? {
+            rules.allow(object, AccessFs::ResolveUnix)?;
+        }
+    }
+    Ok(())
+}

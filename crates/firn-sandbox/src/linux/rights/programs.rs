@@ -1,0 +1,192 @@
+//! Landlock's rules for running programs.
+//!
+//! A rule sticks to an object, and an allowance names a path. Inside a writable place that path
+//! may be made anew at any time, so the rule goes on the whole place, and the supervisor checks each
+//! program's path. A caller that outruns that check gains nothing: it could have copied the program.
+
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use firn_grant::internal::{Access, Allowance, Excluded, Projection};
+use landlock::AccessFs;
+use rustix::fs::FileType;
+
+use super::{Builder, Rights};
+use crate::command::runs_everywhere;
+use crate::linux::bounds::Bounds;
+use crate::linux::envelope::Source;
+use crate::linux::failure::Failure;
+use crate::linux::paths::{kind_of, pin_allowance, pin_nearest, pin_under};
+
+/// How many entries of a denied directory are searched for a program before one is assumed.
+const SEARCH_LIMIT: usize = 1000;
+
+/// Whether some rule covers more than its allowance.
+pub(in crate::linux) fn runs_widely(bounds: &Bounds) -> bool {
+    let projection = bounds.projection();
+    let is_absent = |place: &Path| {
+        bounds
+            .layout()
+            .is_some_and(|layout| layout.enclosing(place).1.is_absent())
+    };
+    let is_wide = |allowance: &Allowance| {
+        writable_place(&projection, allowance.path())
+            .is_some_and(|place| place != allowance.path() || is_absent(place))
+    };
+    projection.allowances(Access::Run).iter().any(is_wide)
+}
+
+/// The place to write that holds `path`. The whole disk does not count.
+fn writable_place<'a>(projection: &'a Projection, path: &Path) -> Option<&'a Path> {
+    let mut places = projection
+        .allowances(Access::Write)
+        .iter()
+        .map(Allowance::path);
+    places
+        .find(|place| path.starts_with(place) && place.parent().is_some())
+        .filter(|_| projection.permits(Access::Write, path))
+}
+
+pub(super) fn allow(
+    rules: &mut Builder,
+    bounds: &Bounds,
+    root: BorrowedFd<'_>,
+) -> Result<(), Failure> {
+    let projection = bounds.projection();
+    let mut runner = Runner {
+        rules,
+        root,
+        projection: &projection,
+        holes: None,
+    };
+    if bounds.layout().is_none() {
+        runner.holes = Some(holes(&projection));
+    }
+    for allowance in projection.allowances(Access::Run) {
+        runner.allow(allowance)?;
+    }
+    if projection.scratch_runs() || runs_everywhere(&projection) {
+        for scratch in scratches(bounds)
+            .into_iter()
+            .chain(projection.session_scratch())
+        {
+            runner.allow_tree(scratch)?;
+        }
+    }
+    Ok(())
+}
+
+fn scratches(bounds: &Bounds) -> Vec<&Path> {
+    let Some(layout) = bounds.layout() else {
+        return bounds.scratch().into_iter().collect();
+    };
+    let own = layout.mounts().filter(|(path, mount)| {
+        mount.source == Source::Scratch && !layout.shelters_allowance(path)
+    });
+    own.map(|(path, _)| path).collect()
+}
+
+struct Runner<'a> {
+    rules: &'a mut Builder,
+    root: BorrowedFd<'a>,
+    projection: &'a Projection,
+    /// On the host's own tree, where no mount hides anything: what the rules must go around.
+    holes: Option<Vec<&'a Path>>,
+}
+
+impl Runner<'_> {
+    fn allow(&mut self, allowance: &Allowance) -> Result<(), Failure> {
+        let path = allowance.path();
+        let object = pin_allowance(self.root, path)?;
+        if let Some(place) = writable_place(self.projection, path) {
+            return match pin_nearest(self.root, place) {
+                Some((nearest, _))
+                    if self.holes.is_none() || self.projection.permits(Access::Read, nearest) =>
+                {
+                    self.allow_tree(nearest)
+                }
+                _ => Ok(()),
+            };
+        }
+        let Some(object) = object else { return Ok(()) };
+        if !allowance.is_tree() && kind_of(object) == Ok(FileType::Directory) {
+            return Ok(());
+        }
+        if self.holes.is_none() || self.projection.permits(Access::Read, path) {
+            return self.allow_tree(path);
+        }
+        // Running needs reading, so only the readable parts of it get a rule.
+        let readable = self
+            .projection
+            .allowances(Access::Read)
+            .iter()
+            .map(Allowance::path);
+        readable
+            .filter(|place| place.starts_with(path))
+            .try_for_each(|place| self.allow_tree(place))
+    }
+
+    fn allow_tree(&mut self, path: &Path) -> Result<(), Failure> {
+        let holes = self.holes.as_deref().unwrap_or_default();
+        if holes.iter().any(|hole| path.starts_with(hole)) {
+            return Ok(());
+        }
+        if holes.iter().any(|hole| hole.starts_with(path)) {
+            let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
+            return entries
+                .into_iter()
+                .try_for_each(|entry| self.allow_tree(&entry.path()));
+        }
+        let rights: Rights = match self.holes {
+            Some(_) => AccessFs::Execute | AccessFs::ReadFile,
+            None => AccessFs::Execute.into(),
+        };
+        pin_under(self.root, path).map_or(Ok(()), |object| self.rules.allow(object.as_fd(), rights))
+    }
+}
+
+/// Going around an object keeps programs in new directories beside it from running, so that is
+/// done only for what could run itself.
+fn holes(projection: &Projection) -> Vec<&Path> {
+    let allowances = projection.allowances(Access::Run);
+    let is_reached = |path: &Path| {
+        let mut places = allowances.iter().map(|allowance| {
+            writable_place(projection, allowance.path()).unwrap_or(allowance.path())
+        });
+        places.any(|place| path.starts_with(place) || place.starts_with(path))
+    };
+    let excluded = projection
+        .exclusions()
+        .iter()
+        .filter(|exclusion| match exclusion.kind() {
+            Excluded::Run => exclusion.real().exists(),
+            Excluded::Deny => is_reached(exclusion.real()) && may_hold_program(exclusion.real()),
+            Excluded::Readonly => false,
+        });
+    excluded.map(|exclusion| exclusion.real()).collect()
+}
+
+fn may_hold_program(denied: &Path) -> bool {
+    let mut unseen = vec![denied.to_owned()];
+    for _ in 0..SEARCH_LIMIT {
+        let Some(path) = unseen.pop() else {
+            return false;
+        };
+        match path.symlink_metadata() {
+            Ok(found) if found.is_dir() => {
+                unseen.extend(
+                    path.read_dir()
+                        .into_iter()
+                        .flatten()
+                        .flatten()
+                        .take(SEARCH_LIMIT)
+                        .map(|entry| entry.path()),
+                );
+            }
+            Ok(found) if found.is_file() && found.mode() & 0o111 != 0 => return true,
+            _ => {}
+        }
+    }
+    true
+}

@@ -1,0 +1,209 @@
+//! The caller's handle on one keeper.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use firn_grant::internal::Network;
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, WaitOptions, setpgid, waitpid};
+
+use super::blueprint::Blueprint;
+use super::channel::{Channel, Event, Notice, Request};
+use super::confined::Confined;
+use super::failure::{Context, Failure};
+use super::network::{Managed, Opening};
+use super::{fork, keeper, streams};
+use crate::command::Group;
+use crate::gateway::Gateway;
+use crate::{Command, terminal};
+
+pub(super) struct Sandbox {
+    pub(super) blueprint: Blueprint,
+    pub(super) keeper: Pid,
+    /// The process that this one must reap: the keeper, or the sweeper above it.
+    child: Pid,
+    control: Channel,
+    sending: Mutex<()>,
+    last_words: OnceLock<Failure>,
+    managed: Option<Managed>,
+}
+
+impl Sandbox {
+    /// Returns while the keeper is still building, unless there is a network to open.
+    pub(super) fn start(
+        mut blueprint: Blueprint,
+        gateway: Option<&dyn Gateway>,
+    ) -> Result<Self, Failure> {
+        let gateway = gateway.filter(|_| blueprint.projection.network() == Network::Managed);
+        let opening = gateway
+            .map(|_| Opening::prepare(&mut blueprint))
+            .transpose()?;
+        let (control, far) = Channel::pair().to("make a socket for the sandbox")?;
+        let links = keeper::Links {
+            control: far,
+            dialling: opening.as_ref().and_then(Opening::far_end),
+        };
+        let (child, keeper) = if blueprint.has_namespaces() {
+            let keeper = fork_into_namespaces(&blueprint, links, &control)
+                .map_err(Failure::rules_out_envelope)?;
+            (keeper, keeper)
+        } else {
+            let sweeper =
+                fork::fork(|| keeper::sweep_after(&blueprint, links)).to("start the supervisor")?;
+            (
+                sweeper,
+                forked(&control).inspect_err(|_| fork::reap_later(sweeper))?,
+            )
+        };
+        let mut sandbox = Self {
+            blueprint,
+            keeper,
+            child,
+            control,
+            sending: Mutex::new(()),
+            last_words: OnceLock::new(),
+            managed: None,
+        };
+        if let (Group::Join(leader), true) = (sandbox.blueprint.group, child == keeper) {
+            // The group has no number in the keeper's namespace, so its parent must move it.
+            terminal::pid(leader)
+                .and_then(|leader| setpgid(Some(keeper), Some(leader)))
+                .to("join the pipeline's process group")?;
+        }
+        if let (Some(opening), Some(gateway)) = (opening, gateway) {
+            sandbox.managed =
+                Some(opening.finish(&sandbox.blueprint, &sandbox.control, gateway)?);
+        }
+        Ok(sandbox)
+    }
+
+    pub(super) fn launch(self: &Arc<Self>, command: &Command) -> Result<Confined, Failure> {
+        let request = self.request(command)?;
+        let (events, far) = Channel::pair().to("make a socket for the command")?;
+        let [input, output, errors] = streams::of(command);
+        let sent = {
+            let _turn = self.sending.lock().unwrap_or_else(PoisonError::into_inner);
+            self.control
+                .send(&request, &[far.as_fd(), input, output, errors])
+        };
+        drop(far);
+        match sent {
+            Err(error) if is_hang_up(&error) => return Err(self.last_words()),
+            sent => sent.to("send the command to the sandbox")?,
+        }
+        loop {
+            match events.receive() {
+                Ok((Event::Started, mut attached)) => {
+                    let pidfd = attached
+                        .pop()
+                        .ok_or(rustix::io::Errno::MFILE)
+                        .to("receive the command's descriptor")?;
+                    return Confined::new(
+                        Arc::clone(self),
+                        events,
+                        pidfd,
+                        command.observer.clone(),
+                    );
+                }
+                Ok((Event::Failed(failure), _)) => return Err(failure),
+                Ok((Event::Observed(sighting), _)) => command
+                    .observer
+                    .iter()
+                    .for_each(|tell| tell(sighting.clone().into())),
+                Ok(_) => {}
+                Err(_) => return Err(self.last_words()),
+            }
+        }
+    }
+
+    fn request(&self, command: &Command) -> Result<Request, Failure> {
+        let mut environment = command.environment();
+        let proxy_variables = self.managed.iter().flat_map(|managed| &managed.variables);
+        environment.extend(proxy_variables.map(|(name, value)| (name.into(), value.into())));
+        let directory = std::path::absolute(command.directory.as_deref().unwrap_or(Path::new(".")))
+            .map_err(|error| Failure::Directory(error.raw_os_error().unwrap_or(libc::ENOENT)))?;
+        Ok(Request {
+            program: command.admitted.path().into(),
+            arguments: std::iter::once(&command.arg0)
+                .chain(&command.args)
+                .cloned()
+                .collect(),
+            environment: environment.into_iter().collect(),
+            directory: directory.into(),
+        })
+    }
+
+    /// Why the keeper ended. Without namespaces, this returns once its processes are gone too.
+    pub(super) fn last_words(&self) -> Failure {
+        let read = || match self.control.receive() {
+            Ok((Notice::Failed(failure), _)) => failure,
+            _ => Failure::Gone,
+        };
+        self.last_words.get_or_init(read).clone()
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        if self.blueprint.group != Group::Detached {
+            self.control.hang_up();
+        }
+        fork::reap_later(self.child);
+    }
+}
+
+fn is_hang_up(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset
+    )
+}
+
+fn fork_into_namespaces(
+    blueprint: &Blueprint,
+    links: keeper::Links<'_>,
+    control: &Channel,
+) -> Result<Pid, Failure> {
+    const STEP: &str = "create a user namespace";
+    let flags = super::envelope::NAMESPACES;
+    let owner = super::envelope::Owner::current();
+    if fork::has_one_thread() {
+        // SAFETY: the process has one thread, and only that thread could start another.
+        return unsafe { fork::clone(flags, || keeper::keep_envelope(blueprint, owner, &links)) }
+            .to(STEP);
+    }
+    let go_between = fork::fork(move || {
+        // SAFETY: a forked process has one thread.
+        let keeper = unsafe {
+            fork::clone(flags | libc::CLONE_PARENT, || {
+                keeper::keep_envelope(blueprint, owner, &links)
+            })
+        };
+        let notice = keeper
+            .to(STEP)
+            .map_or_else(Notice::Failed, |keeper| Notice::Forked(keeper.as_raw_pid()));
+        let _ = links.control.send(&notice, &[]);
+    })
+    .to("start the sandbox")?;
+    let _ = retry_on_intr(|| waitpid(Some(go_between), WaitOptions::empty()));
+    forked(control)
+}
+
+/// The keeper's id. The keeper may get its own failure in first.
+fn forked(control: &Channel) -> Result<Pid, Failure> {
+    let mut failure = Failure::Gone;
+    loop {
+        match (control.receive(), &failure) {
+            (Ok((Notice::Forked(id), _)), Failure::Gone) => {
+                return Pid::from_raw(id).ok_or(failure);
+            }
+            (Ok((Notice::Forked(id), _)), _) => {
+                Pid::from_raw(id).into_iter().for_each(fork::reap_later)
+            }
+            (Ok((Notice::Failed(said), _)), _) => failure = said,
+            _ => return Err(failure),
+        }
+    }
+}

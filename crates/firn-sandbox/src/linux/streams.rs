@@ -1,0 +1,67 @@
+//! The three standard streams, which are open before any policy applies.
+
+use std::os::fd::{AsFd, BorrowedFd};
+use std::path::PathBuf;
+
+use firn_grant::internal::{Access, Projection};
+use rustix::fs::{FileType, OFlags, fcntl_getfl, fstat};
+
+use super::paths::{Identity, path_of};
+use crate::Command;
+
+/// A stream that names like `/dev/stdout` may open again, in the mode that it is open in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Reopenable {
+    pub(super) identity: Identity,
+    pub(super) reads: bool,
+    pub(super) writes: bool,
+}
+
+pub(super) fn of(command: &Command) -> [BorrowedFd<'_>; 3] {
+    let [input, output, errors] = command
+        .streams
+        .each_ref()
+        .map(|given| given.as_ref().map(AsFd::as_fd));
+    [
+        input.unwrap_or(rustix::stdio::stdin()),
+        output.unwrap_or(rustix::stdio::stdout()),
+        errors.unwrap_or(rustix::stdio::stderr()),
+    ]
+}
+
+/// `None` for what Landlock does not judge, and for a directory, whose rule would cover a tree.
+pub(super) fn reopenable(stream: BorrowedFd<'_>) -> Option<Reopenable> {
+    let stat = fstat(stream).ok()?;
+    match FileType::from_raw_mode(stat.st_mode) {
+        FileType::RegularFile | FileType::CharacterDevice => {}
+        FileType::Fifo if path_of(stream).is_ok_and(|path| path.is_absolute()) => {}
+        _ => return None,
+    }
+    let flags = fcntl_getfl(stream)
+        .ok()
+        .filter(|flags| !flags.contains(OFlags::PATH))?;
+    let mode = flags & OFlags::RWMODE;
+    Some(Reopenable {
+        identity: Identity::of(&stat),
+        reads: mode != OFlags::WRONLY,
+        writes: mode != OFlags::RDONLY,
+    })
+}
+
+/// Whether the stream gives a way to a file or directory that the policy does not let be written.
+pub(super) fn is_exposed(stream: BorrowedFd<'_>, projection: &Projection) -> bool {
+    let on_disk = |mode| {
+        matches!(
+            FileType::from_raw_mode(mode),
+            FileType::RegularFile | FileType::Directory
+        )
+    };
+    projection.restricts_fs()
+        && fstat(stream).is_ok_and(|stat| on_disk(stat.st_mode) && stat.st_nlink > 0)
+        && fcntl_getfl(stream).is_ok_and(|flags| flags & OFlags::RWMODE == OFlags::RDONLY)
+        && !path_of(stream).is_ok_and(|path| projection.permits(Access::Write, &path))
+}
+
+pub(super) fn terminal_path(stream: BorrowedFd<'_>) -> Option<PathBuf> {
+    rustix::termios::isatty(stream).then(|| path_of(stream).ok())?
+}

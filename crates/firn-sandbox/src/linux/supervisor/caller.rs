@@ -1,0 +1,232 @@
+//! The thread that made a trapped call: its memory, its descriptors and its state.
+
+use std::ffi::{OsString, c_void};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Mode, OFlags, openat};
+use rustix::io::{Errno, Result};
+use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
+use rustix::thread::{CapabilitySet, capabilities};
+
+use super::listener::{Listener, Notification};
+use crate::linux::paths::{checked, pin, read_link};
+
+const PATH_MAX: usize = libc::PATH_MAX as usize;
+/// Most paths fit in one read of this size, and no page is smaller, so none crosses into a gap.
+const CHUNK: usize = 512;
+
+/// `/proc`, held open because it is walked on every call.
+pub(super) struct Procfs {
+    root: OwnedFd,
+    own_descriptors: OwnedFd,
+}
+
+pub(super) struct Caller<'a> {
+    procfs: &'a Procfs,
+    listener: &'a Listener,
+    pub(super) id: u64,
+    pub(super) thread: i32,
+}
+
+/// The text of `/proc/N/status`.
+pub(super) struct Status(String);
+
+impl Procfs {
+    pub(super) fn open() -> Result<Self> {
+        let root = pin(Path::new("/proc"))?;
+        let own_descriptors = openat(
+            &root,
+            c"self/fd",
+            OFlags::PATH | OFlags::CLOEXEC,
+            Mode::empty(),
+        )?;
+        Ok(Self {
+            root,
+            own_descriptors,
+        })
+    }
+
+    /// Yama can forbid a process to read even its own descendants.
+    pub(super) fn may_read_callers(&self) -> bool {
+        match self
+            .read("sys/kernel/yama/ptrace_scope")
+            .as_deref()
+            .map(str::trim)
+        {
+            Ok("2") => capabilities(None)
+                .is_ok_and(|held| held.effective.contains(CapabilitySet::SYS_PTRACE)),
+            Ok("3") => false,
+            _ => true,
+        }
+    }
+
+    pub(super) fn path_of(&self, object: BorrowedFd<'_>) -> Result<PathBuf> {
+        read_link(
+            &self.own_descriptors,
+            object.as_raw_fd().to_string().as_ref(),
+        )
+    }
+
+    pub(super) fn status(&self, thread: i32) -> Result<Status> {
+        self.read(&format!("{thread}/status")).map(Status)
+    }
+
+    /// The object behind one of a thread's descriptors, or its working directory for `AT_FDCWD`.
+    pub(super) fn object(&self, thread: i32, descriptor: i32) -> Result<OwnedFd> {
+        openat(
+            &self.root,
+            link_to(thread, descriptor),
+            OFlags::PATH | OFlags::CLOEXEC,
+            Mode::empty(),
+        )
+    }
+
+    fn read(&self, name: &str) -> Result<String> {
+        let file = openat(&self.root, name, OFlags::CLOEXEC, Mode::empty())?;
+        let mut text = Vec::with_capacity(4096);
+        while rustix::io::read(&file, rustix::buffer::spare_capacity(&mut text))? > 0 {
+            text.reserve(1024);
+        }
+        Ok(String::from_utf8_lossy(&text).into_owned())
+    }
+}
+
+fn link_to(thread: i32, descriptor: i32) -> String {
+    match descriptor {
+        libc::AT_FDCWD => format!("{thread}/cwd"),
+        _ => format!("{thread}/fd/{descriptor}"),
+    }
+}
+
+impl Status {
+    pub(super) fn number(&self, field: &str, radix: u32) -> Result<u64> {
+        let value = self
+            .0
+            .split('\n')
+            .find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
+        value
+            .and_then(|value| u64::from_str_radix(value.trim(), radix).ok())
+            .ok_or(Errno::SRCH)
+    }
+
+    pub(super) fn has_one_thread(&self) -> bool {
+        self.number("Threads", 10) == Ok(1)
+    }
+}
+
+impl<'a> Caller<'a> {
+    pub(super) fn new(
+        procfs: &'a Procfs,
+        listener: &'a Listener,
+        notification: &Notification,
+    ) -> Self {
+        Self {
+            procfs,
+            listener,
+            id: notification.id,
+            thread: notification.thread,
+        }
+    }
+
+    /// Fails if the caller has gone, in which case what was read may be another process's.
+    pub(super) fn confirm(&self) -> Result<()> {
+        self.listener
+            .is_waiting(self.id)
+            .then_some(())
+            .ok_or(Errno::SRCH)
+    }
+
+    pub(super) fn status(&self) -> Result<Status> {
+        self.procfs.status(self.thread)
+    }
+
+    pub(super) fn process(&self) -> Result<i32> {
+        self.status()?.number("Tgid", 10).map(|id| id as i32)
+    }
+
+    pub(super) fn program(&self) -> Result<PathBuf> {
+        read_link(&self.procfs.root, format!("{}/exe", self.thread).as_ref())
+    }
+
+    /// Where a descriptor leads, for a report.
+    pub(super) fn path_of(&self, descriptor: i32) -> Result<PathBuf> {
+        read_link(&self.procfs.root, link_to(self.thread, descriptor).as_ref())
+    }
+
+    pub(super) fn object(&self, descriptor: i32) -> Result<OwnedFd> {
+        match self.procfs.object(self.thread, descriptor) {
+            Err(Errno::NOENT) => Err(Errno::BADF),
+            // The directory of an undumpable process is root's.
+            Err(Errno::ACCESS) => self.borrow(descriptor),
+            object => object,
+        }
+    }
+
+    /// A copy of the descriptor itself.
+    pub(super) fn borrow(&self, descriptor: i32) -> Result<OwnedFd> {
+        let open = |id| pidfd_open(Pid::from_raw(id).ok_or(Errno::SRCH)?, PidfdFlags::empty());
+        let process = open(self.thread).or_else(|_| open(self.process()?))?;
+        pidfd_getfd(process.as_fd(), descriptor, PidfdGetfdFlags::empty())
+    }
+
+    pub(super) fn bytes(&self, address: u64, length: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        self.read(address, &mut bytes).map(|()| bytes)
+    }
+
+    pub(super) fn words<const N: usize>(&self, address: u64) -> Result<[u64; N]> {
+        let mut words = [[0; 8]; N];
+        self.read(address, words.as_flattened_mut())?;
+        Ok(words.map(u64::from_ne_bytes))
+    }
+
+    pub(super) fn text(&self, address: u64) -> Result<OsString> {
+        let mut text = Vec::with_capacity(CHUNK);
+        while text.len() < PATH_MAX {
+            let (start, next) = (text.len(), address.wrapping_add(text.len() as u64));
+            text.resize(PATH_MAX.min(start + CHUNK - next as usize % CHUNK), 0);
+            self.read(next, &mut text[start..])?;
+            if let Some(end) = text[start..].iter().position(|byte| *byte == 0) {
+                text.truncate(start + end);
+                return Ok(OsString::from_vec(text));
+            }
+        }
+        Err(Errno::NAMETOOLONG)
+    }
+
+    pub(super) fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        self.confirm()?;
+        let (near, far) = spans(bytes.as_ptr().cast_mut(), address, bytes.len());
+        // SAFETY: the kernel only reads the local span, which is `bytes`.
+        whole(bytes.len(), unsafe {
+            libc::process_vm_writev(self.thread, &near, 1, &far, 1, 0)
+        })
+    }
+
+    fn read(&self, address: u64, into: &mut [u8]) -> Result<()> {
+        let (near, far) = spans(into.as_mut_ptr(), address, into.len());
+        // SAFETY: the local span is `into`, which is ours to write. The kernel checks the other.
+        whole(into.len(), unsafe {
+            libc::process_vm_readv(self.thread, &near, 1, &far, 1, 0)
+        })
+    }
+}
+
+fn spans(near: *mut u8, far: u64, length: usize) -> (libc::iovec, libc::iovec) {
+    let span = |start: *mut c_void| libc::iovec {
+        iov_base: start,
+        iov_len: length,
+    };
+    (
+        span(near.cast()),
+        span(std::ptr::without_provenance_mut(far as usize)),
+    )
+}
+
+fn whole(length: usize, copied: isize) -> Result<()> {
+    (checked(copied as i64)? == length as i64)
+        .then_some(())
+        .ok_or(Errno::FAULT)
+}

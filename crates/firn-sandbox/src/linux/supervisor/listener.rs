@@ -1,0 +1,177 @@
+//! The kernel's side of seccomp user notification.
+
+use std::ffi::c_long;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{Errno, Result};
+
+use crate::linux::paths::checked;
+
+const RECEIVE: u32 = 0xc050_2100;
+const SEND: u32 = 0xc018_2101;
+const ID_VALID: u32 = 0x4008_2102;
+const ADD_DESCRIPTOR: u32 = 0x4018_2103;
+const SET_FLAGS: u32 = 0x4008_2104;
+/// Runs the supervisor on the caller's processor, and the caller on the supervisor's.
+const SYNCHRONOUS_WAKE_UP: usize = 1;
+/// Makes the kernel run the caller's signal handler, then restart or fail the call as it asks.
+const ERESTARTSYS: i32 = 512;
+
+pub(super) struct Listener(OwnedFd);
+
+pub(super) struct Notification {
+    pub(super) id: u64,
+    pub(super) thread: i32,
+    pub(super) call: c_long,
+    pub(super) arguments: [u64; 6],
+}
+
+pub(super) enum Reply {
+    /// The kernel makes the call, under its own rules.
+    HandBack,
+    Done,
+    Value(i32),
+    Descriptor {
+        file: OwnedFd,
+        close_on_exec: bool,
+    },
+    /// A signal is waiting for the caller's thread.
+    Restart,
+}
+
+impl Listener {
+    pub(super) fn new(listener: OwnedFd) -> Self {
+        // SAFETY: this request takes its flags by value. Before Linux 6.6 it fails, and is only slower.
+        unsafe { libc::ioctl(listener.as_raw_fd(), SET_FLAGS as _, SYNCHRONOUS_WAKE_UP) };
+        Self(listener)
+    }
+
+    /// Waits for a call. It is `ENOENT` if the caller has gone meanwhile.
+    pub(super) fn receive(&self) -> Result<Notification> {
+        let data = libc::seccomp_data {
+            nr: 0,
+            arch: 0,
+            instruction_pointer: 0,
+            args: [0; 6],
+        };
+        let mut trapped = libc::seccomp_notif {
+            id: 0,
+            pid: 0,
+            flags: 0,
+            data,
+        };
+        // SAFETY: this request fills one zeroed `seccomp_notif`.
+        unsafe { self.request(RECEIVE, &mut trapped) }?;
+        Ok(Notification {
+            id: trapped.id,
+            thread: trapped.pid.cast_signed(),
+            call: trapped.data.nr.into(),
+            arguments: trapped.data.args,
+        })
+    }
+
+    /// Whether a call is waiting to be received.
+    pub(super) fn has_backlog(&self) -> bool {
+        self.readiness().contains(PollFlags::IN)
+    }
+
+    /// Whether no thread is left under the filter.
+    pub(super) fn is_deserted(&self) -> bool {
+        self.readiness().contains(PollFlags::HUP)
+    }
+
+    fn readiness(&self) -> PollFlags {
+        let mut polled = [PollFd::new(&self.0, PollFlags::IN)];
+        let _ = poll(&mut polled, Some(&Timespec::default()));
+        polled[0].revents()
+    }
+
+    /// Whether the caller is still waiting, so that its thread id is still its own.
+    pub(super) fn is_waiting(&self, mut id: u64) -> bool {
+        // SAFETY: this request reads one `u64`.
+        unsafe { self.request(ID_VALID, &mut id) }.is_ok()
+    }
+
+    /// Gives the caller a copy of `file`, and returns its number there.
+    pub(super) fn install(
+        &self,
+        id: u64,
+        file: BorrowedFd<'_>,
+        close_on_exec: bool,
+    ) -> Result<i32> {
+        self.add_descriptor(id, file, close_on_exec, 0)
+    }
+
+    pub(super) fn reply(&self, id: u64, outcome: Result<Reply>) {
+        let (value, errno, flags) = match outcome {
+            Ok(Reply::Descriptor {
+                file,
+                close_on_exec,
+            }) => {
+                let installed = match self.add_descriptor(
+                    id,
+                    file.as_fd(),
+                    close_on_exec,
+                    libc::SECCOMP_ADDFD_FLAG_SEND as u32,
+                ) {
+                    Ok(_) => return,
+                    // Linux 5.13 cannot install and reply in one step.
+                    Err(Errno::INVAL) => self.install(id, file.as_fd(), close_on_exec),
+                    failed => failed,
+                };
+                return self.reply(id, installed.map(Reply::Value));
+            }
+            Ok(Reply::HandBack) => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            Ok(Reply::Done) => (0, 0, 0),
+            Ok(Reply::Value(value)) => (value, 0, 0),
+            Ok(Reply::Restart) => (0, ERESTARTSYS, 0),
+            Err(errno) => (0, errno.raw_os_error(), 0),
+        };
+        let mut response = libc::seccomp_notif_resp {
+            id,
+            val: value.into(),
+            error: -errno,
+            flags,
+        };
+        // SAFETY: this request reads one `seccomp_notif_resp`. It fails only if the caller has gone.
+        let _ = unsafe { self.request(SEND, &mut response) };
+    }
+
+    fn add_descriptor(
+        &self,
+        id: u64,
+        file: BorrowedFd<'_>,
+        close_on_exec: bool,
+        flags: u32,
+    ) -> Result<i32> {
+        let newfd_flags = if close_on_exec {
+            libc::O_CLOEXEC.cast_unsigned()
+        } else {
+            0
+        };
+        let mut addition = libc::seccomp_notif_addfd {
+            id,
+            flags,
+            srcfd: file.as_raw_fd().cast_unsigned(),
+            newfd: 0,
+            newfd_flags,
+        };
+        // SAFETY: this request reads one `seccomp_notif_addfd`.
+        unsafe { self.request(ADD_DESCRIPTOR, &mut addition) }
+    }
+
+    /// # Safety
+    /// `T` must be the type that `request` reads or fills.
+    unsafe fn request<T>(&self, request: u32, argument: &mut T) -> Result<i32> {
+        // SAFETY: the pointer is valid for one `T`, which is what the caller says the kernel uses.
+        checked(unsafe {
+            libc::ioctl(
+                self.0.as_raw_fd(),
+                request as _,
+                std::ptr::from_mut(argument),
+            )
+        })
+        .map(|value| value as i32)
+    }
+}

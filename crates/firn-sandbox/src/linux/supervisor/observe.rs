@@ -1,0 +1,136 @@
+//! Reporting what callers attempt. Nothing here changes a verdict.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::OFlags;
+
+use super::Case;
+use super::address::{Address, Destination};
+use super::call::{Call, Spelled, Target};
+use super::names::{NameChange, New};
+use super::open::Open;
+use super::sockets::SocketCall;
+use crate::linux::channel::{Sighting, Subject, Use};
+use crate::linux::envelope::DEVICES;
+
+/// What every sandbox has of its own, whatever the policy says.
+const FURNITURE: [&str; 9] = [
+    "/proc",
+    "/dev/fd",
+    "/dev/stdin",
+    "/dev/stdout",
+    "/dev/stderr",
+    "/dev/ptmx",
+    "/dev/pts",
+    "/dev/shm",
+    "/dev/console",
+];
+
+impl Case<'_> {
+    pub(super) fn observe(&self, call: &Call) {
+        match call {
+            Call::Open(open) => self.observe_open(open),
+            Call::Name(NameChange::Make(path, new)) => {
+                self.saw(
+                    path,
+                    |path| if exists(path) { Use::Stat } else { Use::Make },
+                );
+                if let New::HardLink(Target::Path { path, .. }) = new {
+                    self.saw(path, |_| Use::Read);
+                }
+            }
+            Call::Name(NameChange::Remove(path, _)) => {
+                self.saw(
+                    path,
+                    |path| if exists(path) { Use::Remove } else { Use::Stat },
+                )
+            }
+            Call::Name(NameChange::Rename { from, to, .. }) => {
+                self.saw(from, |_| Use::Remove);
+                self.saw(to, |_| Use::Make);
+            }
+            Call::Change(Target::Path { path, .. }, _) => self.saw(path, |_| Use::Write),
+            Call::Stat(path) => self.saw(path, |_| Use::Stat),
+            Call::Run(Target::Path { path, .. }) => self.saw(path, |_| Use::Run),
+            Call::Socket(SocketCall::Make { family, .. }) if self.refuses_family(*family) => {
+                self.report(Subject::Address(SocketAddr::from((
+                    Ipv4Addr::UNSPECIFIED,
+                    0,
+                ))));
+            }
+            Call::Socket(SocketCall::Bind(_, address)) => {
+                if let Destination::Named(path) = address.destination() {
+                    self.saw(&path, |_| Use::Make);
+                }
+            }
+            Call::Socket(SocketCall::Connect(_, address) | SocketCall::Send(address)) => {
+                self.observe_connection(address)
+            }
+            Call::Change(..)
+            | Call::Run(_)
+            | Call::Umask(_)
+            | Call::Socket(_)
+            | Call::Process(_) => {}
+        }
+    }
+
+    fn observe_open(&self, open: &Open) {
+        self.saw(&open.path, |path| match open.flags {
+            flags if flags.contains(OFlags::PATH) => Use::Stat,
+            _ if open.creates() && !exists(path) => Use::Make,
+            _ if open.writes() => Use::Write,
+            flags if flags.contains(OFlags::DIRECTORY) => Use::List,
+            _ => Use::Read,
+        });
+    }
+
+    fn observe_connection(&self, address: &Address) {
+        match address.destination() {
+            Destination::Named(path) => self.saw(&path, |_| Use::Socket),
+            Destination::Internet(address)
+                if !self.supervisor.setting.blueprint.ports.opens(address) =>
+            {
+                self.report(Subject::Address(address))
+            }
+            _ => {}
+        }
+    }
+
+    fn saw(&self, Spelled { base, text }: &Spelled, usage: impl FnOnce(&Path) -> Use) {
+        let path: PathBuf = match Path::new(text) {
+            _ if text.is_empty() => return,
+            absolute if absolute.is_absolute() => absolute.components().collect(),
+            relative => match self.caller.path_of(*base) {
+                Ok(base) if base.is_absolute() => base.join(relative).components().collect(),
+                _ => return,
+            },
+        };
+        if FURNITURE
+            .iter()
+            .chain(&DEVICES)
+            .any(|own| path.starts_with(own))
+        {
+            return;
+        }
+        match (usage(&path), self.bounds.is_private(&path)) {
+            (Use::Run, true) if exists(&path) => self.report(Subject::ScratchProgram),
+            (Use::Make | Use::Remove, true) => {}
+            // What is missing from the private `/tmp` may be in the host's.
+            (_, true) if self.bounds.layout().is_none() || exists(&path) => {}
+            (usage, _) => self.report(Subject::Path(usage, path.into())),
+        }
+    }
+
+    fn report(&self, subject: Subject) {
+        let program = self.caller.program().unwrap_or_default().into();
+        self.supervisor
+            .setting
+            .audience
+            .report(&Sighting { program, subject });
+    }
+}
+
+fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
