@@ -1,7 +1,9 @@
 //! The one way from data to authority: check against the schema, then freeze.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+
+use foldhash::{HashSet, HashSetExt};
 
 use crate::capabilities::{Capabilities, Exec, Fs, Net};
 use crate::data::Data;

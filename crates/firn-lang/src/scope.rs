@@ -1,6 +1,6 @@
 //! Lexical scopes, with constant-time look-up however many names are bound.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::ast::Name;
 
@@ -19,7 +19,7 @@ impl<T> Default for Scope<T> {
     fn default() -> Self {
         Self {
             bindings: Vec::new(),
-            innermost: HashMap::new(),
+            innermost: HashMap::default(),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! What places are resolved against.
 
-use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fmt, io};
 
+use foldhash::HashMap;
 use strum::VariantArray;
 
 use crate::path::{Resolver, beneath};
@@ -80,7 +80,10 @@ impl FreezeCtx {
 
     /// A variable that is set and not empty.
     pub fn var(&self, name: &str) -> Option<&OsStr> {
-        let value = self.variables.get(&key(name.into()))?;
+        let value = match cfg!(windows) {
+            true => self.variables.get(&key(name.into()))?,
+            false => self.variables.get(OsStr::new(name))?,
+        };
         (!value.is_empty()).then_some(value)
     }
 

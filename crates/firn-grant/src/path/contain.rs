@@ -1,5 +1,6 @@
 //! The one place that decides whether a path lies inside another.
 
+use std::cmp::Ordering;
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
@@ -14,6 +15,20 @@ pub fn within(root: &Path, path: &Path) -> bool {
     match path.as_os_str().as_encoded_bytes().strip_prefix(root) {
         Some(rest) => matches!(rest, [] | [b'/', ..]) || root == b"/",
         None => false,
+    }
+}
+
+/// The order of `Path` for such paths, several times faster: a tree's contents follow it directly.
+pub(crate) fn tree_order(a: &Path, b: &Path) -> Ordering {
+    if cfg!(windows) {
+        return a.cmp(b);
+    }
+    let [a, b] = [a, b].map(|path| path.as_os_str().as_encoded_bytes());
+    match a.iter().zip(b).find(|(x, y)| x != y) {
+        Some((b'/', _)) => Ordering::Less,
+        Some((_, b'/')) => Ordering::Greater,
+        Some((x, y)) => x.cmp(y),
+        None => a.len().cmp(&b.len()),
     }
 }
 
@@ -60,6 +75,19 @@ mod tests {
         assert!(within(Path::new("/"), Path::new("/a")));
         assert!(!within(Path::new("/a"), Path::new("/ab")));
         assert!(!within(Path::new("/a/b"), Path::new("/a")));
+    }
+
+    #[test]
+    fn tree_order_is_the_order_of_paths() {
+        let paths = [
+            "/", "/a", "/a/b", "/a-b", "/a.b/c", "/a/b/c", "/ab", "/\u{1}", "/é",
+        ];
+        for (a, b) in paths
+            .iter()
+            .flat_map(|a| paths.map(|b| (Path::new(a), Path::new(b))))
+        {
+            assert_eq!(tree_order(a, b), a.cmp(b), "{a:?} {b:?}");
+        }
     }
 
     #[test]

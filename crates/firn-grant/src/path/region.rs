@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::within;
+use super::{tree_order, within};
 
 /// A real path that may be used: a whole tree, or one program.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl Region {
         }
         let after = self
             .0
-            .partition_point(|member| member.path.as_path() <= path);
+            .partition_point(|member| tree_order(&member.path, path).is_le());
         self.0.get(after.checked_sub(1)?)
     }
 
@@ -82,7 +82,7 @@ impl Region {
     pub(crate) fn reaches_into(&self, path: &Path) -> bool {
         let first = self
             .0
-            .partition_point(|member| member.path.as_path() < path);
+            .partition_point(|member| tree_order(&member.path, path).is_lt());
         self.0
             .get(first)
             .is_some_and(|member| within(path, &member.path))
@@ -102,7 +102,7 @@ impl Region {
 impl FromIterator<Allowance> for Region {
     fn from_iter<I: IntoIterator<Item = Allowance>>(members: I) -> Self {
         let mut members: Vec<_> = members.into_iter().collect();
-        members.sort_by(|a, b| a.path.cmp(&b.path).then(b.tree.cmp(&a.tree)));
+        members.sort_by(|a, b| tree_order(&a.path, &b.path).then(b.tree.cmp(&a.tree)));
         members.dedup_by(|later, kept| kept.includes(later));
         Self(members)
     }

@@ -1,18 +1,20 @@
 //! Resolving many paths by name while asking the disk about each entry once.
 
-use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::walk::{Disk, Node, Walk, walk};
+use foldhash::HashMap;
+
+use super::walk::{Disk, Node, Walk, walk_from};
 use crate::floor::standard_stream;
 
 /// One look at the disk. It remembers what it saw, so it serves one question and is dropped.
 #[derive(Default)]
 pub(crate) struct Resolver {
     seen: HashMap<OsString, Node>,
+    /// Whether each directory that was tried folds names.
     folding: HashMap<OsString, bool>,
     /// How many names the current walk has gone past the last directory.
     lost: usize,
@@ -20,11 +22,23 @@ pub(crate) struct Resolver {
 
 impl Resolver {
     pub(crate) fn resolve(&mut self, path: &Path) -> Walk {
-        let mut walk = walk(self, path, true);
+        let (start, rest) = self.shortcut(path).unwrap_or((Path::new(""), path));
+        self.restart();
+        let mut walk = walk_from(self, start, rest, true);
         if !cfg!(target_os = "linux") {
             walk.real = true_name(&walk.real);
         }
         walk
+    }
+
+    /// Splits `path` after the deepest real directory in it that an earlier walk has passed.
+    fn shortcut<'a>(&self, path: &'a Path) -> Option<(&'a Path, &'a Path)> {
+        let text = path.to_str()?;
+        let slashes = text.bytes().enumerate().filter(|(_, byte)| *byte == b'/');
+        let mut splits = slashes.rev().map(|(at, _)| text.split_at(at));
+        let (known, rest) =
+            splits.find(|(start, _)| self.seen.get(OsStr::new(start)) == Some(&Node::Directory))?;
+        Some((known.as_ref(), rest.trim_start_matches('/').as_ref()))
     }
 
     pub(crate) fn real(&mut self, path: &Path) -> PathBuf {
@@ -55,12 +69,18 @@ impl Resolver {
                 .get(path.as_os_str())
                 .is_some_and(|n| *n != Node::Missing)
         };
-        let mut existing = real.ancestors().filter(exists);
-        let Some((path, other)) = existing.find_map(|path| Some((path, other_case(path)?))) else {
-            return false;
-        };
-        let known = self.folding.entry(path.into());
-        *known.or_insert_with(|| same_object(path, &other))
+        for path in real.ancestors().filter(exists) {
+            let directory = path.parent().unwrap_or(path).as_os_str();
+            if let Some(known) = self.folding.get(directory) {
+                return *known;
+            }
+            if let Some(other) = other_case(path) {
+                let folds = same_object(path, &other);
+                self.folding.insert(directory.into(), folds);
+                return folds;
+            }
+        }
+        false
     }
 }
 

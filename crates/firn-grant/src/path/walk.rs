@@ -58,9 +58,22 @@ pub(crate) struct Hop {
 }
 
 /// Resolves the absolute `path`.
+#[cfg(unix)]
 pub(crate) fn walk(disk: &mut impl Disk, path: &Path, follow_last: bool) -> Walk {
+    walk_from(disk, Path::new(""), path, follow_last)
+}
+
+/// Resolves `path` from the real directory `start`, where the disk stands.
+pub(super) fn walk_from(
+    disk: &mut impl Disk,
+    start: &Path,
+    path: &Path,
+    follow_last: bool,
+) -> Walk {
+    let mut real = PathBuf::with_capacity(start.as_os_str().len() + 1 + path.as_os_str().len());
+    real.push(start);
     let mut walk = Walk {
-        real: PathBuf::with_capacity(path.as_os_str().len()),
+        real,
         node: Node::Directory,
         hops: Vec::new(),
         left: Vec::new(),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use self::flatten::Regions;
 
 use crate::exclusion::{Excluded, Exclusion, Followed, is_named};
-use crate::path::{Allowance, Link, Region, Resolver, Walk};
+use crate::path::{Allowance, Link, Region, Resolver, Walk, tree_order};
 use crate::request::Access;
 
 /// How much of the network a child may use.
@@ -57,7 +57,7 @@ impl Exclusions {
             .iter()
             .filter_map(|name| name.resolve(disk))
             .collect();
-        all.sort();
+        all.sort_by(|a, b| tree_order(a.real(), b.real()).then_with(|| a.cmp(b)));
         all.dedup();
         let regions = [Excluded::Deny, Excluded::Readonly, Excluded::Run].map(|kind| {
             let of_kind = all.iter().filter(|exclusion| exclusion.kind() == kind);

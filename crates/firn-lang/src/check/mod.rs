@@ -9,8 +9,9 @@ mod index;
 mod statement;
 mod within;
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use crate::ast::{Note, Script, Statement};
 use crate::diagnostic::Result;

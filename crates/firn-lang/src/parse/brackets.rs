@@ -1,6 +1,6 @@
 //! Lists, records and maps.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::Parser;
 use super::lexer::Setting;
@@ -111,7 +111,7 @@ impl Parser<'_> {
     }
 
     fn map(&self, entries: Vec<Entry>) -> Result<ExprKind> {
-        let mut keys = HashSet::new();
+        let mut keys = HashSet::default();
         let convert = |entry| match entry {
             Entry::Pair(key, value) => {
                 if let ExprKind::String(text) = &key.kind {
@@ -139,7 +139,7 @@ impl Parser<'_> {
     }
 
     fn list_or_record(&self, entries: Vec<Entry>) -> Result<ExprKind> {
-        let (mut items, mut fields, mut names) = (Vec::new(), Vec::new(), HashSet::new());
+        let (mut items, mut fields, mut names) = (Vec::new(), Vec::new(), HashSet::default());
         for entry in entries {
             match entry {
                 Entry::Item(item) => items.push(item),

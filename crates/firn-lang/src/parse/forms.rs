@@ -1,9 +1,9 @@
 //! The commands that start with a keyword.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use firn_grant::internal::nearest;
+use foldhash::HashSet;
 
 use super::lexer::Setting;
 use super::{Import, Parser, advice};
@@ -173,7 +173,7 @@ impl Parser<'_> {
         if !self.cursor.sees("[") {
             return Err(self.unexpected("the arms, in brackets").help(CASE));
         }
-        let (mut arms, mut otherwise, mut tags) = (Vec::new(), None, HashSet::new());
+        let (mut arms, mut otherwise, mut tags) = (Vec::new(), None, HashSet::default());
         self.nested(|parser| {
             parser.separated(|parser| {
                 let (name, name_span) = parser.arm_label()?;

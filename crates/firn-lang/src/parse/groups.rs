@@ -1,8 +1,9 @@
 //! Sorts a run of named blocks so that each may call any other, and only those that call each
 //! other are typed together.
 
-use std::collections::HashMap;
 use std::ops::Range;
+
+use foldhash::HashMap;
 
 use crate::Span;
 use crate::ast::{Function, Name, Statement};
@@ -25,7 +26,7 @@ pub(super) fn group(
     mentions: &[Mention],
     statements: &mut Vec<Statement>,
 ) -> Result<(), Span> {
-    let mut first_named = HashMap::new();
+    let mut first_named = HashMap::default();
     for (index, definition) in run.iter().enumerate() {
         first_named
             .entry(definition.function.name.clone())
@@ -52,7 +53,7 @@ fn sort(
     mentions: &[Mention],
     statements: &mut Vec<Statement>,
 ) -> Result<(), Span> {
-    let mut named = HashMap::new();
+    let mut named = HashMap::default();
     for (index, Definition { function, .. }) in cluster.iter().enumerate() {
         if named.insert(&function.name, index).is_some() {
             return Err(function.name_span);

@@ -48,7 +48,17 @@ impl<'a> Cursor<'a> {
 
     pub(super) fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &'a str {
         let rest = self.rest();
-        self.take(rest.find(|c| !keep(c)).unwrap_or(rest.len()))
+        // Nearly all source is ASCII, which needs no decoding.
+        let plain = |byte: &u8| byte.is_ascii() && keep(char::from(*byte));
+        let mut kept = rest.bytes().take_while(plain).count();
+        if rest
+            .as_bytes()
+            .get(kept)
+            .is_some_and(|byte| !byte.is_ascii())
+        {
+            kept = rest.find(|c| !keep(c)).unwrap_or(rest.len());
+        }
+        self.take(kept)
     }
 
     pub(super) fn bump(&mut self) -> Option<char> {
@@ -108,7 +118,9 @@ impl<'a> Cursor<'a> {
     }
 
     pub(super) fn peek_word(&self, setting: Setting) -> &'a str {
-        let rest = self.rest();
+        let plain = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-'..=b'/' | b'_');
+        let start = self.rest().bytes().take_while(plain).count();
+        let rest = &self.rest()[start..];
         let ends_key = |after: &str| {
             after
                 .chars()
@@ -121,10 +133,8 @@ impl<'a> Cursor<'a> {
             ('=' | '&', Setting::Operation) => true,
             _ => ends_word(c),
         };
-        &rest[..rest
-            .char_indices()
-            .find(ends)
-            .map_or(rest.len(), |(at, _)| at)]
+        let end = rest.char_indices().find(ends);
+        &self.rest()[..start + end.map_or(rest.len(), |(at, _)| at)]
     }
 
     pub(super) fn word(&mut self, setting: Setting) -> &'a str {

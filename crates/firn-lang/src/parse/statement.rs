@@ -1,7 +1,8 @@
 //! Statements, blocks and patterns.
 
-use std::collections::HashSet;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::groups::{Definition, group};
 use super::lexer::{Setting, is_name};
@@ -212,7 +213,7 @@ impl Parser<'_> {
 
     fn bracket_pattern(&mut self) -> Result<PatternKind> {
         let (mut items, mut rest, mut fields) = (Vec::new(), None, Vec::new());
-        let mut keys = HashSet::new();
+        let mut keys = HashSet::default();
         self.separated(|parser| {
             let span = parser.cursor.next_token();
             if rest.is_some() {
@@ -241,7 +242,7 @@ impl Parser<'_> {
 
     /// Brings the names that `patterns` bind into scope.
     fn declare(&mut self, patterns: &[Pattern]) -> Result<()> {
-        let mut names = HashSet::new();
+        let mut names = HashSet::default();
         let mut pending: Vec<_> = patterns.iter().rev().collect();
         while let Some(pattern) = pending.pop() {
             match &pattern.kind {

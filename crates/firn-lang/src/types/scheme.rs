@@ -1,6 +1,6 @@
 //! Let-polymorphism: generalising a binding's type, and copying it for each use.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{ALLOCATION, GENERIC, MAX_DEPTH, Node, Row, TooLarge, Ty, Types};
 
@@ -68,7 +68,7 @@ impl Types {
 
     /// `ty` with fresh variables for its generic ones.
     pub(crate) fn instantiate(&mut self, ty: Ty) -> Result<Ty, TooLarge> {
-        self.copy(ty, &mut HashMap::new(), 0)
+        self.copy(ty, &mut HashMap::default(), 0)
     }
 
     fn copy(&mut self, ty: Ty, copies: &mut HashMap<Ty, Ty>, depth: usize) -> Result<Ty, TooLarge> {

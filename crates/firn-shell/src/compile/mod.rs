@@ -5,11 +5,11 @@ mod command;
 mod expression;
 mod names;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use firn_lang::ast::{Block, Function as Named, Name, Pattern, PatternKind, Statement};
 use firn_lang::{Source, Span};
+use foldhash::HashSet;
 
 use self::code::{Action, Code, Group, Mode, Op};
 use self::names::{Location, Names};
@@ -94,7 +94,7 @@ impl Draft {
         let mut needed = None;
         for op in self.ops.iter_mut().rev() {
             if op.ends_frame() {
-                needed = Some(HashSet::new());
+                needed = Some(HashSet::default());
             } else if op.target_mut().is_some() {
                 needed = None;
             } else if let (Op::Local(slot), Some(needed)) = (&op, &mut needed)

@@ -1,8 +1,7 @@
 //! Which binding a name means, and what each block must capture to reach it.
 
-use std::collections::HashMap;
-
 use firn_lang::ast::Name;
+use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use super::code::Op;
