@@ -121,28 +121,17 @@ pub fn diagnose() -> Diagnosis {
         Ok(abi) => format!("Linux {release}, Landlock ABI {}", abi.0),
         Err(_) => format!("Linux {release}, no Landlock"),
     };
-    let examined = abi
-        .map_err(|error| error.to_string())
-        .and_then(|abi| examine(abi, &Project::new()?));
-    let (enforcer, findings, limits) = examined.unwrap_or_else(|reason| {
-        (
-            None,
-            vec![failed("Commands start confined", &reason)],
-            Vec::new(),
-        )
-    });
-    Diagnosis {
-        system,
-        enforcer,
-        findings,
-        limits,
-    }
+    let abi = abi.map_err(|error| error.to_string());
+    abi.and_then(|abi| examine(&system, abi, &Project::new()?))
+        .unwrap_or_else(|reason| Diagnosis {
+            system,
+            enforcer: None,
+            findings: vec![failed("Commands start confined", &reason)],
+            limits: Vec::new(),
+        })
 }
 
-fn examine(
-    abi: Abi,
-    project: &Project,
-) -> Result<(Option<Enforcer>, Vec<Finding>, Vec<String>), String> {
+fn examine(system: &str, abi: Abi, project: &Project) -> Result<Diagnosis, String> {
     let envelope = project.starts(Enforcer::Envelope);
     let enforcer = match envelope {
         Ok(()) => Enforcer::Envelope,
@@ -170,11 +159,12 @@ fn examine(
     }
     let is_sound = findings.iter().all(|finding| finding.held);
     findings.push(privacy(envelope));
-    Ok((
-        is_sound.then_some(enforcer),
+    Ok(Diagnosis {
+        system: system.into(),
+        enforcer: is_sound.then_some(enforcer),
         findings,
-        limits(abi, enforcer),
-    ))
+        limits: limits(abi, enforcer),
+    })
 }
 
 /// What only namespaces give. No policy asks for it.

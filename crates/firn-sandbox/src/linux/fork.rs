@@ -29,9 +29,9 @@ pub(super) fn fork(body: impl FnOnce()) -> Result<Pid> {
 /// The calling process must have one thread.
 pub(super) unsafe fn clone(flags: c_int, body: impl FnOnce()) -> Result<Pid> {
     let flags = libc::c_long::from(flags | libc::SIGCHLD);
-    // SAFETY: with no stack and no sharing this is a fork, and no other thread can hold a lock.
     split(
         || {
+            // SAFETY: with no stack and no sharing this is a fork, and no other thread holds a lock.
             checked(unsafe {
                 libc::syscall(libc::SYS_clone, flags, 0usize, 0usize, 0usize, 0usize)
             })

@@ -18,8 +18,8 @@ pub(in crate::linux) struct Abi(pub(in crate::linux) i32);
 impl Abi {
     pub(in crate::linux) fn of_kernel() -> Result<Self, LaunchError> {
         static ANSWER: OnceLock<Result<i64, Errno>> = OnceLock::new();
-        // SAFETY: with this flag the call takes a null pointer and only returns a number.
         let ask = || {
+            // SAFETY: with this flag the call takes a null pointer and only returns a number.
             checked(unsafe {
                 libc::syscall(
                     libc::SYS_landlock_create_ruleset,

@@ -67,8 +67,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Answers calls until another thread is free to.
 pub(super) fn work(supervisor: &Arc<Supervisor>) {
     let crew = &supervisor.crew;
-    // SAFETY: `pthread_self` has no preconditions.
     let post = Arc::new(Post {
+        // SAFETY: `pthread_self` has no preconditions.
         thread: unsafe { libc::pthread_self() },
         wait: Mutex::new(None),
     });
