@@ -1,0 +1,116 @@
+//! What it costs to start a command.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::lab::{COMMON_POLICY, Lab};
+use crate::measure::{medians, peak_memory};
+use crate::row::{absolute, compare};
+
+const TRUE: &[&str] = &["/bin/true"];
+
+pub(crate) fn run(lab: &Lab) -> Result<()> {
+    beside_bubblewrap(lab)?;
+    within_one_grant(lab)?;
+    by_size(lab)
+}
+
+fn beside_bubblewrap(lab: &Lab) -> Result<()> {
+    let supervised = lab.confined(&["--enforcer", "supervised"], TRUE);
+    let [theirs, common, default, supervised] = medians(
+        301,
+        [
+            bubblewrap(lab),
+            lab.launch()?,
+            lab.confined(&[], TRUE),
+            supervised,
+        ],
+    )?;
+    compare(
+        "Launch: project writable, `.env` denied, offline",
+        common,
+        "bubblewrap",
+        theirs,
+        Some(0.8),
+    );
+    compare(
+        "Launch: default profile, in a repository",
+        default,
+        "bubblewrap",
+        theirs,
+        Some(1.25),
+    );
+    compare(
+        "Launch: default profile, without namespaces",
+        supervised,
+        "bubblewrap",
+        theirs,
+        None,
+    );
+    absolute(
+        "Launch: peak memory",
+        peak_memory(&lab.confined(&[], TRUE))?,
+        "MB",
+        15.0,
+    );
+    Ok(())
+}
+
+fn bubblewrap(lab: &Lab) -> Command {
+    let system = "bwrap --ro-bind /usr /usr --ro-bind /etc /etc --symlink usr/bin /bin --symlink usr/lib /lib \
+                  --symlink usr/lib64 /lib64 --dev /dev --proc /proc --tmpfs /tmp --unshare-all --die-with-parent";
+    let mut command = lab.command(system.split_whitespace());
+    command.arg("--bind").args([&lab.project, &lab.project]);
+    command
+        .args(["--ro-bind", "/dev/null"])
+        .arg(lab.project.join(".env"))
+        .args(TRUE);
+    command
+}
+
+fn within_one_grant(lab: &Lab) -> Result<()> {
+    let runs = "/bin/true\n".repeat(500);
+    let granted = lab.write("runs.ral", &format!("grant {COMMON_POLICY} {{\n{runs}}}"))?;
+    let bare = lab.write("runs.sh", &runs)?;
+    let [ours, theirs] = medians(15, [lab.firn([&*granted]), lab.command(["dash", &bare])])?;
+    compare(
+        "500 launches in one grant",
+        ours,
+        "dash, bare",
+        theirs,
+        Some(1.4),
+    );
+    Ok(())
+}
+
+fn by_size(lab: &Lab) -> Result<()> {
+    let under = |name, entries| {
+        anyhow::Ok(lab.confined(&["--base", &lab.long_profile(name, entries)?], TRUE))
+    };
+    let [long, short] = medians(31, [under("long", 1000)?, under("short", 100)?])?;
+    compare(
+        "Launch: 1,000 entries",
+        long,
+        "100 entries",
+        short,
+        Some(10.0),
+    );
+
+    let mut projects = ["crowded", "empty"].map(|_| lab.confined(&[], TRUE));
+    for (command, (name, files)) in projects.iter_mut().zip([("crowded", 50_000), ("empty", 1)]) {
+        for file in 0..files {
+            lab.write(&format!("{name}/{}/{file}", file % 500), "")?;
+        }
+        command.current_dir(lab.project.with_file_name(name));
+    }
+    let [crowded, empty] = medians(101, projects)?;
+    compare(
+        "Launch: a project of 50,000 files",
+        crowded,
+        "one file",
+        empty,
+        None,
+    );
+    Ok(())
+}

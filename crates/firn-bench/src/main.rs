@@ -1,0 +1,62 @@
+//! Times firn beside the same work done bare, or by another sandbox, and prints the ratios.
+
+mod authoring;
+mod builds;
+mod files;
+mod lab;
+mod launch;
+mod measure;
+mod peers;
+mod row;
+mod shell;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+use lab::Lab;
+
+#[derive(Parser)]
+#[command(about)]
+struct Args {
+    /// The binary to time
+    #[arg(long)]
+    firn: PathBuf,
+    /// Where to make the scratch projects
+    #[arg(long, default_value = "/var/tmp")]
+    under: PathBuf,
+    /// The groups to run; all of them by default
+    groups: Vec<Group>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Group {
+    Launch,
+    Peers,
+    Files,
+    Builds,
+    Shell,
+    Authoring,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let groups = match args.groups.as_slice() {
+        [] => Group::value_variants(),
+        named => named,
+    };
+    println!("{}", row::HEADER);
+    for group in groups {
+        let lab = Lab::new(&args.firn, &args.under)?;
+        match group {
+            Group::Launch => launch::run(&lab),
+            Group::Peers => peers::run(&lab),
+            Group::Files => files::run(&lab),
+            Group::Builds => builds::run(&lab),
+            Group::Shell => shell::run(&lab),
+            Group::Authoring => authoring::run(&lab),
+        }?;
+    }
+    Ok(())
+}
