@@ -27,7 +27,7 @@ impl Machine<'_> {
             B::FromLines => return pieces(unmarked.lines(), &mut self.meter),
             B::FromJson => (json::read(unmarked)?, Cells::Typed),
             B::FromJsonl => (json::read_each(unmarked)?, Cells::Typed),
-            B::FromCsv => (csv::read(unmarked)?, Cells::Text),
+            B::FromCsv => (csv::read(unmarked, &mut self.meter)?, Cells::Text),
             _ => misdirected(builtin),
         };
         conform(value, shape.unwrap_or(&Shape::Any), cells)

@@ -1,5 +1,6 @@
 //! CSV with a header row.
 
+use csv::StringRecord;
 use firn_grant::internal::word;
 use indexmap::IndexSet;
 
@@ -7,25 +8,89 @@ use crate::error::{Error, Result};
 use crate::meter::Meter;
 use crate::value::{Text, Value};
 
-pub(super) fn read(text: &str) -> Result<Value> {
-    let unreadable = |error| Error::new(format!("cannot read the input: {error}"));
-    let mut reader = csv::Reader::from_reader(text.as_bytes());
-    let mut columns = IndexSet::new();
-    for name in reader.headers().map_err(unreadable)? {
-        if !columns.insert(Text::from(name)) {
-            return Err(Error::new(format!(
-                "the CSV header names the column {} twice",
-                word(name)
-            )));
+/// Put after the input, where it is a row of its own unless a quote was left open.
+const END: &str = "\n.";
+
+pub(super) fn read(text: &str, meter: &mut Meter) -> Result<Value> {
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(std::io::Read::chain(text.as_bytes(), END.as_bytes()));
+    let mut records = reader.records().peekable();
+    let (mut columns, mut rows) = (None, Vec::new());
+    while let Some(record) = records.next() {
+        let record = record.map_err(|error| Error::new(error.to_string()))?;
+        let misfit = |problem| {
+            let line = line_of(&record, text);
+            Error::new(format!("line {line} of the CSV {problem}"))
+        };
+        match &columns {
+            _ if records.peek().is_none() && record != ["."][..] => {
+                return Err(misfit("opens a quote that is never closed".to_owned()));
+            }
+            _ if records.peek().is_none() => {}
+            None if is_blank(&record) => {}
+            None => columns = Some(header(&record)?),
+            Some(columns) if columns.len() == record.len() => {
+                meter.charge(record.len())?;
+                rows.push(row(columns, &record).map_err(misfit)?);
+            }
+            Some(_) if is_blank(&record) => {}
+            Some(columns) => {
+                let (found, wanted) = (record.len(), columns.len());
+                let problem = format!("has {found} cells, but the header has {wanted}");
+                return Err(misfit(problem).with_help(
+                    "the first row must name the columns, and a cell with a comma needs quotes",
+                ));
+            }
         }
     }
-    let rows = reader.records().map(|row| {
-        let row = row.map_err(unreadable)?;
-        Ok(Value::table(
-            columns.iter().cloned().zip(row.iter().map(Value::from)),
-        ))
-    });
-    Ok(Value::List(rows.collect::<Result<_>>()?))
+    Ok(Value::List(rows.into()))
+}
+
+/// The reader's position lies before any blank lines that it skipped.
+fn line_of(record: &StringRecord, text: &str) -> usize {
+    let start = record.position().map_or(0, |at| at.byte() as usize);
+    let rest = text.get(start..).unwrap_or_default();
+    let start = text.len() - rest.trim_start_matches(['\r', '\n']).len();
+    text[..start].matches('\n').count() + 1
+}
+
+fn is_blank(record: &StringRecord) -> bool {
+    record.iter().all(|cell| cell.trim().is_empty())
+}
+
+fn header(record: &StringRecord) -> Result<Vec<Text>> {
+    if record.len() == 1 && record[0].contains([';', '\t']) {
+        return Err(
+            Error::new("the CSV header has semicolons or tabs where commas should be").with_help(
+                "save the file with commas, or take it apart with from-lines and re-split",
+            ),
+        );
+    }
+    let columns: Vec<Text> = record.iter().map(|name| name.trim().into()).collect();
+    let mut seen = IndexSet::new();
+    match (columns.iter()).find(|name| !name.is_empty() && !seen.insert(*name)) {
+        Some(name) => Err(Error::new(format!(
+            "the CSV header names the column {} twice",
+            word(name)
+        ))),
+        None => Ok(columns),
+    }
+}
+
+/// Spreadsheets pad rows with empty cells under no name, and data frames leave one name empty.
+fn row(columns: &[Text], record: &StringRecord) -> Result<Value, String> {
+    let cells = || {
+        let cells = columns.iter().zip(record);
+        cells.filter(|(name, cell)| !name.is_empty() || !cell.is_empty())
+    };
+    if cells().filter(|(name, _)| name.is_empty()).count() > 1 {
+        return Err("has several cells in columns with no name".to_owned());
+    }
+    Ok(Value::table(
+        cells().map(|(name, cell)| (name.clone(), cell.into())),
+    ))
 }
 
 /// The columns are every key of any row, in the order in which they first appear.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::fmt;
 
-use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::ser::{self, SerializeMap};
 use serde::{Serialize, Serializer};
 
@@ -15,7 +15,7 @@ use crate::value::Value;
 const TOO_DEEP: &str = "it passes the nesting limit of 256";
 
 pub(super) fn read(text: &str) -> Result<Value> {
-    parse(text).map_err(|error| Error::new(format!("the input is not JSON: {error}")))
+    parse(text).map_err(|error| Error::new(format!("cannot read the input as JSON: {error}")))
 }
 
 pub(super) fn read_each(text: &str) -> Result<Value> {
@@ -26,7 +26,9 @@ pub(super) fn read_each(text: &str) -> Result<Value> {
     let values = lines.map(|(line, number): (_, usize)| {
         parse(line).map_err(|error| {
             let cause = error.to_string().replace("at line 1 column", "at column");
-            Error::new(format!("line {number} of the input is not JSON: {cause}"))
+            Error::new(format!(
+                "cannot read line {number} of the input as JSON: {cause}"
+            ))
         })
     });
     Ok(Value::List(values.collect::<Result<_>>()?))
@@ -36,7 +38,40 @@ fn parse(text: &str) -> serde_json::Result<Value> {
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
     let value = Reading { levels: NESTING }.deserialize(&mut reader)?;
-    reader.end().map(|()| value)
+    reader.end()?;
+    match integers(text).find(|integer| loses_digits(integer)) {
+        Some(integer) => Err(de::Error::custom(format!(
+            "{integer} is too large for an Int, and a Float would lose digits"
+        ))),
+        None => Ok(value),
+    }
+}
+
+/// The integers of valid JSON, as written. The parser shows a large one only once it is rounded.
+fn integers(mut rest: &str) -> impl Iterator<Item = &str> {
+    let is_numeric = |c: char| c.is_ascii_digit() || matches!(c, '-' | '+' | '.' | 'e' | 'E');
+    std::iter::from_fn(move || {
+        loop {
+            rest = &rest[rest.find(|c: char| matches!(c, '"' | '-' | '0'..='9'))?..];
+            if rest.starts_with('"') {
+                let mut strings =
+                    serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+                strings.next()?.ok()?;
+                rest = &rest[strings.byte_offset()..];
+                continue;
+            }
+            let number;
+            (number, rest) = rest.split_at(rest.find(|c| !is_numeric(c)).unwrap_or(rest.len()));
+            if !number.contains(['.', 'e', 'E']) {
+                return Some(number);
+            }
+        }
+    })
+}
+
+fn loses_digits(integer: &str) -> bool {
+    let survives = |float: f64| float.to_string() == integer;
+    integer.parse::<i64>().is_err() && !integer.parse().is_ok_and(survives)
 }
 
 pub(super) fn write(value: &Value, meter: &mut Meter) -> Result<String> {

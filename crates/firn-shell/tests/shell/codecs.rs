@@ -38,7 +38,22 @@ fn data_is_checked_when_it_arrives() {
 fn bad_json_says_where() {
     fails("from-json << \"[1,\\n2,]\"", 1, "line 2");
     fails("from-jsonl << \"1\\n\\n{\"", 1, "line 3");
-    fails("from-json << ''", 1, "not JSON");
+    fails("from-json << ''", 1, "as JSON");
+}
+
+#[test]
+fn an_integer_keeps_its_digits_or_is_refused() {
+    for integer in ["9223372036854775809", "-12345678901234567890123"] {
+        fails(
+            &format!(r#"from-json << '["\"", 1.5, {integer}]'"#),
+            1,
+            integer,
+        );
+    }
+    prints(
+        r#"to-json !{from-json << '["12345678901234567890123", 100000000000000000000, 0.12345678901234567890123, 9223372036854775807]'}"#,
+        r#"["12345678901234567890123",1e+20,0.12345678901234568,9223372036854775807]"#,
+    );
 }
 
 #[test]
@@ -67,6 +82,34 @@ fn csv() {
         "name,count\n\"a, \"\"b\"\"\",2\nc,3",
     );
     bench.prints("let rows = from-csv < f; echo $[$rows[0][count] * 2]", "4");
-    fails("from-csv << \"a,b\\n1\"", 1, "line: 2");
-    fails("from-csv << \"a,a\\n1,2\"", 1, "twice");
+}
+
+#[test]
+fn csv_as_people_save_it() {
+    let mut bench = Bench::new();
+    for text in [
+        "a,b\n1,2",
+        "a,b\r1,2\r",
+        "\n,\na, b \n  \n1,2\n\n",
+        "a,b,,\n1,\"2\",,\n",
+    ] {
+        bench.write("f", text);
+        bench.prints("to-json !{from-csv < f}", r#"[{"a":"1","b":"2"}]"#);
+    }
+}
+
+#[test]
+fn csv_is_refused_rather_than_misread() {
+    let mut bench = Bench::new();
+    for (text, cause) in [
+        ("a,b\r\n\r\n1\r\n", "line 3 of the CSV has 1 cells"),
+        ("a,b\n1,\"x\n2,y\n", "line 2 of the CSV opens a quote"),
+        ("a,a\n1,2", "twice"),
+        ("a;b\n1;2", "semicolons"),
+        ("a\tb\n1\t2", "tabs"),
+        ("a,,\n1,2,3", "no name"),
+    ] {
+        bench.write("f", text);
+        bench.fails("from-csv < f", 1, cause);
+    }
 }
