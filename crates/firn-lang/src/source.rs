@@ -65,6 +65,11 @@ impl Source {
         let name = name.into();
         check_size(&name, bytes.len())?;
         match String::from_utf8(bytes) {
+            // A comment on its first line would swallow all of it.
+            Ok(text) if text.trim_end().contains('\r') && !text.trim_end().contains('\n') => {
+                let message = format!("{name} ends its lines with CR alone");
+                Err(Diagnostic::new(message).help("save the file with LF or CRLF line ends"))
+            }
             Ok(text) => Ok(Self::new(name, text)),
             Err(error) => {
                 let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];

@@ -121,6 +121,7 @@ fn unusable_files_are_named() {
     refused(load_file(&bench, "missing.ral"), "missing.ral");
     refused(load_file(&bench, "."), "directory");
     refused(load_file(&bench, "latin1.ral"), "UTF-8");
+    refused(load(&bench, "# note\rreturn ()\r"), "CR alone");
     refused(load_file(&bench, "/dev/zero"), "16 MiB");
 }
 
