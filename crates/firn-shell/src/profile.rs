@@ -50,7 +50,7 @@ impl Loader<'_> {
     fn load(&self, profile: &Script) -> Result<Profile> {
         let (source, root) = (&profile.source, GrantStack::root());
         let mut modules =
-            Modules::new(profile, self.surroundings.cwd(), self.library, &root).only_ral_files();
+            Modules::new(profile, self.surroundings.cwd(), self.library, &root).for_profile();
         let script = check_profile(source.clone(), &mut modules)?;
         let span = match script.statements.last() {
             Some(Statement::Run(command)) => command.span,

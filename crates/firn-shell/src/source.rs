@@ -85,8 +85,7 @@ pub(crate) struct Modules<'a> {
     cwd: &'a Path,
     library: Library,
     stack: &'a GrantStack,
-    /// A stranger's profile must not get another kind of file quoted in an error.
-    only_ral_files: bool,
+    is_profile: bool,
     sources: HashMap<String, Arc<Source>>,
     pub(crate) files: Vec<PathBuf>,
     pub(crate) built_ins: Vec<String>,
@@ -104,16 +103,16 @@ impl<'a> Modules<'a> {
             cwd,
             library,
             stack,
-            only_ral_files: false,
+            is_profile: false,
             sources: HashMap::new(),
             files: main.file.iter().cloned().collect(),
             built_ins: Vec::new(),
         }
     }
 
-    pub(crate) fn only_ral_files(self) -> Self {
+    pub(crate) fn for_profile(self) -> Self {
         Self {
-            only_ral_files: true,
+            is_profile: true,
             ..self
         }
     }
@@ -124,9 +123,12 @@ impl<'a> Modules<'a> {
         Ok(Source::new(path, text))
     }
 
+    fn is_main(&self, source: &Source) -> bool {
+        std::ptr::eq(source, &*self.main.source)
+    }
+
     fn directory_of<'s>(&'s self, importer: &'s Source) -> &'s Path {
-        let is_main = std::ptr::eq(importer, &*self.main.source);
-        let file = if is_main {
+        let file = if self.is_main(importer) {
             self.main.file.as_deref()
         } else {
             Some(importer.name().as_ref())
@@ -136,9 +138,14 @@ impl<'a> Modules<'a> {
             .unwrap_or(self.cwd)
     }
 
-    fn file(&mut self, real: &Path, name: &str) -> Result<Arc<Source>, String> {
-        if self.only_ral_files && real.extension().is_none_or(|extension| extension != "ral") {
-            return Err("a profile may use only files whose names end in .ral".to_owned());
+    fn file(&mut self, importer: &Source, name: &str) -> Result<Arc<Source>, String> {
+        let real = Path::new(name);
+        // A stranger's code must not get another kind of file quoted in an error.
+        let may_be_a_strangers = self.is_profile || !self.is_main(importer);
+        if may_be_a_strangers && real.extension().is_none_or(|extension| extension != "ral") {
+            return Err(
+                "a profile or a module may use only files whose names end in .ral".to_owned(),
+            );
         }
         let door = Door::new(self.stack, self.cwd);
         if door.info(real).map_err(reason)?.kind != Kind::File {
@@ -172,7 +179,7 @@ impl Resolver for Modules<'_> {
         }
         let source = match built_in {
             Some(built_in) => self.built_in(path, built_in)?,
-            None => self.file(name.as_ref(), &name)?,
+            None => self.file(importer, &name)?,
         };
         self.sources.insert(name, source.clone());
         Ok(source)

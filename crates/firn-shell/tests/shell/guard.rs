@@ -75,6 +75,15 @@ fn a_grant_is_dynamic_and_frozen_on_entry() {
 }
 
 #[test]
+fn a_module_cannot_get_another_file_quoted() {
+    let mut bench = Bench::new();
+    bench.write("../outside/key", "dummy ((");
+    bench.write("plugin.ral", "use '../outside/key'");
+    let run = bench.fails(&format!("{HERE} {{ use 'plugin.ral' }}"), 2, "end in .ral");
+    assert!(!run.result.unwrap_err().to_string().contains("dummy"));
+}
+
+#[test]
 fn temporary_files_work_under_any_grant() {
     prints(
         "grant [fs: [read: []]] { let f = temp-file; echo a > $f; echo !{from-line < $f} }",
