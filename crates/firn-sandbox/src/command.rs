@@ -229,9 +229,15 @@ impl Command {
     }
 
     /// Reports what the program and its descendants attempt. All of it is delivered before
-    /// [`Child::wait`] returns.
+    /// [`Child::wait`] returns, to every observer that was given.
     pub fn observe(&mut self, observer: Observer) -> &mut Self {
-        self.observer = Some(observer);
+        self.observer = Some(match self.observer.take() {
+            None => observer,
+            Some(earlier) => Arc::new(move |seen| {
+                earlier(seen.clone());
+                observer(seen);
+            }),
+        });
         self
     }
 }

@@ -43,6 +43,8 @@ impl Trail {
                 | Attempt::Remove(path)
                 | Attempt::Socket(path) => Request::Write(path),
                 Attempt::Run(path) => Request::Run(path),
+                // An offline sandbox has a loopback of its own.
+                Attempt::Connect(address) if address.ip().is_loopback() => return,
                 Attempt::Connect(_) => Request::Net,
                 // Programs probe for names all the time, and the scratch has no path to judge.
                 Attempt::Stat(_) | Attempt::RunInScratch => return,
