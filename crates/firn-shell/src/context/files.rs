@@ -4,9 +4,9 @@ use std::fs::File;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
-use firn_grant::Data;
 use firn_grant::internal::door::{self, Door, DoorError};
 use firn_grant::internal::{escaped, git_triggers, git_user_files, project_root};
+use firn_grant::{Data, Request};
 use firn_lang::ast::WriteMode;
 
 use super::Context;
@@ -76,7 +76,9 @@ impl Context {
                 None,
             ),
             WriteMode::Replace => {
-                let staged = self.open(path, cancel, |door, path| door.replace(path))?;
+                let staged = self
+                    .open(path, cancel, |door, path| door.replace(path))
+                    .map_err(|error| self.suggest_streaming(path, error))?;
                 (
                     staged.file().try_clone()?,
                     Some(Replacement {
@@ -86,6 +88,24 @@ impl Context {
                 )
             }
         })
+    }
+
+    /// A file may be writable where its directory is not, as in `/proc`.
+    fn suggest_streaming(&self, path: &Path, error: Error) -> Error {
+        let is_file = self
+            .door()
+            .info(path)
+            .is_ok_and(|info| info.kind == Kind::File);
+        if is_file
+            && self
+                .stack()
+                .judge(Request::Write(self.cwd.join(path)))
+                .is_ok()
+        {
+            return error
+                .with_help("`>` makes a new file beside the old one; `>~` writes in place");
+        }
+        error
     }
 
     /// Opening a named pipe waits for its other end, and Ctrl-C must still work meanwhile.
