@@ -5,6 +5,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::{Arc, Mutex};
 
 use rustix::event::PollFlags;
+use rustix::fs::{FileType, fstat};
 use rustix::io::Errno;
 use rustix::stdio;
 
@@ -50,6 +51,18 @@ impl Streams {
         }
     }
 
+    /// Those of the three that a redirect has pointed at a regular file.
+    pub(crate) fn redirected_files(&self) -> [Option<BorrowedFd<'_>>; 3] {
+        let [output, errors] = [&self.output, &self.errors].map(|sink| match sink {
+            Sink::Open(fd) => Some(fd),
+            Sink::Buffer(_) | Sink::Forbidden => None,
+        });
+        [Some(&self.input.0), output, errors].map(|fd| match fd? {
+            Descriptor::Owned(fd) if is_regular(fd.as_fd()) => Some(fd.as_fd()),
+            _ => None,
+        })
+    }
+
     pub(crate) fn for_profile() -> Self {
         Self {
             output: Sink::Forbidden,
@@ -57,6 +70,10 @@ impl Streams {
             ..Self::inherited()
         }
     }
+}
+
+fn is_regular(fd: BorrowedFd<'_>) -> bool {
+    fstat(fd).is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode).is_file())
 }
 
 #[derive(Clone)]

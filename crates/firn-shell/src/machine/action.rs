@@ -90,7 +90,8 @@ impl Machine<'_> {
 
     fn detach(&mut self) -> Result<Step> {
         let (invocation, label) = (self.pop_invocation()?, self.pop());
-        let pid = process::detach(self.world.context("run a program")?, &invocation)?;
+        let context = self.world.context("run a program")?;
+        let pid = process::detach(context, &invocation, &self.streams)?;
         Ok(Step::Done(Value::table([
             ("pid", Value::count(pid)),
             ("desc", (*label.as_word()?).into()),

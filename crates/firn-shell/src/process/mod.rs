@@ -9,7 +9,7 @@ mod sweep;
 mod table;
 
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ use rustix::process::{Pid, Signal};
 pub use self::cancel::Cancel;
 pub(crate) use self::job::{Job, Jobs, with_terminal};
 use self::launch::launch;
-use crate::context::Context;
+use crate::context::{Context, null_device};
 use crate::error::{Error, Result};
 use crate::machine::no_authority;
 use crate::new_thread;
@@ -87,10 +87,15 @@ pub(crate) fn run(
 }
 
 /// Starts a program that outlives the shell, and gives its id.
-pub(crate) fn detach(context: &Context, invocation: &Invocation) -> Result<u32> {
+pub(crate) fn detach(context: &Context, invocation: &Invocation, streams: &Streams) -> Result<u32> {
     context.require(Verb::Detach)?;
-    let null = crate::context::null_device()?;
-    let fds = [null.try_clone()?, null.try_clone()?, null];
+    // Holding a pipe or the terminal would keep whoever reads it waiting.
+    let lasting = |file: Option<BorrowedFd<'_>>| match file {
+        Some(file) => Ok(file.try_clone_to_owned()?),
+        None => null_device(),
+    };
+    let [input, output, errors] = streams.redirected_files().map(lasting);
+    let fds = [input?, output?, errors?];
     let mut child = orphans::track(|| launch(context, invocation, &fds, Group::Detached))?;
     let id = child.id();
     orphans::set_free(pid_of(&child));

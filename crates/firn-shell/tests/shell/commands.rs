@@ -135,6 +135,20 @@ fn handlers_stand_in_for_programs() {
 }
 
 #[test]
+fn a_detached_program_keeps_files_but_no_pipe() {
+    let mut bench = Bench::new();
+    bench.write("in", "a\n");
+    bench.prints("detach job sh -c 'cat; echo b >&2' < in >> log 2>&1", "");
+    eventually(|| bench.read("log") == "a\nb\n");
+    let wait = "sh -c 'until [ -e go ]; do sleep 0.05; done; touch done'";
+    bench.prints(
+        &format!("{{ detach job {wait}; echo a }} | cat; touch go"),
+        "a",
+    );
+    eventually(|| bench.has("done"));
+}
+
+#[test]
 fn a_detached_program_outlives_the_session() {
     let place = tempfile::tempdir().unwrap();
     let (go, done) = (place.path().join("go"), place.path().join("done"));
