@@ -55,7 +55,8 @@ pub(crate) fn enter_group(group: Group) -> Result<()> {
     match group {
         Group::Inherit => Ok(()),
         Group::New => setpgid(None, None),
-        Group::Foreground => setpgid(None, None).and_then(|()| take_back()),
+        // A clean-up must still run once the terminal has been closed.
+        Group::Foreground => setpgid(None, None).map(|()| _ = take_back()),
         Group::Join(leader) => setpgid(None, Some(pid(leader)?)),
         Group::Detached => setsid().map(drop),
     }
