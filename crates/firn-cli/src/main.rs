@@ -1,6 +1,8 @@
 //! The `firn` binary: arguments and rendering. It holds no rule about authority.
 
 mod commands;
+mod interactive;
+mod interrupt;
 mod launch_args;
 mod net_args;
 mod output;
@@ -12,7 +14,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, diff, doctor, init, learn, run, script, show, why};
+use crate::commands::{
+    check, diff, doctor, init, learn, run, script, show, why,
+};
 
 /// A typed capability shell and sandbox
 #[derive(Parser)]
@@ -68,6 +72,7 @@ fn main() -> ExitCode {
             })
         }
     };
+    interrupt::pass_on();
     outcome
         .unwrap_or_else(|failure| failure.report(own_failure()))
         .into()

@@ -130,6 +130,12 @@ impl Error {
         matches!(self.0.cause, Cause::Signal)
     }
 
+    /// The signal that stopped the script, if one did.
+    pub fn signal(&self) -> Option<i32> {
+        self.is_interruption()
+            .then(|| i32::from(self.0.status) - 128)
+    }
+
     pub(crate) fn is_broken_pipe(&self) -> bool {
         (self.is_of_program() || self.is_interruption()) && self.0.status == status_of(Signal::PIPE)
     }

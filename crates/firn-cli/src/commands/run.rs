@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
+use std::os::unix::process::ExitStatusExt;
 
 use firn_host::Launcher;
 
@@ -37,6 +38,7 @@ pub(crate) fn launch(launcher: &Launcher, command: &[OsString]) -> Outcome {
         return Err("name a program to run".to_owned().into());
     };
     let status = launcher.command(program, args)?.run_in_foreground()?;
+    crate::interrupt::note(status.signal());
     Ok(status::of_program(status))
 }
 

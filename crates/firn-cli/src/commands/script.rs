@@ -46,6 +46,7 @@ pub(crate) fn main(args: &Args) -> Outcome {
 
     let result = Session::new(launcher.shell(words)).run_main(&script);
     let status = result.as_ref().map_or_else(report, |()| status::SUCCESS);
+    crate::interrupt::note(result.as_ref().err().and_then(firn_shell::Error::signal));
     match refusals {
         Some(refusals) => drop(args.launch.conclude(&refusals)),
         None if status != status::ERROR && result.is_err_and(|error| !error.is_quiet()) => {
@@ -56,9 +57,15 @@ pub(crate) fn main(args: &Args) -> Outcome {
     Ok(status)
 }
 
-fn interactive(_: &Args) -> Outcome {
-    output::print(crate::Cli::command().render_help().ansi())?;
-    Ok(status::ERROR)
+fn interactive(args: &Args) -> Outcome {
+    let request = args.policy.request(Fallback::Unrestricted);
+    let (launcher, refusals) = args.launch.start(&request)?;
+    let explain = || {
+        if let Some(refusals) = &refusals {
+            args.launch.conclude(refusals);
+        }
+    };
+    crate::interactive::run(launcher.shell(Vec::new()), &explain)
 }
 
 /// Prints a script's error, and gives its exit status.

@@ -10,12 +10,15 @@
 
 mod fixture;
 mod outcome;
+mod terminal;
 
 mod bases;
 mod diff;
 mod explain;
+mod foreground;
 mod init;
 mod inspect;
+mod interactive;
 mod learn;
 mod run;
 mod scripts;

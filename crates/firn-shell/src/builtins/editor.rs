@@ -1,11 +1,11 @@
 //! The builtins that reach the line editor.
 
-use firn_grant::Verb;
+use firn_grant::{GrantStack, Verb};
 use firn_lang::Builtin as B;
 
 use super::misdirected;
 use crate::error::{Error, Result};
-use crate::machine::{Machine, Pending, Step, Want};
+use crate::machine::{Machine, Step, Want};
 use crate::value::Value;
 
 /// The line editor of an interactive shell. The verbs have been checked before any call.
@@ -22,15 +22,15 @@ pub trait Editor: Send + Sync {
     fn accept(&self);
     /// Makes a key run a block, or says why it cannot.
     fn bind(&self, key: &str, block: Block) -> Result<(), String>;
-    /// Gives the terminal up to a block.
-    fn suspend(&self);
-    /// Takes the terminal back.
-    fn resume(&self);
 }
 
 /// A block that a script handed to the editor, for [`Session::force`](crate::Session::force).
 #[derive(Clone)]
-pub struct Block(pub(crate) Value);
+pub struct Block {
+    pub(crate) code: Value,
+    /// The grants that it was bound under, which it keeps.
+    pub(crate) stack: GrantStack,
+}
 
 impl Machine<'_> {
     fn editor(&mut self, verb: Verb) -> Result<&dyn Editor> {
@@ -62,8 +62,10 @@ impl Machine<'_> {
             (B::EdInsert, [text]) => self.editor(Verb::Write)?.insert(text.as_str()?),
             (B::EdAccept, []) => self.editor(Verb::Write)?.accept(),
             (B::BindKey, [key, block]) => {
+                let stack = self.world.context("bind a key")?.stack().clone();
+                let code = block.clone();
                 self.editor(Verb::Write)?
-                    .bind(key.as_str()?, Block(block.clone()))
+                    .bind(key.as_str()?, Block { code, stack })
                     .map_err(Error::new)?;
             }
             _ => misdirected(builtin),
@@ -72,8 +74,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn hand_over_terminal(&mut self, body: &Value, want: Want) -> Result<Step> {
-        self.editor(Verb::Tui)?.suspend();
-        self.then(Pending::ResumeEditor);
+        // The editor has let go of the terminal already: it does so whenever a script runs.
+        self.editor(Verb::Tui)?;
         Ok(Step::force(body.clone(), want))
     }
 }

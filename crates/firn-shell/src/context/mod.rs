@@ -18,7 +18,8 @@ pub(crate) use self::scratch::Scratch;
 pub(crate) use self::trail::Trail;
 use crate::builtins::Editor;
 use crate::error::{Error, Result, Site};
-use crate::process::{Grouping, Jobs};
+use crate::locked;
+use crate::process::{Cancel, Grouping, Jobs};
 use crate::session::{Prepare, RefusalHook};
 use crate::value::{Fields, Value};
 use crate::worker::Worker;
@@ -35,6 +36,22 @@ pub(crate) struct Host {
     pub(crate) scratch: Scratch,
     pub(crate) workers: Mutex<Vec<Arc<Worker>>>,
     pub(crate) jobs: Arc<Jobs>,
+    pub(crate) wound_up: OnceLock<()>,
+}
+
+impl Host {
+    /// Ends the jobs and workers, and removes the temporary files. A second caller waits for that.
+    pub(crate) fn wind_up(&self, session: &Cancel) {
+        self.wound_up.get_or_init(|| {
+            self.jobs.end_all();
+            // A worker's clean-up may start another.
+            while let Some(worker) = { locked(&self.workers).pop() } {
+                worker.stop();
+                let _ = worker.wait(&session.for_clean_up());
+            }
+            self.scratch.remove();
+        });
+    }
 }
 
 /// Cheap to clone: a scope keeps the one outside it, and a worker takes its own.

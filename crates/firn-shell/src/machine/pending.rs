@@ -43,7 +43,6 @@ pub(crate) enum Pending {
     Answer,
     /// The value is the bindings of the module with this name.
     Remember(String),
-    ResumeEditor,
 }
 
 impl Machine<'_> {
@@ -104,10 +103,6 @@ impl Machine<'_> {
             (Pending::Answer, result) => self.write_answer(&result?),
             (Pending::Remember(name), result) => result
                 .inspect(|bindings| drop(locked(&self.modules).insert(name, bindings.clone()))),
-            (Pending::ResumeEditor, result) => {
-                self.world.context("edit a line")?.editor()?.resume();
-                result
-            }
         };
         value.map(Step::Done)
     }

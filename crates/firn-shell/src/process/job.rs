@@ -229,7 +229,7 @@ fn give_terminal(group: Pid) {
     let _ = take_terminal(raw(group));
 }
 
-fn set_modes(modes: Option<Termios>) {
+pub(super) fn set_modes(modes: Option<Termios>) {
     if let Some(modes) = modes {
         let _ = tcsetattr(stdin(), OptionalActions::Drain, &modes);
     }

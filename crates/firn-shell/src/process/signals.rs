@@ -7,10 +7,14 @@ use std::time::Duration;
 
 use firn_sandbox::internal::is_ignored;
 use rustix::process::Signal;
+use rustix::stdio::stdin;
+use rustix::termios::tcgetattr;
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
-use super::{Cancel, Jobs, orphans};
+use super::job::set_modes;
+use super::{Cancel, orphans};
+use crate::context::Host;
 use crate::new_thread;
 
 const ENDING: [Signal; 3] = [Signal::INT, Signal::TERM, Signal::HUP];
@@ -44,17 +48,20 @@ pub(crate) fn serve_script(cancel: &Cancel) -> io::Result<()> {
 }
 
 /// Ctrl-C stops the line that is running. A hang-up or SIGTERM stops everything under `session`.
-pub(crate) fn serve_prompt(session: Cancel, jobs: Arc<Jobs>) -> io::Result<()> {
+pub(crate) fn serve_prompt(session: Cancel, host: Arc<Host>) -> io::Result<()> {
     // Catching these, unlike ignoring them, does not pass to programs.
     let survived = [Signal::INT, Signal::QUIT, Signal::TSTP];
     let ending = ENDING.into_iter().filter(|&signal| !is_ignored(signal));
+    let modes = tcgetattr(stdin()).ok();
     watch(ending.chain(survived), move |signal| {
-        match (signal, jobs.foreground()) {
+        match (signal, host.jobs.foreground()) {
             (Signal::INT, Some(line)) => line.first_live().stop(signal),
             (Signal::TERM | Signal::HUP, line) => {
                 session.stop(signal);
                 if line.is_none() {
-                    jobs.end_all();
+                    // The line editor is waiting for a key, and will get no chance to tidy up.
+                    set_modes(modes.clone());
+                    host.wind_up(&session);
                     let _ = emulate_default_handler(signal.as_raw());
                 }
             }

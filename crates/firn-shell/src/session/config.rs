@@ -68,6 +68,7 @@ impl Config {
             scratch: Scratch::new(temporary.unwrap_or_else(|| "/tmp".into())),
             workers: Default::default(),
             jobs: Default::default(),
+            wound_up: Default::default(),
         };
         Context::new(host, self.stack, self.cwd.into(), env)
     }

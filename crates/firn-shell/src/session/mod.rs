@@ -63,7 +63,7 @@ impl Session {
     /// A session for [`Self::run_line`], which takes over the process's signals.
     pub fn for_prompt(config: Config) -> Result<Self> {
         let session = Self::new(config);
-        signals::serve_prompt(session.cancel.clone(), session.context.host.jobs.clone())?;
+        signals::serve_prompt(session.cancel.clone(), session.context.host.clone())?;
         Ok(session)
     }
 
@@ -114,23 +114,20 @@ impl Session {
     pub fn force(&mut self, block: &Block) -> Result<Answer> {
         const NAME: &str = "a key's block";
         let cwd = Arc::new(Mutex::new(self.context.cwd.clone()));
-        let (block, reached) = (block.0.clone(), cwd.clone());
-        let result = as_job(
-            NAME,
-            self.context.clone(),
-            &self.cancel,
-            move |context, cancel| {
-                let mut machine = Machine::new(
-                    World::Shell(context),
-                    Streams::inherited(),
-                    Meter::until(cancel),
-                    Source::new(NAME, ""),
-                );
-                let result = machine.call(block, None, Want::STREAM);
-                *locked(&reached) = machine.surroundings().cwd().into();
-                result
-            },
-        );
+        let mut context = self.context.clone();
+        context.set_stack(block.stack.clone());
+        let (block, reached) = (block.code.clone(), cwd.clone());
+        let result = as_job(NAME, context, &self.cancel, move |context, cancel| {
+            let mut machine = Machine::new(
+                World::Shell(context),
+                Streams::inherited(),
+                Meter::until(cancel),
+                Source::new(NAME, ""),
+            );
+            let result = machine.call(block, None, Want::STREAM);
+            *locked(&reached) = machine.surroundings().cwd().into();
+            result
+        });
         self.context.cwd = locked(&cwd).clone();
         result.map(Answer)
     }
@@ -227,14 +224,7 @@ fn as_job(
 
 impl Drop for Session {
     fn drop(&mut self) {
-        let host = &self.context.host;
-        host.jobs.end_all();
-        // A worker's clean-up may start another.
-        while let Some(worker) = { locked(&host.workers).pop() } {
-            worker.stop();
-            let _ = worker.wait(&self.cancel.for_clean_up());
-        }
-        host.scratch.remove();
+        self.context.host.wind_up(&self.cancel);
     }
 }
 

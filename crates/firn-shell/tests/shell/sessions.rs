@@ -86,14 +86,6 @@ impl Editor for Recorder {
         self.note(format!("bind {key}"));
         Ok(())
     }
-
-    fn suspend(&self) {
-        self.note("suspend");
-    }
-
-    fn resume(&self) {
-        self.note("resume");
-    }
 }
 
 #[test]
@@ -126,14 +118,7 @@ fn each_editor_builtin_needs_its_verb() {
     }
     assert_eq!(
         *editor.0.lock().unwrap(),
-        [
-            "set ab 2",
-            "insert c",
-            "accept",
-            "bind ctrl-t",
-            "suspend",
-            "resume"
-        ]
+        ["set ab 2", "insert c", "accept", "bind ctrl-t",]
     );
     Bench::new().fails("_ed-get", 1, "prompt");
 }

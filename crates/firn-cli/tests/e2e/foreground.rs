@@ -1,0 +1,176 @@
+//! `firn run` on a terminal, started from a shell with job control: it behaves as its program would.
+
+use crate::fixture::{FIRN, Fixture};
+use crate::terminal::{CTRL_C, CTRL_Z, POLICIES, READER, Terminal, reader_is_gone};
+
+/// Runs a test once for each policy, at the prompt of a bash in which `$RUN` is `firn run`.
+fn in_bash(test: impl Fn(&Fixture, &mut Terminal)) {
+    for policy in POLICIES {
+        let fixture = Fixture::new();
+        let mut bash = Terminal::command(&fixture, "bash");
+        let run = format!("{FIRN} run {} --", policy.join(" "));
+        eprintln!("{run}");
+        bash.args(["--norc", "-i"])
+            .env("PS1", "$? ❯ ")
+            .env("RUN", run);
+        test(&fixture, &mut Terminal::of(&mut bash));
+    }
+}
+
+#[test]
+fn ctrl_c_ends_the_program_and_the_script_that_ran_firn() {
+    in_bash(|fixture, bash| {
+        fixture.program("script", &format!("$RUN {READER}\ntouch went-on"));
+        fixture.write("script.ral", READER);
+        let repeat = |command| format!("for n in 1 2; do {command}; touch went-on; done");
+        let loops = [format!("$RUN {READER}"), "${RUN/ run / } script.ral".into()].map(repeat);
+        for script in ["sh script", "bash script", &loops[0], &loops[1]] {
+            bash.start(script);
+            bash.until_prompt(CTRL_C);
+            assert!(!fixture.exists("went-on"), "{script}");
+            assert!(bash.last_line().ends_with("130 ❯"), "{}", bash.screen());
+            assert!(reader_is_gone(fixture));
+        }
+    });
+}
+
+#[test]
+fn a_program_that_handles_ctrl_c_hears_it_once_and_goes_on() {
+    in_bash(|fixture, bash| {
+        let handler = "trap 'echo x >>heard; echo handled' INT; echo ready";
+        fixture.program(
+            "patient",
+            &format!("{handler}; until read -r line; do :; done"),
+        );
+        bash.start("$RUN sh patient");
+        bash.press(CTRL_C);
+        bash.await_ending("handled");
+        bash.until_prompt("enough\r");
+        assert_eq!(bash.last_line(), "0 ❯");
+        assert_eq!(fixture.read("heard"), "x\n");
+    });
+}
+
+#[test]
+fn ctrl_z_stops_the_program_and_fg_gives_it_the_terminal_again() {
+    in_bash(|fixture, bash| {
+        for ending in ["> out", "| cat > out"] {
+            bash.start(&format!("$RUN {READER} {ending}"));
+            assert!(bash.until_prompt(CTRL_Z).contains("Stopped"));
+            assert_eq!(bash.enter("echo for bash"), "for bash");
+            bash.start("fg >/dev/null $(echo ready >&2)");
+            bash.until_prompt("for the program\r");
+            assert_eq!(bash.last_line(), "0 ❯");
+            assert_eq!(fixture.read("out"), "for the program\n");
+        }
+    });
+}
+
+#[test]
+fn a_job_that_ends_in_the_background_leaves_the_terminal_to_the_shell() {
+    in_bash(|fixture, bash| {
+        fixture.program(
+            "waiter",
+            "echo ready; until [ -e go ]; do sleep 0.1; done; exit 3",
+        );
+        bash.start("$RUN bash waiter");
+        bash.until_prompt(CTRL_Z);
+        bash.enter("bg; touch go; wait %1");
+        assert_eq!(bash.last_line(), "3 ❯");
+        assert_eq!(bash.enter("echo alive"), "alive");
+    });
+}
+
+#[test]
+fn a_background_job_that_reads_the_terminal_stops_until_fg() {
+    in_bash(|fixture, bash| {
+        bash.enter("$RUN head -n 1 > out & wait %1");
+        assert!(bash.enter("jobs").contains("Stopped"), "{}", bash.screen());
+        bash.start("fg >/dev/null $(echo ready >&2)");
+        bash.until_prompt("typed\r");
+        assert_eq!(fixture.read("out"), "typed\n");
+    });
+}
+
+#[test]
+fn the_program_hears_of_a_new_window_size() {
+    in_bash(|fixture, bash| {
+        let handler = "trap 'stty size </dev/tty; exit' WINCH";
+        fixture.program(
+            "sizer",
+            &format!("{handler}; echo ready; while :; do sleep 0.1; done"),
+        );
+        for (ending, columns) in [("", 99), ("| cat", 88)] {
+            bash.start(&format!("$RUN sh sizer {ending}"));
+            bash.resize(columns);
+            bash.await_screen(|screen| {
+                screen.contains(&format!(" {columns}\n")) && screen.ends_with('❯')
+            });
+        }
+    });
+}
+
+#[test]
+fn a_script_has_the_terminal_back_however_the_program_ends() {
+    in_bash(|fixture, bash| {
+        for program in [
+            "true",
+            "sh -c 'kill -KILL $$'",
+            "bash --norc -ic 'sleep 0; kill -KILL $$'",
+        ] {
+            // Without a sandbox firn does not touch the terminal, so this is as it is without firn.
+            if program.starts_with("bash") && bash.enter("echo $RUN").contains("dangerous") {
+                continue;
+            }
+            fixture.program("script", &format!("$RUN {program}\n{READER} > out"));
+            bash.start("./script");
+            bash.until_prompt("typed\r");
+            assert_eq!(
+                fixture.read("out"),
+                "typed\n",
+                "{program}: {}",
+                bash.screen()
+            );
+        }
+    });
+}
+
+#[test]
+fn a_later_stage_of_a_pipeline_keeps_the_terminal() {
+    in_bash(|fixture, bash| {
+        let pager = format!("{{ read -r first; {READER} </dev/tty >out; touch go; }}");
+        bash.start(&format!(
+            "$RUN sh -c 'echo; until [ -e go ]; do sleep 0.1; done' | {pager}"
+        ));
+        bash.until_prompt("q\r");
+        assert_eq!(fixture.read("out"), "q\n");
+    });
+}
+
+#[test]
+fn a_confined_shell_has_job_control_of_its_own() {
+    in_bash(|fixture, bash| {
+        assert_eq!(bash.enter("$RUN env PS1='inner ❯ ' bash --norc"), "");
+        bash.start(&format!("{READER} > out"));
+        assert!(bash.until_prompt(CTRL_Z).contains("Stopped"));
+        assert_eq!(bash.last_line(), "inner ❯");
+        bash.start("fg >/dev/null $(echo ready >&2)");
+        bash.until_prompt("typed\r");
+        assert_eq!(fixture.read("out"), "typed\n");
+        bash.enter("exit 7");
+        assert_eq!(bash.last_line(), "7 ❯");
+    });
+}
+
+#[test]
+fn closing_the_terminal_ends_the_program() {
+    in_bash(|fixture, bash| {
+        bash.start(&format!(
+            "$RUN {}",
+            READER.replace("head -n 1", "sleep 600")
+        ));
+        assert!(!reader_is_gone(fixture));
+        bash.hang_up();
+        bash.await_that(|| reader_is_gone(fixture));
+    });
+}
