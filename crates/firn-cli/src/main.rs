@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    check, diff, doctor, init, learn, run, script, show, why,
+    check, completions, diff, doctor, init, learn, man_pages, run, script, show, why,
 };
 
 /// A typed capability shell and sandbox
@@ -55,6 +55,10 @@ enum Command {
     Learn(learn::Args),
     /// Find out what this host can enforce
     Doctor(doctor::Args),
+    /// Print a completion script for another shell
+    Completions(completions::Args),
+    /// Write the manual pages
+    ManPages(man_pages::Args),
 }
 
 fn main() -> ExitCode {
@@ -89,6 +93,8 @@ fn dispatch(cli: &Cli) -> status::Outcome {
         Some(Command::Init(args)) => init::main(args),
         Some(Command::Learn(args)) => learn::main(args),
         Some(Command::Doctor(args)) => doctor::main(args),
+        Some(Command::Completions(args)) => completions::main(args),
+        Some(Command::ManPages(args)) => man_pages::main(args),
     }
 }
 

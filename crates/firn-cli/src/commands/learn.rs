@@ -18,6 +18,7 @@ use crate::policy_args::Fallback;
 use crate::status::Outcome;
 
 #[derive(clap::Args, Debug)]
+#[group(skip)]
 pub(crate) struct Args {
     /// Where to write the profile
     #[arg(short, long, value_name = "FILE")]

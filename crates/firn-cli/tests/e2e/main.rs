@@ -20,6 +20,7 @@ mod init;
 mod inspect;
 mod interactive;
 mod learn;
+mod reference;
 mod run;
 mod scripts;
 mod toolchains;

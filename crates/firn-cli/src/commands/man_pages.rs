@@ -1,0 +1,23 @@
+//! `firn man-pages`: a manual page for firn and for each subcommand.
+
+use std::fs;
+use std::path::PathBuf;
+
+use clap::{CommandFactory, ValueHint};
+use firn_grant::internal::escaped;
+
+use crate::status::{self, Outcome};
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct Args {
+    /// Where to write them, such as ~/.local/share/man/man1
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    directory: PathBuf,
+}
+
+pub(crate) fn main(Args { directory }: &Args) -> Outcome {
+    fs::create_dir_all(directory)
+        .and_then(|()| clap_mangen::generate_to(crate::Cli::command(), directory))
+        .map_err(|error| format!("cannot write in {}: {error}", escaped(directory)))?;
+    Ok(status::SUCCESS)
+}
