@@ -1,0 +1,83 @@
+//! `grant` blocks, as the programs inside them meet them.
+
+use crate::fixture::{Fixture, SECRET};
+
+const HERE: &str = "grant [fs: [write: [`cwd .]]]";
+
+#[test]
+fn every_way_to_start_a_program_confines_it() {
+    for way in [
+        "leak",
+        "let text = leak; echo $text",
+        "leak | cat",
+        "echo !{await !{spawn $leak}}[stdout]",
+        "echo !{par { |_| leak } [1, 2]}",
+        "guard { () } $leak",
+        "audit $leak",
+        "within [handlers: [git: { |_| leak }]] { git }",
+        "grant [fs: [write: [`absolute /]]] $leak",
+    ] {
+        let fixture = Fixture::new();
+        let leak = "let leak = { sh -c 'echo started; cat ../outside/secret; true' }";
+        let run = |scope| fixture.firn(&["-c", &format!("{leak}; {scope} {{ {way} }}")]);
+        run("").says(SECRET);
+        run(HERE).succeeds().says("started").lacks(SECRET);
+    }
+}
+
+#[test]
+fn neighbouring_grants_do_not_share_authority() {
+    let fixture = Fixture::new();
+    let script = "mkdir a b
+        for [a, b, a] { |place| grant [fs: [read: [`cwd .], write: [`cwd $place]]] {
+            sh -c 'echo $0 >> a/f; echo $0 >> b/f; true' $place 2> /dev/null
+        } }
+        cat a/f b/f ../outside/secret";
+    let expected = format!("a\na\nb\n{SECRET}");
+    fixture.firn(&["-c", script]).prints(&expected);
+}
+
+#[test]
+fn a_program_sees_what_the_script_has_just_written() {
+    let fixture = Fixture::new();
+    let script = "grant [fs: [write: [`cwd log]]] {
+        for [a, b] { |text| echo $text > log; sh -c 'cat log; echo c >> log'; cat < log }
+        let f = temp-file; echo d > $f; cat $f
+        let d = temp-dir; touch \"$d/e\"; echo ...!{list-dir $d}
+    }";
+    let expected = "a\na\nc\nb\nb\nc\nd\ne\n";
+    fixture.firn(&["-c", script]).succeeds().prints(expected);
+}
+
+#[test]
+fn a_trail_holds_what_the_kernel_refused() {
+    let fixture = Fixture::new();
+    let script = format!(
+        "let r = audit {{ {HERE} {{ sh -c 'touch made; cat ../outside/secret' }} }}
+        for $r[trail] {{ |refusal| echo $refusal[request] }}"
+    );
+    for flags in [&[][..], &["--explain"]] {
+        let outcome = fixture.firn(&[flags, &["-c", &script]].concat());
+        let trail: Vec<_> = outcome.succeeds().stdout.lines().collect();
+        assert!(trail.iter().any(|it| it.ends_with("/secret")), "{outcome}");
+        assert!(!trail.iter().any(|it| it.ends_with("/made")), "{outcome}");
+    }
+}
+
+#[cfg(feature = "bundled")]
+#[test]
+fn bundled_tools_need_no_path_and_are_confined() {
+    let fixture = Fixture::new();
+    let run = |script: &str| fixture.firn(&["-c", script]);
+    let all = "mkdir d; to-lines [a, b] > f; cp f d; mv d/f d/g; ln -s g d/l; rm f
+        ls d; cat d/l | head -n 1; tail -n 1 d/g; wc -l < d/g";
+    run(&format!("within [env: [PATH: /nowhere]] {{ {all} }}")).prints("g\nl\na\nb\n2\n");
+
+    let only_cat = "grant [fs: [read: [`cwd .]], exec: [allow: [`name cat]]]";
+    run(&format!("{only_cat} {{ cat --version }}")).says("uutils");
+    run("cat ../outside/secret").prints(SECRET);
+    let outcome = run(&format!("{only_cat} {{ cat d/g ../outside/secret }}"));
+    outcome.exits(1).prints("a\nb\n");
+    run(&format!("{only_cat} {{ ls }}")).exits(126);
+    run("grant [exec: [allow: [`dir `system], deny: [`name cat]]] { cat d/g }").exits(126);
+}
