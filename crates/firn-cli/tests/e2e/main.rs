@@ -14,6 +14,7 @@ mod terminal;
 
 mod bases;
 mod diff;
+mod examples;
 mod explain;
 mod foreground;
 mod grant_blocks;
@@ -22,6 +23,7 @@ mod inspect;
 mod interactive;
 mod interrupts;
 mod learn;
+mod manual;
 mod reference;
 mod run;
 mod scripts;
