@@ -9,6 +9,8 @@ mod connections;
 mod dial;
 mod egress;
 mod environment;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod head;
 mod host;
 mod http;

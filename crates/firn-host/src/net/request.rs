@@ -4,7 +4,6 @@
 //! could ride behind it to a host that was never judged.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
 
 use super::head::{HOP_HEADERS, LONGEST_HEAD, MOST_HEADERS, is_one_of, push_header};
 use super::host::{Destination, NetError};
@@ -147,10 +146,10 @@ impl Body {
         body.ok_or(BadRequest::Length)
     }
 
-    pub(super) fn copy(self, from: impl Read, mut to: &TcpStream) -> io::Result<()> {
+    pub(super) fn copy(self, from: impl Read, mut to: impl Write) -> io::Result<()> {
         let mut from = BufReader::with_capacity(32 * 1024, from);
         if let Self::Sized(length) = self {
-            return copy_exactly(&mut from, to, length);
+            return copy_exactly(&mut from, &mut to, length);
         }
         loop {
             let Ok(httparse::Status::Complete((_, length))) =
@@ -163,7 +162,7 @@ impl Body {
                 return to.write_all(b"0\r\n\r\n");
             }
             to.write_all(format!("{length:x}\r\n").as_bytes())?;
-            copy_exactly(&mut from, to, length)?;
+            copy_exactly(&mut from, &mut to, length)?;
             if line(&mut from)? != b"\r\n" {
                 return Err(io::ErrorKind::InvalidData.into());
             }
@@ -178,8 +177,8 @@ fn line(from: &mut impl BufRead) -> io::Result<Vec<u8>> {
     Ok(line)
 }
 
-fn copy_exactly(from: &mut impl BufRead, mut to: &TcpStream, length: u64) -> io::Result<()> {
-    if io::copy(&mut from.take(length), &mut to)? < length {
+fn copy_exactly(from: &mut impl BufRead, to: &mut impl Write, length: u64) -> io::Result<()> {
+    if io::copy(&mut from.take(length), to)? < length {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
     Ok(())

@@ -40,36 +40,34 @@ impl Read for Handshake<'_> {
     }
 }
 
-impl Handshake<'_> {
-    fn fixed<const N: usize>(&mut self) -> io::Result<[u8; N]> {
-        let mut bytes = [0; N];
-        self.read_exact(&mut bytes).map(|()| bytes)
-    }
+fn fixed<const N: usize>(from: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    from.read_exact(&mut bytes).map(|()| bytes)
+}
 
-    fn counted(&mut self) -> io::Result<Vec<u8>> {
-        let [length] = self.fixed()?;
-        let mut bytes = vec![0; length.into()];
-        self.read_exact(&mut bytes).map(|()| bytes)
-    }
+fn counted_bytes(from: &mut impl Read) -> io::Result<Vec<u8>> {
+    let [length] = fixed(from)?;
+    let mut bytes = vec![0; length.into()];
+    from.read_exact(&mut bytes).map(|()| bytes)
+}
 
-    /// A request or a reply: its command or status, and its address unless that is malformed.
-    fn message(&mut self) -> io::Result<(u8, Option<Destination>)> {
-        let [_, code, _, kind] = self.fixed()?;
-        let host = match kind {
-            IPV4 => Some(IpAddr::from(self.fixed::<4>()?).into()),
-            IPV6 => Some(IpAddr::from(self.fixed::<16>()?).into()),
-            NAME => String::from_utf8_lossy(&self.counted()?)
-                .parse::<Host>()
-                .ok(),
-            _ => return Ok((code, None)),
-        };
-        let port = u16::from_be_bytes(self.fixed()?);
-        Ok((
-            code,
-            host.filter(|_| port != 0)
-                .map(|host| Destination { host, port }),
-        ))
-    }
+/// A request or a reply: its command or status, and its address unless that is malformed.
+pub(super) fn message(from: &mut impl Read) -> io::Result<(u8, Option<Destination>)> {
+    let [_, code, _, kind] = fixed(from)?;
+    let host = match kind {
+        IPV4 => Some(IpAddr::from(fixed::<4>(from)?).into()),
+        IPV6 => Some(IpAddr::from(fixed::<16>(from)?).into()),
+        NAME => String::from_utf8_lossy(&counted_bytes(from)?)
+            .parse::<Host>()
+            .ok(),
+        _ => return Ok((code, None)),
+    };
+    let port = u16::from_be_bytes(fixed(from)?);
+    Ok((
+        code,
+        host.filter(|_| port != 0)
+            .map(|host| Destination { host, port }),
+    ))
 }
 
 pub(super) fn serve(
@@ -82,13 +80,13 @@ pub(super) fn serve(
         stream: client,
         deadline,
     };
-    handshake.fixed::<1>()?;
-    if !handshake.counted()?.contains(&NO_LOGIN) {
+    fixed::<1>(&mut handshake)?;
+    if !counted_bytes(&mut handshake)?.contains(&NO_LOGIN) {
         return client.write_all(&[VERSION, NO_METHOD]);
     }
     client.write_all(&[VERSION, NO_LOGIN])?;
     let mut reply = |status| client.write_all(&[VERSION, status, 0, IPV4, 0, 0, 0, 0, 0, 0]);
-    let destination = match handshake.message()? {
+    let destination = match message(&mut handshake)? {
         (CONNECT, Some(destination)) => destination,
         (CONNECT, None) => return reply(BAD_ADDRESS),
         _ => return reply(UNKNOWN_COMMAND),
@@ -113,11 +111,11 @@ pub(super) fn connect(
     } else {
         &[VERSION, 1, NO_LOGIN]
     })?;
-    match (handshake.fixed()?, login) {
+    match (fixed(&mut handshake)?, login) {
         ([VERSION, NO_LOGIN], _) => {}
         ([VERSION, PASSWORD], Some(Login { user, password })) => {
             stream.write_all(&[vec![1], counted(user)?, counted(password)?].concat())?;
-            if !matches!(handshake.fixed()?, [_, SUCCEEDED]) {
+            if !matches!(fixed(&mut handshake)?, [_, SUCCEEDED]) {
                 return Err(io::Error::other("it rejected the user name or password"));
             }
         }
@@ -140,7 +138,7 @@ pub(super) fn connect(
         ]
         .concat(),
     )?;
-    match handshake.message()? {
+    match message(&mut handshake)? {
         (SUCCEEDED, _) => Ok(()),
         (status, _) => Err(io::Error::other(format!(
             "it answered with SOCKS5 error {status}"

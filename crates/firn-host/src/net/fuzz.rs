@@ -1,0 +1,83 @@
+//! What must hold of the proxy's parsers, whatever they are sent. `fuzz/` drives this.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a finding is reported")]
+
+use super::head::{MOST_HEADERS, Response, is_one_of};
+use super::host::Destination;
+use super::request::{Body, Plain, Request};
+use super::socks;
+
+/// Reads `bytes` as an HTTP request with its body, as a response, and as a SOCKS5 request.
+pub fn examine(bytes: &[u8]) {
+    match Request::parse(bytes) {
+        Ok(Request::Tunnel(destination)) => has_one_spelling(&destination),
+        Ok(Request::Plain(plain)) => goes_where_it_was_judged_to(&plain),
+        Err(error) => assert!(!error.to_string().contains(char::is_control)),
+    }
+    if let Ok(response) = Response::parse(bytes) {
+        assert_eq!(bytes_after_head(&response.closing), Some(0));
+    }
+    if let Ok((_, Some(destination))) = socks::message(&mut &*bytes) {
+        has_one_spelling(&destination);
+    }
+    let body = &bytes[bytes.len() - bytes_after_head(bytes).unwrap_or(bytes.len())..];
+    if let Some(chunks) = forwarded_chunks(body) {
+        let followed = [&chunks, body].concat();
+        assert_eq!(forwarded_chunks(&followed), Some(chunks));
+    }
+}
+
+fn has_one_spelling(destination: &Destination) {
+    let text = destination.to_string();
+    assert!(text.bytes().all(|byte| byte.is_ascii_graphic()));
+    assert_eq!(text.parse().as_ref(), Ok(destination));
+}
+
+fn goes_where_it_was_judged_to(plain: &Plain) {
+    has_one_spelling(&plain.destination);
+    let head = plain.head(None);
+    let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS + 2];
+    let mut sent = httparse::Request::new(&mut headers);
+    assert_eq!(
+        sent.parse(&head),
+        Ok(httparse::Status::Complete(head.len()))
+    );
+    assert!(sent.path.unwrap().starts_with('/'));
+
+    let values = |names: &[&str]| -> Vec<_> {
+        let named = sent
+            .headers
+            .iter()
+            .filter(|header| is_one_of(header, names));
+        named.map(|header| header.value).collect()
+    };
+    let host = |value| Destination::parse(str::from_utf8(value).unwrap(), 80).unwrap();
+    let hosts: Vec<_> = values(&["host"]).into_iter().map(host).collect();
+    assert_eq!(hosts, std::slice::from_ref(&plain.destination));
+    assert!(values(&["content-length", "transfer-encoding"]).len() <= 1);
+    assert!(values(&["proxy-authorization"]).is_empty());
+}
+
+fn bytes_after_head(bytes: &[u8]) -> Option<usize> {
+    let start = bytes.windows(4).position(|four| four == b"\r\n\r\n")?;
+    Some(bytes.len() - start - 4)
+}
+
+fn forwarded_chunks(body: &[u8]) -> Option<Vec<u8>> {
+    let mut forwarded = Vec::new();
+    Body::Chunked.copy(body, &mut forwarded).ok()?;
+    Some(forwarded)
+}
+
+#[test]
+fn the_properties_hold_of_each_kind_of_input() {
+    for bytes in [
+        &b"CONNECT A.test.:443 HTTP/1.1\r\n\r\n"[..],
+        b"POST http://a.test?q HTTP/1.1\r\nHost: b.test\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n",
+        b"HTTP/1.0 200 OK\r\nConnection: keep-alive\r\n\r\n",
+        b"\x05\x01\x00\x03\x06a.test\x00\x50",
+        b"\x1b[2J",
+    ] {
+        examine(bytes);
+    }
+}

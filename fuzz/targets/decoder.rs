@@ -1,0 +1,89 @@
+//! Records through the decoder, frozen against a scratch tree, and then judged.
+
+#![no_main]
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::sync::LazyLock;
+
+use firn_fuzz::assert_harmless;
+use firn_fuzz::records::Records;
+use firn_grant::internal::compare;
+use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
+use firn_lang::{NoModules, Source, check_profile};
+use libfuzzer_sys::arbitrary::{Result, Unstructured};
+
+static ROOT: LazyLock<String> = LazyLock::new(|| {
+    let scratch = tempfile::tempdir().unwrap().keep().canonicalize().unwrap();
+    // Deep enough that a path's `..` stay inside.
+    let root = scratch.join("1/2/3/4");
+    let project = root.join("home/project");
+    fs::create_dir_all(project.join("src")).unwrap();
+    fs::create_dir(root.join("bin")).unwrap();
+    fs::write(project.join("file"), "").unwrap();
+    fs::write(root.join("bin/tool"), "").unwrap();
+    for (link, target) in [("out", "../../bin"), ("loop", "loop"), ("dangling", "none")] {
+        symlink(target, project.join(link)).unwrap();
+    }
+    root.display().to_string()
+});
+
+fn decode(record: &Data, ctx: &FreezeCtx) -> Option<Policy> {
+    let decoded = Policy::decode(record, ctx);
+    let decoded = decoded.inspect_err(|error| assert_harmless(&error.to_string()));
+    let (policy, warnings) = decoded.ok()?;
+    for warning in warnings {
+        assert_harmless(&warning.to_string());
+    }
+    // The checker takes whatever the decoder does. An empty record has no spelling.
+    let text = format!("return {record}");
+    if !text.contains("[:]")
+        && let Err(error) = check_profile(Source::new("profile", text), &mut NoModules)
+    {
+        panic!("{error}");
+    }
+    Some(policy)
+}
+
+fn over_the_wire(policy: &Policy) -> Policy {
+    serde_json::from_str(&serde_json::to_string(policy).unwrap()).unwrap()
+}
+
+fn examine(mut records: Records) -> Result<()> {
+    let variables = [("HOME", "home"), ("PATH", "bin"), ("TMPDIR", "tmp")];
+    let variables = variables.map(|(name, below)| (name, format!("{}/{below}", *ROOT)));
+    let ctx = FreezeCtx::new(format!("{}/home/project", *ROOT), variables);
+    let push = |stack: &GrantStack, policy| stack.push(policy, Origin::new("a layer"));
+
+    let (mut stack, mut remote) = (GrantStack::root(), GrantStack::root());
+    while !records.bytes.is_empty() && stack.layers().len() < 3 {
+        let Some(policy) = decode(&records.grant()?, &ctx) else {
+            break;
+        };
+        remote = push(&remote, over_the_wire(&policy));
+        let narrowed = push(&stack, policy);
+        assert!(
+            compare(&stack, &narrowed).gained.is_empty(),
+            "a layer widened"
+        );
+        narrowed.projection();
+
+        let path = ctx.cwd().join(records.path()?);
+        let requests = [Request::Read, Request::Write, Request::Run];
+        for request in requests.map(|request| request(path.clone())) {
+            let verdict = narrowed.judge(request.clone());
+            assert_eq!(verdict.is_ok(), remote.judge(request.clone()).is_ok());
+            match verdict {
+                Ok(()) => assert!(stack.judge(request).is_ok(), "a layer widened"),
+                Err(refusal) => assert_harmless(&refusal.to_string()),
+            }
+        }
+        stack = narrowed;
+    }
+    Ok(())
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let bytes = Unstructured::new(bytes);
+    let _ = examine(Records { bytes, root: &ROOT });
+});

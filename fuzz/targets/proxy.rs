@@ -1,0 +1,5 @@
+//! What a client or a server sends to the proxy. Nothing is connected.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| firn_host::net::fuzz::examine(bytes));
