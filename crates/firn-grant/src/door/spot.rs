@@ -94,8 +94,11 @@ impl Spot {
         let wants_directory = bytes.ends_with(b"/") || bytes.ends_with(b"/.");
         let follow = follow || wants_directory;
         let mut walk = walk(&mut trail, path, follow);
-        if !cfg!(target_os = "linux") && !matches!(walk.node, Node::Link(_)) {
-            walk.real = true_name(&walk.real);
+        if !cfg!(target_os = "linux") {
+            walk.real = match (&walk.node, walk.real.parent().zip(walk.real.file_name())) {
+                (Node::Link(_), Some((directory, name))) => true_name(directory).join(name),
+                _ => true_name(&walk.real),
+            };
         }
         Ok(Self {
             trail,

@@ -10,6 +10,8 @@ use foldhash::HashMap;
 use super::walk::{Disk, Node, Walk, walk_from};
 use crate::floor::standard_stream;
 
+const DATA_VOLUME: &str = "/System/Volumes/Data";
+
 /// One look at the disk. It remembers what it saw, so it serves one question and is dropped.
 #[derive(Default)]
 pub(crate) struct Resolver {
@@ -168,10 +170,19 @@ pub(crate) fn true_name(real: &Path) -> PathBuf {
         let plain = super::windows::WindowsPath::parse(&spelled.to_string_lossy());
         return plain.map_or(spelled, |plain| plain.to_string().into());
     }
-    match super::beneath(Path::new("/System/Volumes/Data"), &spelled) {
-        Some(rest) if rest.iter().next().is_some() => Path::new("/").join(rest),
-        _ => spelled,
-    }
+    through_firmlink(&spelled, same_object).unwrap_or(spelled)
+}
+
+/// The usual name of a path on macOS's data volume. Only some of its directories have one, and
+/// `same` tells which.
+fn through_firmlink(path: &Path, same: impl Fn(&Path, &Path) -> bool) -> Option<PathBuf> {
+    let usual = |path| Some(Path::new("/").join(super::beneath(Path::new(DATA_VOLUME), path)?));
+    let mut names = path
+        .ancestors()
+        .map_while(|above| Some((above, usual(above)?)));
+    // The two volumes' roots can share a device and a number.
+    let is_linked = names.any(|(above, usual)| usual.parent().is_some() && same(above, &usual));
+    usual(path).filter(|_| is_linked)
 }
 
 /// The start of a regular file that firn consults for itself, such as git's configuration.
@@ -187,4 +198,23 @@ pub(crate) fn peek(path: &Path, limit: usize) -> Option<Vec<u8>> {
     let file = fs::File::open(path).ok()?;
     file.take(length).read_to_end(&mut start).ok()?;
     Some(start)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_firmlinked_directory_loses_the_data_volumes_prefix() {
+        let linked = |_: &Path, usual: &Path| {
+            ["/", "/Users", "/usr/local"]
+                .iter()
+                .any(|link| usual == *link)
+        };
+        let usual = |rest| through_firmlink(&Path::new(DATA_VOLUME).join(rest), linked);
+        assert_eq!(usual("Users/me/.ssh"), Some("/Users/me/.ssh".into()));
+        assert_eq!(usual("usr/local/absent"), Some("/usr/local/absent".into()));
+        assert_eq!([usual("usr/bin"), usual("")], [None, None]);
+        assert_eq!(through_firmlink(Path::new("/Users/me"), linked), None);
+    }
 }
