@@ -30,7 +30,7 @@ impl Excluded {
     }
 
     /// The kinds that speak against `access`.
-    pub(crate) fn against(access: Access) -> &'static [Self] {
+    pub fn against(access: Access) -> &'static [Self] {
         match access {
             Access::Read => &[Self::Deny],
             Access::Write => &[Self::Deny, Self::Readonly],

@@ -31,6 +31,8 @@ const FILES: &[&str] = &[
 const FILES: &[&str] = &[
     "/usr", "/bin", "/sbin", "/System/Library", "/System/Cryptexes",
     "/System/Volumes/Preboot/Cryptexes", "/Library/Apple", "/var/db/dyld", "/var/select",
+    // The developer tools in /usr/bin refuse to start unless this says that Xcode's licence is accepted.
+    "/Library/Preferences/com.apple.dt.Xcode.plist",
     "/etc/passwd", "/etc/group", "/etc/hosts", "/etc/resolv.conf", "/etc/services",
     "/etc/protocols", "/etc/localtime", "/var/db/timezone",
     "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf",

@@ -14,7 +14,7 @@ use crate::gateway::Gateway;
 use crate::observation::Observer;
 use crate::{Child, LaunchError, hardening, os, plain};
 
-/// One of the two ways that Linux holds a grant.
+/// A way to hold a grant. Linux has two, and macOS one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Enforcer {
@@ -22,6 +22,9 @@ pub enum Enforcer {
     Envelope,
     /// Landlock and a supervising process, for hosts without user namespaces.
     Supervised,
+    /// The sandbox built into macOS.
+    #[cfg(target_os = "macos")]
+    Seatbelt,
 }
 
 /// The process group that a launch runs in.

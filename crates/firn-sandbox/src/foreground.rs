@@ -35,7 +35,7 @@ impl Command {
             .into_iter()
             .filter(|signal| !signals::is_ignored(*signal))
         {
-            // SAFETY: `forward` reads atomics and makes one system call.
+            // SAFETY: `forward` reads atomics and makes system calls.
             unsafe { signals::handle(signal.as_raw(), forward, libc::SA_RESTART) };
         }
         let had_terminal = self.needs_sandbox() && terminal::in_foreground();
@@ -104,7 +104,14 @@ fn stop_with(child: &Child) -> io::Result<()> {
 
 extern "C" fn forward(number: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
     // SAFETY: the kernel passes a valid `siginfo_t` to an `SA_SIGINFO` handler.
-    let from_terminal = unsafe { (*info).si_pid() == 0 && (*info).si_code > 0 };
+    let from_kernel = unsafe { (*info).si_pid() == 0 && (*info).si_code > 0 };
+    // macOS names the terminal emulator as the sender, so there the signal itself must tell.
+    let from_terminal = match number {
+        libc::SIGINT | libc::SIGQUIT | libc::SIGWINCH if cfg!(target_os = "macos") => {
+            terminal::in_foreground()
+        }
+        _ => from_kernel,
+    };
     match (PROGRAM.get(), Signal::from_named_raw(number)) {
         (None, _) if number != libc::SIGWINCH => EARLY_SIGNAL.store(number, Ordering::SeqCst),
         // The terminal signals the whole group, the program included. A hang-up may be ours alone.

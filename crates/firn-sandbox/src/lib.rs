@@ -15,13 +15,19 @@ mod gateway;
 mod hardening;
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(target_os = "macos")]
+mod macos;
 mod observation;
 mod plain;
+#[cfg(any(target_os = "macos", test))]
+mod seatbelt;
 mod signals;
 mod terminal;
 
 #[cfg(target_os = "linux")]
 use linux as os;
+#[cfg(target_os = "macos")]
+use macos as os;
 
 pub use child::Child;
 pub use command::{Command, Enforcer};

@@ -26,8 +26,15 @@ pub(crate) struct Process {
 pub(crate) struct Target(Arc<AtomicI32>);
 
 pub(crate) fn spawn(command: &mut Command) -> Result<Process, LaunchError> {
-    let program = command.admitted.path().to_owned();
-    let mut process = std::process::Command::new(&program);
+    match prepare(command).spawn() {
+        Ok(child) => Ok(Process::new(&child)),
+        Err(error) => Err(failure(command, error)),
+    }
+}
+
+/// The launch with its streams, group and hardening, and no sandbox.
+pub(crate) fn prepare(command: &mut Command) -> std::process::Command {
+    let mut process = std::process::Command::new(command.admitted.path());
     process
         .arg0(&command.arg0)
         .args(&command.args)
@@ -56,19 +63,20 @@ pub(crate) fn spawn(command: &mut Command) -> Result<Process, LaunchError> {
             });
         },
     }
-    match process.spawn() {
-        Ok(child) => Ok(Process::new(Pid::from_child(&child))),
-        Err(error) => Err(
-            match command.directory.clone().filter(|path| !path.is_dir()) {
-                Some(directory) => Cause::Directory { directory, error }.into(),
-                None => Cause::Exec { program, error }.into(),
-            },
-        ),
+    process
+}
+
+pub(crate) fn failure(command: &Command, error: io::Error) -> LaunchError {
+    let program = command.admitted.path().to_owned();
+    match command.directory.clone().filter(|path| !path.is_dir()) {
+        Some(directory) => Cause::Directory { directory, error }.into(),
+        None => Cause::Exec { program, error }.into(),
     }
 }
 
 impl Process {
-    fn new(pid: Pid) -> Self {
+    pub(crate) fn new(child: &std::process::Child) -> Self {
+        let pid = Pid::from_child(child);
         Self {
             pid,
             target: Target(Arc::new(AtomicI32::new(pid.as_raw_pid()))),

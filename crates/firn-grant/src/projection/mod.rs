@@ -96,6 +96,12 @@ impl Projection {
         self.allowed.regions.of(access).allowances()
     }
 
+    /// Where programs may run: running needs reading too.
+    pub fn runnable(&self) -> Vec<Allowance> {
+        let [run, read] = [Access::Run, Access::Read].map(|access| self.allowed.regions.of(access));
+        run.intersection(read).allowances().to_vec()
+    }
+
     /// The links through which the allowances and the floor are spelled, sorted.
     pub fn links(&self) -> &[Link] {
         &self.allowed.links

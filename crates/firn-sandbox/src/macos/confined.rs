@@ -1,0 +1,94 @@
+//! The caller's handle on one confined command.
+
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rustix::process::Signal;
+
+use super::warden::Warden;
+use crate::child::Change;
+use crate::plain;
+
+pub(crate) struct Confined {
+    process: plain::Process,
+    target: Target,
+    detached: bool,
+    terminal_signal: Option<Signal>,
+    /// `None` once the program has ended.
+    running: Option<Running>,
+}
+
+/// What lasts as long as the program.
+pub(super) struct Running {
+    pub(super) warden: Warden,
+    pub(super) _proxy: Option<Box<dyn Send + Sync>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Target {
+    process: plain::Target,
+    interrupted: Arc<AtomicBool>,
+}
+
+impl Target {
+    pub(crate) fn send(&self, signal: Signal) {
+        self.interrupted
+            .fetch_or(is_a_key(signal), Ordering::SeqCst);
+        self.process.send(signal);
+    }
+}
+
+fn is_a_key(signal: Signal) -> bool {
+    [Signal::INT, Signal::QUIT].contains(&signal)
+}
+
+impl Confined {
+    pub(super) fn new(process: plain::Process, running: Running, detached: bool) -> Self {
+        running.warden.tell(process.id());
+        Self {
+            target: Target {
+                process: process.target(),
+                interrupted: Arc::default(),
+            },
+            process,
+            detached,
+            terminal_signal: None,
+            running: Some(running),
+        }
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.process.id()
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        self.target.clone()
+    }
+
+    /// No process of ours is in the program's group, so this is inferred from how it died.
+    pub(crate) fn terminal_signal(&self) -> Option<Signal> {
+        self.terminal_signal
+            .filter(|_| !self.target.interrupted.load(Ordering::SeqCst))
+    }
+
+    pub(crate) fn wait_change(&mut self) -> io::Result<Change> {
+        let change = self.process.wait_change()?;
+        if let Change::Exited(status) = change {
+            let signal = status.signal().and_then(Signal::from_named_raw);
+            self.terminal_signal = signal.filter(|signal| is_a_key(*signal));
+            self.running = None;
+        }
+        Ok(change)
+    }
+}
+
+impl Drop for Confined {
+    fn drop(&mut self) {
+        if self.running.is_some() && !self.detached {
+            self.target.send(Signal::KILL);
+            while matches!(self.process.wait_change(), Ok(Change::Stopped)) {}
+        }
+    }
+}

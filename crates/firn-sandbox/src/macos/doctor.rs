@@ -1,0 +1,69 @@
+//! What this Mac can enforce, found by a real launch.
+
+use std::path::Path;
+
+use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
+
+use crate::diagnosis::{Diagnosis, Finding};
+use crate::{Command, Enforcer};
+
+const GUARANTEES: [(&str, &str); 4] = [
+    ("Files", "Seatbelt's rules on paths"),
+    ("Programs", "Seatbelt's rules on exec"),
+    ("Network", "Seatbelt's rules on sockets"),
+    (
+        "Other processes",
+        "Seatbelt's rules on signals and services",
+    ),
+];
+
+const LIMITS: [&str; 7] = [
+    "This back end is type-checked and tested against a model of Seatbelt, but has not run on a Mac.",
+    "The names, sizes and times of unreadable files can be looked up, and shared memory is the host's.",
+    "An absent directory on the way to an exclusion or to a write place cannot be made inside; make it first.",
+    "Exclusions are resolved at launch, and do not follow a link that the host makes later.",
+    "Loopback is the host's: offline closes it, and a Managed network opens only its own ports.",
+    "Under a Managed network, programs that ask macOS to verify certificates, as Go's do, cannot.",
+    "Set-user-ID programs, such as ps, do not start.",
+];
+
+pub fn diagnose() -> Diagnosis {
+    let failure = try_a_launch().err().map(|error| error.to_string());
+    let tried = GUARANTEES.map(|(guarantee, mechanism)| Finding {
+        guarantee,
+        held: failure.is_none(),
+        mechanism: failure.clone().unwrap_or_else(|| mechanism.into()),
+        remedy: None,
+    });
+    let watching = Finding {
+        guarantee: "--explain, --audit, learn",
+        held: false,
+        mechanism: super::NO_OBSERVER.into(),
+        remedy: Some(super::SEE_THE_LOG.into()),
+    };
+    Diagnosis {
+        system: format!(
+            "macOS, Darwin {}",
+            rustix::system::uname().release().to_string_lossy()
+        ),
+        enforcer: failure.is_none().then_some(Enforcer::Seatbelt),
+        findings: tried.into_iter().chain([watching]).collect(),
+        limits: LIMITS.map(String::from).into(),
+    }
+}
+
+/// The launch's own probes try the rules.
+fn try_a_launch() -> Result<(), Box<dyn std::error::Error>> {
+    let root = Path::new("/");
+    let fs = Data::record([("read", Data::list([]))]);
+    let record = Data::record([("fs", fs), ("net", Data::tag("offline"))]);
+    let (policy, _) = Policy::decode(&record, &FreezeCtx::of_process()?)?;
+    let stack = GrantStack::root().push(policy, Origin::default());
+    let status = Command::new(stack.admit("/usr/bin/true", root, None)?)
+        .current_dir(root)
+        .status()?;
+    match status.success() {
+        true => Ok(()),
+        false => Err(format!("/usr/bin/true failed inside a sandbox, with {status}").into()),
+    }
+}

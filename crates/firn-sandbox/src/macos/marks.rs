@@ -1,0 +1,50 @@
+//! The two files by which a launch's sandbox is recognised, from inside and from outside.
+
+use std::ffi::CString;
+use std::fs;
+use std::io;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+
+use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
+use rustix::process::Pid;
+
+use super::libsandbox::may_read;
+use crate::seatbelt::Quarters;
+
+#[derive(Clone)]
+pub(super) struct Marks {
+    badge: CString,
+    canary: CString,
+}
+
+impl Marks {
+    /// Writing each also shows that, unconfined, it opens.
+    pub(super) fn create(quarters: &Quarters) -> io::Result<Self> {
+        let create = |path: PathBuf| -> io::Result<_> {
+            fs::write(&path, "")?;
+            Ok(CString::new(path.into_os_string().into_vec())?)
+        };
+        Ok(Self {
+            badge: create(quarters.badge())?,
+            canary: create(quarters.canary())?,
+        })
+    }
+
+    /// Whether the kernel holds the calling process to the profile's rules for them.
+    pub(super) fn bind_this_process(&self) -> bool {
+        let open = |path: &CString, mode| {
+            rustix::fs::open(path.as_c_str(), mode | OFlags::CLOEXEC, Mode::empty())
+        };
+        let refused = |path, mode| matches!(open(path, mode), Err(Errno::PERM));
+        open(&self.badge, OFlags::RDONLY).is_ok()
+            && refused(&self.badge, OFlags::WRONLY)
+            && refused(&self.canary, OFlags::RDONLY)
+    }
+
+    /// A process can leave its group, session and parent, but not its sandbox.
+    pub(super) fn identify(&self, pid: Pid) -> bool {
+        may_read(pid, &self.canary) == Some(false) && may_read(pid, &self.badge) == Some(true)
+    }
+}

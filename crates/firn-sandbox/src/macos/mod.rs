@@ -1,0 +1,192 @@
+//! Enforcement on macOS.
+//!
+//! The caller compiles a Seatbelt profile. The program's process applies it and probes it before
+//! `exec`, and a *warden* ends whatever the program leaves behind.
+
+mod confined;
+mod doctor;
+mod entry;
+mod libsandbox;
+mod marks;
+mod warden;
+
+use std::ffi::OsString;
+use std::fs::{self, Permissions};
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+
+use firn_grant::internal::{Access, Network, Projection};
+use rustix::stdio::{stderr, stdin, stdout};
+use tempfile::TempDir;
+
+use self::confined::Running;
+pub(crate) use self::confined::{Confined, Target};
+pub use self::doctor::diagnose;
+use self::entry::Entry;
+use self::libsandbox::Compiled;
+use self::marks::Marks;
+use self::warden::Warden;
+use crate::command::Group;
+use crate::error::Cause;
+use crate::gateway::{Doors, Gateway};
+use crate::seatbelt::{self, Quarters, Setting};
+use crate::{Command, Enforcer, LaunchError, plain, terminal};
+
+/// The user's own temporary directory has too long a path for the sockets made beneath it.
+const TEMPORARY: &str = "/private/tmp";
+
+const NO_OBSERVER: &str = "macOS shows a program's calls to no ordinary process";
+const SEE_THE_LOG: &str =
+    "`log stream --predicate 'sender == \"Sandbox\"'` lists refusals, and `firn why` explains one";
+
+/// A Seatbelt sandbox has no set-up that a later launch could share.
+#[derive(Clone, Default)]
+pub struct Residents {}
+
+pub(crate) fn spawn(command: &mut Command) -> Result<Confined, LaunchError> {
+    refuse_what_macos_lacks(command)?;
+    let projection = command.projection().refreshed();
+    if let Some(allowance) = redirected(&projection) {
+        return Err(Cause::Redirected(allowance.into()).into());
+    }
+    let (directory, quarters, marks) =
+        make_quarters().map_err(failed_to("make the private scratch"))?;
+    let mut setting = Setting {
+        quarters,
+        terminals: terminals(command),
+        reachable: Vec::new(),
+        published: Vec::new(),
+    };
+    let mut process = plain::prepare(command);
+    if projection.restricts_fs() {
+        let scratch = setting.quarters.scratch();
+        // Apple's stand-ins for git, cc and python3 cache their look-ups in this file.
+        process
+            .env("xcrun_db", scratch.join("xcrun_db"))
+            .env("TMPDIR", scratch);
+    }
+    let proxy = match (projection.network(), command.gateway.as_deref()) {
+        (Network::Managed, None) => return Err(Cause::NoGateway.into()),
+        (Network::Managed, Some(gateway)) => {
+            Some(open_doors(gateway, &mut setting, &mut process).map_err(Cause::Gateway)?)
+        }
+        _ => None,
+    };
+    let profile = Compiled::new(&seatbelt::profile(&projection, &setting))
+        .map_err(failed_to("compile the Seatbelt profile"))?;
+
+    let detached = command.group == Group::Detached;
+    let warden = Warden::start(&marks, directory.path(), detached)
+        .map_err(failed_to("start the sandbox's warden"))?;
+    let _wardens_to_remove = directory.keep();
+    let entry = Entry {
+        profile,
+        marks,
+        closes_network: projection.network() != Network::Open,
+    };
+    // SAFETY: the hook takes no lock but the allocator's, which libSystem resets in a fork.
+    unsafe { process.pre_exec(move || entry.enter()) };
+    match process.spawn() {
+        Ok(child) => Ok(Confined::new(
+            plain::Process::new(&child),
+            Running {
+                warden,
+                _proxy: proxy,
+            },
+            detached,
+        )),
+        Err(error) => {
+            if command.group == Group::Foreground {
+                // The process took the terminal before it failed.
+                let _ = terminal::give_terminal(rustix::process::getpgrp());
+            }
+            Err(entry::explain(&error).unwrap_or_else(|| plain::failure(command, error)))
+        }
+    }
+}
+
+fn failed_to(step: &str) -> impl FnOnce(io::Error) -> Cause {
+    let step = step.into();
+    |error| Cause::Step { step, error }
+}
+
+fn refuse_what_macos_lacks(command: &Command) -> Result<(), Cause> {
+    let (rule, missing, remedy) = if command.observer.is_some() {
+        (
+            "a watch for --explain, --audit or learn",
+            NO_OBSERVER,
+            SEE_THE_LOG,
+        )
+    } else if command
+        .enforcer
+        .is_some_and(|forced| forced != Enforcer::Seatbelt)
+    {
+        (
+            "the policy with that enforcer",
+            "it is one of Linux's",
+            "leave --enforcer out",
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Cause::Unsupported {
+        rule,
+        missing: missing.into(),
+        remedy,
+    })
+}
+
+/// Rules match real paths, so a link that appears after this check leads nowhere new.
+fn redirected(projection: &Projection) -> Option<&Path> {
+    let allowances =
+        [Access::Read, Access::Write, Access::Run].map(|access| projection.allowances(access));
+    let mut paths = allowances
+        .into_iter()
+        .flatten()
+        .map(|allowance| allowance.path());
+    paths.find(|path| path.ancestors().any(Path::is_symlink))
+}
+
+fn make_quarters() -> io::Result<(TempDir, Quarters, Marks)> {
+    let private = Permissions::from_mode(0o700);
+    let directory = tempfile::Builder::new()
+        .prefix("firn-")
+        .permissions(private)
+        .tempdir_in(TEMPORARY)?;
+    let quarters = Quarters(directory.path().into());
+    fs::create_dir(quarters.scratch())?;
+    let marks = Marks::create(&quarters)?;
+    Ok((directory, quarters, marks))
+}
+
+fn terminals(command: &Command) -> Vec<PathBuf> {
+    let streams = command.streams.iter().zip([stdin(), stdout(), stderr()]);
+    let streams = streams.map(|(given, own)| given.as_ref().map_or(own, AsFd::as_fd));
+    let names = streams.filter_map(|stream| rustix::termios::ttyname(stream, Vec::new()).ok());
+    names
+        .map(|name| OsString::from_vec(name.into_bytes()).into())
+        .collect()
+}
+
+/// There is one loopback, so the profile lets the other ports through itself.
+fn open_doors(
+    gateway: &dyn Gateway,
+    setting: &mut Setting,
+    process: &mut std::process::Command,
+) -> io::Result<Box<dyn Send + Sync>> {
+    let proxy = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    let port = proxy.local_addr()?.port();
+    setting.reachable = [gateway.host_ports(), &[port]].concat();
+    setting.published = gateway.published_ports().into();
+    process.envs(gateway.environment(port));
+    gateway.serve(Doors {
+        proxy,
+        host_ports: Vec::new(),
+        inside: None,
+    })
+}
