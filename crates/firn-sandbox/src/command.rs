@@ -175,7 +175,8 @@ impl Command {
     }
 
     /// Verbs bind firn alone, so a grant that withholds nothing else gives the kernel no work.
-    pub(crate) fn needs_sandbox(&self) -> bool {
+    #[doc(hidden)]
+    pub fn needs_sandbox(&self) -> bool {
         let projection = self.projection();
         projection.restricts_fs()
             || restricts_running(projection)

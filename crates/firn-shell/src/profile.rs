@@ -39,18 +39,23 @@ pub struct Profile {
 impl Loader<'_> {
     /// Loads the profile in a file or a pipe.
     pub fn file(&self, path: &Path) -> Result<Profile> {
-        self.load(&Script::file(path)?)
+        self.load(&Script::file(path)?, &GrantStack::root())
     }
 
     /// Loads a profile from its text. `name` is what messages call it.
     pub fn text(&self, name: &str, text: &str) -> Result<Profile> {
-        self.load(&Script::text(name, text))
+        self.load(&Script::text(name, text), &GrantStack::root())
     }
 
-    fn load(&self, profile: &Script) -> Result<Profile> {
-        let (source, root) = (&profile.source, GrantStack::root());
+    /// The same, for an author who is confined: it can use only the modules that `stack` reads.
+    pub fn text_under(&self, stack: &GrantStack, name: &str, text: &str) -> Result<Profile> {
+        self.load(&Script::text(name, text), stack)
+    }
+
+    fn load(&self, profile: &Script, stack: &GrantStack) -> Result<Profile> {
+        let source = &profile.source;
         let mut modules =
-            Modules::new(profile, self.surroundings.cwd(), self.library, &root).for_profile();
+            Modules::new(profile, self.surroundings.cwd(), self.library, stack).for_profile();
         let script = check_profile(source.clone(), &mut modules)?;
         let span = match script.statements.last() {
             Some(Statement::Run(command)) => command.span,

@@ -13,6 +13,7 @@ use firn_lang::{MAX_SOURCE_BYTES, Resolver, Source};
 
 use crate::Kind;
 use crate::error::{Error, Result};
+use crate::parcel::Carried;
 
 pub(crate) const LIBRARY_PREFIX: &str = "firn:";
 
@@ -25,6 +26,8 @@ pub struct Script {
     pub(crate) source: Arc<Source>,
     /// Its real path, if it came from a regular file.
     pub(crate) file: Option<PathBuf>,
+    /// The modules that came with it from another machine. It then has no others.
+    pub(crate) carried: Option<Arc<Carried>>,
 }
 
 impl Script {
@@ -33,6 +36,7 @@ impl Script {
         Self {
             source: Source::new(name, text),
             file: None,
+            carried: None,
         }
     }
 
@@ -45,6 +49,7 @@ impl Script {
         Ok(Self {
             source: read(&name, file)?,
             file: real,
+            carried: None,
         })
     }
 
@@ -53,6 +58,7 @@ impl Script {
         Ok(Self {
             source: read("standard input", io::stdin())?,
             file: None,
+            carried: None,
         })
     }
 }
@@ -159,6 +165,9 @@ impl<'a> Modules<'a> {
 
 impl Resolver for Modules<'_> {
     fn resolve(&mut self, importer: &Source, path: &str) -> Result<Arc<Source>, String> {
+        if let Some(carried) = &self.main.carried {
+            return carried.module(importer, path);
+        }
         let built_in = path.strip_prefix(LIBRARY_PREFIX);
         let name = match built_in {
             Some(_) => path.to_owned(),

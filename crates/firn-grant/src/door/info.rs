@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use rustix::fs::{FileType, Stat};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Kind {
     File,
     Directory,

@@ -123,8 +123,10 @@ impl Context {
             with_scratch,
         } = &*self.authority;
         match self.host.scratch.path() {
-            Some(scratch) => with_scratch.get_or_init(|| stack.with_session_scratch(scratch)),
-            None => stack,
+            Some(scratch) if stack.session_scratch().is_none() => {
+                with_scratch.get_or_init(|| stack.with_session_scratch(scratch))
+            }
+            _ => stack,
         }
     }
 

@@ -30,6 +30,15 @@ impl Scratch {
         }
     }
 
+    /// A directory that outlasts the session.
+    pub(crate) fn borrowed(path: PathBuf) -> Self {
+        Self {
+            path: path.clone().into(),
+            kept: AtomicBool::new(true),
+            ..Self::new(path)
+        }
+    }
+
     pub(crate) fn path(&self) -> Option<&Path> {
         self.path.get().map(PathBuf::as_path)
     }

@@ -48,7 +48,12 @@ impl Cancel {
     /// Stops the script and returns once its programs have ended, which takes at most a few
     /// seconds. Its `guard` clean-ups then run. A second call stops those too.
     pub fn cancel(&self) {
-        self.first_live().stop(Signal::TERM);
+        self.cancel_with(Signal::TERM);
+    }
+
+    /// The same, as if the script had been sent `signal`.
+    pub fn cancel_with(&self, signal: Signal) {
+        self.first_live().stop(signal);
     }
 
     /// This token, or else the one of the clean-ups that are running.

@@ -65,7 +65,10 @@ impl Config {
             on_refusal: self.on_refusal,
             editor: self.editor,
             residents: Default::default(),
-            scratch: Scratch::new(temporary.unwrap_or_else(|| "/tmp".into())),
+            scratch: match self.stack.session_scratch() {
+                Some(hosts) => Scratch::borrowed(hosts.into()),
+                None => Scratch::new(temporary.unwrap_or_else(|| "/tmp".into())),
+            },
             workers: Default::default(),
             jobs: Default::default(),
             wound_up: Default::default(),
