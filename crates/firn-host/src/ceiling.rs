@@ -28,7 +28,7 @@ pub struct Ceiling {
 #[derive(Clone, Debug)]
 pub struct Remark {
     pub text: String,
-    /// Whether it only says what this host made firn drop, which is no news on every run.
+    /// Whether it is harmless, such as what this host made firn drop, and so no news on every run.
     pub routine: bool,
 }
 
@@ -78,11 +78,12 @@ impl Ceiling {
             .shadowed()
             .into_iter()
             .map(|warning| warning.to_string());
-        let others = shadowed.chain(net.warnings()).chain(environment.warnings());
+        let others = shadowed.chain(environment.warnings());
         remarks.extend(others.map(|text| Remark {
             text,
             routine: false,
         }));
+        remarks.extend(net.remarks());
         Ok(Self {
             author: plan.outermost().map(|record| record.author.clone()),
             stack,

@@ -24,6 +24,7 @@ mod interactive;
 mod interrupts;
 mod learn;
 mod manual;
+mod network;
 mod reference;
 mod run;
 mod scripts;

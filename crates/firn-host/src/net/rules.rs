@@ -8,6 +8,7 @@ use std::str::FromStr;
 use super::address::{LOOPBACK, inward_kind};
 use super::host::{Destination, Host, NetError};
 use super::refusal::NetRefusal;
+use crate::Remark;
 
 /// The ports that a rule without one opens.
 pub(super) const WEB_PORTS: [u16; 2] = [80, 443];
@@ -180,7 +181,7 @@ impl NetRules {
     }
 
     /// Flags that will not do what their author meant.
-    pub fn warnings(&self) -> Vec<String> {
+    pub(crate) fn remarks(&self) -> Vec<Remark> {
         let unused = self
             .pins
             .iter()
@@ -194,6 +195,15 @@ impl NetRules {
         let local = self.hosts.iter().filter(|rule| rule.host.is_localhost() && !rule.subdomains).map(|rule| {
             let port = rule.port.unwrap_or(WEB_PORTS[0]);
             format!("--allow-host {rule} does not reach this machine's loopback; --allow-port {port} does")
+        });
+        // Beside a closed network a spare address does no harm, so only `show` mentions it.
+        let unused = unused.map(|text| Remark {
+            text,
+            routine: self.is_managed(),
+        });
+        let local = local.map(|text| Remark {
+            text,
+            routine: false,
         });
         unused.chain(local).collect()
     }

@@ -166,11 +166,22 @@ fn inward_addresses_are_told_from_public_ones() {
 fn flags_that_do_nothing_are_pointed_out() {
     assert!(
         rules("host=*.a.test pin=b.a.test=10.0.0.1")
-            .warnings()
+            .remarks()
             .is_empty()
     );
-    assert!(rules("pin=b.test=10.0.0.1").warnings()[0].contains("--allow-host b.test"));
-    assert!(rules("host=localhost:81").warnings()[0].contains("--allow-port 81"));
+    for (flags, advice, routine) in [
+        ("pin=b.test=10.0.0.1", "--allow-host b.test", false),
+        (
+            "host=a.test pin=b.test=10.0.0.1",
+            "--allow-host b.test",
+            true,
+        ),
+        ("host=localhost:81", "--allow-port 81", false),
+    ] {
+        let remark = rules(flags).remarks().remove(0);
+        assert!(remark.text.contains(advice));
+        assert_eq!(remark.routine, routine, "{flags}");
+    }
 }
 
 #[test]

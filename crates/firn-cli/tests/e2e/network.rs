@@ -1,0 +1,320 @@
+//! The Managed network with real clients. Every server is started here, on loopback.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::{Arc, Mutex};
+use std::{fs, thread};
+
+use crate::fixture::{FIRN, Fixture, Run};
+
+/// Serves the files in `outside/site`, and remembers what was asked for.
+struct Site {
+    port: u16,
+    requests: Arc<Mutex<Vec<String>>>,
+}
+
+impl Site {
+    fn start(fixture: &Fixture) -> Self {
+        fixture.write("../outside/site/index.html", "pong");
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let site = Self {
+            port: listener.local_addr().unwrap().port(),
+            requests: Arc::default(),
+        };
+        let (root, requests) = (fixture.outside.join("site"), site.requests.clone());
+        thread::spawn(move || {
+            listener
+                .incoming()
+                .flatten()
+                .for_each(|client| answer(client, &root, &requests))
+        });
+        site
+    }
+
+    fn url(&self, host: &str) -> String {
+        format!("http://{host}:{}", self.port)
+    }
+
+    /// Runs a script where `site.test` is open, and `other.test` leads to the same server.
+    fn managed(&self, fixture: &Fixture, more: &[&str], script: &str) -> crate::outcome::Outcome {
+        let host = format!("--allow-host=site.test:{}", self.port);
+        let flags = [
+            &host,
+            "--allow-host=other.test:1",
+            "--resolve=site.test=127.0.0.1",
+            "--resolve=other.test=127.0.0.1",
+        ];
+        fixture.inside(&[&flags, more].concat(), script)
+    }
+
+    fn heard(&self) -> Vec<String> {
+        std::mem::take(&mut self.requests.lock().unwrap())
+    }
+}
+
+fn answer(mut client: TcpStream, root: &Path, requests: &Mutex<Vec<String>>) {
+    let lines = BufReader::new(&client).lines().map_while(Result::ok);
+    let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+    let target = head
+        .first()
+        .and_then(|line| line.split(' ').nth(1))
+        .unwrap_or("/");
+    requests.lock().unwrap().push(target.to_owned());
+    let path = root.join(target.split('?').next().unwrap().trim_start_matches('/'));
+    let (kind, file) = if path.is_dir() {
+        ("html", path.join("index.html"))
+    } else {
+        ("plain", path)
+    };
+    let (status, body) = fs::read(file).map_or((404, Vec::new()), |body| (200, body));
+    let head = format!(
+        "HTTP/1.0 {status} X\r\nContent-Type: text/{kind}\r\nContent-Length: {}\r\n\r\n",
+        body.len()
+    );
+    let _ = client.write_all(&[head.as_bytes(), &body].concat());
+}
+
+#[test]
+fn curl_passes_by_request_tunnel_and_socks() {
+    let fixture = Fixture::new();
+    let site = Site::start(&fixture);
+    for how in [
+        "",
+        "--proxytunnel",
+        "--socks5-hostname ${http_proxy#http://}",
+    ] {
+        let fetch = |host| {
+            site.managed(
+                &fixture,
+                &[],
+                &format!("curl -sf {how} {0} {0}", site.url(host)),
+            )
+        };
+        fetch("site.test").succeeds().prints("pongpong").is_quiet();
+        site.heard();
+        let refused = fetch("other.test");
+        let remedy = format!("--allow-host other.test:{}", site.port);
+        assert_eq!(
+            refused.fails().stderr.matches(&remedy).count(),
+            1,
+            "{refused}"
+        );
+        assert!(site.heard().is_empty());
+    }
+}
+
+#[test]
+fn git_clones_over_http() {
+    let fixture = Fixture::new();
+    let site = Site::start(&fixture);
+    fixture.repository("../outside/origin");
+    fixture.sh("cd ../outside && git clone -q --bare origin site/r.git && git -C site/r.git update-server-info").succeeds();
+    let script = format!(
+        "git clone -q {}/r.git && git -C r log --format=%s",
+        site.url("site.test")
+    );
+    site.managed(&fixture, &[], &script)
+        .succeeds()
+        .prints("first\n");
+}
+
+#[test]
+fn pip_installs_from_an_index() {
+    let fixture = Fixture::new();
+    let site = Site::start(&fixture);
+    let wheel = "demo-1.0-py3-none-any.whl";
+    fixture.write(
+        "../outside/site/simple/demo/index.html",
+        format!("<!DOCTYPE html><a href='/{wheel}'>{wheel}</a>"),
+    );
+    for (name, text) in [
+        ("demo.py", "print('installed')"),
+        (
+            "demo-1.0.dist-info/METADATA",
+            "Metadata-Version: 2.1\nName: demo\nVersion: 1.0\n",
+        ),
+        (
+            "demo-1.0.dist-info/WHEEL",
+            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        ),
+        ("demo-1.0.dist-info/RECORD", ""),
+    ] {
+        fixture.write(format!("../outside/wheel/{name}"), text);
+    }
+    fixture
+        .sh(&format!(
+            "cd ../outside/wheel && python3 -m zipfile -c ../site/{wheel} *"
+        ))
+        .succeeds();
+    let script = format!(
+        "PIP_CONFIG_FILE=/dev/null python3 -m pip install -q --disable-pip-version-check --target lib \
+         --trusted-host site.test --index-url {}/simple demo && python3 lib/demo.py",
+        site.url("site.test")
+    );
+    site.managed(&fixture, &[], &script)
+        .succeeds()
+        .prints("installed\n");
+}
+
+#[test]
+fn the_hosts_loopback_is_closed_but_for_allowed_ports() {
+    let fixture = Fixture::new();
+    let (site, closed) = (Site::start(&fixture), Site::start(&fixture));
+    let fetch = |site: &Site, host| format!("curl -sf --noproxy '*' {}", site.url(host));
+    fixture.sh(&fetch(&closed, "127.0.0.1")).prints("pong");
+    closed.heard();
+    for flag in [
+        format!("--allow-port={}", site.port),
+        format!("--allow-host=127.0.0.1:{}", site.port),
+    ] {
+        fixture
+            .inside(&[&flag], &fetch(&site, "127.0.0.1"))
+            .prints("pong");
+        fixture
+            .inside(&[&flag], &fetch(&site, "localhost"))
+            .prints("pong");
+        fixture
+            .inside(&[&flag], &fetch(&closed, "127.0.0.1"))
+            .fails();
+    }
+    assert!(closed.heard().is_empty());
+}
+
+#[test]
+fn a_published_port_reaches_a_server_inside() {
+    let port = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
+    let server = format!(
+        "import socket; s = socket.create_server(('127.0.0.1', {port})); print(flush=True); s.accept()[0].sendall(b'inside')"
+    );
+    let fixture = Fixture::new();
+    let mut firn = fixture.command(FIRN);
+    firn.args([
+        "run",
+        "--publish",
+        &port.to_string(),
+        "python3",
+        "-c",
+        &server,
+    ]);
+    let mut firn = firn.stdout(Stdio::piped()).spawn().unwrap();
+    firn.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    let answer = std::io::read_to_string(TcpStream::connect(("127.0.0.1", port)).unwrap());
+    assert_eq!(answer.unwrap(), "inside");
+    assert!(firn.wait().unwrap().success());
+}
+
+#[test]
+fn a_script_is_managed_and_a_grant_inside_it_goes_offline() {
+    let fixture = Fixture::new();
+    let site = Site::start(&fixture);
+    let url = site.url("site.test");
+    let code = format!(
+        "curl -sf {url}/index.html; grant [net: `offline] {{ curl -sf -x {} {url}/late }}",
+        site.url("127.0.0.1")
+    );
+    let host = format!("--allow-host=site.test:{}", site.port);
+    fixture
+        .firn(&[&host, "--resolve=site.test=127.0.0.1", "-c", &code])
+        .fails()
+        .prints("pong");
+    assert_eq!(site.heard(), ["/index.html"]);
+}
+
+#[test]
+fn the_users_proxy_is_chained_and_its_login_stays_outside() {
+    let fixture = Fixture::new();
+    let upstream = Site::start(&fixture);
+    let mut firn = fixture.command(FIRN);
+    firn.env("http_proxy", upstream.url("me:dummy-login@127.0.0.1"));
+    // An address that needs no look-up, and that would lead to the same server without the chain.
+    let (place, url) = (
+        format!("0.0.0.0:{}", upstream.port),
+        upstream.url("0.0.0.0"),
+    );
+    firn.args([
+        "run",
+        "--allow-host",
+        &place,
+        "sh",
+        "-c",
+        &format!("env; curl -s {url}/x"),
+    ]);
+    firn.outcome()
+        .succeeds()
+        .says("http_proxy=")
+        .lacks("dummy-login");
+    assert_eq!(upstream.heard(), [format!("{url}/x")]);
+}
+
+#[test]
+fn show_and_why_cover_destinations() {
+    let fixture = Fixture::new();
+    let ask = |words: &[&str]| {
+        fixture.firn(
+            &[
+                &words[..1],
+                &["--allow-host=*.site.test", "--publish=3000"],
+                &words[1..],
+            ]
+            .concat(),
+        )
+    };
+    ask(&["show"]).succeeds().says("*.site.test").says("3000");
+    ask(&["why", "net", "A.site.test."])
+        .succeeds()
+        .says("*.site.test");
+    ask(&["why", "net", "a.site.test:22"])
+        .exits(1)
+        .says("--allow-host a.site.test:22");
+    ask(&["why", "--offline", "net", "a.site.test"])
+        .exits(1)
+        .says("offline");
+    ask(&["why", "net", "a..test"]).exits(2);
+}
+
+#[test]
+fn a_bad_entry_runs_nothing() {
+    let fixture = Fixture::new();
+    for flag in [
+        "--allow-host=",
+        "--allow-host=*",
+        "--allow-host=https://a.test",
+        "--allow-port=0",
+        "--resolve=a.test",
+    ] {
+        fixture.firn(&["run", flag, "touch", "made"]).exits(125);
+    }
+    assert!(!fixture.exists("made"));
+}
+
+#[test]
+fn each_agent_writes_its_own_state_and_not_its_settings() {
+    for (agent, state, settings) in [
+        ("claude-code", ".claude/projects", "~/.claude/settings.json"),
+        ("codex", ".codex/sessions", "~/.codex/config.toml"),
+        ("gemini", ".gemini/tmp", "~/.gemini/settings.json"),
+        (
+            "opencode",
+            ".local/share/opencode/log",
+            "~/.config/opencode/opencode.json",
+        ),
+        ("aider", ".aider/caches", "~/.aider.conf.yml"),
+    ] {
+        let fixture = Fixture::new();
+        fixture.inside(&[], &format!("mkdir -p ~/{state}")).fails();
+        fixture
+            .inside(&["--extend", agent], &format!("mkdir -p ~/{state}"))
+            .succeeds()
+            .is_quiet();
+        assert!(fixture.home.join(state).is_dir());
+        let change = format!("mkdir -p $(dirname {settings}); echo x >{settings}");
+        fixture.inside(&["--extend", agent], &change).fails();
+        fixture.sh(&change).succeeds();
+    }
+}
