@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use firn_grant::internal::escaped;
+use firn_host::engine::Options;
 use firn_host::net::Notices;
 use firn_host::watch::{Refusals, Watcher};
 use firn_host::{Ceiling, Launcher, PolicyRequest, Remark};
@@ -20,7 +21,7 @@ use crate::status::Failure;
 pub(crate) struct LaunchArgs {
     /// At the end, list what was refused and how to permit it
     #[arg(long)]
-    explain: bool,
+    pub(crate) explain: bool,
     /// Write each refusal to FILE, as a line of JSON
     #[arg(long, value_name = "FILE")]
     audit: Option<PathBuf>,
@@ -64,8 +65,7 @@ impl LaunchArgs {
         request: &PolicyRequest,
         output: Option<PathBuf>,
     ) -> Result<Arc<Ceiling>, Failure> {
-        let audit = self.audit.as_deref().filter(|file| !is_stream(file));
-        let audit = audit.map(path::absolute).transpose()?;
+        let audit = self.protected_audit()?;
         let ceiling = Ceiling::compose_with(request, |plan| {
             plan.audit = audit;
             plan.protected.extend(output);
@@ -74,12 +74,35 @@ impl LaunchArgs {
         Ok(Arc::new(ceiling))
     }
 
+    pub(crate) fn protected_audit(&self) -> io::Result<Option<PathBuf>> {
+        let audit = self.audit.as_deref().filter(|file| !is_stream(file));
+        audit.map(path::absolute).transpose()
+    }
+
+    fn audit_file(&self) -> Result<Option<File>, Failure> {
+        let open = |path| open_audit(path).map_err(|e| format!("--audit {}: {e}", escaped(path)));
+        Ok(self.audit.as_deref().map(open).transpose()?)
+    }
+
     pub(crate) fn refusals(&self) -> Result<Arc<Refusals>, Failure> {
-        let Some(path) = &self.audit else {
-            return Ok(Arc::default());
-        };
-        let file = open_audit(path).map_err(|e| format!("--audit {}: {e}", escaped(path)))?;
-        Ok(Arc::new(Refusals::audited(file)))
+        let audited = self.audit_file()?.map(Refusals::audited);
+        Ok(Arc::new(audited.unwrap_or_default()))
+    }
+
+    /// The same flags, for a process that serves many jobs.
+    pub(crate) fn options(&self) -> Result<Options, Failure> {
+        Ok(Options {
+            enforcer: self.enforcer,
+            explain: self.explain,
+            audit: self.audit_file()?,
+            describe: crate::commands::show::describe,
+        })
+    }
+
+    /// One that was given, and that only the machine which runs the program can obey.
+    pub(crate) fn local_flag(&self) -> Option<&'static str> {
+        let audit = self.audit.as_ref().map(|_| "--audit");
+        audit.or(self.enforcer.map(|_| "--enforcer"))
     }
 
     pub(crate) fn launcher(

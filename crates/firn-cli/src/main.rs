@@ -1,6 +1,7 @@
 //! The `firn` binary: arguments and rendering. It holds no rule about authority.
 
 mod commands;
+mod engine_args;
 mod interactive;
 mod interrupt;
 mod launch_args;
@@ -15,7 +16,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    check, completions, diff, doctor, init, learn, man_pages, run, script, show, why,
+    check, completions, diff, doctor, engine, init, learn, man_pages, mcp, run, script, show, why,
 };
 
 /// A typed capability shell and sandbox
@@ -53,6 +54,10 @@ enum Command {
     Init(init::Args),
     /// Run a program confined, and write the least profile that it needed
     Learn(learn::Args),
+    /// Give an agent a confined shell, as an MCP server
+    Mcp(mcp::Args),
+    /// Run what another firn sends with --engine
+    Engine(engine::Args),
     /// Find out what this host can enforce
     Doctor(doctor::Args),
     /// Print a completion script for another shell
@@ -92,6 +97,8 @@ fn dispatch(cli: &Cli) -> status::Outcome {
         Some(Command::Diff(args)) => diff::main(args),
         Some(Command::Init(args)) => init::main(args),
         Some(Command::Learn(args)) => learn::main(args),
+        Some(Command::Mcp(args)) => mcp::main(args),
+        Some(Command::Engine(args)) => engine::main(args),
         Some(Command::Doctor(args)) => doctor::main(args),
         Some(Command::Completions(args)) => completions::main(args),
         Some(Command::ManPages(args)) => man_pages::main(args),

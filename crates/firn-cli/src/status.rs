@@ -6,6 +6,7 @@ use std::process::ExitStatus;
 
 use firn_grant::AdmitError;
 use firn_host::ComposeError;
+use firn_host::engine::EngineError;
 use firn_host::net::NetError;
 use firn_sandbox::LaunchError;
 
@@ -62,6 +63,12 @@ impl From<io::Error> for Failure {
 
 impl From<NetError> for Failure {
     fn from(error: NetError) -> Self {
+        error.to_string().into()
+    }
+}
+
+impl From<EngineError> for Failure {
+    fn from(error: EngineError) -> Self {
         error.to_string().into()
     }
 }

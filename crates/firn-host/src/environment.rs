@@ -37,6 +37,17 @@ impl EnvFilter {
         })
     }
 
+    /// The filter that passes what both do.
+    pub(crate) fn and(self, other: &Self) -> Self {
+        match self {
+            Self::PassAll => other.clone(),
+            Self::DropCredentials { mut keep } => {
+                keep.retain(|name| other.passes(name.as_ref()));
+                Self::DropCredentials { keep }
+            }
+        }
+    }
+
     pub fn passes(&self, name: &OsStr) -> bool {
         match self {
             Self::PassAll => true,

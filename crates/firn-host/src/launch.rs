@@ -48,6 +48,15 @@ impl Launcher {
         })
     }
 
+    /// The same proxy and enforcer, for a narrower ceiling and another watcher.
+    pub(crate) fn for_job(&self, ceiling: Arc<Ceiling>, watcher: Option<Arc<dyn Watcher>>) -> Self {
+        Self {
+            ceiling,
+            watcher,
+            ..self.clone()
+        }
+    }
+
     pub fn ceiling(&self) -> &Ceiling {
         &self.ceiling
     }

@@ -8,10 +8,12 @@
 pub mod builtin;
 mod ceiling;
 mod credentials;
+pub mod engine;
 mod environment;
 mod error;
 mod launch;
 pub mod learn;
+pub mod mcp;
 pub mod net;
 pub mod plan;
 mod request;

@@ -3,13 +3,15 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::net::SocketAddr;
+use std::path::Path;
 
 use firn_grant::internal::{Network, Obstacle, Remedy, find_program};
-use firn_grant::{AdmitError, Refusal, Request};
+use firn_grant::{AdmitError, Refusal, Request, Verb};
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use crate::Ceiling;
-use crate::net::{Destination, NetRefusal};
+use crate::net::{Destination, NetError, NetRefusal};
 
 #[derive(Clone, Debug)]
 pub enum Question {
@@ -35,6 +37,43 @@ pub enum Denial {
     Proxy(NetRefusal),
     /// A connection that did not go through the Managed network's proxy.
     Unproxied(SocketAddr),
+}
+
+impl Question {
+    /// Reads a request that was written as one text, such as `read my notes.txt`.
+    pub(crate) fn parse(text: &str, home: Option<&Path>) -> Result<Self, String> {
+        let (kind, object) = text.split_once(' ').unwrap_or((text, ""));
+        let path = || match Path::new(object).strip_prefix("~").ok().zip(home) {
+            Some((rest, home)) => home.join(rest),
+            None => object.into(),
+        };
+        let unknown = || {
+            format!(
+                "the verbs are {}",
+                Verb::VARIANTS
+                    .iter()
+                    .map(<&str>::from)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
+        };
+        Ok(match (kind, object.is_empty()) {
+            ("read", false) => Self::Request(Request::Read(path())),
+            ("write", false) => Self::Request(Request::Write(path())),
+            ("run", false) => Self::Run(path().into()),
+            ("net", true) => Self::Request(Request::Net),
+            ("net", false) => Self::Connect(
+                object
+                    .parse()
+                    .map_err(|error: NetError| error.to_string())?,
+            ),
+            ("verb", false) => Self::Request(Request::Verb(object.parse().map_err(|_| unknown())?)),
+            _ => return Err(format!("a request is {}", Self::FORMS)),
+        })
+    }
+
+    pub(crate) const FORMS: &str =
+        "`read PATH`, `write PATH`, `run PROGRAM`, `net`, `net HOST[:PORT]` or `verb NAME`";
 }
 
 impl Ceiling {

@@ -19,6 +19,7 @@ use crate::status::Outcome;
 
 #[derive(clap::Args, Debug)]
 #[group(skip)]
+#[command(mut_arg("engine", |flag| flag.hide(true)))]
 pub(crate) struct Args {
     /// Where to write the profile
     #[arg(short, long, value_name = "FILE")]
@@ -28,6 +29,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn main(Args { output, run }: &Args) -> Outcome {
+    if run.engine.is_given() {
+        let advice = "run `firn learn` on that machine";
+        return Err(format!("learning cannot cross to an engine; {advice}").into());
+    }
     let file = path::absolute(output)?;
     let unwritable = |error| format!("cannot write {}: {error}", escaped(output));
     check_writable(&file).map_err(unwritable)?;

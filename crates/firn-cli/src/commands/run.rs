@@ -5,11 +5,15 @@ use std::io::{self, IsTerminal};
 use std::os::unix::process::ExitStatusExt;
 
 use firn_host::Launcher;
+use firn_host::engine::{Word, Work};
 
+use crate::engine_args::{self, EngineArgs};
 use crate::launch_args::LaunchArgs;
 use crate::output::{self, DIM};
 use crate::policy_args::{Fallback, PolicyArgs};
 use crate::status::{self, Outcome};
+
+const NO_PROGRAM: &str = "name a program to run";
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
@@ -20,10 +24,21 @@ pub(crate) struct Args {
     pub(crate) policy: PolicyArgs,
     #[command(flatten)]
     pub(crate) launch: LaunchArgs,
+    #[command(flatten)]
+    pub(crate) engine: EngineArgs,
 }
 
 pub(crate) fn main(args: &Args) -> Outcome {
     let request = args.policy.request(Fallback::Reasonable);
+    if let Some(remote) = args.engine.attach(&request, Some(&args.launch))? {
+        let mut words = args.command.iter().cloned().map(Word::from);
+        let name = words.next().ok_or(NO_PROGRAM.to_owned())?;
+        let work = Work::Program {
+            name,
+            args: words.collect(),
+        };
+        return Ok(engine_args::perform(remote, work, &args.launch)?);
+    }
     let (launcher, refusals) = args.launch.start(&request)?;
     let status = launch(&launcher, &args.command)?;
     match refusals {
@@ -35,7 +50,7 @@ pub(crate) fn main(args: &Args) -> Outcome {
 
 pub(crate) fn launch(launcher: &Launcher, command: &[OsString]) -> Outcome {
     let Some((program, args)) = command.split_first() else {
-        return Err("name a program to run".to_owned().into());
+        return Err(NO_PROGRAM.to_owned().into());
     };
     let status = launcher.command(program, args)?.run_in_foreground()?;
     crate::interrupt::note(status.signal());

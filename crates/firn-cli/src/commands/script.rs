@@ -6,9 +6,12 @@ use std::path::Path;
 
 use clap::CommandFactory;
 use firn_grant::internal::{escaped, nearest};
-use firn_shell::{Script, Session};
+use firn_host::builtin;
+use firn_host::engine::{Remote, Work};
+use firn_shell::{Parcel, Script, Session};
 
 use super::run::offer_explanation;
+use crate::engine_args::{self, EngineArgs};
 use crate::launch_args::LaunchArgs;
 use crate::output;
 use crate::policy_args::{Fallback, PolicyArgs};
@@ -26,12 +29,18 @@ pub(crate) struct Args {
     policy: PolicyArgs,
     #[command(flatten)]
     launch: LaunchArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
 }
 
 pub(crate) fn main(args: &Args) -> Outcome {
     let script = match args.words.first() {
         Some(code) if args.code => Ok(Script::text("-c", &text(code)?)),
         Some(file) if file != "-" => Script::file(script_path(file)?),
+        None if io::stdin().is_terminal() && args.engine.is_given() => {
+            let advice = "give a script, or run firn there: ssh -t box firn";
+            return Err(format!("the prompt cannot cross to an engine; {advice}").into());
+        }
         None if io::stdin().is_terminal() => return interactive(args),
         _ => Script::stdin(),
     };
@@ -42,6 +51,9 @@ pub(crate) fn main(args: &Args) -> Outcome {
     let words = args.words.iter().skip(1).map(|word| text(word));
     let words = words.collect::<Result<_, _>>()?;
     let request = args.policy.request(Fallback::Unrestricted);
+    if let Some(remote) = args.engine.attach(&request, Some(&args.launch))? {
+        return Ok(run_on(remote, &script, words, &args.launch));
+    }
     let (launcher, refusals) = args.launch.start(&request)?;
 
     let result = Session::new(launcher.shell(words)).run_main(&script);
@@ -55,6 +67,16 @@ pub(crate) fn main(args: &Args) -> Outcome {
         None => {}
     }
     Ok(status)
+}
+
+fn run_on(remote: Remote, script: &Script, args: Vec<String>, launch: &LaunchArgs) -> u8 {
+    let sources = match Parcel::pack(script, builtin::source) {
+        Ok(sources) => sources,
+        Err(error) => return report(&error),
+    };
+    // Part of the script may have run by then, which status 2 would deny.
+    engine_args::perform(remote, Work::Script { sources, args }, launch)
+        .unwrap_or_else(|error| Failure::from(error).report(1))
 }
 
 fn interactive(args: &Args) -> Outcome {

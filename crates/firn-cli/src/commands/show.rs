@@ -1,10 +1,13 @@
 //! `firn show`: the frozen authority.
 
+use anstream::adapter::strip_str;
 use firn_grant::internal::{Layer, List, VerbAxis, escaped};
 use firn_host::Ceiling;
+use firn_host::engine::{Description, Executor};
 use serde_json::{Value, json};
 use strum::VariantArray;
 
+use crate::engine_args::EngineArgs;
 use crate::output;
 use crate::policy_args::{Fallback, PolicyArgs};
 use crate::status::{self, Outcome};
@@ -17,16 +20,27 @@ pub(crate) struct Args {
     json: bool,
     #[command(flatten)]
     policy: PolicyArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
 }
 
 pub(crate) fn main(args: &Args) -> Outcome {
-    let ceiling = Ceiling::compose(&args.policy.request(Fallback::Reasonable))?;
-    if args.json {
-        output::print_json(&to_json(&ceiling))?;
-    } else {
-        output::print(Summary(&ceiling))?;
-    }
+    let request = args.policy.request(Fallback::Reasonable);
+    match (args.engine.attach(&request, None)?, args.json) {
+        (Some(remote), true) => output::print_json(&remote.show()?.json),
+        (Some(remote), false) => output::print(remote.show()?.text),
+        (None, true) => output::print_json(&to_json(&Ceiling::compose(&request)?)),
+        (None, false) => output::print(Summary(&Ceiling::compose(&request)?)),
+    }?;
     Ok(status::SUCCESS)
+}
+
+/// For a reader at the other end of a connection.
+pub(crate) fn describe(ceiling: &Ceiling) -> Description {
+    Description {
+        text: strip_str(&Summary(ceiling).to_string()).to_string(),
+        json: to_json(ceiling),
+    }
 }
 
 fn to_json(ceiling: &Ceiling) -> Value {

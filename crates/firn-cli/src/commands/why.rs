@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use firn_grant::{Request, Verb};
+use firn_host::engine::{Executor, Judgment};
 use firn_host::net::Destination;
 use firn_host::{Ceiling, Question};
 use strum::VariantArray;
 
+use crate::engine_args::EngineArgs;
 use crate::launch_args::warn_of;
 use crate::output::{self, BAD, GOOD};
 use crate::policy_args::{Fallback, PolicyArgs};
@@ -28,6 +30,8 @@ pub(crate) struct Args {
     json: bool,
     #[command(flatten)]
     policy: PolicyArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
 }
 
 #[derive(clap::Subcommand, Clone, Debug)]
@@ -55,25 +59,59 @@ fn verb() -> impl TypedValueParser<Value = Verb> {
     PossibleValuesParser::new(names).try_map(|name| name.parse::<Verb>())
 }
 
-pub(crate) fn main(args: &Args) -> Outcome {
-    let ceiling = Ceiling::compose(&args.policy.request(Fallback::Reasonable))?;
-    warn_of(&ceiling.remarks);
-    let question = match args.request.clone() {
-        Asked::Read { path } => Question::Request(Request::Read(path)),
-        Asked::Write { path } => Question::Request(Request::Write(path)),
-        Asked::Run { program } => Question::Run(program),
-        Asked::Net { destination } => {
-            destination.map_or(Question::Request(Request::Net), Question::Connect)
+impl Asked {
+    fn question(self) -> Question {
+        match self {
+            Self::Read { path } => Question::Request(Request::Read(path)),
+            Self::Write { path } => Question::Request(Request::Write(path)),
+            Self::Run { program } => Question::Run(program),
+            Self::Net { destination } => {
+                destination.map_or(Question::Request(Request::Net), Question::Connect)
+            }
+            Self::Verb { name } => Question::Request(Request::Verb(name)),
         }
-        Asked::Verb { name } => Question::Request(Request::Verb(name)),
+    }
+
+    /// As an engine takes it.
+    fn text(&self) -> Result<String, String> {
+        let (kind, object) = match self {
+            Self::Read { path } => ("read", path.as_os_str()),
+            Self::Write { path } => ("write", path.as_os_str()),
+            Self::Run { program } => ("run", &**program),
+            Self::Net { destination: None } => return Ok("net".into()),
+            Self::Net {
+                destination: Some(to),
+            } => return Ok(format!("net {to}")),
+            Self::Verb { name } => return Ok(format!("verb {name}")),
+        };
+        let object = object
+            .to_str()
+            .ok_or("an engine can be asked only about a path that is UTF-8")?;
+        Ok(format!("{kind} {object}"))
+    }
+}
+
+pub(crate) fn main(args: &Args) -> Outcome {
+    let request = args.policy.request(Fallback::Reasonable);
+    let Judgment {
+        permitted,
+        text,
+        json,
+    } = match args.engine.attach(&request, None)? {
+        Some(remote) => remote.why(&args.request.text()?)?,
+        None => {
+            let ceiling = Ceiling::compose(&request)?;
+            warn_of(&ceiling.remarks);
+            let verdict = ceiling.why(args.request.clone().question());
+            verdict.map_err(|error| error.to_string())?.into()
+        }
     };
-    let verdict = ceiling.why(question).map_err(|error| error.to_string())?;
     if args.json {
-        output::print_json(&verdict.to_json())?;
+        output::print_json(&json)?;
     } else {
-        let style = if verdict.is_permitted() { GOOD } else { BAD };
-        let text = verdict.to_string().replacen(':', &format!(":{style:#}"), 1);
+        let style = if permitted { GOOD } else { BAD };
+        let text = text.replacen(':', &format!(":{style:#}"), 1);
         output::print(format_args!("{style}{text}\n"))?;
     }
-    Ok(status::answer(verdict.is_permitted()))
+    Ok(status::answer(permitted))
 }

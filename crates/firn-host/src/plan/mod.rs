@@ -16,14 +16,13 @@ use crate::{ComposeError, builtin};
 pub(crate) use self::lookup::configuration_directory;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Plan {
     pub base: Option<Base>,
     /// The layers above the base, outermost first.
     pub layers: Vec<Record>,
     pub keep_env: Vec<String>,
-    /// Files of this machine that a program must not change, if any layer restricts `fs`.
-    #[serde(skip)]
+    /// Files that a program must not change, if any layer restricts `fs`.
     pub protected: Vec<PathBuf>,
     /// A file of this machine that a program must not change, whatever the layers say.
     #[serde(skip)]
@@ -113,6 +112,14 @@ impl Plan {
         plan.keep_env.clone_from(&request.keep_env);
         plan.protected = reader.files;
         Ok(plan)
+    }
+
+    /// Makes messages say whose layers these are.
+    pub(crate) fn attribute_to(&mut self, owner: &str) {
+        let base = self.base.iter_mut().map(|base| &mut base.record);
+        for record in base.chain(&mut self.layers) {
+            record.flag = format!("{owner} {}", record.flag);
+        }
     }
 
     /// The record at the bottom of the stack.

@@ -1,0 +1,25 @@
+//! `firn engine`: the engine protocol on standard input and output.
+
+use firn_host::engine::{self, Site};
+
+use crate::launch_args::{LaunchArgs, warn_of};
+use crate::policy_args::{Fallback, PolicyArgs};
+use crate::status::{self, Outcome};
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    policy: PolicyArgs,
+    #[command(flatten)]
+    launch: LaunchArgs,
+}
+
+pub(crate) fn main(Args { policy, launch }: &Args) -> Outcome {
+    let site = Site::compose(
+        &policy.request(Fallback::Unrestricted),
+        launch.protected_audit()?,
+    )?;
+    warn_of(&site.ceiling().remarks);
+    engine::serve(site, launch.options()?).map_err(|error| format!("engine: {error}"))?;
+    Ok(status::SUCCESS)
+}

@@ -1,0 +1,40 @@
+//! `firn mcp`: an MCP server on standard input and output.
+
+use std::sync::Arc;
+
+use firn_host::engine::{self, Executor, Local};
+
+use crate::engine_args::EngineArgs;
+use crate::launch_args::LaunchArgs;
+use crate::policy_args::{Fallback, PolicyArgs};
+use crate::status::{self, Outcome};
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    policy: PolicyArgs,
+    #[command(flatten)]
+    launch: LaunchArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+pub(crate) fn main(
+    Args {
+        policy,
+        launch,
+        engine,
+    }: &Args,
+) -> Outcome {
+    let request = policy.request(Fallback::Reasonable);
+    let executor: Arc<dyn Executor> = match engine.attach(&request, Some(launch))? {
+        Some(remote) => Arc::new(remote),
+        None => {
+            engine::leave_terminal();
+            let ceiling = Arc::unwrap_or_clone(launch.ceiling(&request, None)?);
+            Arc::new(Local::new(ceiling, launch.options()?)?)
+        }
+    };
+    firn_host::mcp::serve(executor)?;
+    Ok(status::SUCCESS)
+}

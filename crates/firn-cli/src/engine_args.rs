@@ -1,0 +1,69 @@
+//! `--engine`, and what the subcommands that take it share.
+
+use clap::builder::NonEmptyStringValueParser;
+use firn_host::PolicyRequest;
+use firn_host::engine::{self, EngineError, Job, Remote, Work};
+use firn_host::net::NetRules;
+
+use crate::launch_args::LaunchArgs;
+use crate::output;
+use crate::status::Failure;
+
+#[derive(clap::Args, Debug)]
+#[command(next_help_heading = "Elsewhere")]
+pub(crate) struct EngineArgs {
+    /// Use the engine that COMMAND starts, such as 'ssh box firn engine'
+    #[arg(long, value_name = "COMMAND", value_parser = NonEmptyStringValueParser::new())]
+    engine: Option<String>,
+}
+
+impl EngineArgs {
+    pub(crate) fn is_given(&self) -> bool {
+        self.engine.is_some()
+    }
+
+    /// The request, bound on the engine, if the flag names one.
+    pub(crate) fn attach(
+        &self,
+        request: &PolicyRequest,
+        launch: Option<&LaunchArgs>,
+    ) -> Result<Option<Remote>, Failure> {
+        let Some(command) = &self.engine else {
+            return Ok(None);
+        };
+        let local = network_flag(&request.net).or(launch.and_then(LaunchArgs::local_flag));
+        if let Some(flag) = local {
+            let advice = format!("give it to the engine: --engine '… firn engine {flag} …'");
+            return Err(format!("{flag} is about the machine that runs the program, so it cannot cross to an engine; {advice}").into());
+        }
+        let (remote, warnings) = Remote::attach(command, request)?;
+        warnings.iter().for_each(output::warn);
+        Ok(Some(remote))
+    }
+}
+
+fn network_flag(net: &NetRules) -> Option<&'static str> {
+    let flags = [
+        ("--allow-host", net.hosts.len()),
+        ("--resolve", net.pins.len()),
+        ("--allow-port", net.ports.len()),
+        ("--publish", net.published.len()),
+    ];
+    flags
+        .into_iter()
+        .find_map(|(flag, uses)| (uses > 0).then_some(flag))
+}
+
+/// Does the work with this process's streams and signals, and gives its status.
+pub(crate) fn perform(remote: Remote, work: Work, launch: &LaunchArgs) -> Result<u8, EngineError> {
+    let job = Job {
+        work,
+        grant: None,
+        explain: launch.explain,
+    };
+    let outcome = engine::run_in_foreground(remote, &job)?;
+    if !outcome.refusals.is_empty() {
+        output::error(format_args!("the policy refused:\n{}", outcome.refusals));
+    }
+    Ok(outcome.status)
+}
