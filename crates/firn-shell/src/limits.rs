@@ -4,6 +4,8 @@
 pub(crate) const CALL_DEPTH: usize = 100_000;
 /// Data handed to a decoder or an encoder, and pipelines or workers inside one another.
 pub(crate) const NESTING: usize = firn_lang::MAX_NESTING;
+/// Grants inside one another. Each holds a list of those around it.
+pub(crate) const GRANT_DEPTH: usize = 4096;
 /// A capture, or any other one value.
 pub(crate) const CAPTURE_BYTES: usize = 256 << 20;
 /// The work that a profile may do.

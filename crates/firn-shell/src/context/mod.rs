@@ -18,6 +18,7 @@ pub(crate) use self::scratch::Scratch;
 pub(crate) use self::trail::Trail;
 use crate::builtins::Editor;
 use crate::error::{Error, Result, Site};
+use crate::limits::GRANT_DEPTH;
 use crate::locked;
 use crate::process::{Cancel, Grouping, Jobs};
 use crate::session::{Prepare, RefusalHook};
@@ -136,6 +137,12 @@ impl Context {
 
     /// Adds a layer, frozen here and now, and gives the warnings to show.
     pub(crate) fn restrict(&mut self, record: &Data, site: &Site) -> Result<Vec<String>> {
+        if self.authority.stack.layers().len() >= GRANT_DEPTH {
+            return Err(
+                Error::new("grants inside one another passed the depth limit of 4,096")
+                    .with_help("put the grant around the recursive function, not inside it"),
+            );
+        }
         let (policy, warnings) = Policy::decode(record, &self.anchors())
             .map_err(|error| Error::new(error.message()).with_help(error.hint()))?;
         let (file, line) = (site.source.name(), site.source.line(site.span));

@@ -28,6 +28,7 @@ fn endless_recursion_through_any_form_is_a_failure() {
         "each { |_| f } [1]",
         "guard { f } { () }",
         "within [env: [:]] { f }",
+        "grant [net: `offline] { f }",
         "f 2>&1",
     ] {
         fails(&format!("let f = {{ {body} }}; f"), 1, "depth");
