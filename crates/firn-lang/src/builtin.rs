@@ -87,7 +87,7 @@ builtins! {
     Fold "fold" 3 "(b -> a -> b) -> b -> [a] -> b" "Combines the elements from the left, starting from a value";
     For "for" 2 "[a] -> (a -> b) -> Output" "As each, with the list first";
     Range "range" 2 "Int -> Int -> [Int]" "The Ints from the first up to, but without, the second";
-    Length "length" 1 "sized -> Int" "Counts a list's elements, a map's keys or a String's characters";
+    Length "length" 1 "sized -> Int" "Counts a list's elements, a map's keys, a String's characters or bytes";
     IsEmpty "is-empty" 1 "sized -> Bool" "Whether a list, map or String has nothing in it";
     Reverse "reverse" 1 "[a] -> [a]" "The elements in the opposite order";
     Take "take" 2 "Int -> [a] -> [a]" "The first so many elements";

@@ -182,7 +182,7 @@ impl<'a> Parser<'a> {
             _ => self.cursor.skip_lines(),
         }
         let is_operator = setting == Setting::Operation && self.at_operator();
-        if is_operator || !self.at_atom(setting) {
+        if is_operator || !self.at_atom(setting) || self.at_arms() {
             self.cursor = after;
             return Ok(ExprKind::Tag(name.into(), None));
         }
@@ -191,6 +191,14 @@ impl<'a> Parser<'a> {
             payload.kind = ExprKind::String(self.source.slice(payload.span).into());
         }
         Ok(ExprKind::Tag(name.into(), Some(Box::new(payload))))
+    }
+
+    /// The arms of a `case` are no atom, so they are never the payload of its subject.
+    fn at_arms(&self) -> bool {
+        let mut ahead = self.cursor;
+        let opens = ahead.eat("[");
+        ahead.skip_lines();
+        opens && ahead.eat("`") && !ahead.name().is_empty() && ahead.sees(":")
     }
 
     fn bad_tag(&self, start: Cursor<'a>) -> Diagnostic {

@@ -103,7 +103,7 @@ impl Parser<'_> {
     fn pair(&mut self, key: Expr) -> Result<Entry> {
         if let ExprKind::Tag(..) = key.kind {
             let error = self.error(key.span, "a tag is a key only in the arms of `case`");
-            return Err(error.help("a tag takes the next atom as its payload, so end it with a comma, or bind it with let"));
+            return Err(error.help("a record's key is a bare word, as in [name: 1]"));
         }
         self.cursor.bump();
         self.cursor.skip_lines();

@@ -243,7 +243,9 @@ impl<'a> Parser<'a> {
             "2>>" => |file| RedirectKind::Error(WriteMode::Append, file),
             other => {
                 let advice = match other {
-                    ">&" | "1>&" => "write `warn text` for a message on standard error",
+                    ">&" | "1>&" => {
+                        "write `warn text` for a message, or `> /dev/stderr` after a program"
+                    }
                     "<<<" => "write << 'text'",
                     _ => "the redirects are <, <<, >, >>, >~, 2>, 2>> and 2>&1",
                 };

@@ -11,14 +11,15 @@ impl Class {
     pub(crate) const FLOAT: Self = Self(4);
     pub(crate) const STRING: Self = Self(8);
     pub(crate) const COLLECTION: Self = Self(16);
-    const OTHER: Self = Self(32);
+    const BYTES: Self = Self(32);
+    const OTHER: Self = Self(64);
 
     pub(crate) const NUMBER: Self = Self::INT.or(Self::FLOAT);
     pub(crate) const ORDERED: Self = Self::NUMBER.or(Self::STRING);
     pub(crate) const SCALAR: Self = Self::ORDERED.or(Self::BOOL);
-    pub(crate) const SIZED: Self = Self::STRING.or(Self::COLLECTION);
+    pub(crate) const SIZED: Self = Self::STRING.or(Self::COLLECTION).or(Self::BYTES);
     pub(crate) const KEY: Self = Self::INT.or(Self::STRING);
-    pub(crate) const ANY: Self = Self::SCALAR.or(Self::COLLECTION).or(Self::OTHER);
+    pub(crate) const ANY: Self = Self::SCALAR.or(Self::SIZED).or(Self::OTHER);
 
     /// The classes that signatures and messages call by name.
     pub(crate) const NAMED: [(&str, Self); 5] = [
@@ -45,6 +46,7 @@ impl Class {
             Node::Int => Self::INT,
             Node::Float => Self::FLOAT,
             Node::String => Self::STRING,
+            Node::Bytes => Self::BYTES,
             Node::Collection { .. } => Self::COLLECTION,
             _ => Self::OTHER,
         }
@@ -57,6 +59,7 @@ impl Class {
             (Self::INT, "Int"),
             (Self::FLOAT, "Float"),
             (Self::BOOL, "Bool"),
+            (Self::BYTES, "Bytes"),
             (Self::COLLECTION, "a list"),
             (Self::COLLECTION, "a map"),
         ];

@@ -66,7 +66,8 @@ pub(crate) fn run(
         output,
         errors,
     ];
-    let mut program = Running::start(context, invocation, fds, cancel)?;
+    let mut program = Running::start(context, invocation, fds, cancel)
+        .map_err(|error| suggest_quotes(error, invocation, streams))?;
     let signaller = program.child.signaller();
     let result = thread::scope(|scope| {
         let drain = |(pipe, buffer): (Input, &Buffer)| {
@@ -84,6 +85,16 @@ pub(crate) fn run(
         verdict(&invocation.name, status?)
     });
     cancel.check().and(result)
+}
+
+/// A lone word that names no program, where a value is wanted, was probably meant as text.
+fn suggest_quotes(error: Error, invocation: &Invocation, streams: &Streams) -> Error {
+    const NOT_FOUND: u8 = 127;
+    let is_captured = matches!(streams.output, Sink::Buffer(_));
+    if error.status() == NOT_FOUND && invocation.args.is_empty() && is_captured {
+        return error.with_help("a bare word here is a command; put it in quotes if it is text");
+    }
+    error
 }
 
 /// Starts a program that outlives the shell, and gives its id.

@@ -191,3 +191,23 @@ fn a_module_runs_once_and_finds_its_neighbours() {
     bench.write("lib/b.ral", "let a = use 'a.ral'");
     bench.fails("use 'lib/a.ral'", 2, "cycle");
 }
+
+#[test]
+fn a_case_may_take_a_written_tag() {
+    let arms = "[`some: { |n| echo $n }, `none: { |_| echo nothing }]";
+    prints(
+        &format!("case `none {arms}; case `some 4 {arms}"),
+        "nothing\n4",
+    );
+}
+
+#[test]
+fn bytes_have_a_length() {
+    prints("echo !{length !{printf 'é\\377' | from-bytes}}", "3");
+}
+
+#[test]
+fn an_unquoted_string_gets_advice() {
+    let run = fails("let greeting = good-morning", 127, "not found");
+    assert!(run.result.unwrap_err().to_string().contains("in quotes"));
+}
