@@ -49,6 +49,19 @@ fn each_base_grants_what_the_manual_says() {
 }
 
 #[test]
+fn a_macs_home_has_its_caches_and_browsers_in_the_library() {
+    let fixture = Fixture::new();
+    let requests = [
+        "write ~/Library/Caches/go-build/x",
+        "--read ~ read ~/'Library/Application Support/Firefox/x'",
+    ];
+    let verdicts = || requests.map(|request| permits(&fixture, ".", "reasonable", request));
+    assert_eq!(verdicts(), [false, true]);
+    fixture.write("../home/Library/file", "");
+    assert_eq!(verdicts(), [true, false]);
+}
+
+#[test]
 fn a_refusal_by_a_project_entry_mentions_trusting() {
     let fixture = Fixture::new();
     fixture.repository(".");
