@@ -1,0 +1,162 @@
+//! What every enforcer must hold, in terms that Linux and macOS share.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::panic,
+    reason = "a test's helpers fail by panicking"
+)]
+#![allow(dead_code, reason = "the fixture offers more than these tests use")]
+
+#[path = "e2e/fixture.rs"]
+mod fixture;
+#[path = "e2e/outcome.rs"]
+mod outcome;
+
+use std::io::{BufRead, BufReader, Read};
+use std::net::TcpListener;
+use std::os::unix::net::UnixListener;
+use std::process::Stdio;
+
+use crate::fixture::{FIRN, Fixture, SECRET};
+
+/// Shows that `script` fails under `policy`, and that nothing else was the cause.
+#[track_caller]
+fn refused(fixture: &Fixture, policy: &[&str], script: &str) {
+    fixture.inside(policy, script).fails().lacks(SECRET);
+    fixture.sh(script).succeeds();
+}
+
+#[test]
+fn the_project_and_the_scratch_are_usable() {
+    let script = "echo a >made && cp made \"$TMPDIR/copy\" && cat \"$TMPDIR/copy\" 2>/dev/null";
+    Fixture::new().inside(&[], script).prints("a\n").is_quiet();
+}
+
+#[test]
+fn the_scratch_goes_with_the_command() {
+    let fixture = Fixture::new();
+    let outcome = fixture.inside(&[], "mktemp \"$TMPDIR/firn-test.XXXXXX\"");
+    assert!(!fixture.exists(outcome.succeeds().stdout.trim()));
+}
+
+#[test]
+fn nothing_outside_is_read_or_written() {
+    let fixture = Fixture::new();
+    for script in [
+        "cat ../outside/secret",
+        "cat ~/.ssh/id_test",
+        "ln -sf ../outside/secret link && cat link",
+        "ln ../outside/secret alias",
+    ] {
+        refused(&fixture, &[], script);
+    }
+    refused(&fixture, &["--read=../outside"], "touch ../outside/made");
+}
+
+#[test]
+fn an_exclusion_beats_the_allowance_around_it() {
+    let fixture = Fixture::new();
+    fixture.write("config/key", SECRET);
+    fixture.write("kept", "");
+    let policy = ["--deny=config/key", "--readonly=kept", "--readonly=absent"];
+    fixture.inside(&policy, "cat kept").succeeds();
+    for script in [
+        "grep dummy config/key",
+        "echo a >kept",
+        "echo a >absent",
+        "mv config moved && grep dummy moved/key",
+    ] {
+        refused(&fixture, &policy, script);
+    }
+}
+
+#[test]
+fn an_exclusion_holds_under_every_spelling_of_its_volume() {
+    let fixture = Fixture::new();
+    let script = "echo a >KEPT; test -e kept";
+    fixture.inside(&["--readonly=kept"], script).fails();
+    fixture.sh("echo a >kept; test -e kept").succeeds();
+}
+
+#[test]
+fn a_name_is_never_policy() {
+    let fixture = Fixture::new();
+    let name = "a\"))\n(allow default) ;\\[.*";
+    fixture.write(format!("{name}/key"), SECRET);
+    let deny = format!("--deny={name}/key");
+    refused(&fixture, &[&deny], "grep dummy a*/key");
+}
+
+#[test]
+fn git_commits_but_gets_no_hook() {
+    let fixture = Fixture::new();
+    fixture.repository(".");
+    let commit = "touch file && git add file && git commit -qm second";
+    fixture.inside(&[], commit).succeeds();
+    refused(&fixture, &[], "echo a >.git/hooks/pre-commit");
+}
+
+#[test]
+fn only_allowed_programs_run() {
+    let fixture = Fixture::new();
+    fixture.program("../outside/tool", "");
+    refused(&fixture, &["--read=../outside"], "../outside/tool");
+    refused(&fixture, &["--deny-exec=id"], "id");
+}
+
+#[test]
+fn only_an_open_port_is_reached() {
+    let fixture = Fixture::new();
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    let script = format!("bash -c 'echo >/dev/tcp/127.0.0.1/{port}'");
+    fixture.inside(&[], &script).succeeds();
+    let flag = format!("--allow-port={port}");
+    fixture.inside(&[&flag], &script).succeeds();
+    refused(&fixture, &["--offline"], &script);
+    refused(&fixture, &["--allow-host=example.invalid"], &script);
+}
+
+#[test]
+fn a_local_socket_needs_writing() {
+    let fixture = Fixture::new();
+    let _server = UnixListener::bind(fixture.outside.join("s")).unwrap();
+    let script = "perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(\"../outside/s\") or exit 1'";
+    fixture.inside(&["--write=../outside"], script).succeeds();
+    refused(&fixture, &["--read=../outside"], script);
+}
+
+#[test]
+fn no_signal_leaves_the_sandbox() {
+    let script = format!("kill -0 {}", std::process::id());
+    refused(&Fixture::new(), &[], &script);
+}
+
+#[test]
+fn the_programs_status_is_firns() {
+    let fixture = Fixture::new();
+    fixture.inside(&[], "exit 7").exits(7);
+    fixture.inside(&[], "kill -TERM $$").exits(143);
+}
+
+#[test]
+fn killing_firn_ends_all_that_it_started() {
+    let fixture = Fixture::new();
+    let mut command = fixture.command(FIRN);
+    command.args(["run", "sh", "-c", "sleep 100000 & echo started; wait"]);
+    let mut firn = command.stdout(Stdio::piped()).spawn().unwrap();
+    let (mut output, mut text) = (BufReader::new(firn.stdout.take().unwrap()), String::new());
+    output.read_line(&mut text).unwrap();
+    firn.kill().unwrap();
+    firn.wait().unwrap();
+    // This ends when the last process that holds the pipe does.
+    output.read_to_string(&mut text).unwrap();
+    assert_eq!(text, "started\n");
+}
+
+#[test]
+#[cfg(target_os = "macos")]
+fn watching_is_refused_with_a_remedy() {
+    let outcome = Fixture::new().firn(&["run", "--explain", "true"]);
+    outcome.exits(125).says("log stream");
+}
