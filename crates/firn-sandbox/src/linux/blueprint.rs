@@ -69,6 +69,14 @@ impl Blueprint {
             _ => Ports::default(),
         };
         let streams = streams::of(command);
+        if streams.into_iter().any(streams::leads_elsewhere) {
+            return Err(Cause::Unsupported {
+                rule: "the policy",
+                missing: "a standard stream is a directory or a path handle".into(),
+                remedy: "redirect it to a file, a pipe or /dev/null",
+            }
+            .into());
+        }
         Ok(Self {
             enforcer: Enforcer::Envelope,
             abi: Abi::of_kernel()?,

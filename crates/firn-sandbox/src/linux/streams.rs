@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use firn_grant::internal::{Access, Projection};
 use rustix::fs::{FileType, OFlags, fcntl_getfl, fstat};
 
-use super::paths::{Identity, path_of};
+use super::paths::{Identity, kind_of, path_of};
 use crate::Command;
 
 /// A stream that names like `/dev/stdout` may open again, in the mode that it is open in.
@@ -48,14 +48,15 @@ pub(super) fn reopenable(stream: BorrowedFd<'_>) -> Option<Reopenable> {
     })
 }
 
-/// Whether the stream gives a way to a file or directory that the policy does not let be written.
+/// Paths that start from such a stream run along the host's own mounts, where nothing is masked.
+pub(super) fn leads_elsewhere(stream: BorrowedFd<'_>) -> bool {
+    kind_of(stream) == Ok(FileType::Directory)
+        || fcntl_getfl(stream).is_ok_and(|flags| flags.contains(OFlags::PATH))
+}
+
+/// Whether the stream gives a way to a file that the policy does not let be written.
 pub(super) fn is_exposed(stream: BorrowedFd<'_>, projection: &Projection) -> bool {
-    let on_disk = |mode| {
-        matches!(
-            FileType::from_raw_mode(mode),
-            FileType::RegularFile | FileType::Directory
-        )
-    };
+    let on_disk = |mode| FileType::from_raw_mode(mode) == FileType::RegularFile;
     projection.restricts_fs()
         && fstat(stream).is_ok_and(|stat| on_disk(stat.st_mode) && stat.st_nlink > 0)
         && fcntl_getfl(stream).is_ok_and(|flags| flags & OFlags::RWMODE == OFlags::RDONLY)
