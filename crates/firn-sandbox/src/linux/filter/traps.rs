@@ -166,7 +166,7 @@ impl Traps {
 
     /// Whether the supervisor makes connections itself.
     pub(in crate::linux) fn connects(&self) -> bool {
-        self.named_sockets || self.ports || self.custody || self.reads
+        self.named_sockets || self.ports || self.custody || self.writes
     }
 
     pub(in crate::linux) fn any(&self) -> bool {

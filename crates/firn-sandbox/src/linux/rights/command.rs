@@ -71,10 +71,7 @@ fn allow_view(
     };
     for (path, mount) in layout.mounts().filter(|(_, mount)| !mount.is_absent()) {
         match mount.source {
-            Source::Scratch if mount.supervised => {}
-            Source::Host { writable: true } if mount.supervised => {
-                grant(path, AccessFs::ResolveUnix.into())?
-            }
+            _ if mount.supervised => {}
             Source::Scratch | Source::Host { writable: true } => {
                 grant(path, blueprint.abi.write_rights() | AccessFs::ResolveUnix)?
             }

@@ -6,7 +6,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use firn_grant::internal::{Access, Network};
-use rustix::fs::{fchmod, fstat};
+use rustix::fs::{ResolveFlags, fchmod, fstat};
 use rustix::io::{Errno, Result};
 use rustix::net::{AddressFamily, Protocol, SocketFlags, SocketType, sockopt};
 use rustix::process::fchdir;
@@ -16,6 +16,7 @@ use super::address::{Address, Destination};
 use super::call::{Spelled, permissions};
 use super::custody::Custody;
 use super::listener::Reply;
+use super::resolve::Found;
 use crate::linux::paths::name_for;
 
 pub(super) enum SocketCall {
@@ -201,11 +202,7 @@ impl Case<'_> {
 
     fn connect(&self, number: i32, address: &Address) -> Result<Reply> {
         let destination = address.destination();
-        let is_local = matches!(
-            destination,
-            Destination::Named(_) | Destination::Abstract(_)
-        );
-        if !(self.guards_connections() || (self.traps.connects() && is_local)) {
+        if !self.guards_connections() && !self.needs_help_to_reach(&destination) {
             return Ok(Reply::HandBack);
         }
         let socket = match self.socket(number)? {
@@ -233,12 +230,29 @@ impl Case<'_> {
         outcome
     }
 
+    /// Whether Landlock may withhold a socket that the policy permits, or a copy must be let go.
+    fn needs_help_to_reach(&self, destination: &Destination<'_>) -> bool {
+        match destination {
+            Destination::Named(_) | Destination::Abstract(_) if self.traps.custody => true,
+            Destination::Named(path) if self.traps.writes => {
+                let found = self.look_up(path, true, ResolveFlags::empty());
+                let held = |found: Found| {
+                    found
+                        .path()
+                        .map(|path| self.bounds.kernel_holds_writes(path))
+                };
+                found.ok().and_then(held) == Some(false)
+            }
+            _ => false,
+        }
+    }
+
     /// Returns a handle on a named socket, so that the one judged is the one reached.
     fn judge_destination(&self, destination: &Destination<'_>) -> Result<Option<OwnedFd>> {
         let blueprint = &self.supervisor.setting.blueprint;
         match destination {
             Destination::Named(path) => {
-                let found = self.look_up(path, true, rustix::fs::ResolveFlags::empty())?;
+                let found = self.look_up(path, true, ResolveFlags::empty())?;
                 let listener = found.pin()?;
                 self.permits(Access::Write, &found)
                     .then_some(Some(listener))
