@@ -83,7 +83,7 @@ impl Procfs {
         )
     }
 
-    fn read(&self, name: &str) -> Result<String> {
+    pub(super) fn read(&self, name: &str) -> Result<String> {
         let file = openat(&self.root, name, OFlags::CLOEXEC, Mode::empty())?;
         let mut text = Vec::with_capacity(4096);
         while rustix::io::read(&file, rustix::buffer::spare_capacity(&mut text))? > 0 {

@@ -4,6 +4,7 @@
 //! performs the call itself. A call goes back to the kernel only where the kernel's own rules
 //! refuse whatever the policy refuses, so a caller that rewrites its arguments gains nothing.
 
+mod abstract_names;
 mod address;
 mod audience;
 mod call;

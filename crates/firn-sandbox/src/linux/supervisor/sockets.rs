@@ -1,9 +1,8 @@
 //! Making, binding and connecting sockets for a caller.
 
-use std::collections::HashSet;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::os::fd::{AsFd, OwnedFd};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, PoisonError};
 
 use firn_grant::internal::{Access, Network};
 use rustix::fs::{ResolveFlags, fchmod, fstat};
@@ -11,12 +10,13 @@ use rustix::io::{Errno, Result};
 use rustix::net::{AddressFamily, Protocol, SocketFlags, SocketType, sockopt};
 use rustix::process::fchdir;
 
-use super::Case;
+use super::abstract_names::AbstractNames;
 use super::address::{Address, Destination};
 use super::call::{Spelled, permissions};
 use super::custody::Custody;
 use super::listener::Reply;
 use super::resolve::Found;
+use super::{Case, Supervisor};
 use crate::linux::paths::name_for;
 
 pub(super) enum SocketCall {
@@ -40,8 +40,7 @@ pub(super) enum SocketCall {
 #[derive(Default)]
 pub(super) struct Sockets {
     custody: Custody,
-    /// The abstract names that commands have bound, where Landlock cannot tell them from others.
-    abstract_names: Mutex<HashSet<Vec<u8>>>,
+    abstract_names: AbstractNames,
 }
 
 impl Case<'_> {
@@ -146,12 +145,8 @@ impl Case<'_> {
         match (socket, destination) {
             (Some(socket), Destination::Named(path)) => self.bind_name(&socket, &path, address),
             (Some(socket), Destination::Abstract(name)) => self.perform(|| {
-                address.bind(socket)?;
-                abstract_names
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .insert(name.into());
-                Ok(())
+                address.bind(&socket)?;
+                abstract_names.record(&socket, name)
             }),
             // A published port is reachable from the host's loopback and from nowhere else.
             (Some(socket), Destination::Internet(at)) => {
@@ -210,7 +205,7 @@ impl Case<'_> {
             None if self.guards_connections() => return Err(Errno::ISCONN),
             None => return Ok(Reply::HandBack),
         };
-        let listener = self.judge_destination(&destination)?;
+        let listener = self.judge_destination(&socket, &destination)?;
         let pinned = listener
             .as_ref()
             .map(|listener| Address::named(name_for(listener)));
@@ -248,7 +243,11 @@ impl Case<'_> {
     }
 
     /// Returns a handle on a named socket, so that the one judged is the one reached.
-    fn judge_destination(&self, destination: &Destination<'_>) -> Result<Option<OwnedFd>> {
+    fn judge_destination(
+        &self,
+        socket: &OwnedFd,
+        destination: &Destination<'_>,
+    ) -> Result<Option<OwnedFd>> {
         let blueprint = &self.supervisor.setting.blueprint;
         match destination {
             Destination::Named(path) => {
@@ -259,13 +258,11 @@ impl Case<'_> {
                     .ok_or(Errno::ACCESS)
             }
             Destination::Abstract(name) if !blueprint.abi.scopes() => {
-                let bound = self
-                    .supervisor
-                    .sockets
-                    .abstract_names
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner);
-                bound.contains(*name).then_some(None).ok_or(Errno::PERM)
+                let Supervisor {
+                    sockets, procfs, ..
+                } = self.supervisor;
+                let is_held = sockets.abstract_names.is_held(socket, name, procfs)?;
+                is_held.then_some(None).ok_or(Errno::PERM)
             }
             Destination::Internet(address)
                 if self.traps.ports && !blueprint.ports.opens(*address) =>
