@@ -29,10 +29,10 @@ pub(super) enum Action {
     Fail(i32),
 }
 
-/// A test of an argument's low 32 bits, which are all that the kernel reads of those tested.
+/// A test of an argument's low 32 bits, which are all that the kernel reads of a number.
 #[derive(Clone, Copy)]
 pub(super) struct Test {
-    argument: u32,
+    offset: u32,
     mask: u32,
     value: u32,
     equal: bool,
@@ -52,11 +52,23 @@ impl Test {
 
     pub(super) fn masked(argument: u32, mask: i32, value: i32) -> Self {
         Self {
-            argument,
+            offset: ARGUMENTS_OFFSET + 8 * argument,
             mask: mask.cast_unsigned(),
             value: value.cast_unsigned(),
             equal: true,
         }
+    }
+
+    /// Both halves of a pointer.
+    pub(super) fn is_null(argument: u32) -> [Self; 2] {
+        let low = Self::is(argument, 0);
+        [
+            low,
+            Self {
+                offset: low.offset + 4,
+                ..low
+            },
+        ]
     }
 
     pub(super) fn has_any(argument: u32, bits: i32) -> Self {
@@ -139,7 +151,7 @@ fn body(cases: &[(Vec<Test>, Action)]) -> Vec<sock_filter> {
                 (to_next_case, 0)
             };
             code.extend([
-                load(ARGUMENTS_OFFSET + 8 * test.argument),
+                load(test.offset),
                 statement(BPF_ALU | BPF_AND | BPF_K, test.mask),
                 jump(BPF_JEQ, test.value, if_equal, if_not),
             ]);

@@ -4,7 +4,7 @@ use std::ffi::c_long;
 
 use firn_grant::internal::Network;
 
-use super::bpf::Action::{Allow, Trap};
+use super::bpf::Action::{Allow, Fail, Trap};
 use super::bpf::{Table, Test};
 use crate::command::excludes_programs;
 use crate::linux::blueprint::Blueprint;
@@ -102,7 +102,6 @@ const SIGNAL_CALLS: &[c_long] = &[
 
 /// Calls that change the process named by their first argument, or the caller for zero.
 const TUNING_CALLS: &[c_long] = &[
-    libc::SYS_prlimit64,
     libc::SYS_sched_setaffinity,
     libc::SYS_sched_setattr,
     libc::SYS_sched_setparam,
@@ -222,6 +221,10 @@ impl Traps {
         if self.tuning {
             add_tuning(table);
         }
+        // The same user id is enough to set a process's limits, and the keeper has it.
+        table.when(libc::SYS_prlimit64, &Test::is_null(2), Allow);
+        let verdict = if self.any() { Trap } else { Fail(libc::EPERM) };
+        table.when(libc::SYS_prlimit64, &[Test::is_not(0, 0)], verdict);
     }
 
     fn add_files(&self, table: &mut Table) {
@@ -246,11 +249,7 @@ fn add_tuning(table: &mut Table) {
     }
     // These name a process by kind and number; the first kind of each is a single process.
     for (call, process) in [(libc::SYS_setpriority, 0), (libc::SYS_ioprio_set, 1)] {
-        table.when(
-            call,
-            &[Test::is_not(0, process)],
-            super::bpf::Action::Fail(libc::EPERM),
-        );
+        table.when(call, &[Test::is_not(0, process)], Fail(libc::EPERM));
         table.when(call, &[Test::is_not(1, 0)], Trap);
     }
 }

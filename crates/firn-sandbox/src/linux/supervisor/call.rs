@@ -137,7 +137,6 @@ impl Call {
                 group: a as i32,
                 signal: b as i32,
             }),
-            libc::SYS_prlimit64 if c == 0 => Self::Process(ProcessCall::Inspect),
             libc::SYS_fcntl => Self::Process(ProcessCall::Affect((c as i32).wrapping_abs())),
             libc::SYS_setpriority | libc::SYS_ioprio_set => {
                 Self::Process(ProcessCall::Affect(b as i32))

@@ -9,8 +9,6 @@ use crate::linux::paths::checked;
 
 #[derive(Clone, Copy)]
 pub(super) enum ProcessCall {
-    /// Reads another process's limits.
-    Inspect,
     /// Signals or changes the process or thread with this id.
     Affect(i32),
     /// `kill` with a first argument of zero or less.
@@ -21,7 +19,6 @@ impl Case<'_> {
     /// The id is in a register, which the caller cannot rewrite, so these can be handed back.
     pub(super) fn process_call(&self, call: ProcessCall) -> Result<Reply> {
         match call {
-            ProcessCall::Inspect => Ok(Reply::HandBack),
             ProcessCall::Affect(id) if self.is_family(id) => Ok(Reply::HandBack),
             ProcessCall::Affect(id) if id <= 0 => Err(Errno::INVAL),
             ProcessCall::Affect(id) => Err(Lineage::of(id).map_or(Errno::SRCH, |_| Errno::PERM)),
