@@ -13,6 +13,7 @@ use super::failure::{Context, Failure};
 use super::sandbox::Sandbox;
 use crate::child::Change;
 use crate::command::Group;
+use crate::error::shown;
 use crate::observation::Observer;
 
 pub(crate) struct Confined {
@@ -91,12 +92,17 @@ impl Confined {
     }
 
     fn ended_with_keeper(&self) -> io::Result<Change> {
-        match self.sandbox.last_words() {
-            Failure::Step(step) => Err(io::Error::other(format!(
-                "the run was ended, as its policy could no longer be held: {step}"
-            ))),
-            _ => Ok(Change::Exited(ExitStatus::from_raw(libc::SIGKILL))),
-        }
+        let reason = match self.sandbox.last_words() {
+            Failure::Step(step) => step.to_string(),
+            Failure::Escaped(place) => format!(
+                "a new symbolic link leads an exclusion into {}; run the command again",
+                shown(place.as_ref())
+            ),
+            _ => return Ok(Change::Exited(ExitStatus::from_raw(libc::SIGKILL))),
+        };
+        Err(io::Error::other(format!(
+            "the run was ended, as its policy could no longer be held: {reason}"
+        )))
     }
 }
 

@@ -15,6 +15,8 @@ pub(super) enum Failure {
     NoEnvelope(Step),
     /// The disk has changed under a resident envelope, so a new one is needed.
     Stale,
+    /// The host has led this exclusion into a tree whose writes the supervisor does not see.
+    Escaped(OsString),
     /// The keeper ended without a word.
     Gone,
     Step(Step),
@@ -73,7 +75,7 @@ impl Failure {
                 missing: "its supervisor must read the calls of confined programs, which Yama forbids here".into(),
                 remedy: "set kernel.yama.ptrace_scope to 1",
             },
-            Self::Stale | Self::Gone => Cause::Lost(io::Error::other("the sandbox was ended before the program started")),
+            Self::Stale | Self::Escaped(_) | Self::Gone => Cause::Lost(io::Error::other("the sandbox was ended before the program started")),
             Self::Step(Step { what, errno }) => Cause::Step { step: what, error: os_error(errno) },
             Self::Redirected(path) => Cause::Redirected(path.into()),
             Self::Gateway(reason) => Cause::Gateway(io::Error::other(reason)),

@@ -23,7 +23,9 @@ impl Residents {
         blueprint: &Blueprint,
     ) -> Result<Confined, Failure> {
         match self.launch_once(command, blueprint) {
-            Err(Failure::Stale | Failure::Gone) => self.launch_once(command, blueprint),
+            Err(Failure::Stale | Failure::Escaped(_) | Failure::Gone) => {
+                self.launch_once(command, blueprint)
+            }
             launched => launched,
         }
     }

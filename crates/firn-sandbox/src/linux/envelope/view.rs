@@ -80,11 +80,15 @@ impl View {
             // It stays absent if a link has appeared there, or if it has gone again.
             let _ = self.tree.mount(&self.layout, path, mount, None);
         }
+        let mut holding = self.layout.holding_exclusions(projection);
+        if let Some(place) = holding.find(|place| !self.layout.supervises(place)) {
+            return Err(Failure::Escaped(place.into()));
+        }
         self.masks.apply(self.root(), &self.layout, projection)
     }
 
-    /// Whether a new envelope would show the same objects under the same supervision.
-    pub(in crate::linux) fn is_current(&self, projection: &Projection) -> bool {
+    /// Whether a new envelope would show the same objects.
+    pub(in crate::linux) fn is_current(&self) -> bool {
         let identity = |root: &OwnedFd, path| pin_under(root, path).and_then(Identity::of_fd);
         let unchanged = |(path, mount): (_, &Mount)| match (mount.source, mount.is_absent()) {
             (Source::Host { .. }, true) => identity(&self.tree.host, path) != Err(Errno::LOOP),
@@ -99,10 +103,6 @@ impl View {
             _ => true,
         };
         self.layout.mounts().all(unchanged)
-            && self
-                .layout
-                .holding_exclusions(projection)
-                .all(|path| self.layout.supervises(path))
     }
 
     /// Makes a working directory that the policy does not show appear empty.

@@ -176,9 +176,7 @@ impl<'a> Commands<'a> {
             }
             Some(made)
                 if made.disk_changes != disk_changes
-                    && view
-                        .as_ref()
-                        .is_some_and(|view| !view.is_current(&bounds.projection())) =>
+                    && view.as_ref().is_some_and(|view| !view.is_current()) =>
             {
                 return Err(Failure::Stale);
             }
