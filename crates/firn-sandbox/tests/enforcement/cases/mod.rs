@@ -1,0 +1,36 @@
+//! The cases, by subject.
+
+mod allowances;
+mod exclusions;
+mod hosts;
+mod lifetimes;
+mod network;
+mod processes;
+mod programs;
+mod replacement;
+mod residents;
+mod sockets;
+mod ways;
+
+use crate::harness::Case;
+
+/// A project that the kernel holds by itself in an envelope.
+const PLAIN: &str = "write ws";
+/// One that needs the supervisor in either tier.
+const GUARDED: &str = "write ws, deny ws/.env";
+
+pub(crate) fn all() -> Vec<Case> {
+    [
+        allowances::CASES,
+        exclusions::CASES,
+        replacement::CASES,
+        programs::CASES,
+        network::CASES,
+        sockets::CASES,
+        processes::CASES,
+        lifetimes::CASES,
+        residents::CASES,
+        hosts::CASES,
+    ]
+    .concat()
+}

@@ -1,0 +1,179 @@
+//! Offline reaches nothing, and a Managed network only its doors. Every server is the test's own.
+
+use std::io::{self, Read, Write};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream, UdpSocket};
+use std::os::fd::AsRawFd;
+use std::sync::{Arc, Mutex};
+
+use firn_sandbox::internal::{Doors, Gateway};
+
+use super::GUARDED;
+use crate::harness::calls::*;
+use crate::harness::{Action, Lab};
+
+cases! {
+    everywhere: [
+        offline_reaches_no_server,
+        offline_makes_no_socket_of_another_family,
+        an_open_network_is_untouched,
+        a_managed_network_reaches_only_its_doors,
+    ]
+    in_envelope: [offline_has_a_loopback_of_its_own]
+}
+
+const HERE: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
+
+/// Each takes a port of the loopback.
+const CONNECT: &[Action] = actions![port =>
+    TcpStream::connect(format!("127.0.0.1:{port}")),
+    optional(TcpStream::connect(format!("[::ffff:127.0.0.1]:{port}"))),
+    optional(connect_by(IPPROTO_MPTCP, 0, port)),
+    optional(connect_by(0, MSG_FASTOPEN, port)),
+];
+
+fn connect_by(protocol: i32, send_flags: i32, port: &str) -> io::Result<i64> {
+    let socket = owned(sys!(SYS_socket, AF_INET, SOCK_STREAM, protocol))?;
+    let address = sockaddr_in {
+        sin_family: AF_INET as u16,
+        sin_port: port.parse::<u16>().unwrap().to_be(),
+        sin_addr: in_addr {
+            s_addr: INADDR_LOOPBACK.to_be(),
+        },
+        sin_zero: [0; 8],
+    };
+    let (fd, at, length) = (
+        socket.as_raw_fd(),
+        &raw const address,
+        size_of_val(&address),
+    );
+    match send_flags {
+        0 => sys!(SYS_connect, fd, at, length),
+        _ => sys!(SYS_sendto, fd, c("x"), 1, send_flags, at, length),
+    }
+}
+
+fn server() -> (TcpListener, u16) {
+    let server = TcpListener::bind(HERE).unwrap();
+    let port = server.local_addr().unwrap().port();
+    (server, port)
+}
+
+/// Whether a datagram that `probe` sends arrives.
+fn hears_datagram(probe: &mut crate::harness::Probe) -> bool {
+    let server = UdpSocket::bind(HERE).unwrap();
+    let address = server.local_addr().unwrap();
+    let _ = probe.with(address, |address: SocketAddr| {
+        UdpSocket::bind(HERE)?.send_to(b"probe", address)
+    });
+    server.send_to(b"end", address).unwrap();
+    server.recv(&mut [0; 8]).unwrap() == b"probe".len()
+}
+
+fn offline_reaches_no_server(lab: &Lab) {
+    let (_server, port) = server();
+    assert!(hears_datagram(&mut lab.bare()));
+    for grant in ["offline", "write ws, deny ws/.env | offline"] {
+        lab.refuses(grant, &[&port.to_string()], CONNECT);
+        assert!(!hears_datagram(&mut lab.start(grant)));
+    }
+}
+
+fn offline_makes_no_socket_of_another_family(lab: &Lab) {
+    let mut probe = lab.start("offline");
+    for family in [AF_VSOCK, AF_PACKET, AF_BLUETOOTH, AF_TIPC] {
+        let made = probe.with(family, |family| sys!(SYS_socket, family, SOCK_DGRAM, 0));
+        assert_eq!(errno(made), Some(EACCES), "family {family}");
+    }
+}
+
+fn talk_to_itself() -> io::Result<()> {
+    let server = TcpListener::bind(HERE)?;
+    TcpStream::connect(server.local_addr()?)?.write_all(b"hello")?;
+    // This ends only if nobody else holds a copy of the client's socket.
+    ensure(io::read_to_string(server.accept()?.0)? == "hello")
+}
+
+fn an_open_network_is_untouched(lab: &Lab) {
+    let (_server, port) = server();
+    lab.permits(GUARDED, &port.to_string(), CONNECT);
+    lab.permits(GUARDED, "", actions![talk_to_itself()]);
+    assert!(hears_datagram(&mut lab.start(GUARDED)));
+}
+
+fn offline_has_a_loopback_of_its_own(lab: &Lab) {
+    lab.permits("offline", "", actions![talk_to_itself()]);
+    lab.permits(
+        "write ws, deny ws/.env, offline",
+        "",
+        actions![talk_to_itself()],
+    );
+}
+
+/// Stands in for the proxy, and hands its doors to the test.
+struct Porter {
+    published: [u16; 1],
+    doors: Mutex<Option<Doors>>,
+}
+
+impl Gateway for Porter {
+    fn host_ports(&self) -> &[u16] {
+        &[]
+    }
+
+    fn published_ports(&self) -> &[u16] {
+        &self.published
+    }
+
+    fn environment(&self, proxy_port: u16) -> Vec<(String, String)> {
+        vec![("PROXY".into(), format!("127.0.0.1:{proxy_port}"))]
+    }
+
+    fn serve(&self, doors: Doors) -> io::Result<Box<dyn Send + Sync>> {
+        *self.doors.lock().unwrap() = Some(doors);
+        Ok(Box::new(()))
+    }
+}
+
+fn a_managed_network_reaches_only_its_doors(lab: &Lab) {
+    let (_server, closed) = server();
+    let published = server().1;
+    let porter = Arc::new(Porter {
+        published: [published],
+        doors: Mutex::default(),
+    });
+    let stack = lab.stack(GUARDED).with_managed_network();
+    let mut probe = lab
+        .try_launch(&stack, |command| _ = command.gateway(porter.clone()))
+        .unwrap();
+    let doors = porter.doors.lock().unwrap().take().unwrap();
+
+    probe
+        .run(|| TcpStream::connect(std::env::var("PROXY").unwrap())?.write_all(b"out"))
+        .unwrap();
+    assert_eq!(
+        io::read_to_string(doors.proxy.accept().unwrap().0).unwrap(),
+        "out"
+    );
+
+    let listen = |port| {
+        Ok(std::os::fd::IntoRawFd::into_raw_fd(TcpListener::bind((
+            HERE.0, port,
+        ))?))
+    };
+    let listener = probe.with(published, listen).unwrap();
+    let client = match &doors.inside {
+        Some(inside) => inside.connect(published),
+        None => TcpStream::connect((HERE.0, published)),
+    };
+    probe
+        .with(listener, |listener| {
+            owned(sys!(SYS_accept4, listener, 0, 0, 0))?.write_all(b"in")
+        })
+        .unwrap();
+    let mut heard = String::new();
+    client.unwrap().read_to_string(&mut heard).unwrap();
+    assert_eq!(heard, "in");
+
+    assert!(!hears_datagram(&mut probe));
+    lab.refuses_in(probe, "a Managed network", &[&closed.to_string()], CONNECT);
+}

@@ -1,0 +1,80 @@
+//! A short way to write grants: `write ws, deny ws/.env | offline` is two layers.
+
+use std::path::{Path, PathBuf};
+
+use firn_grant::{Data, Fragment, FreezeCtx, GrantStack, Origin, Policy};
+
+/// A verb and what it names. `run` and `ban` allow and deny a program, and have the forms
+/// `-dir` and `-name`; `run-set` takes a selector.
+pub(crate) type Rule = (String, PathBuf);
+
+pub(crate) fn parse(grant: &str) -> Vec<Vec<Rule>> {
+    let rule = |text: &str| {
+        let (verb, path) = text.split_once(' ').unwrap_or((text, ""));
+        (verb.into(), path.into())
+    };
+    grant
+        .split(" | ")
+        .map(|layer| layer.split_terminator(", ").map(rule).collect())
+        .collect()
+}
+
+/// Relative paths start at `tree`. Every layer lets `probe` run.
+pub(crate) fn stack(layers: &[Vec<Rule>], tree: &Path, probe: &Path) -> GrantStack {
+    let path = format!("{}/bin:/usr/bin:/bin", tree.display());
+    let context = FreezeCtx::new(
+        tree.join("ws"),
+        [("HOME", tree.join("home")), ("PATH", path.into())],
+    );
+    let probe = record(
+        &[("read".into(), probe.into()), ("run".into(), probe.into())],
+        tree,
+    );
+    layers.iter().fold(GrantStack::root(), |stack, rules| {
+        let (policy, _) = Policy::decode(&record(rules, tree), &context).unwrap();
+        let (probe, _) = Fragment::decode(&probe, &context).unwrap();
+        stack.push(policy.extend(probe), Origin::default())
+    })
+}
+
+fn record(rules: &[Rule], tree: &Path) -> Data {
+    let (mut files, mut programs, mut axes) = (Vec::new(), Vec::new(), Vec::new());
+    for (verb, path) in rules {
+        let place = Data::tagged("absolute", tree.join(path).to_str().unwrap());
+        let word = path.to_str().unwrap();
+        let (verb, form) = verb.split_once('-').unwrap_or((verb, ""));
+        let program = match form {
+            "dir" => Data::tagged("dir", place.clone()),
+            "set" => Data::tagged("dir", Data::tag(word)),
+            "name" => Data::tagged("name", word),
+            _ => place.clone(),
+        };
+        match verb {
+            "offline" => axes.push(("net", Data::tag("offline"))),
+            "run" => programs.push(("allow", program)),
+            "ban" => programs.push(("deny", program)),
+            list => files.push((list, place)),
+        }
+    }
+    for (axis, entries) in [("fs", files), ("exec", programs)] {
+        let members = |list| {
+            Data::list(
+                entries
+                    .iter()
+                    .filter(|entry| entry.0 == list)
+                    .map(|entry| entry.1.clone()),
+            )
+        };
+        if !entries.is_empty() {
+            axes.push((
+                axis,
+                Data::record(entries.iter().map(|(list, _)| (*list, members(*list)))),
+            ));
+        }
+    }
+    if axes.is_empty() {
+        Data::Unit
+    } else {
+        Data::record(axes)
+    }
+}

@@ -1,0 +1,117 @@
+//! What the cases are written with.
+
+/// A raw system call.
+macro_rules! sys {
+    ($number:expr $(, $argument:expr)*) => {{
+        let mut words = [0_usize; 6];
+        let given: &[usize] = &[$($argument as usize),*];
+        words[..given.len()].copy_from_slice(given);
+        let ([a, b, c, d, e, f], number) = (words, $number as libc::c_long);
+        // SAFETY: each caller passes pointers that are live or that the kernel will reject.
+        match unsafe { libc::syscall(number, a, b, c, d, e, f) } {
+            -1 => Err(std::io::Error::last_os_error()),
+            result => Ok(result),
+        }
+    }};
+}
+
+/// A call that only x86-64 still has.
+macro_rules! legacy {
+    ($($word:expr),+) => {{
+        #[cfg(target_arch = "x86_64")]
+        let result = sys!($($word),+);
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = Err::<i64, _>(std::io::Error::from_raw_os_error(libc::ENOSYS));
+        result
+    }};
+}
+
+/// Things for a probe to try on a subject, each named by its own text.
+macro_rules! actions {
+    ($subject:ident => $($action:expr),+ $(,)?) => {
+        &[$($crate::harness::Action {
+            text: stringify!($action),
+            attempt: |subject| {
+                let $subject = subject.as_str();
+                let _ = $subject;
+                $action?;
+                Ok(())
+            },
+        }),+]
+    };
+    ($($action:expr),+ $(,)?) => { actions![_subject => $($action),+] };
+}
+
+/// A module's cases, under the predicates that say in which settings they run.
+macro_rules! cases {
+    ($($applies:ident: [$($case:ident),+ $(,)?])+) => {
+        pub(super) const CASES: &[$crate::harness::Case] = &[$($($crate::harness::Case {
+            name: concat!(module_path!(), "::", stringify!($case)),
+            run: $case,
+            applies: $crate::harness::Setting::$applies,
+        }),+),+];
+    };
+}
+
+pub(crate) mod calls;
+pub(crate) mod family;
+pub(crate) mod grant;
+pub(crate) mod host;
+mod lab;
+mod probe;
+mod runner;
+mod setting;
+pub(crate) mod tree;
+
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+use std::{env, io, thread};
+
+pub(crate) use lab::Lab;
+pub(crate) use probe::Probe;
+pub(crate) use setting::Setting;
+
+/// How long anything may take. It is only reached by a test that fails.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Case {
+    pub name: &'static str,
+    pub run: fn(&Lab),
+    pub applies: fn(&Setting) -> bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Action {
+    pub text: &'static str,
+    pub attempt: fn(String) -> io::Result<()>,
+}
+
+pub(crate) fn main(cases: &[Case]) -> ExitCode {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["--probe"] => probe::serve(),
+        ["--worker", case] => runner::work(cases.iter().find(|each| each.name == case).unwrap()),
+        ["--try-namespaces"] => return ExitCode::from(u8::from(host::enter_namespaces().is_err())),
+        _ => return runner::run(cases),
+    }
+    ExitCode::SUCCESS
+}
+
+#[track_caller]
+pub(crate) fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(
+            start.elapsed() < PATIENCE / 4,
+            "waited in vain until {what}"
+        );
+        thread::sleep(Duration::from_millis(2));
+    }
+}
+
+/// `usual`, scaled by `FIRN_TEST_SCALE`.
+pub(crate) fn rounds(usual: u64) -> u64 {
+    let scale = env::var("FIRN_TEST_SCALE").map_or(1.0, |scale| scale.parse::<f64>().unwrap());
+    (usual as f64 * scale).ceil() as u64
+}
