@@ -48,6 +48,7 @@ pub enum Group {
 /// three standard streams unless told otherwise. It is safe to use from any thread.
 pub struct Command {
     pub(crate) admitted: Admitted,
+    pub(crate) just_admitted: bool,
     pub(crate) arg0: OsString,
     pub(crate) args: Vec<OsString>,
     inherits_environment: bool,
@@ -67,6 +68,7 @@ impl Command {
         Self {
             arg0: OsString::from(admitted.name()),
             admitted,
+            just_admitted: false,
             args: Vec::new(),
             inherits_environment: true,
             changed_variables: BTreeMap::new(),

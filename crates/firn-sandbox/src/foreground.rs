@@ -29,7 +29,8 @@ static EARLY_SIGNAL: AtomicI32 = AtomicI32::new(0);
 
 #[doc(hidden)]
 impl Command {
-    /// Runs the program as if this process were it. For a process that does so once, then exits.
+    /// Runs the program as if this process were it. For a process that admits it, does so at once,
+    /// then exits.
     pub fn run_in_foreground(&mut self) -> Result<ExitStatus, LaunchError> {
         for signal in FORWARDED
             .into_iter()
@@ -46,6 +47,7 @@ impl Command {
             Group::Inherit
         });
 
+        self.just_admitted = true;
         let mut child = self.spawn()?;
         let program = PROGRAM.get_or_init(|| child.signaller());
         if let Some(signal) = Signal::from_named_raw(EARLY_SIGNAL.load(Ordering::SeqCst)) {

@@ -19,7 +19,7 @@ pub fn within(root: &Path, path: &Path) -> bool {
 }
 
 /// The order of `Path` for such paths, several times faster: a tree's contents follow it directly.
-pub(crate) fn tree_order(a: &Path, b: &Path) -> Ordering {
+pub fn tree_order(a: &Path, b: &Path) -> Ordering {
     if cfg!(windows) {
         return a.cmp(b);
     }

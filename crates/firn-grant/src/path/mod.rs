@@ -7,8 +7,8 @@ mod resolver;
 mod walk;
 pub mod windows;
 
-pub use contain::within;
-pub(crate) use contain::{beneath, fold, tree_order, within_folded};
+pub(crate) use contain::{beneath, fold, within_folded};
+pub use contain::{tree_order, within};
 pub use frozen::FrozenPath;
 pub use region::Allowance;
 pub(crate) use region::Region;

@@ -15,6 +15,8 @@ use crate::{Command, Enforcer, LaunchError};
 #[derive(Clone)]
 pub(super) struct Blueprint {
     pub(super) projection: Arc<Projection>,
+    /// Whether the exclusions were resolved a moment ago.
+    pub(super) just_resolved: bool,
     pub(super) enforcer: Enforcer,
     pub(super) abi: Abi,
     pub(super) group: Group,
@@ -78,6 +80,7 @@ impl Blueprint {
             .into());
         }
         Ok(Self {
+            just_resolved: command.just_admitted,
             enforcer: Enforcer::Envelope,
             abi: Abi::of_kernel()?,
             group: command.group,
@@ -90,6 +93,13 @@ impl Blueprint {
             ports,
             projection,
         })
+    }
+
+    pub(super) fn current_projection(&self) -> Arc<Projection> {
+        match self.just_resolved {
+            true => Arc::clone(&self.projection),
+            false => Arc::new(self.projection.refreshed()),
+        }
     }
 
     pub(super) fn without_namespaces(&self) -> Self {

@@ -27,9 +27,9 @@ pub(super) enum Ground {
 }
 
 impl Bounds {
-    pub(super) fn new(blueprint: &Blueprint, projection: Projection, ground: Ground) -> Self {
+    pub(super) fn new(blueprint: &Blueprint, projection: Arc<Projection>, ground: Ground) -> Self {
         Self {
-            projection: RwLock::new(Arc::new(projection)),
+            projection: RwLock::new(projection),
             ground,
             kernel_is_wider: blueprint.exposed_stream && !blueprint.abi.truncates(),
         }

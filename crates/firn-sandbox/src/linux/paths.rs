@@ -1,8 +1,8 @@
 //! Opening real paths without following any link.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::ffi::OsStringExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{
@@ -74,10 +74,10 @@ pub(super) fn is_out_of_reach(errno: Errno) -> bool {
 }
 
 pub(super) fn relative(path: &Path) -> &Path {
-    match path.strip_prefix("/") {
-        Ok(rest) if rest.as_os_str().is_empty() => Path::new("."),
-        Ok(rest) => rest,
-        Err(_) => path,
+    match path.as_os_str().as_bytes() {
+        b"/" => Path::new("."),
+        [b'/', rest @ ..] => relative(OsStr::from_bytes(rest).as_ref()),
+        _ => path,
     }
 }
 

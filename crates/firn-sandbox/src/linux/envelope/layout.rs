@@ -1,12 +1,11 @@
 //! Which mount shows what in an envelope, and which of them the supervisor answers for.
 
-use std::collections::BTreeMap;
-use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use firn_grant::internal::{Access, Excluded, Projection};
+use firn_grant::internal::{Access, Excluded, Projection, within};
 
+use super::path_map::PathMap;
 use crate::linux::blueprint::Blueprint;
 
 pub(in crate::linux) const DEVICES: [&str; 6] = [
@@ -46,7 +45,7 @@ pub(in crate::linux) struct Mount {
 
 pub(in crate::linux) struct Layout {
     root: Mount,
-    others: BTreeMap<PathBuf, Mount>,
+    others: PathMap<Mount>,
     session_scratch: Option<PathBuf>,
 }
 
@@ -83,7 +82,7 @@ impl Layout {
     pub(super) fn plan(projection: &Projection, has_console: bool) -> Self {
         let mut layout = Self {
             root: Mount::of(Source::Skeleton),
-            others: BTreeMap::new(),
+            others: PathMap::new(),
             session_scratch: projection
                 .session_scratch()
                 .filter(|_| projection.restricts_fs())
@@ -111,7 +110,8 @@ impl Layout {
                 writable: projection.permits(Access::Write, path),
             };
             let shown = self.enclosing(path).1.source == source;
-            if !shown && !path.starts_with("/proc") && !projection.excludes(Access::Read, path) {
+            if !shown && !within("/proc".as_ref(), path) && !projection.excludes(Access::Read, path)
+            {
                 self.add(path, source);
             }
         }
@@ -123,7 +123,7 @@ impl Layout {
         }
         // Reading the whole disk does not ask for the host's devices. Naming `/dev` does.
         let host_devices =
-            self.others.contains_key(Path::new("/dev")) || self.root.source.is_writable();
+            self.others.contains(Path::new("/dev")) || self.root.source.is_writable();
         if !host_devices {
             if self.root.source != Source::Skeleton {
                 self.add("/dev", Source::Skeleton);
@@ -144,7 +144,7 @@ impl Layout {
     fn add(&mut self, path: impl AsRef<Path>, source: Source) {
         match path.as_ref() {
             root if root.parent().is_none() => self.root = Mount::of(source),
-            path => drop(self.others.insert(path.into(), Mount::of(source))),
+            path => self.others.insert(path, Mount::of(source)),
         }
     }
 
@@ -218,11 +218,8 @@ impl Layout {
 
     /// Every mount, each after those above it.
     pub(in crate::linux) fn mounts(&self) -> impl Iterator<Item = (&Path, &Mount)> {
-        let others = self
-            .others
-            .iter()
-            .map(|(path, mount)| (path.as_path(), mount));
-        std::iter::once((Path::new("/"), &self.root)).chain(others)
+        let root = Path::new("/");
+        std::iter::once((root, &self.root)).chain(self.beneath(root))
     }
 
     /// The mounts at or under `path`, other than the root.
@@ -230,21 +227,13 @@ impl Layout {
         &'a self,
         path: &'a Path,
     ) -> impl Iterator<Item = (&'a Path, &'a Mount)> {
-        let from_here = self
-            .others
-            .range::<Path, _>((Bound::Included(path), Bound::Unbounded));
-        from_here
-            .map(|(place, mount)| (place.as_path(), mount))
-            .take_while(move |(place, _)| place.starts_with(path))
+        self.others.beneath(path)
     }
 
     pub(in crate::linux) fn enclosing(&self, path: &Path) -> (&Path, &Mount) {
-        let found = path
-            .ancestors()
-            .find_map(|ancestor| self.others.get_key_value(ancestor));
-        found.map_or((Path::new("/"), &self.root), |(path, mount)| {
-            (path.as_path(), mount)
-        })
+        self.others
+            .enclosing(path)
+            .unwrap_or((Path::new("/"), &self.root))
     }
 
     pub(super) fn source_at(&self, path: impl AsRef<Path>) -> Source {

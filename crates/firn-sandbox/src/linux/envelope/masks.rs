@@ -58,8 +58,13 @@ impl Masks {
     ) -> Result<(), Failure> {
         for exclusion in projection.exclusions() {
             let path = exclusion.real();
-            // The private scratch is not the host's directory of the same name.
-            if path.parent().is_some() && layout.source_at(path) != Source::Scratch {
+            let is_shown = match layout.source_at(path) {
+                // The private scratch is not the host's directory of the same name.
+                Source::Scratch => false,
+                Source::Skeleton => layout.beneath(path).next().is_some(),
+                _ => true,
+            };
+            if is_shown && path.parent().is_some() {
                 match self.mask(root, path, exclusion.kind()) {
                     // The name has just gone or become a link, which the watcher will report.
                     Err(errno) if is_out_of_reach(errno) || errno == Errno::LOOP => {}

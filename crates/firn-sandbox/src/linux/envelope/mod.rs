@@ -3,17 +3,18 @@
 mod layout;
 mod masks;
 mod mounts;
+mod path_map;
 mod ssh;
 mod system;
 mod view;
 
 use std::ffi::c_int;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
 use rustix::process::{getegid, geteuid};
-use rustix::thread::{UnshareFlags, unshare_unsafe};
+use rustix::thread::{LinkNameSpaceType, UnshareFlags, move_into_link_name_space, unshare_unsafe};
 
 pub(super) use layout::{DEVICES, Layout, SHARED_MEMORY, Source};
 pub(super) use view::View;
@@ -57,13 +58,29 @@ impl Owner {
     }
 }
 
-/// Moves the calling thread, and all that it starts, to a network that has only a loopback.
-pub(super) fn leave_the_network() -> Result<(), Failure> {
-    // SAFETY: the hazard of `unshare` is a split descriptor table, which this flag does not make.
-    unsafe { unshare_unsafe(UnshareFlags::NEWNET) }
-        .to("create a network namespace")
-        .and_then(|()| raise_loopback().to("bring up the loopback interface"))
-        .map_err(Failure::rules_out_envelope)
+/// A network that has only a loopback.
+pub(super) struct OwnNetwork(OwnedFd);
+
+impl OwnNetwork {
+    /// Makes one, and moves the calling thread and all that it starts to it.
+    pub(super) fn new() -> Result<Self, Failure> {
+        // SAFETY: the hazard of `unshare` is a split descriptor table, which this flag does not make.
+        unsafe { unshare_unsafe(UnshareFlags::NEWNET) }
+            .to("create a network namespace")
+            .and_then(|()| raise_loopback().to("bring up the loopback interface"))
+            .and_then(|()| {
+                rustix::fs::open(c"/proc/thread-self/ns/net", OFlags::CLOEXEC, Mode::empty())
+                    .to("open the network namespace")
+            })
+            .map(Self)
+            .map_err(Failure::rules_out_envelope)
+    }
+
+    pub(super) fn join(self) -> Result<(), Failure> {
+        move_into_link_name_space(self.0.as_fd(), Some(LinkNameSpaceType::Network))
+            .to("join the network namespace")
+            .map_err(Failure::rules_out_envelope)
+    }
 }
 
 fn raise_loopback() -> rustix::io::Result<()> {

@@ -1,5 +1,6 @@
 //! The envelope's own `/proc` and `/dev`.
 
+use std::ffi::CStr;
 use std::os::fd::OwnedFd;
 use std::path::Path;
 
@@ -8,6 +9,7 @@ use rustix::io::Result;
 use rustix::mount::MountAttrFlags;
 
 use super::mounts::{self, NO_EXEC, READ_ONLY};
+use crate::linux::paths::pin_at;
 
 const DEVICE_LINKS: [(&str, &str); 5] = [
     ("/dev/fd", "/proc/self/fd"),
@@ -32,7 +34,7 @@ pub(super) fn terminals() -> Result<OwnedFd> {
 }
 
 /// Makes read-only what root could write in `/proc` with no capability. Nobody else can.
-pub(super) fn shield_kernel_settings(root: &OwnedFd) -> Result<()> {
+pub(super) fn shield_kernel_settings(root: &OwnedFd, host: &OwnedFd) -> Result<()> {
     if !rustix::process::geteuid().is_root() {
         return Ok(());
     }
@@ -42,13 +44,18 @@ pub(super) fn shield_kernel_settings(root: &OwnedFd) -> Result<()> {
         OFlags::DIRECTORY | OFlags::CLOEXEC,
         Mode::empty(),
     )?;
+    // The modes are the same in the host's, whose entries the kernel has already built.
+    let known = pin_at(host, "proc".as_ref())?;
+    let is_read_only = |name: &CStr| {
+        statat(&known, name, AtFlags::empty()).is_ok_and(|stat| stat.st_mode & 0o222 == 0)
+    };
     for entry in Dir::read_from(&proc)? {
         let entry = entry?;
         let name = entry.file_name();
         let is_shared = name.to_bytes().first().is_some_and(u8::is_ascii_alphabetic);
         let writable = match entry.file_type() {
             FileType::Directory => is_shared,
-            FileType::RegularFile => statat(&proc, name, AtFlags::empty())?.st_mode & 0o222 != 0,
+            FileType::RegularFile => !is_read_only(name),
             _ => false,
         };
         if writable {

@@ -39,6 +39,7 @@ struct Tree {
 }
 
 impl View {
+    /// The exclusions are still bare: [`Self::mask`] must come before the first command.
     pub(in crate::linux) fn build(
         blueprint: &Blueprint,
         projection: &Projection,
@@ -61,7 +62,6 @@ impl View {
             }
         }
         let masks = Masks::new(&tree.stage).to("make the objects that hide denied ones")?;
-        masks.apply(tree.root.as_fd(), &layout, projection)?;
         ssh::adopt_configuration(tree.root.as_fd(), tree.stage.as_fd());
         Ok(Self {
             tree,
@@ -74,6 +74,10 @@ impl View {
         self.tree.root.as_fd()
     }
 
+    pub(in crate::linux) fn mask(&self, projection: &Projection) -> Result<(), Failure> {
+        self.masks.apply(self.root(), &self.layout, projection)
+    }
+
     /// Shows the allowances that have come to exist, and masks the exclusions that are bare.
     pub(in crate::linux) fn reconcile(&self, projection: &Projection) -> Result<(), Failure> {
         for (path, mount) in self.layout.mounts().filter(|(_, mount)| mount.is_absent()) {
@@ -84,7 +88,7 @@ impl View {
         if let Some(place) = holding.find(|place| !self.layout.supervises(place)) {
             return Err(Failure::Escaped(place.into()));
         }
-        self.masks.apply(self.root(), &self.layout, projection)
+        self.mask(projection)
     }
 
     /// Whether a new envelope would show the same objects.
@@ -196,7 +200,9 @@ impl Tree {
             }
             Source::Terminals => attach(system::terminals()).map_err(Failure::rules_out_envelope),
             Source::Processes => attach(system::processes())
-                .and_then(|()| system::shield_kernel_settings(&self.root).on("protect", path))
+                .and_then(|()| {
+                    system::shield_kernel_settings(&self.root, &self.host).on("protect", path)
+                })
                 .map_err(Failure::rules_out_envelope),
         }
     }

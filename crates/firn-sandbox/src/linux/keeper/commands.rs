@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, WaitOptions, kill_process, wait};
 
 use super::exec::Program;
 use super::process::{Heard, Signals};
-use super::starter::{Confinement, Job, Starter};
+use super::starter::{Confinement, Job, Recruit, Starter};
 use super::watcher::Watcher;
 use super::{Errands, Site};
 use crate::command::Group;
@@ -29,6 +29,8 @@ pub(super) struct Commands<'a> {
     site: &'a Site<'a>,
     errands: Errands,
     audience: Arc<Audience>,
+    /// Until the first command, whose streams its confinement depends on.
+    recruit: Option<Recruit>,
     starter: Option<Starter>,
     rules: Option<MadeRules>,
     /// The only command of a sandbox that is not resident.
@@ -52,11 +54,12 @@ impl Ending {
 }
 
 impl<'a> Commands<'a> {
-    pub(super) fn new(site: &'a Site<'a>, errands: Errands) -> Self {
+    pub(super) fn new(site: &'a Site<'a>, recruit: Recruit, errands: Errands) -> Self {
         Self {
             site,
             errands,
             audience: Arc::default(),
+            recruit: Some(recruit),
             starter: None,
             rules: None,
             sole: None,
@@ -77,7 +80,13 @@ impl<'a> Commands<'a> {
         let [events, streams @ ..] = <[OwnedFd; 4]>::try_from(attached)
             .map_err(|_| Errno::MFILE)
             .to("receive a command's streams")?;
-        if self.starter.is_some() {
+        if let Some(recruit) = self.recruit.take() {
+            self.starter = Some(recruit.confine(self.confinement(&streams)?));
+            // Meanwhile that thread confines itself.
+            if let Some(view) = &self.site.view {
+                view.mask(&self.site.bounds.projection())?;
+            }
+        } else {
             watcher.catch_up(self.site)?;
         }
         let reporter = self.audience.admit(events.into());
@@ -94,14 +103,10 @@ impl<'a> Commands<'a> {
         reporter: &Arc<Reporter>,
         disk_changes: u64,
     ) -> Result<(), Failure> {
-        let starter = match self.starter.take() {
-            Some(starter) => starter,
-            None => Starter::new(self.confinement(&streams)?)?,
-        };
-        let program = self
-            .rules_for(&streams, disk_changes)
-            .and_then(|rules| Program::new(self.settle(request)?, streams, rules, self.site.umask));
-        let (starter, program) = (self.starter.insert(starter), program?);
+        let rules = self.rules_for(&streams, disk_changes)?;
+        let umask = self.site.view.is_none().then_some(self.site.umask);
+        let program = Program::new(self.settle(request)?, streams, rules, umask)?;
+        let starter = self.starter.as_ref().ok_or(Failure::Gone)?;
         if self.site.blueprint.resident {
             starter.submit(Job {
                 program,
@@ -146,7 +151,9 @@ impl<'a> Commands<'a> {
             audience: Arc::clone(&self.audience),
         };
         Ok(Confinement {
-            root: blueprint.has_namespaces().then(|| Arc::clone(root)),
+            envelope: blueprint
+                .has_namespaces()
+                .then(|| (Arc::clone(root), *umask)),
             rules: rights::for_supervisor(blueprint, bounds, root.as_fd(), standard_streams)?
                 .map(Arc::new),
             filter: Filter::new(blueprint, &traps),

@@ -29,7 +29,8 @@ pub(super) struct Program {
     directory: CString,
     streams: [OwnedFd; 3],
     rules: Arc<Ruleset>,
-    umask: Mode,
+    /// Where the starting thread has to share the supervisor's.
+    umask: Option<Mode>,
 }
 
 pub(super) struct Started {
@@ -56,7 +57,7 @@ impl Program {
         request: Request,
         streams: [OwnedFd; 3],
         rules: Arc<Ruleset>,
-        umask: Mode,
+        umask: Option<Mode>,
     ) -> Result<Self, Failure> {
         let text =
             |text: OsString| CString::new(text.into_vec()).map_err(|_| Failure::Exec(libc::EINVAL));
@@ -160,7 +161,7 @@ impl Handover<'_> {
             .and_then(|()| rules.enforce())
             .map_err(Stumble::Confining)?;
         chdir(directory.as_c_str()).map_err(Stumble::Directory)?;
-        rustix::process::umask(self.program.umask);
+        self.program.umask.map(rustix::process::umask);
         SignalSet::of(&[]).mask(libc::SIG_SETMASK);
         // SAFETY: both arrays end in null, and point into strings that the program owns.
         let returned = checked(unsafe {

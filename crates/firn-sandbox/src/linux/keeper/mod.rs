@@ -12,7 +12,7 @@ mod watcher;
 
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use firn_grant::internal::{Access, Network};
 use rustix::event::{PollFd, PollFlags, poll};
@@ -25,13 +25,14 @@ pub(super) use errands::{Errands, NewPlace};
 use super::blueprint::Blueprint;
 use super::bounds::{Bounds, Ground};
 use super::channel::{Channel, Notice};
-use super::envelope::{self, Owner, View};
+use super::envelope::{OwnNetwork, Owner, View};
 use super::failure::{Context, Failure};
 use super::paths::{pin, pin_allowance};
 use super::{family, fork, network};
 use crate::command::Group;
 use commands::Commands;
 use process::Signals;
+use starter::Recruit;
 use watcher::Watcher;
 
 /// The keeper's ends of its sockets to the caller.
@@ -56,12 +57,14 @@ struct Site<'a> {
 pub(super) fn keep_envelope(blueprint: &Blueprint, owner: Owner, links: &Links<'_>) {
     let keep = || {
         let umask = process::start_afresh(links)?;
+        let (made, network) = mpsc::channel();
+        let made = (blueprint.projection.network() != Network::Open).then_some(made);
+        let recruit = Recruit::new(|| drop(made.map(|made| made.send(OwnNetwork::new()))))?;
         owner.keep_ids()?;
-        if blueprint.projection.network() != Network::Open {
-            envelope::leave_the_network()?;
-        }
-        let projection = blueprint.projection.refreshed();
+        let projection = blueprint.current_projection();
         let view = View::build(blueprint, &projection)?;
+        // The keeper joins it too, or `/proc/1/net` would show the host's connections.
+        network.iter().try_for_each(|network| network?.join())?;
         let root = view
             .root()
             .try_clone_to_owned()
@@ -78,7 +81,7 @@ pub(super) fn keep_envelope(blueprint: &Blueprint, owner: Owner, links: &Links<'
             root: Arc::new(root),
             umask,
         }
-        .serve(links, None)
+        .serve(recruit, links, None)
     };
     report(keep(), links);
 }
@@ -135,7 +138,8 @@ fn keep_on_host(
         .ok_or(rustix::io::Errno::NOENT)
         .to("read /proc, which the supervisor needs")?;
     let root = pin(Path::new("/")).to("open the root directory")?;
-    let projection = blueprint.projection.refreshed();
+    let recruit = Recruit::new(|| ())?;
+    let projection = blueprint.current_projection();
     for allowance in [Access::Read, Access::Write]
         .into_iter()
         .flat_map(|access| projection.allowances(access))
@@ -154,7 +158,7 @@ fn keep_on_host(
         root: Arc::new(root),
         umask,
     }
-    .serve(links, Some((sweeper, scratch)))
+    .serve(recruit, links, Some((sweeper, scratch)))
 }
 
 fn report(outcome: Result<(), Failure>, links: &Links<'_>) {
@@ -178,12 +182,13 @@ impl Site<'_> {
     /// Returns when the sandbox is to end.
     fn serve(
         &self,
+        recruit: Recruit,
         links: &Links<'_>,
         sweeper: Option<(BorrowedFd<'_>, Option<&process::Scratch>)>,
     ) -> Result<(), Failure> {
         let signals = Signals::open()?;
         let (errands, inbox) = errands::open()?;
-        let mut commands = Commands::new(self, errands);
+        let mut commands = Commands::new(self, recruit, errands);
         let mut watcher = Watcher::new();
         let mut control = Some(&links.control);
         let mut dialling = links

@@ -7,8 +7,9 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rustix::fs::Mode;
 use rustix::io::retry_on_intr;
-use rustix::process::{Pid, WaitOptions, chroot, fchdir, waitpid};
+use rustix::process::{Pid, WaitOptions, chroot, fchdir, umask, waitpid};
 use rustix::thread::{
     CapabilitySet, CapabilitySets, UnshareFlags, capabilities, remove_capability_from_bounding_set,
     set_capabilities, set_no_new_privs, unshare_unsafe,
@@ -32,11 +33,17 @@ pub(super) struct Job {
 
 /// How the starting thread confines itself.
 pub(super) struct Confinement {
-    /// The envelope's `/`.
-    pub(super) root: Option<Arc<OwnedFd>>,
+    /// The envelope's `/`, and the umask that commands start with in it.
+    pub(super) envelope: Option<(Arc<OwnedFd>, Mode)>,
     pub(super) rules: Option<Arc<Ruleset>>,
     pub(super) filter: Filter,
     pub(super) supervisor: Option<Setting>,
+}
+
+/// A thread that is not confined yet. It is started early, to work while the view is built.
+pub(super) struct Recruit {
+    confinement: Sender<Confinement>,
+    starter: Starter,
 }
 
 pub(super) struct Starter {
@@ -47,15 +54,32 @@ pub(super) struct Starter {
 /// Runners that have no command.
 type Idle = Arc<Mutex<Vec<Sender<Job>>>>;
 
-impl Starter {
-    pub(super) fn new(confinement: Confinement) -> Result<Self, Failure> {
+impl Recruit {
+    pub(super) fn new(first_task: impl FnOnce() + Send + 'static) -> Result<Self, Failure> {
+        let (confinement, orders) = mpsc::channel();
         let (jobs, queue) = mpsc::channel();
         let idle = Idle::default();
         let runners = Arc::clone(&idle);
-        fork::vital_thread(move || serve(confinement, &queue, &runners)).to("start a thread")?;
-        Ok(Self { jobs, idle })
+        let work = move || {
+            first_task();
+            if let Ok(confinement) = orders.recv() {
+                serve(confinement, &queue, &runners);
+            }
+        };
+        fork::vital_thread(work).to("start a thread")?;
+        Ok(Self {
+            confinement,
+            starter: Starter { jobs, idle },
+        })
     }
 
+    pub(super) fn confine(self, confinement: Confinement) -> Starter {
+        let _ = self.confinement.send(confinement);
+        self.starter
+    }
+}
+
+impl Starter {
     pub(super) fn submit(&self, job: Job) {
         let runner = self
             .idle
@@ -131,10 +155,8 @@ fn wait_for(pid: Pid, reporter: &Reporter) -> i32 {
 
 impl Confinement {
     fn apply(self) -> Result<(), Failure> {
-        if let Some(root) = &self.root {
-            // SAFETY: the hazard of `unshare` is a split descriptor table, which this flag does not make.
-            let apart = unsafe { unshare_unsafe(UnshareFlags::FS) };
-            apart
+        if let Some((root, _)) = &self.envelope {
+            keep_own_root_and_umask()
                 .and_then(|()| fchdir(root))
                 .and_then(|()| chroot(c"."))
                 .to("enter the envelope")
@@ -147,11 +169,21 @@ impl Confinement {
         }
         // Its first thread must be started before the filter, which would trap its calls too.
         let supervisor = self.supervisor.map(Supervisor::start).transpose()?;
+        if let Some((_, mask)) = self.envelope {
+            // Set here, the call is not trapped once for every command.
+            keep_own_root_and_umask().to("set the umask")?;
+            umask(mask);
+        }
         if let (Some(supervisor), Some(listener)) = (supervisor, self.filter.install()?) {
             let _ = supervisor.send(listener);
         }
         Ok(())
     }
+}
+
+fn keep_own_root_and_umask() -> rustix::io::Result<()> {
+    // SAFETY: the hazard of `unshare` is a split descriptor table, which this flag does not make.
+    unsafe { unshare_unsafe(UnshareFlags::FS) }
 }
 
 /// Keeps only what the supervisor needs to read an undumpable caller. Commands drop that too.
