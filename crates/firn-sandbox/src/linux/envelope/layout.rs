@@ -198,6 +198,13 @@ impl Layout {
             .map(|(path, _)| path)
     }
 
+    /// Whether nothing depends on this mount: no other lies in it, and it is never supervised.
+    pub(super) fn can_wait(&self, path: &Path, mount: &Mount) -> bool {
+        !mount.source.is_writable()
+            && mount.source != Source::Processes
+            && self.beneath(path).nth(1).is_none()
+    }
+
     /// Whether a place of the policy's own lies under this scratch.
     pub(in crate::linux) fn shelters_allowance(&self, scratch: &Path) -> bool {
         self.beneath(scratch)

@@ -6,6 +6,7 @@ mod mounts;
 mod path_map;
 mod ssh;
 mod system;
+mod tree;
 mod view;
 
 use std::ffi::c_int;

@@ -1,5 +1,6 @@
 //! Mounting by descriptor, so that no path is walked twice.
 
+use std::ffi::OsStr;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 
 use rustix::io::Result;
@@ -69,6 +70,17 @@ pub(super) fn attach(tree: impl AsFd, target: impl AsFd) -> Result<()> {
         target,
         c"",
         MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH | MoveMountFlags::MOVE_MOUNT_T_EMPTY_PATH,
+    )
+}
+
+/// The same, onto a name that no command can change.
+pub(super) fn attach_in(tree: impl AsFd, directory: impl AsFd, name: &OsStr) -> Result<()> {
+    move_mount(
+        tree,
+        c"",
+        directory,
+        name,
+        MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH,
     )
 }
 

@@ -83,9 +83,8 @@ impl<'a> Commands<'a> {
         if let Some(recruit) = self.recruit.take() {
             self.starter = Some(recruit.confine(self.confinement(&streams)?));
             // Meanwhile that thread confines itself.
-            if let Some(view) = &self.site.view {
-                view.mask(&self.site.bounds.projection())?;
-            }
+            watcher.begin();
+            self.site.complete()?;
         } else {
             watcher.catch_up(self.site)?;
         }

@@ -47,6 +47,8 @@ struct Site<'a> {
     blueprint: &'a Blueprint,
     bounds: Arc<Bounds>,
     view: Option<View>,
+    /// Yields the envelope's network, if it has one, once another thread has made it.
+    network: Option<mpsc::Receiver<Result<OwnNetwork, Failure>>>,
     /// What commands see as `/`.
     root: Arc<OwnedFd>,
     /// The caller's, which commands get. The keeper's own is zero.
@@ -62,9 +64,7 @@ pub(super) fn keep_envelope(blueprint: &Blueprint, owner: Owner, links: &Links<'
         let recruit = Recruit::new(|| drop(made.map(|made| made.send(OwnNetwork::new()))))?;
         owner.keep_ids()?;
         let projection = blueprint.current_projection();
-        let view = View::build(blueprint, &projection)?;
-        // The keeper joins it too, or `/proc/1/net` would show the host's connections.
-        network.iter().try_for_each(|network| network?.join())?;
+        let view = View::frame(blueprint, &projection)?;
         let root = view
             .root()
             .try_clone_to_owned()
@@ -78,6 +78,7 @@ pub(super) fn keep_envelope(blueprint: &Blueprint, owner: Owner, links: &Links<'
             blueprint,
             bounds: Arc::new(bounds),
             view: Some(view),
+            network: Some(network),
             root: Arc::new(root),
             umask,
         }
@@ -155,6 +156,7 @@ fn keep_on_host(
         blueprint,
         bounds,
         view: None,
+        network: None,
         root: Arc::new(root),
         umask,
     }
@@ -217,6 +219,7 @@ impl Site<'_> {
                 Wake::Disk => watcher.catch_up(self)?,
                 Wake::Errand => inbox.run(self)?,
                 Wake::Dial => {
+                    self.join_network()?;
                     drop(dialling.take_if(|caller| network::supply_socket(caller).is_err()))
                 }
                 Wake::Request => match links.control.receive() {
@@ -228,6 +231,20 @@ impl Site<'_> {
                 },
             }
         }
+    }
+
+    /// Finishes the sandbox for its first command.
+    fn complete(&self) -> Result<(), Failure> {
+        if let Some(view) = &self.view {
+            view.complete(self.blueprint, &self.bounds.projection())?;
+        }
+        self.join_network()
+    }
+
+    /// Outside it, the keeper's `/proc/1/net` would show the host's connections.
+    fn join_network(&self) -> Result<(), Failure> {
+        let mut made = self.network.iter().flatten();
+        made.try_for_each(|network| network?.join())
     }
 
     /// Resolves the exclusions again, and makes the view match the host.

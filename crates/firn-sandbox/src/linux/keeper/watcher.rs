@@ -44,9 +44,14 @@ impl Watcher {
             inotify: None,
             directories: HashMap::new(),
             names: HashSet::new(),
-            next_look: Some(Instant::now() + FIRST_LOOK),
+            next_look: None,
             changes: 0,
         }
+    }
+
+    /// Until the sandbox is complete, there is nothing to keep up to date.
+    pub(super) fn begin(&mut self) {
+        self.next_look = Some(Instant::now() + FIRST_LOOK);
     }
 
     pub(super) fn events(&self) -> Option<BorrowedFd<'_>> {

@@ -69,8 +69,18 @@ fn allow_view(
     let mut grant = |path: &Path, rights: Rights| {
         pin_under(root, path).map_or(Ok(()), |object| rules.allow(object, rights))
     };
+    let devices = Path::new("/dev");
+    let is_the_hosts = |source| matches!(source, Source::Host { .. });
+    let one_rule_will_do = !is_the_hosts(layout.enclosing(devices).1.source)
+        && !layout
+            .beneath(devices)
+            .any(|(_, mount)| is_the_hosts(mount.source));
+    if one_rule_will_do {
+        grant(devices, write_file)?;
+    }
     for (path, mount) in layout.mounts().filter(|(_, mount)| !mount.is_absent()) {
         match mount.source {
+            Source::Device | Source::Terminals if one_rule_will_do => {}
             _ if mount.supervised => {}
             Source::Scratch | Source::Host { writable: true } => {
                 grant(path, blueprint.abi.write_rights() | AccessFs::ResolveUnix)?
@@ -79,7 +89,7 @@ fn allow_view(
             Source::Skeleton | Source::Host { writable: false } => {}
         }
     }
-    if layout.enclosing("/dev".as_ref()).1.source != Source::Skeleton {
+    if layout.enclosing(devices).1.source != Source::Skeleton {
         DEVICES
             .iter()
             .try_for_each(|device| grant(device.as_ref(), write_file))?;

@@ -1,0 +1,218 @@
+//! The mounts that a view is made of.
+//!
+//! One tmpfs, the stage, is mounted over the keeper's `/`. It holds the skeleton, the scratch and
+//! the blank objects that masks show. Commands are rooted in a read-only view of the skeleton, while
+//! the keeper goes on seeing the host, so that it can bind and mask again later.
+
+use std::os::fd::{AsFd, OwnedFd};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{AtFlags, FileType, Mode, chmodat, mkdirat, mknodat, symlinkat};
+use rustix::io::{Errno, Result as SysResult};
+use rustix::mount::{MountAttrFlags, MountPropagationFlags, mount_change};
+
+use super::layout::{CONSOLE, Layout, Mount, Source};
+use super::mounts::{self, AS_IS, READ_ONLY};
+use super::system;
+use crate::linux::failure::{Context, Failure};
+use crate::linux::paths::{kind_of, pin, pin_allowance, pin_at, pin_nearest, pin_under, relative};
+
+pub(super) struct Tree {
+    pub(super) host: OwnedFd,
+    pub(super) stage: OwnedFd,
+    /// The writable original of the skeleton.
+    skeleton: OwnedFd,
+    /// What commands see as `/`.
+    pub(super) root: OwnedFd,
+}
+
+/// A directory that the keeper makes mount points in. In path order, most mounts share the last one's.
+struct Parent {
+    path: PathBuf,
+    staged: OwnedFd,
+    shown: OwnedFd,
+}
+
+impl Tree {
+    pub(super) fn new(root: Source) -> SysResult<Self> {
+        // A mount that the host made later would arrive without the view's restrictions.
+        mount_change(
+            c"/",
+            MountPropagationFlags::PRIVATE | MountPropagationFlags::REC,
+        )?;
+        let host = pin(Path::new("/"))?;
+        // Copied before the stage is there to be copied with it.
+        let whole_host = match root {
+            Source::Host { writable } => Some(mounts::copy(&host, protection(writable))?),
+            _ => None,
+        };
+        let stage = mounts::fresh(
+            "tmpfs",
+            &[("mode", "700")],
+            MountAttrFlags::MOUNT_ATTR_NODEV,
+        )?;
+        mounts::attach(&stage, &host)?;
+        let skeleton = new_directory(&stage, "skeleton".as_ref())?;
+        let root = whole_host.map_or_else(|| mounts::copy(&skeleton, READ_ONLY), Ok)?;
+        mounts::attach(&root, new_directory(&stage, "root".as_ref())?)?;
+        Ok(Self {
+            host,
+            stage,
+            skeleton,
+            root,
+        })
+    }
+
+    /// Makes those of the layout's mounts that are `wanted`, one for each step of the iterator.
+    pub(super) fn mount_each(
+        &self,
+        layout: &Layout,
+        console: Option<&Path>,
+        wanted: impl Fn(&Path, &Mount) -> bool,
+    ) -> impl Iterator<Item = Result<(), Failure>> {
+        let mut last_parent = None;
+        let mounts = layout.mounts().skip(1);
+        mounts
+            .filter(move |(path, mount)| wanted(path, mount))
+            .map(move |(path, mount)| self.mount(layout, path, mount, console, &mut last_parent))
+    }
+
+    fn mount(
+        &self,
+        layout: &Layout,
+        path: &Path,
+        mount: &Mount,
+        console: Option<&Path>,
+        last_parent: &mut Option<Parent>,
+    ) -> Result<(), Failure> {
+        let mut attach = |tree: SysResult<OwnedFd>| {
+            tree.and_then(|tree| self.attach(layout, tree, path, last_parent))
+                .on("mount", path)
+        };
+        let staged = |attributes| {
+            self.stage_directory(path)
+                .and_then(|directory| mounts::copy(directory, attributes))
+        };
+        match mount.source {
+            Source::Host { writable } => {
+                let object = pin_allowance(&self.host, path)?;
+                let absent = object.is_none();
+                match object {
+                    Some(object) => attach(mounts::copy(object, protection(writable)))?,
+                    None if writable => self
+                        .stage_existing_parents(layout, path)
+                        .on("show the parents of", path)?,
+                    None => {}
+                }
+                mount.set_absent(absent);
+                Ok(())
+            }
+            Source::Device => match pin(console
+                .filter(|_| path == Path::new(CONSOLE))
+                .unwrap_or(path))
+            {
+                Ok(device) => attach(mounts::copy(device, READ_ONLY)),
+                Err(_) => Ok(()),
+            },
+            Source::Skeleton => attach(staged(READ_ONLY)),
+            Source::Scratch => {
+                attach(staged(AS_IS))?;
+                let sticky = Mode::from_raw_mode(0o1777);
+                chmodat(&self.skeleton, relative(path), sticky, AtFlags::empty()).on("mount", path)
+            }
+            Source::Terminals => attach(system::terminals()).map_err(Failure::rules_out_envelope),
+            Source::Processes => attach(system::processes()).map_err(Failure::rules_out_envelope),
+        }
+    }
+
+    fn attach(
+        &self,
+        layout: &Layout,
+        tree: OwnedFd,
+        path: &Path,
+        last_parent: &mut Option<Parent>,
+    ) -> SysResult<()> {
+        let (parent, name) = path.parent().zip(path.file_name()).ok_or(Errno::INVAL)?;
+        let source = layout.source_at(parent);
+        if !source.is_staged() {
+            return mounts::attach(tree, pin_under(&self.root, path)?);
+        }
+        let parent = match last_parent.take() {
+            Some(last) if last.path.as_os_str() == parent.as_os_str() => last,
+            _ => Parent {
+                path: parent.into(),
+                staged: self.stage_directory(parent)?,
+                shown: pin_under(&self.root, parent)?,
+            },
+        };
+        unless_present(match kind_of(&tree)? {
+            FileType::Directory => mkdirat(&parent.staged, name, DIRECTORY_MODE),
+            _ => mknodat(
+                &parent.staged,
+                name,
+                FileType::RegularFile,
+                Mode::empty(),
+                0,
+            ),
+        })?;
+        if source == Source::Scratch {
+            // A command may have put a link there.
+            return mounts::attach(tree, pin_at(&parent.shown, name.as_ref())?);
+        }
+        mounts::attach_in(tree, &parent.shown, name)?;
+        *last_parent = Some(parent);
+        Ok(())
+    }
+
+    /// So that an absent place to write can be made with one `mkdir`, as on the host.
+    fn stage_existing_parents(&self, layout: &Layout, path: &Path) -> SysResult<()> {
+        match pin_nearest(&self.host, path) {
+            Some((parent, object))
+                if layout.source_at(parent).is_staged()
+                    && kind_of(&object)? == FileType::Directory =>
+            {
+                self.stage_directory(parent).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn stage_directory(&self, path: &Path) -> SysResult<OwnedFd> {
+        match (
+            pin_under(&self.skeleton, path),
+            path.parent(),
+            path.file_name(),
+        ) {
+            (Err(Errno::NOENT), Some(parent), Some(name)) => {
+                new_directory(self.stage_directory(parent)?, name.as_ref())
+            }
+            (found, ..) => found,
+        }
+    }
+
+    pub(super) fn stage_link(&self, path: &Path, target: &Path) -> SysResult<()> {
+        let (parent, name) = path.parent().zip(path.file_name()).ok_or(Errno::INVAL)?;
+        unless_present(symlinkat(target, self.stage_directory(parent)?, name))
+    }
+}
+
+const DIRECTORY_MODE: Mode = Mode::from_raw_mode(0o755);
+
+fn new_directory(parent: impl AsFd, name: &Path) -> SysResult<OwnedFd> {
+    unless_present(mkdirat(&parent, name, DIRECTORY_MODE))?;
+    pin_at(parent, name)
+}
+
+fn unless_present(made: SysResult<()>) -> SysResult<()> {
+    made.or_else(|errno| {
+        if errno == Errno::EXIST {
+            Ok(())
+        } else {
+            Err(errno)
+        }
+    })
+}
+
+fn protection(writable: bool) -> MountAttrFlags {
+    if writable { AS_IS } else { READ_ONLY }
+}
