@@ -6,7 +6,7 @@
 use std::fs::File;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rustix::process::{Signal, getpid, getsid};
+use firn_sandbox::internal::{Signal, die_of, leads_session};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -17,8 +17,8 @@ pub(crate) fn note(signal: Option<i32>) {
 
 /// Dies of that Ctrl-C, if a shell on the same terminal may be waiting to hear of it.
 pub(crate) fn pass_on() {
-    let shares_terminal = || File::open("/dev/tty").is_ok() && getsid(None) != Ok(getpid());
+    let shares_terminal = || File::open("/dev/tty").is_ok() && !leads_session();
     if INTERRUPTED.load(Ordering::Relaxed) && shares_terminal() {
-        let _ = signal_hook::low_level::emulate_default_handler(Signal::INT.as_raw());
+        die_of(Signal::INT);
     }
 }

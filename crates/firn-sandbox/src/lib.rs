@@ -43,7 +43,7 @@ pub mod internal {
     pub use crate::hardening::steers_the_loader;
     pub use crate::observation::{Attempt, Observation, Observer};
     pub use crate::os::{Residents, diagnose};
-    pub use crate::signals::is_ignored;
-    pub use crate::terminal::{own_group, take_terminal};
+    pub use crate::signals::{die_of, is_ignored};
+    pub use crate::terminal::{leads_session, own_group, take_terminal};
     pub use rustix::process::Signal;
 }

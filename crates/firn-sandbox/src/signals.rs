@@ -13,6 +13,17 @@ pub fn is_ignored(signal: Signal) -> bool {
     disposition(signal.as_raw()) == libc::SIG_IGN
 }
 
+/// Ends this process as `signal` would have, had it not been caught.
+pub fn die_of(signal: Signal) -> ! {
+    let number = signal.as_raw();
+    restore_default(number);
+    SignalSet::of(&[number]).mask(libc::SIG_UNBLOCK);
+    // SAFETY: the default disposition runs no code of ours.
+    unsafe { libc::raise(number) };
+    // The first process of a namespace, as in a container, survives its own signals.
+    std::process::exit(128 + number)
+}
+
 pub(crate) fn disposition(signal: c_int) -> libc::sighandler_t {
     let mut action = MaybeUninit::<libc::sigaction>::zeroed();
     // SAFETY: with no new action the call only fills `action`, for which zeroes are valid too.

@@ -41,6 +41,12 @@ pub fn own_group() -> Option<Pid> {
     Pid::from_raw(unsafe { libc::getpgrp() })
 }
 
+/// Whether this process leads its session.
+pub fn leads_session() -> bool {
+    // SAFETY: the calls have no preconditions. rustix's assumes that the session has a number.
+    unsafe { libc::getsid(0) == libc::getpid() }
+}
+
 pub(crate) fn take_back() -> Result<()> {
     give_terminal(own_group().ok_or(Errno::SRCH)?)
 }

@@ -7,11 +7,10 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use firn_sandbox::internal::is_ignored;
+use firn_sandbox::internal::{die_of, is_ignored};
 use rustix::stdio::{dup2_stdin, dup2_stdout};
 use rustix::termios::{LocalModes, tcgetattr};
 use signal_hook::iterator::Signals;
-use signal_hook::low_level::emulate_default_handler;
 
 use super::blocking::Blocking;
 use super::server::Server;
@@ -79,7 +78,7 @@ pub fn run_in_foreground(remote: Remote, job: &Job) -> Result<Outcome, EngineErr
         let _ =
             thread::Builder::new().spawn(move || pong.send(engine.upgrade().map(|it| it.ping())));
         if answered.recv_timeout(LAST_HOPE).is_err() {
-            let _ = emulate_default_handler(how.signal().as_raw());
+            die_of(how.signal());
         }
     })?;
     let output = |stream, chunk: &[u8]| match stream {

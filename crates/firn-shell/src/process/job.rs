@@ -8,7 +8,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use firn_grant::internal::escaped;
 use firn_sandbox::Child;
 use firn_sandbox::internal::{Group, own_group, take_terminal};
-use rustix::process::{Pid, Signal, getpgrp, kill_process_group};
+use rustix::process::{Pid, Signal, getpid, kill_process_group, setpgid};
 use rustix::stdio::{stderr, stdin};
 use rustix::termios::{OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr};
 
@@ -49,7 +49,7 @@ impl Job {
             None => match launch(Group::Foreground) {
                 Ok(child) => with_pid(child),
                 Err(error) => {
-                    give_terminal(leader.unwrap_or_else(getpgrp));
+                    give_terminal(leader.unwrap_or_else(shell_group));
                     return Err(error);
                 }
             },
@@ -65,7 +65,7 @@ impl Job {
             .map(|(leader, members)| (leader, members - 1))
             .filter(|(_, members)| *members > 0);
         if state.group.is_none() && !state.suspended {
-            give_terminal(getpgrp());
+            give_terminal(shell_group());
         }
     }
 
@@ -153,7 +153,7 @@ impl Jobs {
             job.wait_while(|state| started.is_ok() && !state.suspended && state.outcome.is_none());
         *locked(&self.foreground) = outer;
         started?;
-        give_terminal(getpgrp());
+        give_terminal(shell_group());
         if let Some(outcome) = state.outcome.take() {
             // A program that was killed had no chance to put the terminal back.
             set_modes(modes.filter(|_| outcome.as_ref().is_err_and(|error| error.status() > 128)));
@@ -209,10 +209,10 @@ pub(crate) fn with_terminal<T>(input: BorrowedFd<'_>, read: impl FnOnce() -> T) 
         .load(Ordering::Relaxed)
         .then(|| tcgetpgrp(input).ok())
         .flatten();
-    let Some(holder) = holder.filter(|&holder| holder != getpgrp()) else {
+    let Some(holder) = holder.filter(|&holder| holder != shell_group()) else {
         return read();
     };
-    give_terminal(getpgrp());
+    give_terminal(shell_group());
     let result = read();
     give_terminal(holder);
     result
@@ -223,6 +223,19 @@ pub(super) fn in_foreground() -> bool {
     [stdin(), rustix::stdio::stdout(), stderr()]
         .into_iter()
         .any(|fd| tcgetpgrp(fd).is_ok_and(|holder| Some(holder) == own_group()))
+}
+
+/// Waits to be in the foreground, in a group that the terminal can be given back to.
+pub(super) fn claim_terminal() {
+    // Setting the modes stops a background job.
+    set_modes(tcgetattr(stdin()).ok());
+    if own_group().is_none() && setpgid(None, None).is_ok() {
+        give_terminal(getpid());
+    }
+}
+
+fn shell_group() -> Pid {
+    own_group().unwrap_or_else(getpid)
 }
 
 fn give_terminal(group: Pid) {

@@ -5,14 +5,13 @@ use std::sync::Arc;
 use std::thread::sleep;
 use std::time::Duration;
 
-use firn_sandbox::internal::is_ignored;
+use firn_sandbox::internal::{die_of, is_ignored};
 use rustix::process::Signal;
 use rustix::stdio::stdin;
 use rustix::termios::tcgetattr;
 use signal_hook::iterator::Signals;
-use signal_hook::low_level::emulate_default_handler;
 
-use super::job::set_modes;
+use super::job::{claim_terminal, set_modes};
 use super::{Cancel, orphans};
 use crate::context::Host;
 use crate::new_thread;
@@ -41,7 +40,7 @@ pub(crate) fn serve_script(cancel: &Cancel) -> io::Result<()> {
         }
         match tokens.next() {
             Some(token) => token.stop(signal),
-            None => drop(emulate_default_handler(signal.as_raw())),
+            None => die_of(signal),
         }
         sleep(ECHO);
     })
@@ -52,6 +51,7 @@ pub(crate) fn serve_prompt(session: Cancel, host: Arc<Host>) -> io::Result<()> {
     // Catching these, unlike ignoring them, does not pass to programs.
     let survived = [Signal::INT, Signal::QUIT, Signal::TSTP];
     let ending = ENDING.into_iter().filter(|&signal| !is_ignored(signal));
+    claim_terminal();
     let modes = tcgetattr(stdin()).ok();
     watch(ending.chain(survived), move |signal| {
         match (signal, host.jobs.foreground()) {
@@ -62,7 +62,7 @@ pub(crate) fn serve_prompt(session: Cancel, host: Arc<Host>) -> io::Result<()> {
                     // The line editor is waiting for a key, and will get no chance to tidy up.
                     set_modes(modes.clone());
                     host.wind_up(&session);
-                    let _ = emulate_default_handler(signal.as_raw());
+                    die_of(signal);
                 }
             }
             _ => {}

@@ -1,6 +1,6 @@
 use rustix::process::Signal;
 
-use crate::fixture::Fixture;
+use crate::fixture::{FIRN, Fixture};
 use crate::terminal::{CTRL_C, CTRL_D, CTRL_Z, POLICIES, READER, Terminal, reader_is_gone};
 
 #[test]
@@ -126,4 +126,35 @@ fn a_shell_that_is_terminated_at_its_prompt_tidies_up() {
     shell.signal(Signal::TERM);
     assert!(!shell.await_exit().success());
     assert!(!fixture.exists(&temporary) && shell.echoes());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn it_works_as_the_first_process_of_a_namespace() {
+    let fixture = Fixture::new();
+    let unshare = "unshare --map-root-user --pid --fork --mount-proc";
+    if !fixture
+        .sh(&format!("{unshare} echo"))
+        .stdout
+        .ends_with('\n')
+    {
+        return eprintln!("skipped: this host has no user namespaces");
+    }
+    let mut bash = Terminal::command(&fixture, "bash");
+    let mut shell = Terminal::of(bash.args(["--norc", "-i"]).env("PS1", "bash $? ❯ "));
+    shell.enter(&format!("{unshare} {FIRN}"));
+    shell.start(&format!("{READER} > out"));
+    shell.until_prompt("typed\r");
+    assert_eq!(shell.enter("cat out"), "typed");
+    shell.enter("sh -c 'kill -TERM 1; sleep 60'");
+    assert_eq!(shell.last_line(), "bash 143 ❯");
+
+    fixture.write("script.ral", READER);
+    shell.start(&format!("{unshare} {FIRN} script.ral"));
+    shell.until_prompt(CTRL_C);
+    assert!(
+        shell.last_line().ends_with("bash 130 ❯"),
+        "{}",
+        shell.screen()
+    );
 }
