@@ -1,6 +1,7 @@
 //! What the fuzz targets share.
 
 pub mod records;
+pub mod tree;
 
 /// Fails if a message could drive a terminal, or reorder the text around it.
 #[track_caller]

@@ -2,31 +2,13 @@
 
 #![no_main]
 
-use std::fs;
-use std::os::unix::fs::symlink;
-use std::sync::LazyLock;
-
 use firn_fuzz::assert_harmless;
 use firn_fuzz::records::Records;
+use firn_fuzz::tree::{self, ROOT};
 use firn_grant::internal::compare;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
 use firn_lang::{NoModules, Source, check_profile};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
-
-static ROOT: LazyLock<String> = LazyLock::new(|| {
-    let scratch = tempfile::tempdir().unwrap().keep().canonicalize().unwrap();
-    // Deep enough that a path's `..` stay inside.
-    let root = scratch.join("1/2/3/4");
-    let project = root.join("home/project");
-    fs::create_dir_all(project.join("src")).unwrap();
-    fs::create_dir(root.join("bin")).unwrap();
-    fs::write(project.join("file"), "").unwrap();
-    fs::write(root.join("bin/tool"), "").unwrap();
-    for (link, target) in [("out", "../../bin"), ("loop", "loop"), ("dangling", "none")] {
-        symlink(target, project.join(link)).unwrap();
-    }
-    root.display().to_string()
-});
 
 fn decode(record: &Data, ctx: &FreezeCtx) -> Option<Policy> {
     let decoded = Policy::decode(record, ctx);
@@ -50,9 +32,7 @@ fn over_the_wire(policy: &Policy) -> Policy {
 }
 
 fn examine(mut records: Records) -> Result<()> {
-    let variables = [("HOME", "home"), ("PATH", "bin"), ("TMPDIR", "tmp")];
-    let variables = variables.map(|(name, below)| (name, format!("{}/{below}", *ROOT)));
-    let ctx = FreezeCtx::new(format!("{}/home/project", *ROOT), variables);
+    let ctx = tree::ctx();
     let push = |stack: &GrantStack, policy| stack.push(policy, Origin::new("a layer"));
 
     let (mut stack, mut remote) = (GrantStack::root(), GrantStack::root());

@@ -10,6 +10,8 @@ mod carrier;
 mod control;
 mod error;
 mod frame;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod job;
 mod link;
 mod local;
