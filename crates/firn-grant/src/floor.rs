@@ -18,8 +18,8 @@ const FILES: &[&str] = &[
     // Name look-up.
     "/etc/nsswitch.conf", "/etc/passwd", "/etc/group", "/etc/hosts", "/etc/host.conf",
     "/etc/resolv.conf", "/etc/gai.conf", "/etc/services", "/etc/protocols",
-    // Time zones.
-    "/etc/localtime", "/etc/timezone",
+    // Time zones, and the names of locales.
+    "/etc/localtime", "/etc/timezone", "/etc/locale.alias",
     // TLS: certificates and settings, but not the keys kept beside them.
     "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem", "/etc/ssl/openssl.cnf",
     "/etc/ca-certificates", "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem",

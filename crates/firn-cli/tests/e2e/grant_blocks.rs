@@ -53,14 +53,14 @@ fn a_program_sees_what_the_script_has_just_written() {
 fn a_trail_holds_what_the_kernel_refused() {
     let fixture = Fixture::new();
     let script = format!(
-        "let r = audit {{ {HERE} {{ sh -c 'touch made; cat ../outside/secret' }} }}
+        "let r = audit {{ {HERE} {{ sh -c 'touch made; cat ../outside/secret ../outside/secret' }} }}
         for $r[trail] {{ |refusal| echo $refusal[request] }}"
     );
     for flags in [&[][..], &["--explain"]] {
         let outcome = fixture.firn(&[flags, &["-c", &script]].concat());
         let trail: Vec<_> = outcome.succeeds().stdout.lines().collect();
-        assert!(trail.iter().any(|it| it.ends_with("/secret")), "{outcome}");
-        assert!(!trail.iter().any(|it| it.ends_with("/made")), "{outcome}");
+        let secret = fixture.outside.join("secret");
+        assert_eq!(trail, [format!("read {}", secret.display())], "{outcome}");
     }
 }
 

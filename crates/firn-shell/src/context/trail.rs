@@ -1,5 +1,6 @@
 //! The refusals that an `audit` block meets.
 
+use std::collections::HashSet;
 use std::iter::successors;
 use std::sync::{Arc, Mutex};
 
@@ -33,8 +34,9 @@ impl Trail {
         }
     }
 
-    /// Records what the kernel refuses to a program that runs under `stack`.
+    /// Records what the kernel refuses to a program that runs under `stack`, each request once.
     pub(crate) fn observer(self: Arc<Self>, stack: GrantStack) -> Observer {
+        let seen = Mutex::new(HashSet::new());
         Arc::new(move |Observation { attempt, .. }| {
             let request = match attempt {
                 Attempt::Read(path) | Attempt::List(path) => Request::Read(path),
@@ -49,7 +51,9 @@ impl Trail {
                 // Programs probe for names all the time, and the scratch has no path to judge.
                 Attempt::Stat(_) | Attempt::RunInScratch => return,
             };
-            if let Err(refusal) = stack.judge(request) {
+            if let Err(refusal) = stack.judge(request)
+                && locked(&seen).insert(refusal.request().to_string())
+            {
                 self.record(&refusal);
             }
         })
