@@ -1,7 +1,7 @@
 //! Counts work, so that a profile ends and a script notices an interruption.
 
 use crate::error::{Error, Result};
-use crate::limits::{CAPTURE_BYTES, PROFILE_STEPS};
+use crate::limits::{CAPTURE_BYTES, DECODED_VALUES, PROFILE_STEPS};
 use crate::machine::no_authority;
 use crate::process::Cancel;
 use crate::value::Value;
@@ -95,5 +95,28 @@ impl Meter {
         cancel.check()?;
         self.left = STEPS_BETWEEN_CHECKS;
         Ok(())
+    }
+}
+
+/// Counts the values of one input as they are decoded.
+pub(crate) struct Tally<'m> {
+    meter: &'m mut Meter,
+    values: usize,
+}
+
+impl<'m> Tally<'m> {
+    pub(crate) fn new(meter: &'m mut Meter) -> Self {
+        Self { meter, values: 0 }
+    }
+
+    pub(crate) fn add(&mut self, values: usize) -> Result<()> {
+        self.values += values;
+        if self.values > DECODED_VALUES {
+            return Err(
+                Error::new("the input passed the limit of 10 million values")
+                    .with_help("select what you need first, with a program such as `jq` or `cut`"),
+            );
+        }
+        self.meter.charge(values)
     }
 }

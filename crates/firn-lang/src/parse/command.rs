@@ -111,6 +111,11 @@ impl<'a> Parser<'a> {
         if !self.at_atom(Setting::Command) {
             return Err(self.unexpected("a command"));
         }
+        if self.cursor.sees("...$") {
+            return Err(self
+                .error(self.cursor.ahead(3), "a command cannot start with a splice")
+                .help("write `let [program, ...rest] = $list`, and then `^$program ...$rest`"));
+        }
         let word = self.cursor.peek_word(Setting::Command);
         let is_value = word.is_empty()
             || word.starts_with('#')

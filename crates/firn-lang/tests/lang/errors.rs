@@ -26,6 +26,7 @@ fn habits_of_other_shells() {
         "make && make install",
         "make || echo failed",
         "sleep 5 &",
+        "let line = [ls, -l]; ...$line",
         "echo $(date +%s)",
         "echo $((1 + 2))",
         "echo `date`",

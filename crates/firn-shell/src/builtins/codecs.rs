@@ -7,6 +7,7 @@ use super::shape::{Cells, conform};
 use super::{csv, json, misdirected};
 use crate::error::{Error, Result};
 use crate::machine::Machine;
+use crate::meter::{Meter, Tally};
 use crate::streams::text_of;
 use crate::value::Value;
 
@@ -22,12 +23,13 @@ impl Machine<'_> {
         }
         let text = text_of(bytes)?;
         let unmarked = text.strip_prefix('\u{feff}').unwrap_or(&text);
+        let meter = &mut self.meter;
         let (value, cells) = match builtin {
             B::FromString => return Ok(text.into()),
-            B::FromLines => return pieces(unmarked.lines(), &mut self.meter),
-            B::FromJson => (json::read(unmarked)?, Cells::Typed),
-            B::FromJsonl => (json::read_each(unmarked)?, Cells::Typed),
-            B::FromCsv => (csv::read(unmarked, &mut self.meter)?, Cells::Text),
+            B::FromLines => return pieces(unmarked.lines(), meter),
+            B::FromJson => (json::read(unmarked, Tally::new(meter))?, Cells::Typed),
+            B::FromJsonl => (json::read_each(unmarked, Tally::new(meter))?, Cells::Typed),
+            B::FromCsv => (csv::read(unmarked, Tally::new(meter))?, Cells::Text),
             _ => misdirected(builtin),
         };
         conform(value, shape.unwrap_or(&Shape::Any), cells)
@@ -66,7 +68,7 @@ impl Machine<'_> {
     fn write_lines(
         &mut self,
         values: &[Value],
-        line: fn(&Value, &mut crate::meter::Meter) -> Result<String>,
+        line: fn(&Value, &mut Meter) -> Result<String>,
     ) -> Result<()> {
         const BATCH: usize = 64 << 10;
         let mut batch = String::new();

@@ -5,13 +5,13 @@ use firn_grant::internal::word;
 use indexmap::IndexSet;
 
 use crate::error::{Error, Result};
-use crate::meter::Meter;
+use crate::meter::{Meter, Tally};
 use crate::value::{Text, Value};
 
 /// Put after the input, where it is a row of its own unless a quote was left open.
 const END: &str = "\n.";
 
-pub(super) fn read(text: &str, meter: &mut Meter) -> Result<Value> {
+pub(super) fn read(text: &str, mut tally: Tally<'_>) -> Result<Value> {
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
@@ -30,9 +30,12 @@ pub(super) fn read(text: &str, meter: &mut Meter) -> Result<Value> {
             }
             _ if records.peek().is_none() => {}
             None if is_blank(&record) => {}
-            None => columns = Some(header(&record)?),
+            None => {
+                tally.add(record.len())?;
+                columns = Some(header(&record)?);
+            }
             Some(columns) if columns.len() == record.len() => {
-                meter.charge(record.len())?;
+                tally.add(record.len() + 1)?;
                 rows.push(row(columns, &record).map_err(misfit)?);
             }
             Some(_) if is_blank(&record) => {}

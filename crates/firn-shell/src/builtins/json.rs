@@ -9,22 +9,23 @@ use serde::{Serialize, Serializer};
 
 use crate::error::{Error, Result};
 use crate::limits::NESTING;
-use crate::meter::Meter;
+use crate::meter::{Meter, Tally};
 use crate::value::Value;
 
 const TOO_DEEP: &str = "it passes the nesting limit of 256";
 
-pub(super) fn read(text: &str) -> Result<Value> {
-    parse(text).map_err(|error| Error::new(format!("cannot read the input as JSON: {error}")))
+pub(super) fn read(text: &str, mut tally: Tally<'_>) -> Result<Value> {
+    parse(text, &mut tally)?
+        .map_err(|error| Error::new(format!("cannot read the input as JSON: {error}")))
 }
 
-pub(super) fn read_each(text: &str) -> Result<Value> {
+pub(super) fn read_each(text: &str, mut tally: Tally<'_>) -> Result<Value> {
     let lines = text
         .lines()
         .zip(1..)
         .filter(|(line, _)| !line.trim().is_empty());
     let values = lines.map(|(line, number): (_, usize)| {
-        parse(line).map_err(|error| {
+        parse(line, &mut tally)?.map_err(|error| {
             let cause = error.to_string().replace("at line 1 column", "at column");
             Error::new(format!(
                 "cannot read line {number} of the input as JSON: {cause}"
@@ -34,10 +35,21 @@ pub(super) fn read_each(text: &str) -> Result<Value> {
     Ok(Value::List(values.collect::<Result<_>>()?))
 }
 
-fn parse(text: &str) -> serde_json::Result<Value> {
+/// The outer failure is the tally's, and the inner one the text's.
+fn parse(text: &str, tally: &mut Tally<'_>) -> Result<serde_json::Result<Value>> {
+    let counted = RefCell::new(Ok(tally));
+    let reading = Reading {
+        levels: NESTING,
+        tally: &counted,
+    };
+    let value = parse_with(text, reading);
+    counted.into_inner().map(|_| value)
+}
+
+fn parse_with(text: &str, reading: Reading<'_, '_, '_>) -> serde_json::Result<Value> {
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
-    let value = Reading { levels: NESTING }.deserialize(&mut reader)?;
+    let value = reading.deserialize(&mut reader)?;
     reader.end()?;
     match integers(text).find(|integer| loses_digits(integer)) {
         Some(integer) => Err(de::Error::custom(format!(
@@ -92,28 +104,40 @@ pub(super) fn write(value: &Value, meter: &mut Meter) -> Result<String> {
 }
 
 #[derive(Clone, Copy)]
-struct Reading {
+struct Reading<'a, 't, 'm> {
     levels: usize,
+    /// Replaced by its failure, which serde has no way to carry.
+    tally: &'a RefCell<Result<&'t mut Tally<'m>>>,
 }
 
-impl Reading {
+impl Reading<'_, '_, '_> {
+    fn count<E: de::Error>(self) -> Result<(), E> {
+        let tally = &mut *self.tally.borrow_mut();
+        if let Ok(Err(error)) = tally.as_mut().map(|tally| tally.add(1)) {
+            *tally = Err(error);
+            return Err(E::custom("stopped"));
+        }
+        Ok(())
+    }
+
     fn inside<E: de::Error>(self) -> Result<Self, E> {
         self.levels
             .checked_sub(1)
-            .map(|levels| Self { levels })
+            .map(|levels| Self { levels, ..self })
             .ok_or_else(|| E::custom(TOO_DEEP))
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Reading {
+impl<'de> DeserializeSeed<'de> for Reading<'_, '_, '_> {
     type Value = Value;
 
     fn deserialize<D: de::Deserializer<'de>>(self, reader: D) -> Result<Value, D::Error> {
+        self.count()?;
         reader.deserialize_any(self)
     }
 }
 
-impl<'de> Visitor<'de> for Reading {
+impl<'de> Visitor<'de> for Reading<'_, '_, '_> {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -57,6 +57,7 @@ fn compiled(pattern: &str) -> Result<Rc<Regex>> {
 }
 
 fn replace(regex: &Regex, template: &str, text: &str, meter: &mut Meter) -> Result<Value> {
+    require_groups(regex, template)?;
     let references = template.matches('$').count();
     let (mut result, mut copied) = (String::new(), 0);
     for captures in regex.captures_iter(text) {
@@ -69,4 +70,23 @@ fn replace(regex: &Regex, template: &str, text: &str, meter: &mut Meter) -> Resu
         copied = whole.end();
     }
     Ok((result + &text[copied..]).into())
+}
+
+/// The library takes `$1x` for a group named `1x`, and a missing group for an empty one.
+fn require_groups(regex: &Regex, template: &str) -> Result<()> {
+    let exists = |group: &str| match group.parse::<usize>() {
+        Ok(number) => number < regex.captures_len(),
+        Err(_) => regex.capture_names().any(|name| name == Some(group)),
+    };
+    let reference = compiled(r"\$(?:\$|\{([^}]*)\}|(\w+))")?;
+    let mut groups = (reference.captures_iter(template))
+        .filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str()));
+    match groups.find(|group| !exists(group)) {
+        Some(group) => Err(Error::new(format!(
+            "the regular expression has no group {}",
+            word(group)
+        ))
+        .with_help("write ${1}x where text follows a group, and $$ for a dollar sign")),
+        None => Ok(()),
+    }
 }

@@ -59,6 +59,9 @@ fn regular_expressions() {
     gives(r"re-match '^v\d+$' v12", "true");
     gives("re-split ', *' 'a, b,c'", "[a, b, c]");
     gives(r"re-replace '(\w+)@' '<$1>' 'a@ b@.'", "<a> <b>.");
+    gives("re-replace '(?<n>a)' '${1}x$n$$y' a", "axa$y");
+    fails("re-replace '(a)' '$1x' a", 1, "no group 1x");
+    fails("re-replace a '$5' a", 1, "no group");
     fails("re-match '(' a", 1, "not a regular expression");
 }
 

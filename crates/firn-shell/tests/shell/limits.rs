@@ -75,3 +75,12 @@ fn json_nests_to_the_limit() {
     );
     bench.fails("from-json < deeper", 1, "256");
 }
+
+#[test]
+fn decoding_stops_at_ten_million_values() {
+    let mut bench = Bench::new();
+    bench.write("json", format!("[{}0]", "0,".repeat(10_000_000)));
+    bench.fails("from-json < json", 1, "10 million values");
+    bench.write("csv", ",".repeat(10_000_000) + "a");
+    bench.fails("from-csv < csv", 1, "10 million values");
+}
