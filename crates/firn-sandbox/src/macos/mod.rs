@@ -103,7 +103,7 @@ pub(crate) fn spawn(command: &mut Command) -> Result<Confined, LaunchError> {
         Err(error) => {
             if command.group == Group::Foreground {
                 // The process took the terminal before it failed.
-                let _ = terminal::give_terminal(rustix::process::getpgrp());
+                let _ = terminal::take_back();
             }
             Err(entry::explain(&error).unwrap_or_else(|| plain::failure(command, error)))
         }
