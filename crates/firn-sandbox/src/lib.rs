@@ -19,6 +19,7 @@ mod linux;
 mod macos;
 mod observation;
 mod plain;
+mod scratch;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt;
 mod signals;
@@ -43,6 +44,7 @@ pub mod internal {
     pub use crate::hardening::steers_the_loader;
     pub use crate::observation::{Attempt, Observation, Observer};
     pub use crate::os::{Residents, diagnose};
+    pub use crate::scratch::remove_scratch;
     pub use crate::signals::{die_of, is_ignored};
     pub use crate::terminal::{leads_session, own_group, take_terminal};
     pub use rustix::process::Signal;

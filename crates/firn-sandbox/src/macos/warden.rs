@@ -96,7 +96,7 @@ fn keep(mut orders: &PipeReader, marks: &Marks, quarters: &Path, detached: bool)
         let _ = await_end(program, (!detached).then_some(orders));
     }
     sweep(marks);
-    let _ = std::fs::remove_dir_all(quarters);
+    crate::scratch::remove_scratch(quarters);
 }
 
 /// Waits until the program ends, or `orders` has more to read or is closed.

@@ -7,6 +7,7 @@ use std::sync::{Mutex, OnceLock};
 use std::{fs, io};
 
 use firn_grant::internal::escaped;
+use firn_sandbox::internal::remove_scratch;
 use tempfile::Builder;
 
 use crate::error::{Error, Result};
@@ -82,7 +83,7 @@ impl Scratch {
 
     pub(crate) fn remove(&self) {
         if let Some(path) = self.path().filter(|_| !self.kept.load(Ordering::Relaxed)) {
-            let _ = fs::remove_dir_all(path);
+            remove_scratch(path);
         }
     }
 }

@@ -117,7 +117,7 @@ pub(super) fn clear_up(scratch: Option<&Scratch>) {
         family::end_all();
     }
     if let Some(scratch) = scratch {
-        remove(scratch.path());
+        crate::scratch::remove_scratch(scratch.path());
     }
 }
 
@@ -147,22 +147,4 @@ impl Scratch {
     pub(super) fn path(&self) -> &Path {
         &self.0
     }
-}
-
-fn remove(tree: &Path) {
-    if std::fs::remove_dir_all(tree).is_ok() {
-        return;
-    }
-    // Tools such as Go leave directories that even their owner cannot write.
-    let mut locked = vec![tree.to_owned()];
-    while let Some(directory) = locked.pop() {
-        let _ = std::fs::set_permissions(&directory, Permissions::from_mode(0o700));
-        let entries = directory.read_dir().into_iter().flatten().flatten();
-        locked.extend(
-            entries
-                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-                .map(|entry| entry.path()),
-        );
-    }
-    let _ = std::fs::remove_dir_all(tree);
 }
