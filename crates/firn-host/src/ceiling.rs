@@ -83,7 +83,7 @@ impl Ceiling {
             text,
             routine: false,
         }));
-        remarks.extend(net.remarks());
+        remarks.extend(net.remarks(stack.network()));
         Ok(Self {
             author: plan.outermost().map(|record| record.author.clone()),
             stack,

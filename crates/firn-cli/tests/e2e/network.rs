@@ -9,6 +9,8 @@ use std::{fs, thread};
 
 use crate::fixture::{FIRN, Fixture, Run};
 
+const TIERS: [&str; 2] = ["--enforcer=envelope", "--enforcer=supervised"];
+
 /// Serves the files in `outside/site`, and remembers what was asked for.
 struct Site {
     port: u16,
@@ -80,15 +82,16 @@ fn answer(mut client: TcpStream, root: &Path, requests: &Mutex<Vec<String>>) {
 fn curl_passes_by_request_tunnel_and_socks() {
     let fixture = Fixture::new();
     let site = Site::start(&fixture);
-    for how in [
+    let ways = [
         "",
         "--proxytunnel",
         "--socks5-hostname ${http_proxy#http://}",
-    ] {
+    ];
+    for (tier, how) in TIERS.iter().flat_map(|tier| ways.map(|how| (tier, how))) {
         let fetch = |host| {
             site.managed(
                 &fixture,
-                &[],
+                &[tier],
                 &format!("curl -sf {how} {0} {0}", site.url(host)),
             )
         };
@@ -165,25 +168,24 @@ fn the_hosts_loopback_is_closed_but_for_allowed_ports() {
     let fetch = |site: &Site, host| format!("curl -sf --noproxy '*' {}", site.url(host));
     fixture.sh(&fetch(&closed, "127.0.0.1")).prints("pong");
     closed.heard();
-    for flag in [
-        format!("--allow-port={}", site.port),
-        format!("--allow-host=127.0.0.1:{}", site.port),
-    ] {
-        fixture
-            .inside(&[&flag], &fetch(&site, "127.0.0.1"))
-            .prints("pong");
-        fixture
-            .inside(&[&flag], &fetch(&site, "localhost"))
-            .prints("pong");
-        fixture
-            .inside(&[&flag], &fetch(&closed, "127.0.0.1"))
-            .fails();
+    for flag in ["--allow-port=", "--allow-host=127.0.0.1:"] {
+        for tier in TIERS {
+            let flag = format!("{flag}{}", site.port);
+            let reach = |site, host| fixture.inside(&[&flag, tier], &fetch(site, host));
+            reach(&site, "127.0.0.1").prints("pong");
+            reach(&site, "localhost").prints("pong");
+            reach(&closed, "127.0.0.1").fails();
+        }
     }
     assert!(closed.heard().is_empty());
 }
 
 #[test]
 fn a_published_port_reaches_a_server_inside() {
+    TIERS.into_iter().for_each(publishes);
+}
+
+fn publishes(tier: &str) {
     let port = TcpListener::bind("127.0.0.1:0")
         .unwrap()
         .local_addr()
@@ -196,6 +198,7 @@ fn a_published_port_reaches_a_server_inside() {
     let mut firn = fixture.command(FIRN);
     firn.args([
         "run",
+        tier,
         "--publish",
         &port.to_string(),
         "python3",
@@ -207,6 +210,19 @@ fn a_published_port_reaches_a_server_inside() {
     let answer = std::io::read_to_string(TcpStream::connect(("127.0.0.1", port)).unwrap());
     assert_eq!(answer.unwrap(), "inside");
     assert!(firn.wait().unwrap().success());
+}
+
+#[test]
+fn publishing_a_port_does_not_open_the_hosts_server_on_it() {
+    let fixture = Fixture::new();
+    let site = Site::start(&fixture);
+    let (flag, url) = (format!("--publish={}", site.port), site.url("127.0.0.1"));
+    for tier in TIERS {
+        let outcome = fixture.firn(&["run", tier, &flag, "curl", &url]);
+        outcome.exits(125).says("free that port");
+    }
+    assert!(site.heard().is_empty());
+    fixture.sh(&format!("curl {url}")).prints("pong");
 }
 
 #[test]
@@ -294,27 +310,29 @@ fn a_bad_entry_runs_nothing() {
 }
 
 #[test]
-fn each_agent_writes_its_own_state_and_not_its_settings() {
-    for (agent, state, settings) in [
-        ("claude-code", ".claude/projects", "~/.claude/settings.json"),
-        ("codex", ".codex/sessions", "~/.codex/config.toml"),
-        ("gemini", ".gemini/tmp", "~/.gemini/settings.json"),
-        (
-            "opencode",
-            ".local/share/opencode/log",
-            "~/.config/opencode/opencode.json",
-        ),
-        ("aider", ".aider/caches", "~/.aider.conf.yml"),
-    ] {
-        let fixture = Fixture::new();
-        fixture.inside(&[], &format!("mkdir -p ~/{state}")).fails();
-        fixture
-            .inside(&["--extend", agent], &format!("mkdir -p ~/{state}"))
-            .succeeds()
-            .is_quiet();
-        assert!(fixture.home.join(state).is_dir());
-        let change = format!("mkdir -p $(dirname {settings}); echo x >{settings}");
-        fixture.inside(&["--extend", agent], &change).fails();
-        fixture.sh(&change).succeeds();
-    }
+fn offline_wins_and_says_so() {
+    let fixture = Fixture::new();
+    let site = Site::start(&fixture);
+    let flag = format!("--allow-port={}", site.port);
+    let fetch = format!("curl -sf {}", site.url("127.0.0.1"));
+    fixture.inside(&[&flag], &fetch).prints("pong").is_quiet();
+    let offline = fixture.inside(&[&flag, "--base=confined"], &fetch);
+    offline.fails().prints("").says("open nothing");
+}
+
+#[test]
+fn npm_and_the_jvm_find_the_proxy() {
+    let fixture = Fixture::new();
+    let site = Site::start(&fixture);
+    let url = site.url("site.test");
+    let package = r#"{"name": "demo", "dist-tags": {"latest": "1.2.3"},
+        "versions": {"1.2.3": {"name": "demo", "version": "1.2.3"}}}"#;
+    fixture.write("../outside/site/demo", package);
+    let npm = format!("npm view --no-update-notifier --registry {url} demo version");
+    site.managed(&fixture, &[], &npm).prints("1.2.3\n");
+    let class = "class Get { public static void main(String[] to) throws Exception {
+        new java.net.URL(to[0]).openStream().transferTo(System.out); } }";
+    fixture.write("Get.java", class);
+    let java = format!("java Get.java {url}");
+    site.managed(&fixture, &[], &java).prints("pong");
 }

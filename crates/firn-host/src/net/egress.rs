@@ -86,8 +86,9 @@ impl Egress {
                     connections: connections.clone(),
                 })
             });
-        if let Some(entrance) = &entrance {
-            self.publisher.publish(&self.published_ports, entrance)?;
+        match &entrance {
+            Some(entrance) => self.publisher.publish(&self.published_ports, entrance)?,
+            None => self.publisher.check_vacant(&self.published_ports)?,
         }
         let forwarders = host_ports
             .into_iter()

@@ -4,7 +4,7 @@
 //! host's listeners, and a visitor goes to the newest one that is listening.
 
 use std::io;
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::accept::{Acceptor, Handler};
@@ -25,6 +25,7 @@ type Entrances = Arc<Mutex<Vec<Weak<Entrance>>>>;
 pub(super) struct Publisher {
     acceptor: Mutex<Option<Acceptor>>,
     entrances: Entrances,
+    checked: Mutex<bool>,
 }
 
 impl Publisher {
@@ -44,16 +45,38 @@ impl Publisher {
         Ok(())
     }
 
+    /// A sandbox that shares the host's loopback may connect to its published ports, to reach its
+    /// own servers. So nobody else's may be there. After the first launch, one of its own may be.
+    pub(super) fn check_vacant(&self, ports: &[u16]) -> io::Result<()> {
+        let mut checked = lock(&self.checked);
+        for &port in ports.iter().filter(|_| !*checked) {
+            listen((Ipv4Addr::LOCALHOST, port).into())?;
+            match listen((Ipv6Addr::LOCALHOST, port).into()) {
+                Err(error) if error.kind() == io::ErrorKind::AddrInUse => return Err(error),
+                // A kernel may lack IPv6.
+                _ => {}
+            }
+        }
+        *checked = true;
+        Ok(())
+    }
+
     fn door(&self, port: u16) -> io::Result<(TcpListener, Handler)> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
-            io::Error::new(error.kind(), format!("--publish {port} cannot listen on 127.0.0.1:{port}: {error}; free that port, or choose another"))
-        })?;
+        let listener = listen((Ipv4Addr::LOCALHOST, port).into())?;
         let entrances = self.entrances.clone();
         Ok((
             listener,
             Box::new(move |visitor| lead_in(visitor, port, &entrances)),
         ))
     }
+}
+
+fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    TcpListener::bind(address).map_err(|error| {
+        let (port, advice) = (address.port(), "free that port, or choose another");
+        let text = format!("--publish {port} cannot listen on {address}: {error}; {advice}");
+        io::Error::new(error.kind(), text)
+    })
 }
 
 fn lead_in(visitor: TcpStream, port: u16, entrances: &Entrances) {

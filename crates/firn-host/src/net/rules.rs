@@ -5,6 +5,8 @@ use std::net::{IpAddr, SocketAddr};
 use std::num::NonZeroU16;
 use std::str::FromStr;
 
+use firn_grant::internal::Network;
+
 use super::address::{LOOPBACK, inward_kind};
 use super::host::{Destination, Host, NetError};
 use super::refusal::NetRefusal;
@@ -181,31 +183,31 @@ impl NetRules {
     }
 
     /// Flags that will not do what their author meant.
-    pub(crate) fn remarks(&self) -> Vec<Remark> {
-        let unused = self
-            .pins
-            .iter()
-            .filter(|pin| !self.hosts.iter().any(|rule| rule.names(&pin.host)));
-        let unused = unused.map(|pin| {
-            format!(
-                "--resolve {pin} opens nothing without --allow-host {}",
-                pin.host
-            )
-        });
-        let local = self.hosts.iter().filter(|rule| rule.host.is_localhost() && !rule.subdomains).map(|rule| {
-            let port = rule.port.unwrap_or(WEB_PORTS[0]);
-            format!("--allow-host {rule} does not reach this machine's loopback; --allow-port {port} does")
-        });
-        // Beside a closed network a spare address does no harm, so only `show` mentions it.
-        let unused = unused.map(|text| Remark {
-            text,
-            routine: self.is_managed(),
-        });
-        let local = local.map(|text| Remark {
-            text,
-            routine: false,
-        });
-        unused.chain(local).collect()
+    pub(crate) fn remarks(&self, network: Network) -> Vec<Remark> {
+        let mut remarks = Vec::new();
+        let mut remark = |text, routine| remarks.push(Remark { text, routine });
+        if network == Network::Offline && self.is_managed() {
+            let flags = "--allow-host, --allow-port and --publish";
+            remark(
+                format!("the policy is offline, so {flags} open nothing"),
+                false,
+            );
+        }
+        for pin @ Pin { host, .. } in &self.pins {
+            if !self.hosts.iter().any(|rule| rule.names(host)) {
+                // Beside a closed network a spare address does no harm, so only `show` says so.
+                let text = format!("--resolve {pin} opens nothing without --allow-host {host}");
+                remark(text, self.is_managed());
+            }
+        }
+        for rule in &self.hosts {
+            if rule.host.is_localhost() && !rule.subdomains {
+                let instead = format!("--allow-port {} does", rule.ports()[0]);
+                let text = format!("--allow-host {rule} does not reach this machine's loopback");
+                remark(format!("{text}; {instead}"), false);
+            }
+        }
+        remarks
     }
 }
 

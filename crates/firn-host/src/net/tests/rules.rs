@@ -1,3 +1,5 @@
+use firn_grant::internal::Network;
+
 use firn_sandbox::internal::Gateway;
 
 use super::{Setup, rules};
@@ -166,7 +168,7 @@ fn inward_addresses_are_told_from_public_ones() {
 fn flags_that_do_nothing_are_pointed_out() {
     assert!(
         rules("host=*.a.test pin=b.a.test=10.0.0.1")
-            .remarks()
+            .remarks(Network::Managed)
             .is_empty()
     );
     for (flags, advice, routine) in [
@@ -178,7 +180,7 @@ fn flags_that_do_nothing_are_pointed_out() {
         ),
         ("host=localhost:81", "--allow-port 81", false),
     ] {
-        let remark = rules(flags).remarks().remove(0);
+        let remark = rules(flags).remarks(Network::Managed).remove(0);
         assert!(remark.text.contains(advice));
         assert_eq!(remark.routine, routine, "{flags}");
     }
