@@ -6,6 +6,7 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use crate::outcome::Outcome;
 
@@ -126,6 +127,16 @@ impl Fixture {
         assert!(outcome.stdout.starts_with(STARTED), "no start: {outcome}");
         outcome.stdout.drain(..STARTED.len());
         outcome
+    }
+}
+
+/// Waits for a condition. Only a failing test waits the whole minute.
+#[track_caller]
+pub(crate) fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed().as_secs() < 60, "waited in vain for {what}");
+        std::thread::sleep(Duration::from_millis(10));
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use firn_grant::internal::escaped;
 use firn_grant::{Origin, Policy};
 use firn_sandbox::Enforcer;
-use firn_sandbox::internal::Residents;
+use firn_sandbox::internal::{Residents, remove_scratch};
 use firn_shell::{Loader, Script, Session};
 
 use super::probe::Screened;
@@ -149,10 +149,7 @@ impl Local {
                 work::program(command, &self.residents, ends, control)
             }),
             Work::Shell(line) => self.collecting(&refusals, || {
-                let mut command = work::system_shell(&launcher, line);
-                if let Ok(command) = &mut command {
-                    command.env("TMPDIR", &self.scratch.0);
-                }
+                let command = work::system_shell(&launcher, line, &self.scratch.0);
                 work::program(command, &self.residents, ends, control)
             }),
             Work::Script { sources, args } => {
@@ -269,6 +266,6 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = std::fs::remove_dir_all(&self.0);
+        remove_scratch(&self.0);
     }
 }

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::io::{PipeWriter, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 
 use firn_grant::AdmitError;
 use firn_sandbox::Command;
@@ -25,12 +26,24 @@ pub(super) struct Ends {
     pub(super) stderr: PipeWriter,
 }
 
-pub(super) fn system_shell(launcher: &Launcher, line: &str) -> Result<Command, AdmitError> {
+pub(super) fn system_shell(
+    launcher: &Launcher,
+    line: &str,
+    scratch: &Path,
+) -> Result<Command, AdmitError> {
     let Ceiling { stack, ctx, .. } = launcher.ceiling();
-    let has_bash = stack.admit("bash", ctx.cwd(), ctx.var("PATH")).is_ok();
-    let shell = OsStr::new(if has_bash { "bash" } else { "sh" });
+    let admit = |name| stack.admit(name, ctx.cwd(), ctx.var("PATH"));
+    let shell = match admit("bash") {
+        Ok(_) => "bash",
+        // When neither may run, the remedy should be for the one that was promised.
+        Err(AdmitError::Refused(_)) if admit("sh").is_err() => "bash",
+        Err(_) => "sh",
+    };
     // Without `--`, a line that starts with a dash would be taken for options.
-    launcher.command(shell, &["-c", "--", line].map(Into::into))
+    let mut command = launcher.command(OsStr::new(shell), &["-c", "--", line].map(Into::into))?;
+    // bash looks at its `OLDPWD`, which would be listed as a refusal of every call.
+    command.env("TMPDIR", scratch).env_remove("OLDPWD");
+    Ok(command)
 }
 
 /// Gives the status that `firn run` would.

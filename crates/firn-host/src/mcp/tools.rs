@@ -126,6 +126,9 @@ impl Call {
                 "`timeout` is in seconds, above 0 and at most {MOST_SECONDS}"
             ));
         }
+        if matches!(&work, Work::Shell(line) if line.contains('\0')) {
+            return Err("a command cannot hold a NUL character".to_owned());
+        }
         // Some models fill in every parameter.
         let grant = grant.filter(|grant| !grant.trim().is_empty());
         Ok(Self::Run(

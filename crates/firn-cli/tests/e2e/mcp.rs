@@ -1,0 +1,324 @@
+//! `firn mcp`, in raw JSON-RPC, so that bad input can be sent too. `tests/mcp` has the official client.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::engine::{STUBBORN, kill_engine, mortal_engine};
+use crate::fixture::{FIRN, Fixture, SECRET, eventually};
+use crate::terminal::{POLICIES, reader_is_gone};
+
+struct Server {
+    firn: Child,
+    replies: BufReader<ChildStdout>,
+    id: u32,
+    instructions: String,
+}
+
+impl Server {
+    fn start(fixture: &Fixture, flags: &[&str]) -> Self {
+        let mut firn = fixture.command(FIRN);
+        firn.arg("mcp").args(flags).env("A_TOKEN", SECRET);
+        firn.env("OLDPWD", &fixture.outside);
+        firn.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut firn = firn.stderr(Stdio::null()).spawn().unwrap();
+        let mut server = Self {
+            replies: BufReader::new(firn.stdout.take().unwrap()),
+            firn,
+            id: 0,
+            instructions: String::new(),
+        };
+        let client = json!({"name": "test", "version": "1"});
+        let hello =
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+        server.request("initialize", &hello);
+        server.instructions = server.result()["instructions"].as_str().unwrap().into();
+        server.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        server
+    }
+
+    /// Here, and on an engine.
+    fn both_ways(test: impl Fn(&Fixture, &mut Self)) {
+        for flags in [&[][..], &["--engine", &format!("{FIRN} engine")]] {
+            let fixture = Fixture::new();
+            test(&fixture, &mut Self::start(&fixture, flags));
+        }
+    }
+
+    fn send(&mut self, line: impl ToString) {
+        let stdin = self.firn.stdin.as_mut().unwrap();
+        writeln!(stdin, "{}", line.to_string()).unwrap();
+    }
+
+    fn request(&mut self, method: &str, params: &Value) {
+        self.id += 1;
+        self.send(json!({"jsonrpc": "2.0", "id": self.id, "method": method, "params": params}));
+    }
+
+    /// Of the last request.
+    fn result(&mut self) -> Value {
+        let lines = (&mut self.replies).lines();
+        let mut replies = lines.map(|line| line.unwrap().parse::<Value>().unwrap());
+        replies.find(|reply| reply["id"] == self.id).unwrap()["result"].take()
+    }
+
+    fn begin(&mut self, tool: &str, arguments: &Value) {
+        self.request("tools/call", &json!({"name": tool, "arguments": arguments}));
+    }
+
+    fn call(&mut self, tool: &str, arguments: &Value) -> Answer {
+        self.begin(tool, arguments);
+        Answer(self.result())
+    }
+
+    fn shell(&mut self, command: &str) -> Answer {
+        self.call("shell", &json!({"command": command}))
+    }
+
+    fn ral(&mut self, code: &str) -> Answer {
+        self.call("ral", &json!({"code": code}))
+    }
+
+    fn still_serves(&mut self) {
+        self.shell("echo a").prints("a\n");
+        self.ral("echo b").prints("b\n");
+    }
+
+    fn count(&self, directory: &str) -> usize {
+        let entries = fs::read_dir(format!("/proc/{}/{directory}", self.firn.id()));
+        entries.unwrap().count()
+    }
+
+    fn peak_megabytes(&self) -> usize {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.firn.id())).unwrap();
+        let (_, rest) = status.split_once("VmHWM:").unwrap();
+        rest.split_whitespace()
+            .next()
+            .unwrap()
+            .parse::<usize>()
+            .unwrap()
+            / 1024
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // Waiting closes its input.
+        let status = self.firn.wait().unwrap();
+        assert!(status.success() || std::thread::panicking(), "{status}");
+    }
+}
+
+struct Answer(Value);
+
+impl Answer {
+    fn field(&self, name: &str) -> &Value {
+        &self.0["structuredContent"][name]
+    }
+
+    fn text(&self) -> &str {
+        self.0["content"][0]["text"].as_str().unwrap()
+    }
+
+    #[track_caller]
+    fn prints(&self, text: &str) {
+        assert!(
+            self.0["isError"] == false && self.field("stdout") == text,
+            "{}",
+            self.0
+        );
+    }
+
+    #[track_caller]
+    fn fails_with(&self, text: &str) {
+        let is_clear = self.text().contains(text) && !self.text().contains(SECRET);
+        assert!(self.0["isError"] == true && is_clear, "{}", self.0);
+    }
+}
+
+#[test]
+fn a_result_has_the_status_both_streams_and_the_refusals() {
+    Server::both_ways(|_, server| {
+        let answer = server.shell("echo out; echo err >&2; exit 3");
+        assert_eq!(answer.text(), "status: 3\nstdout:\nout\nstderr:\nerr\n");
+        server.shell("cat ../outside/secret").fails_with("--read");
+        server.ral("cat ../outside/secret").fails_with("--read");
+        server.ral("echo x > ../outside/x").fails_with("--write");
+        server.shell("echo \"[$A_TOKEN]\"; cat").prints("[]\n");
+        let verdict = server.call("why", &json!({"request": "read ~/.ssh/id_test"}));
+        assert_eq!(verdict.field("permitted"), false);
+    });
+}
+
+#[test]
+fn the_instructions_hold_what_show_prints() {
+    let fixture = Fixture::new();
+    let shown = fixture.sh("A_TOKEN=x $FIRN show --base confined").stdout;
+    let server = Server::start(&fixture, &["--base=confined"]);
+    assert!(shown.contains(".env") && server.instructions.ends_with(&shown));
+}
+
+#[test]
+fn bindings_outlast_a_call_and_its_mistakes() {
+    Server::both_ways(|_, server| {
+        server.ral("let n = 21").prints("");
+        server.ral("echo $[$n + 'a']").fails_with("status: 2");
+        server.ral("exit 4").fails_with("status: 4");
+        server.ral("return $[$n * 2]").prints("42\n");
+    });
+}
+
+#[test]
+fn scratch_lasts_as_long_as_the_server() {
+    for policy in POLICIES {
+        let fixture = Fixture::new();
+        let mut server = Server::start(&fixture, policy);
+        let made =
+            server.shell("cd $TMPDIR; echo kept >f; mkdir -p d/e; chmod 0 d; printf %s $PWD");
+        server.shell("cat $TMPDIR/f").prints("kept\n");
+        server.ral("sh -c 'cat $TMPDIR/f'").prints("kept\n");
+        let scratch = made.field("stdout").as_str().unwrap();
+        assert!(fixture.exists(scratch));
+        drop(server);
+        assert!(!fixture.exists(scratch));
+    }
+}
+
+#[test]
+fn a_grant_narrows_one_call_and_widens_none() {
+    Server::both_ways(|fixture, server| {
+        let (narrow, wide) = ("[fs: [read: [`cwd .]]]", "[fs: [write: [`absolute /]]]");
+        for (tool, key) in [("shell", "command"), ("ral", "code")] {
+            let mut call = |text, grant| server.call(tool, &json!({key: text, "grant": grant}));
+            call("echo x > f", narrow).fails_with("this call's grant");
+            call("echo x > f", "[nett: `offline]").fails_with("nett");
+            assert!(!fixture.exists("f"));
+            call("echo x > f; rm f", "").prints("");
+            call("cat ../outside/secret", wide).fails_with("refused");
+        }
+    });
+}
+
+#[test]
+fn the_shell_is_bash_or_else_sh() {
+    let fixture = Fixture::new();
+    let mut server = Server::start(&fixture, &[]);
+    let mut under = |grant| server.call("shell", &json!({"command": "echo $0", "grant": grant}));
+    under("").prints("bash\n");
+    under("[exec: [allow: [`name sh]]]").prints("sh\n");
+    under("[exec: [allow: [`name ls]]]").fails_with("`name bash");
+}
+
+#[test]
+fn no_call_alters_a_profile_in_use() {
+    let fixture = Fixture::new();
+    let profile = "return [fs: [write: [`cwd .]]]";
+    fixture.write("p.ral", profile);
+    let mut server = Server::start(&fixture, &["--base=p.ral"]);
+    server.shell("echo >other").prints("");
+    server
+        .shell("echo >p.ral || mv other p.ral")
+        .fails_with("p.ral");
+    server.ral("echo > p.ral").fails_with("p.ral");
+    assert_eq!(fixture.read("p.ral"), profile);
+}
+
+#[test]
+fn bad_input_is_answered_and_the_server_goes_on() {
+    let fixture = Fixture::new();
+    let mut server = Server::start(&fixture, &[]);
+    for (mut arguments, complaint) in [
+        (json!({"grnat": "[]"}), "grnat"),
+        (json!({"grant": {"net": "offline"}}), "is a string"),
+        (json!({"timeout": 0}), "seconds"),
+        (json!({"timeout": 1e300}), "seconds"),
+    ] {
+        arguments["command"] = "touch made".into();
+        server.call("shell", &arguments).fails_with(complaint);
+    }
+    assert!(!fixture.exists("made"));
+    server.shell("echo \0").fails_with("NUL");
+    server.shell(&"x".repeat(200_000)).fails_with("too long");
+    let unknown = server.call("why", &json!({"request": "eat it"}));
+    unknown.fails_with("read PATH");
+    for line in ["garbage", "{}", "[1]", "", &"x".repeat(17 << 20)] {
+        server.send(line);
+    }
+    server.still_serves();
+}
+
+#[test]
+fn a_command_that_never_ends_is_killed_with_its_children() {
+    for policy in POLICIES {
+        let fixture = Fixture::new();
+        fixture.program("stubborn", STUBBORN);
+        let mut server = Server::start(&fixture, policy);
+        for (tool, key) in [("shell", "command"), ("ral", "code")] {
+            let answer = server.call(tool, &json!({key: "./stubborn", "timeout": 1}));
+            answer.fails_with("timed out after 1 s");
+            eventually("the job's end", || {
+                !fixture.exists("up") || reader_is_gone(&fixture)
+            });
+        }
+        let spin = json!({"code": "let spin = { spin }; spin", "timeout": 0.2});
+        server.call("ral", &spin).fails_with("timed out");
+        server.still_serves();
+    }
+}
+
+#[test]
+fn cancelling_a_call_or_hanging_up_ends_its_processes() {
+    Server::both_ways(|fixture, server| {
+        for hangs_up in [false, true] {
+            server.begin("shell", &json!({"command": STUBBORN, "timeout": 3600}));
+            eventually("the job's start", || fixture.exists("up"));
+            server.still_serves();
+            assert!(!reader_is_gone(fixture));
+            if hangs_up {
+                drop(server.firn.stdin.take());
+            } else {
+                let params = json!({"requestId": server.id - 2});
+                server.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}));
+            }
+            eventually("the job's end", || reader_is_gone(fixture));
+            fixture.sh("rm up").succeeds();
+        }
+    });
+}
+
+#[test]
+fn a_gigabyte_of_output_is_cut_in_bounded_memory() {
+    Server::both_ways(|_, server| {
+        let answer = server.shell("echo first; head -c 1000000000 /dev/zero; echo last");
+        assert_eq!(answer.field("truncated"), true);
+        for part in ["first", "bytes of output were cut", "last"] {
+            assert!(answer.text().contains(part));
+        }
+        assert!(answer.text().len() < 30_000 && server.peak_megabytes() < 60);
+        server.still_serves();
+    });
+}
+
+#[test]
+fn a_killed_engine_fails_each_call_with_the_remedy() {
+    let fixture = Fixture::new();
+    let mut server = Server::start(&fixture, &[&mortal_engine(&fixture)]);
+    server.begin("shell", &json!({"command": STUBBORN}));
+    eventually("the job's start", || fixture.exists("up"));
+    kill_engine(&fixture);
+    Answer(server.result()).fails_with("lost");
+    server.shell("true").fails_with("restart this server");
+}
+
+#[test]
+fn calls_leak_no_descriptor_or_thread() {
+    let fixture = Fixture::new();
+    let mut server = Server::start(&fixture, &[]);
+    server.still_serves();
+    let before = server.count("fd") + server.count("task");
+    (0..50).for_each(|_| server.still_serves());
+    let is_level = || server.count("fd") + server.count("task") <= before + 4;
+    eventually("the counts to settle", is_level);
+}
