@@ -5,8 +5,10 @@ mod builds;
 mod files;
 mod lab;
 mod launch;
+mod mcp;
 mod measure;
 mod peers;
+mod proxy;
 mod row;
 mod shell;
 
@@ -38,6 +40,8 @@ enum Group {
     Builds,
     Shell,
     Authoring,
+    Proxy,
+    Mcp,
 }
 
 fn main() -> Result<()> {
@@ -56,6 +60,8 @@ fn main() -> Result<()> {
             Group::Builds => builds::run(&lab),
             Group::Shell => shell::run(&lab),
             Group::Authoring => authoring::run(&lab),
+            Group::Proxy => proxy::run(&lab),
+            Group::Mcp => mcp::run(&lab),
         }?;
     }
     Ok(())

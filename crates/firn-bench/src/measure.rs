@@ -27,7 +27,12 @@ pub(crate) fn medians_after<const N: usize>(
             times[index].extend((round > 0).then_some(time));
         }
     }
-    Ok(times.map(|mut times| *times.select_nth_unstable(rounds / 2).1))
+    Ok(times.map(median))
+}
+
+pub(crate) fn median(mut times: Vec<Duration>) -> Duration {
+    let middle = times.len() / 2;
+    *times.select_nth_unstable(middle).1
 }
 
 /// Runs a command, which must succeed.
