@@ -257,10 +257,18 @@ impl Layout {
 
     /// Whether making `path` takes the keeper: it is an absent place to write, or a parent of one.
     pub(in crate::linux) fn awaits(&self, path: &Path, is_directory: bool) -> bool {
-        let mut absent = self
-            .beneath(path)
-            .filter(|(_, mount)| mount.is_absent() && mount.source.is_writable());
-        absent.any(|(place, _)| is_directory || place == path)
+        self.awaited(path)
+            .any(|place| is_directory || place == path)
+    }
+
+    /// The absent places to write at or under `path`.
+    pub(in crate::linux) fn awaited<'a>(
+        &'a self,
+        path: &'a Path,
+    ) -> impl Iterator<Item = &'a Path> {
+        self.beneath(path)
+            .filter(|(_, mount)| mount.is_absent() && mount.source.is_writable())
+            .map(|(place, _)| place)
     }
 
     /// The directory for `TMPDIR`: the private `/tmp`, unless something of the host's is in it.

@@ -47,6 +47,7 @@ mod legacy {
     use libc::*;
 
     pub(super) const OPEN: &[(c_long, u32)] = &[(SYS_open, 1)];
+    pub(super) const ACCESS: &[(c_long, u32)] = &[(SYS_access, 1)];
     pub(super) const NAMES: &[c_long] = &[
         SYS_creat,
         SYS_mkdir,
@@ -72,6 +73,7 @@ mod legacy {
     use libc::c_long;
 
     pub(super) const OPEN: &[(c_long, u32)] = &[];
+    pub(super) const ACCESS: &[(c_long, u32)] = &[];
     pub(super) const NAMES: &[c_long] = &[];
     pub(super) const METADATA: &[c_long] = &[];
 }
@@ -127,6 +129,8 @@ pub(in crate::linux) struct Traps {
     pub(in crate::linux) tuning: bool,
     /// The supervisor makes each socket and keeps a copy, as it cannot borrow a program's.
     pub(in crate::linux) custody: bool,
+    /// Asking whether a directory may be written, where a place to write is absent.
+    write_checks: bool,
     observed: bool,
 }
 
@@ -152,6 +156,9 @@ impl Traps {
             signals: !abi.scopes(),
             tuning: on_host,
             custody: false,
+            write_checks: bounds
+                .layout()
+                .is_some_and(|layout| layout.awaits("/".as_ref(), true)),
             observed: blueprint.observed,
         };
         traps.custody = traps.performs() && !crate::linux::supervisor::can_borrow_descriptors();
@@ -236,6 +243,12 @@ impl Traps {
                 table.always(&[call], Trap);
             } else {
                 table.when(call, &[Test::has_any(flags, changes)], Trap);
+            }
+        }
+        if self.write_checks {
+            let calls = [(libc::SYS_faccessat, 2), (libc::SYS_faccessat2, 2)];
+            for &(call, mode) in calls.iter().chain(legacy::ACCESS) {
+                table.when(call, &[Test::has_any(mode, libc::W_OK)], Trap);
             }
         }
         table.always(NAME_CALLS, Trap);

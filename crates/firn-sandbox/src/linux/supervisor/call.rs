@@ -27,6 +27,8 @@ pub(super) enum Call {
     Name(NameChange),
     Change(Target, Change),
     Stat(Spelled),
+    /// `access` with `W_OK`.
+    MayWrite(Spelled),
     Run(Target),
     Umask(Mode),
     Socket(SocketCall),
@@ -103,6 +105,9 @@ impl Call {
                 Self::Change(descriptor, Change::RemoveAttribute(caller.text(b)?))
             }
 
+            libc::SYS_faccessat | libc::SYS_faccessat2 if asks_to_write(c) => {
+                Self::MayWrite(read.path(a, b)?)
+            }
             libc::SYS_newfstatat | libc::SYS_statx | libc::SYS_faccessat | libc::SYS_faccessat2 => {
                 Self::Stat(read.path(a, b)?)
             }
@@ -185,6 +190,7 @@ impl Call {
                 let [accessed, modified] = read.0.words(b)?.map(u64::cast_signed);
                 Self::Change(read.followed(a)?, times([accessed, 0, modified, 0]))
             }
+            libc::SYS_access if asks_to_write(b) => Self::MayWrite(read.plain(a)?),
             libc::SYS_stat | libc::SYS_lstat | libc::SYS_access => Self::Stat(read.plain(a)?),
             _ => return Err(Errno::NOSYS),
         })
@@ -194,6 +200,10 @@ impl Call {
     fn decode_legacy(_: &Notification, _: &Reader<'_>) -> Result<Self> {
         Err(Errno::NOSYS)
     }
+}
+
+fn asks_to_write(mode: u64) -> bool {
+    mode as i32 & libc::W_OK != 0
 }
 
 struct Reader<'a>(&'a Caller<'a>);

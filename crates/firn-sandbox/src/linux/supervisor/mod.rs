@@ -142,7 +142,12 @@ impl Case<'_> {
             Call::Change(target, change) if metadata || (writes && change.is_of_contents()) => {
                 self.change(&target, &change)
             }
-            Call::Open(_) | Call::Name(_) | Call::Change(..) | Call::Stat(_) => Ok(Reply::HandBack),
+            Call::MayWrite(path) if self.would_take_new_place(&path) => Ok(Reply::Done),
+            Call::Open(_)
+            | Call::Name(_)
+            | Call::Change(..)
+            | Call::Stat(_)
+            | Call::MayWrite(_) => Ok(Reply::HandBack),
             Call::Run(target) => self.run(&target),
             Call::Umask(mask) => {
                 self.supervisor.umasks.note(mask);
@@ -190,9 +195,10 @@ impl Case<'_> {
         }
     }
 
-    /// What to answer when a path cannot be resolved. The kernel knows the exact error.
+    /// What to answer when a path cannot be resolved. The kernel knows the exact error. But a
+    /// missing parent may be made before it looks, and Landlock would then refuse a permitted call.
     fn unresolved(&self, errno: Errno) -> Result<Reply> {
-        if self.bounds.kernel_is_narrower() {
+        if self.bounds.kernel_is_narrower() && !matches!(errno, Errno::NOENT | Errno::NOTDIR) {
             Ok(Reply::HandBack)
         } else {
             Err(errno)

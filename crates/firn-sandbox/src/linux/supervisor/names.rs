@@ -4,15 +4,17 @@ use std::ffi::OsString;
 use std::sync::PoisonError;
 
 use firn_grant::internal::Access;
-use rustix::fs::{AtFlags, CWD, FileType, Mode, RenameFlags, linkat, mkdirat, symlinkat, unlinkat};
+use rustix::fs::{
+    AtFlags, CWD, FileType, Mode, RenameFlags, ResolveFlags, linkat, mkdirat, symlinkat, unlinkat,
+};
 use rustix::io::{Errno, Result};
 
 use super::Case;
 use super::call::{Spelled, Target, permissions};
 use super::listener::Reply;
-use super::resolve::Named;
+use super::resolve::{Found, Named};
 use crate::linux::keeper::NewPlace;
-use crate::linux::paths::name_for;
+use crate::linux::paths::{name_for, pin};
 
 pub(super) enum NameChange {
     Make(Spelled, New),
@@ -48,6 +50,19 @@ impl Case<'_> {
                 .and_then(|from| Ok(self.rename(&from, &self.name(to)?, *flags))),
         };
         outcome.unwrap_or_else(|errno| self.unresolved(errno))
+    }
+
+    /// Whether an absent place to write would be made in this directory. It is mounted read-only,
+    /// and pip, for one, asks before it makes its cache.
+    pub(super) fn would_take_new_place(&self, directory: &Spelled) -> bool {
+        let found = self.look_up(directory, true, ResolveFlags::empty());
+        let (Some(layout), Ok(Found::Named(named))) = (self.bounds.layout(), found) else {
+            return false;
+        };
+        layout.awaited(&named.path).any(|place| {
+            let nearest = place.ancestors().find(|above| pin(above).is_ok());
+            nearest == Some(&named.path)
+        })
     }
 
     fn may_change(&self, named: &Named) -> bool {

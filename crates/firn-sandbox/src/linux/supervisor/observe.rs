@@ -51,7 +51,7 @@ impl Case<'_> {
                 self.saw(to, |_| Use::Make);
             }
             Call::Change(Target::Path { path, .. }, _) => self.saw(path, |_| Use::Write),
-            Call::Stat(path) => self.saw(path, |_| Use::Stat),
+            Call::Stat(path) | Call::MayWrite(path) => self.saw(path, |_| Use::Stat),
             Call::Run(Target::Path { path, .. }) => self.saw(path, |_| Use::Run),
             Call::Socket(SocketCall::Make { family, .. }) if self.refuses_family(*family) => {
                 self.report(Subject::Address(SocketAddr::from((

@@ -20,7 +20,7 @@ cases! {
         it_holds_when_the_whole_disk_is_writable,
         nothing_appears_on_the_host,
     ]
-    in_each_tier: [rewriting_the_path_gains_nothing, swapping_a_link_gains_nothing]
+    in_each_tier: [rewriting_the_path_gains_nothing, swapping_a_link_gains_nothing, a_parent_made_meanwhile_causes_no_refusal]
 }
 
 fn a_denied_file_is_neither_read_nor_changed(lab: &Lab) {
@@ -220,4 +220,23 @@ fn swapping_a_link_gains_nothing(lab: &Lab) {
         !changes.iter().any(|change| change.contains(".env")),
         "{changes:?}"
     );
+}
+
+/// Package managers make one tree from several threads at once.
+fn a_parent_made_meanwhile_causes_no_refusal(lab: &Lab) {
+    let mut probe = lab.start("write ws, deny ws/.env");
+    let make_trees = || {
+        (0..300).try_for_each(|round| {
+            std::thread::scope(|scope| {
+                let makers = [0, 1, 2, 3].map(|leaf| {
+                    scope.spawn(move || fs::create_dir_all(format!("{round}/a/b/{leaf}")))
+                });
+                makers
+                    .into_iter()
+                    .try_for_each(|maker| maker.join().unwrap())
+            })
+        })
+    };
+    probe.run(make_trees).unwrap();
+    assert!(lab.tree.join("ws/299/a/b/3").is_dir());
 }
