@@ -129,7 +129,11 @@ impl Case<'_> {
                     openat2(&named.parent, &named.name, own(open.flags), mode, rules)
                 })
             }
-            Found::Object(object, _) => self.open_existing(open, object),
+            Found::Object(object, path) => {
+                // `O_TMPFILE` makes a file in it.
+                let mode = self.masked(open.mode, path.as_deref())?;
+                self.hand_over(open, || reopen(object, open.flags, mode))
+            }
         }
     }
 
