@@ -44,8 +44,14 @@ pub(super) struct Spelled {
 
 /// An existing object.
 pub(super) enum Target {
-    Path { path: Spelled, follow: bool },
+    Path {
+        path: Spelled,
+        follow: bool,
+    },
+    /// Any descriptor, given with an empty path.
     Descriptor(i32),
+    /// One that was not opened with `O_PATH`.
+    OpenFile(i32),
 }
 
 /// Whether the supervisor never performs this call.
@@ -57,7 +63,7 @@ pub(super) fn only_looks(notification: &Notification) -> bool {
 impl Call {
     pub(super) fn decode(notification: &Notification, caller: &Caller<'_>) -> Result<Self> {
         let (read, [a, b, c, d, e, _]) = (Reader(caller), notification.arguments);
-        let descriptor = Target::Descriptor(a as i32);
+        let descriptor = Target::OpenFile(a as i32);
         Ok(match notification.call {
             libc::SYS_openat => Self::Open(Open::new(read.path(a, b)?, c as u32, d)),
             libc::SYS_openat2 => Self::Open(read.open_how(read.path(a, b)?, c, d)?),
@@ -251,7 +257,7 @@ impl Reader<'_> {
     fn timed(&self, base: u64, text: u64, flags: u64) -> Result<Target> {
         match (text, base as i32) {
             (0, descriptor) if descriptor != AT_FDCWD => {
-                known(flags, 0).map(|_| Target::Descriptor(descriptor))
+                known(flags, 0).map(|_| Target::OpenFile(descriptor))
             }
             _ => self.target(base, text, flags),
         }

@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Mode, OFlags, openat};
+use rustix::fs::{AtFlags, Mode, OFlags, openat, statat};
 use rustix::io::{Errno, Result};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 use rustix::thread::{CapabilitySet, capabilities};
@@ -162,6 +162,25 @@ impl<'a> Caller<'a> {
             Err(Errno::ACCESS) => self.borrow(descriptor),
             object => object,
         }
+    }
+
+    /// False for `AT_FDCWD` and for a handle opened with `O_PATH`.
+    pub(super) fn has_open(&self, descriptor: i32) -> bool {
+        // The link's mode shows whether it reads or writes, and is quicker to get than its flags.
+        let link = statat(
+            &self.procfs.root,
+            link_to(self.thread, descriptor),
+            AtFlags::SYMLINK_NOFOLLOW,
+        );
+        let flags = || {
+            let info = self
+                .procfs
+                .read(&format!("{}/fdinfo/{descriptor}", self.thread))?;
+            Status(info).number("flags", 8)
+        };
+        let is_handle = link.is_ok_and(|link| link.st_mode & 0o600 == 0)
+            && flags().is_ok_and(|flags| flags & libc::O_PATH as u64 != 0);
+        descriptor >= 0 && !is_handle
     }
 
     /// A copy of the descriptor itself.

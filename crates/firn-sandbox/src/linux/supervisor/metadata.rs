@@ -39,18 +39,21 @@ impl Change {
     }
 
     fn apply(&self, object: &OwnedFd) -> Result<()> {
-        let name = name_for(object);
+        match self {
+            Self::Mode(_) if kind_of(object)? == FileType::Symlink => Err(Errno::OPNOTSUPP),
+            _ => self.apply_at(&name_for(object)),
+        }
+    }
+
+    pub(super) fn apply_at(&self, name: &str) -> Result<()> {
         match self {
             Self::Length(length) => {
                 let name = CString::new(name).map_err(|_| Errno::INVAL)?;
                 // SAFETY: the call reads one string, which outlives it.
                 checked(unsafe { libc::truncate(name.as_ptr(), *length) }).map(drop)
             }
-            Self::Mode(_) if kind_of(object)? == FileType::Symlink => Err(Errno::OPNOTSUPP),
             Self::Mode(mode) => rustix::fs::chmod(name, *mode),
-            Self::Owner(user, group) => {
-                rustix::fs::chownat(object, c"", *user, *group, AtFlags::EMPTY_PATH)
-            }
+            Self::Owner(user, group) => rustix::fs::chown(name, *user, *group),
             Self::Times(times) => rustix::fs::utimensat(CWD, name, times, AtFlags::empty()),
             Self::SetAttribute {
                 name: key,

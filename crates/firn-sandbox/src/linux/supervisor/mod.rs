@@ -16,6 +16,7 @@ mod metadata;
 mod names;
 mod observe;
 mod open;
+mod precedence;
 mod processes;
 mod resolve;
 mod sockets;
@@ -119,7 +120,9 @@ impl Supervisor {
             post,
         };
         let outcome = match Call::decode(notification, &case.caller) {
-            Ok(call) => case.decide(call),
+            Ok(call) => case
+                .decide(&call)
+                .or_else(|errno| case.first_fault(&call, errno)),
             Err(errno) if traps.performs() && !call::only_looks(notification) => Err(errno),
             Err(_) => Ok(Reply::HandBack),
         };
@@ -129,32 +132,32 @@ impl Supervisor {
 }
 
 impl Case<'_> {
-    fn decide(&self, call: Call) -> Result<Reply> {
+    fn decide(&self, call: &Call) -> Result<Reply> {
         if self.supervisor.setting.blueprint.observed {
-            self.observe(&call);
+            self.observe(call);
         }
         let Traps {
             writes, metadata, ..
         } = *self.traps;
         match call {
-            Call::Open(open) if writes => self.open(&open),
-            Call::Name(change) if writes => self.change_name(&change),
+            Call::Open(open) if writes => self.open(open),
+            Call::Name(change) if writes => self.change_name(change),
             Call::Change(target, change) if metadata || (writes && change.is_of_contents()) => {
-                self.change(&target, &change)
+                self.change(target, change)
             }
-            Call::MayWrite(path) if self.would_take_new_place(&path) => Ok(Reply::Done),
+            Call::MayWrite(path) if self.would_take_new_place(path) => Ok(Reply::Done),
             Call::Open(_)
             | Call::Name(_)
             | Call::Change(..)
             | Call::Stat(_)
             | Call::MayWrite(_) => Ok(Reply::HandBack),
-            Call::Run(target) => self.run(&target),
+            Call::Run(target) => self.run(target),
             Call::Umask(mask) => {
-                self.supervisor.umasks.note(mask);
+                self.supervisor.umasks.note(*mask);
                 Ok(Reply::HandBack)
             }
             Call::Socket(call) => self.socket_call(call),
-            Call::Process(call) => self.process_call(call),
+            Call::Process(call) => self.process_call(*call),
         }
     }
 

@@ -93,7 +93,10 @@ impl Case<'_> {
     pub(super) fn find(&self, target: &Target) -> Result<Found> {
         match target {
             Target::Path { path, follow } => self.look_up(path, *follow, ResolveFlags::empty()),
-            Target::Descriptor(descriptor) => self.object(self.caller.object(*descriptor)?),
+            Target::OpenFile(descriptor) if !self.caller.has_open(*descriptor) => Err(Errno::BADF),
+            Target::Descriptor(descriptor) | Target::OpenFile(descriptor) => {
+                self.object(self.caller.object(*descriptor)?)
+            }
         }
     }
 

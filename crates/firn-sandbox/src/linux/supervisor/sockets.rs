@@ -44,16 +44,16 @@ pub(super) struct Sockets {
 }
 
 impl Case<'_> {
-    pub(super) fn socket_call(&self, call: SocketCall) -> Result<Reply> {
-        match call {
+    pub(super) fn socket_call(&self, call: &SocketCall) -> Result<Reply> {
+        match *call {
             SocketCall::Make {
                 family,
                 kind,
                 protocol,
             } => self.make_socket(family, kind, protocol),
             SocketCall::Pair { kind, numbers } => self.make_pair(kind, numbers),
-            SocketCall::Bind(number, address) => self.bind(number, &address),
-            SocketCall::Connect(number, address) => self.connect(number, &address),
+            SocketCall::Bind(number, ref address) => self.bind(number, address),
+            SocketCall::Connect(number, ref address) => self.connect(number, address),
             SocketCall::Listen(number, backlog) => self.listen(number, backlog),
             SocketCall::Send(_) => Ok(Reply::HandBack),
         }
