@@ -2,9 +2,10 @@
 
 use std::ffi::c_uint;
 use std::fs::Permissions;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::retry_on_intr;
@@ -16,6 +17,12 @@ use crate::linux::failure::{Context, Failure};
 use crate::linux::family;
 use crate::linux::paths::checked;
 use crate::signals::{self, SignalSet};
+
+/// Descriptors 0 to 2. Taking them keeps every later one clear of a command's streams.
+fn spares() -> MutexGuard<'static, Vec<OwnedFd>> {
+    static SPARES: Mutex<Vec<OwnedFd>> = Mutex::new(Vec::new());
+    SPARES.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Sheds the caller's descriptors, handlers and working directory. Returns its umask.
 pub(super) fn start_afresh(links: &Links<'_>) -> Result<Mode, Failure> {
@@ -39,11 +46,8 @@ pub(super) fn start_afresh(links: &Links<'_>) -> Result<Mode, Failure> {
         }
         first = end.saturating_add(1);
     }
-    // Taking 0 to 2 keeps every later descriptor clear of a command's streams.
-    for _ in 0..3 {
-        let _ = rustix::fs::open(c"/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())
-            .map(IntoRawFd::into_raw_fd);
-    }
+    let take = |_| rustix::fs::open(c"/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
+    *spares() = (0..3).flat_map(take).collect();
     for signal in 1..libc::SIGRTMAX() {
         let disposition = signals::disposition(signal);
         let stays_ignored =
@@ -114,6 +118,8 @@ pub(super) fn clear_up(scratch: Option<&Scratch>) {
         kill_all_in_reach();
         while retry_on_intr(|| wait(WaitOptions::empty())).is_ok() {}
     } else {
+        // Finding them takes descriptors, and the command may have had the supervisor use up the rest.
+        spares().clear();
         family::end_all();
     }
     if let Some(scratch) = scratch {
