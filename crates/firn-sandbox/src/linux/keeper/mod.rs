@@ -96,7 +96,7 @@ pub(super) fn sweep_after(blueprint: &Blueprint, links: Links<'_>) {
         let scratch = blueprint
             .projection
             .restricts_fs()
-            .then(process::Scratch::new)
+            .then(process::Scratch::name)
             .transpose()?;
         let (gone, alive) =
             rustix::pipe::pipe_with(rustix::pipe::PipeFlags::CLOEXEC).to("make a pipe")?;
@@ -138,6 +138,7 @@ fn keep_on_host(
     family::Lineage::of(getpid().as_raw_pid())
         .ok_or(rustix::io::Errno::NOENT)
         .to("read /proc, which the supervisor needs")?;
+    scratch.map_or(Ok(()), process::Scratch::make)?;
     let root = pin(Path::new("/")).to("open the root directory")?;
     let recruit = Recruit::new(|| ())?;
     let projection = blueprint.current_projection();

@@ -10,6 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, getpid, umask, wait, waitid};
+use rustix::rand::{GetRandomFlags, getrandom};
 
 use super::Links;
 use crate::hardening;
@@ -138,16 +139,21 @@ pub(super) fn kill_all_in_reach() {
 /// A private directory on the host, for a sandbox that cannot mount one.
 pub(super) struct Scratch(PathBuf);
 
+const MAKE_SCRATCH: &str = "make a scratch directory under TMPDIR";
+
 impl Scratch {
-    pub(super) fn new() -> Result<Self, Failure> {
-        let private = Permissions::from_mode(0o700);
-        let made = tempfile::Builder::new()
-            .prefix("firn-")
-            .permissions(private)
-            .tempdir();
-        made.and_then(|directory| directory.keep().canonicalize())
-            .map(Self)
-            .to("make a scratch directory under TMPDIR")
+    /// The sweeper only names it. The keeper makes it, so that two processes know of it from the start.
+    pub(super) fn name() -> Result<Self, Failure> {
+        let mut random = [0; 8];
+        getrandom(&mut random, GetRandomFlags::empty()).to(MAKE_SCRATCH)?;
+        let parent = std::env::temp_dir().canonicalize().to(MAKE_SCRATCH)?;
+        Ok(Self(
+            parent.join(format!("firn-{:016x}", u64::from_ne_bytes(random))),
+        ))
+    }
+
+    pub(super) fn make(&self) -> Result<(), Failure> {
+        rustix::fs::mkdir(&self.0, Mode::RWXU).to(MAKE_SCRATCH)
     }
 
     pub(super) fn path(&self) -> &Path {
