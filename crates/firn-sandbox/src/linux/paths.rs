@@ -60,10 +60,27 @@ pub(super) fn pin_allowance(
     }
 }
 
+/// The object at `path`, unless there is none that can be reached without a link.
+pub(super) fn pin_if_there(
+    root: impl AsFd,
+    path: &Path,
+) -> std::result::Result<Option<OwnedFd>, Failure> {
+    match pin_allowance(root, path) {
+        Err(Failure::Redirected(_)) => Ok(None),
+        pinned => pinned,
+    }
+}
+
 /// The nearest of `path` and its ancestors that exists under `root`.
-pub(super) fn pin_nearest(root: impl AsFd, path: &Path) -> Option<(&Path, OwnedFd)> {
+pub(super) fn pin_nearest(
+    root: impl AsFd,
+    path: &Path,
+) -> std::result::Result<Option<(&Path, OwnedFd)>, Failure> {
+    let there = |ancestor| Ok(pin_if_there(&root, ancestor)?.map(|object| (ancestor, object)));
     path.ancestors()
-        .find_map(|ancestor| Some((ancestor, pin_under(&root, ancestor).ok()?)))
+        .map(there)
+        .find_map(std::result::Result::transpose)
+        .transpose()
 }
 
 pub(super) fn is_out_of_reach(errno: Errno) -> bool {

@@ -15,7 +15,9 @@ use super::layout::{CONSOLE, Layout, Mount, Source};
 use super::mounts::{self, AS_IS, READ_ONLY};
 use super::system;
 use crate::linux::failure::{Context, Failure};
-use crate::linux::paths::{kind_of, pin, pin_allowance, pin_at, pin_nearest, pin_under, relative};
+use crate::linux::paths::{
+    kind_of, pin, pin_allowance, pin_at, pin_if_there, pin_nearest, pin_under, relative,
+};
 
 pub(super) struct Tree {
     pub(super) host: OwnedFd,
@@ -99,21 +101,17 @@ impl Tree {
                 let absent = object.is_none();
                 match object {
                     Some(object) => attach(mounts::copy(object, protection(writable)))?,
-                    None if writable => self
-                        .stage_existing_parents(layout, path)
-                        .on("show the parents of", path)?,
+                    None if writable => self.stage_existing_parents(layout, path)?,
                     None => {}
                 }
                 mount.set_absent(absent);
                 Ok(())
             }
-            Source::Device => match pin(console
-                .filter(|_| path == Path::new(CONSOLE))
-                .unwrap_or(path))
-            {
-                Ok(device) => attach(mounts::copy(device, READ_ONLY)),
-                Err(_) => Ok(()),
-            },
+            Source::Device => {
+                let device = console.filter(|_| path == Path::new(CONSOLE));
+                let device = pin_if_there(&self.host, device.unwrap_or(path))?;
+                device.map_or(Ok(()), |device| attach(mounts::copy(device, READ_ONLY)))
+            }
             Source::Skeleton => attach(staged(READ_ONLY)),
             Source::Scratch => {
                 attach(staged(AS_IS))?;
@@ -165,13 +163,15 @@ impl Tree {
     }
 
     /// So that an absent place to write can be made with one `mkdir`, as on the host.
-    fn stage_existing_parents(&self, layout: &Layout, path: &Path) -> SysResult<()> {
-        match pin_nearest(&self.host, path) {
+    fn stage_existing_parents(&self, layout: &Layout, path: &Path) -> Result<(), Failure> {
+        match pin_nearest(&self.host, path)? {
             Some((parent, object))
                 if layout.source_at(parent).is_staged()
-                    && kind_of(&object)? == FileType::Directory =>
+                    && kind_of(&object) == Ok(FileType::Directory) =>
             {
-                self.stage_directory(parent).map(drop)
+                self.stage_directory(parent)
+                    .map(drop)
+                    .on("show the parents of", path)
             }
             _ => Ok(()),
         }

@@ -12,7 +12,7 @@ use crate::linux::blueprint::Blueprint;
 use crate::linux::bounds::Bounds;
 use crate::linux::envelope::{DEVICES, Layout, Source};
 use crate::linux::failure::Failure;
-use crate::linux::paths::{pin_allowance, pin_under};
+use crate::linux::paths::{pin_allowance, pin_if_there};
 use crate::linux::streams;
 
 /// `root` is the command's `/`.
@@ -46,7 +46,7 @@ pub(in crate::linux) fn for_command(
         None => {
             allow_sockets(&mut rules, bounds, root)?;
             // The one open that is not trapped: asking a pseudo-terminal's master for its other end.
-            if let Ok(terminals) = pin_under(root, "/dev/pts".as_ref()) {
+            if let Some(terminals) = pin_if_there(root, "/dev/pts".as_ref())? {
                 rules.allow(terminals, AccessFs::ReadFile | AccessFs::WriteFile)?;
             }
         }
@@ -67,7 +67,7 @@ fn allow_view(
     rules.allow(root, AccessFs::ReadFile | AccessFs::ReadDir)?;
     let write_file = AccessFs::WriteFile | AccessFs::Truncate;
     let mut grant = |path: &Path, rights: Rights| {
-        pin_under(root, path).map_or(Ok(()), |object| rules.allow(object, rights))
+        pin_if_there(root, path)?.map_or(Ok(()), |object| rules.allow(object, rights))
     };
     let devices = Path::new("/dev");
     let is_the_hosts = |source| matches!(source, Source::Host { .. });

@@ -4,20 +4,22 @@
 //! may be made anew at any time, so the rule goes on the whole place, and the supervisor checks each
 //! program's path. A caller that outruns that check gains nothing: it could have copied the program.
 
+use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use firn_grant::internal::{Access, Allowance, Excluded, Projection};
 use landlock::AccessFs;
 use rustix::fs::FileType;
+use rustix::io::Errno;
 
 use super::{Builder, Rights};
 use crate::command::runs_everywhere;
 use crate::linux::bounds::Bounds;
 use crate::linux::envelope::Source;
-use crate::linux::failure::Failure;
-use crate::linux::paths::{kind_of, pin_allowance, pin_nearest, pin_under};
+use crate::linux::failure::{Context, Failure};
+use crate::linux::paths::{is_out_of_reach, kind_of, pin_allowance, pin_if_there, pin_nearest};
 
 /// How many entries of a denied directory are searched for a program before one is assumed.
 const SEARCH_LIMIT: usize = 1000;
@@ -100,7 +102,7 @@ impl Runner<'_> {
         let path = allowance.path();
         let object = pin_allowance(self.root, path)?;
         if let Some(place) = writable_place(self.projection, path) {
-            return match pin_nearest(self.root, place) {
+            return match pin_nearest(self.root, place)? {
                 Some((nearest, _))
                     if self.holes.is_none() || self.projection.permits(Access::Read, nearest) =>
                 {
@@ -133,16 +135,17 @@ impl Runner<'_> {
             return Ok(());
         }
         if holes.iter().any(|hole| hole.starts_with(path)) {
-            let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
-            return entries
-                .into_iter()
-                .try_for_each(|entry| self.allow_tree(&entry.path()));
+            return children(path, usize::MAX)
+                .on("list", path)?
+                .iter()
+                .try_for_each(|child| self.allow_tree(child));
         }
         let rights: Rights = match self.holes {
             Some(_) => AccessFs::Execute | AccessFs::ReadFile,
             None => AccessFs::Execute.into(),
         };
-        pin_under(self.root, path).map_or(Ok(()), |object| self.rules.allow(object.as_fd(), rights))
+        pin_if_there(self.root, path)?
+            .map_or(Ok(()), |object| self.rules.allow(object.as_fd(), rights))
     }
 }
 
@@ -174,19 +177,26 @@ fn may_hold_program(denied: &Path) -> bool {
             return false;
         };
         match path.symlink_metadata() {
-            Ok(found) if found.is_dir() => {
-                unseen.extend(
-                    path.read_dir()
-                        .into_iter()
-                        .flatten()
-                        .flatten()
-                        .take(SEARCH_LIMIT)
-                        .map(|entry| entry.path()),
-                );
-            }
+            Ok(found) if found.is_dir() => match children(&path, SEARCH_LIMIT) {
+                Ok(children) => unseen.extend(children),
+                Err(_) => return true,
+            },
             Ok(found) if found.is_file() && found.mode() & 0o111 != 0 => return true,
             _ => {}
         }
     }
     true
+}
+
+/// Empty for what cannot be listed, unless that is for want of descriptors or memory.
+fn children(directory: &Path, most: usize) -> io::Result<Vec<PathBuf>> {
+    match directory.read_dir() {
+        Ok(entries) => Ok(entries
+            .flatten()
+            .map(|entry| entry.path())
+            .take(most)
+            .collect()),
+        Err(error) if Errno::from_io_error(&error).is_some_and(is_out_of_reach) => Ok(Vec::new()),
+        Err(error) => Err(error),
+    }
 }

@@ -55,7 +55,7 @@ pub(in crate::linux) fn for_supervisor(
                 .parent()
                 .filter(|above| above.parent().is_some())
                 .unwrap_or(place),
-        ) {
+        )? {
             rules.allow(object, writing)?;
         }
     }
