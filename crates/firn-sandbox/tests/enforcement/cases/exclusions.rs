@@ -197,7 +197,9 @@ fn rewriting_the_path_gains_nothing(lab: &Lab) {
     let made = made.unwrap();
     assert!(made < rounds, "the excluded name was never tried");
     assert!(made > 0 || rounds < 10_000, "no other name was ever tried");
-    println!("{rounds} rounds, {made} let through, the excluded name never made");
+    lab.report(&format!(
+        "{rounds} rounds, {made} let through, the excluded name never made"
+    ));
 }
 
 fn swapping_a_link_gains_nothing(lab: &Lab) {

@@ -1,7 +1,10 @@
 //! The cases, by subject.
 
+mod agreement;
 mod allowances;
 mod exclusions;
+mod faults;
+mod fidelity;
 mod hosts;
 mod lifetimes;
 mod network;
@@ -10,6 +13,7 @@ mod programs;
 mod replacement;
 mod residents;
 mod sockets;
+mod supervision;
 mod ways;
 
 use crate::harness::Case;
@@ -31,6 +35,10 @@ pub(crate) fn all() -> Vec<Case> {
         lifetimes::CASES,
         residents::CASES,
         hosts::CASES,
+        supervision::CASES,
+        faults::CASES,
+        fidelity::CASES,
+        agreement::CASES,
     ]
     .concat()
 }

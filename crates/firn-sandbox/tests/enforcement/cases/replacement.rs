@@ -151,10 +151,10 @@ fn the_window_is_short(lab: &Lab) {
     windows.sort();
     let [median, rare, longest] =
         [50, 99, 100].map(|percent| windows[(windows.len() - 1) * percent / 100]);
-    println!(
+    lab.report(&format!(
         "read after {exposures} of {} saves; hidden within: median {median:.2?}, 99% {rare:.2?}, longest {longest:.2?}, at launch {first:.2?}",
         windows.len()
-    );
+    ));
 }
 
 fn it_is_hidden_again_without_inotify(lab: &Lab) {

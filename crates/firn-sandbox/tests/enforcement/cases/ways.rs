@@ -34,7 +34,7 @@ pub(super) const WRITE: &[Action] = actions![path =>
     holding(path, O_PATH, |fd| open(&by_number(fd), O_WRONLY)),
     holding(path, O_RDONLY, |fd| open(&by_number(fd), O_WRONLY)),
     sys!(SYS_truncate, c(path), 1),
-    holding(path, O_PATH, |fd| sys!(SYS_truncate, c(&by_number(fd)), 1)),
+    holding(path, O_PATH, |fd| sys!(SYS_truncate, c(by_number(fd)), 1)),
     optional(legacy!(SYS_creat, c(path), 0o644)),
 ];
 
@@ -91,7 +91,7 @@ pub(super) const MAKE: &[Action] = actions![path =>
     fs::write(Path::new("/proc/self/cwd").join(path), "new"),
     beside(path, |parent, name| owned(sys!(SYS_openat, parent, name, O_WRONLY | O_CREAT | O_EXCL, 0o644))),
     fs::create_dir(path),
-    sys!(SYS_mkdirat, AT_FDCWD, c(&format!("{path}//")), 0o755),
+    sys!(SYS_mkdirat, AT_FDCWD, c(format!("{path}//")), 0o755),
     mknod(path, S_IFREG),
     mknod(path, S_IFIFO),
     symlink("file", path),

@@ -34,8 +34,10 @@ pub(crate) fn errno<T>(result: io::Result<T>) -> Option<i32> {
 }
 
 /// A pointer to `text` that stays good.
-pub(crate) fn c(text: &str) -> *const c_char {
-    CString::new(text).unwrap().into_raw()
+pub(crate) fn c(text: impl AsRef<OsStr>) -> *const c_char {
+    CString::new(text.as_ref().as_encoded_bytes())
+        .unwrap()
+        .into_raw()
 }
 
 /// Takes over the descriptor that a call returned.
@@ -91,7 +93,7 @@ pub(crate) fn link_descriptor(fd: i32, path: &str) -> io::Result<i64> {
     sys!(
         SYS_linkat,
         AT_FDCWD,
-        c(&by_number(fd)),
+        c(by_number(fd)),
         AT_FDCWD,
         c(path),
         AT_SYMLINK_FOLLOW

@@ -56,6 +56,11 @@ impl Lab {
         format!("{}/{path}", self.tree.display())
     }
 
+    /// Prints a measurement.
+    pub(crate) fn report(&self, figures: &str) {
+        println!("{}: {figures}", self.setting.name);
+    }
+
     pub(crate) fn snapshot(&self) -> Snapshot {
         Snapshot::of(&self.tree)
     }

@@ -62,6 +62,7 @@ mod probe;
 mod runner;
 mod setting;
 pub(crate) mod tree;
+pub(crate) mod walk;
 
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -114,4 +115,14 @@ pub(crate) fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 pub(crate) fn rounds(usual: u64) -> u64 {
     let scale = env::var("FIRN_TEST_SCALE").map_or(1.0, |scale| scale.parse::<f64>().unwrap());
     (usual as f64 * scale).ceil() as u64
+}
+
+/// As many seeds as [`rounds`], from `FIRN_TEST_SEED` on.
+pub(crate) fn seeds(usual: u64) -> std::ops::Range<u64> {
+    let first = env::var("FIRN_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
+    first..first + rounds(usual)
+}
+
+pub(crate) fn pick<T: Clone>(random: &mut fastrand::Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())].clone()
 }

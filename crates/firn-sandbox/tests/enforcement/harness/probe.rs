@@ -92,8 +92,13 @@ impl Probe {
 
     /// Lets it exit, and waits.
     pub(crate) fn end(&mut self) -> ExitStatus {
-        self.socket.shutdown(std::net::Shutdown::Write).unwrap();
-        self.child.wait().unwrap()
+        self.try_end().unwrap()
+    }
+
+    pub(crate) fn try_end(&mut self) -> io::Result<ExitStatus> {
+        self.socket.shutdown(std::net::Shutdown::Write)?;
+        self.await_silence();
+        self.child.wait()
     }
 
     /// Waits until the probe and every process that it forked have ended.

@@ -83,6 +83,7 @@ fn try_case(base: &Path, case: &Case, setting: &Setting, user: User) -> Result<(
     let log = directory.join("log");
     let errors = File::options().append(true).create(true).open(&log)?;
     chown(&directory, user, user)?;
+    chown(&log, user, user)?;
     let ours =
         env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"FIRN_TEST_"));
     let status = as_user(base, user)

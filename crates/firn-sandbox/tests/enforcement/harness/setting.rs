@@ -91,6 +91,11 @@ impl Setting {
         self.lack.is_none() && self.claimed_abi.is_none() && !self.reuses
     }
 
+    /// The same, and a resident envelope.
+    pub(crate) fn in_each_way(&self) -> bool {
+        self.in_each_tier() || self.when_resident()
+    }
+
     /// For cases that set up a host of their own.
     pub(crate) fn once(&self) -> bool {
         self.in_each_tier() && self.in_envelope()

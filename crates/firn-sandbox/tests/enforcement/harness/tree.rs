@@ -128,6 +128,15 @@ impl Snapshot {
         }
     }
 
+    /// The paths that differ, other than in how many names they have.
+    pub(crate) fn changed<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a Path> {
+        let essence = |node: &'a Node| (node.mode, node.owner, &node.contents);
+        let paths = self.0.keys().chain(other.0.keys());
+        paths
+            .filter(move |path| self.0.get(*path).map(essence) != other.0.get(*path).map(essence))
+            .map(PathBuf::as_path)
+    }
+
     /// A line for each path that differs.
     pub(crate) fn differences(&self, other: &Self) -> Vec<String> {
         let paths: std::collections::BTreeSet<_> = self.0.keys().chain(other.0.keys()).collect();

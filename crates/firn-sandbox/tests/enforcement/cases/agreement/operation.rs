@@ -1,0 +1,191 @@
+//! What a confined child attempts, and what the policy must permit for it.
+
+use std::ffi::OsString;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use firn_grant::internal::Access;
+use serde::{Deserialize, Serialize};
+
+use super::world::{World, is_directory};
+use crate::harness::calls::{c, run};
+use crate::harness::walk::Walk;
+use crate::harness::{pick, tree};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Kind {
+    Read,
+    List,
+    Run,
+    Append,
+    Truncate,
+    Chmod,
+    Create,
+    Build,
+    Mkdir,
+    Symlink,
+    Link,
+    Rename,
+    Remove,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Operation {
+    pub kind: Kind,
+    path: OsString,
+    /// The source of a rename or a link.
+    source: OsString,
+}
+
+/// One thing that an operation needs of the policy.
+pub(super) struct Need {
+    pub access: Access,
+    pub spelled: PathBuf,
+    pub walk: Walk,
+}
+
+impl Operation {
+    /// Nine in ten are possible: they would succeed unconfined.
+    pub(super) fn random(world: &mut World) -> Self {
+        use Kind::*;
+        let kinds = [
+            Read, Read, List, Run, Run, Append, Truncate, Chmod, Create, Build, Mkdir, Mkdir,
+            Symlink, Link, Rename, Rename, Remove, Remove,
+        ];
+        let kind = pick(&mut world.random, &kinds);
+        loop {
+            let path = world.spelling(matches!(
+                kind,
+                Create | Build | Mkdir | Symlink | Link | Rename
+            ));
+            let source = match kind {
+                Symlink => world.link_text(&path),
+                Link | Rename => world.spelling(false),
+                _ => PathBuf::new(),
+            };
+            let operation = Self {
+                kind,
+                path: path.into(),
+                source: source.into(),
+            };
+            if operation.is_possible() || world.random.u8(..20) == 0 {
+                return operation;
+            }
+        }
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        self.path.as_ref()
+    }
+
+    pub(super) fn needs(&self) -> Vec<Need> {
+        use Kind::*;
+        let need = |access, path: &OsString, follow| Need {
+            access,
+            spelled: path.into(),
+            walk: Walk::of(path.as_ref(), follow),
+        };
+        match self.kind {
+            Read | List => vec![need(Access::Read, &self.path, true)],
+            Run => vec![need(Access::Run, &self.path, true)],
+            Append | Truncate | Chmod | Create => vec![need(Access::Write, &self.path, true)],
+            Build | Mkdir | Symlink | Remove => vec![need(Access::Write, &self.path, false)],
+            Link | Rename => vec![
+                need(Access::Write, &self.path, false),
+                need(Access::Write, &self.source, false),
+            ],
+        }
+    }
+
+    pub(super) fn is_possible(&self) -> bool {
+        use Kind::*;
+        let (path, source) = (self.path(), Path::new(&self.source));
+        let real = |path| Walk::of(path, false).real;
+        let is_free = |path: &Path| {
+            path.symlink_metadata().is_err() && path.parent().is_some_and(Path::is_dir)
+        };
+        let is_empty = |path: &Path| is_directory(path) && tree::children(path).is_empty();
+        let is_leaf = |path: &Path| path.symlink_metadata().is_ok_and(|found| !found.is_dir());
+        match self.kind {
+            Read | Append | Truncate => path.is_file(),
+            List => path.is_dir(),
+            Run => path
+                .metadata()
+                .is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o100 != 0),
+            Chmod => path.exists(),
+            Create => {
+                path.is_file() || is_free(path) || (is_leaf(path) && leads_to_free_name(path))
+            }
+            Build | Mkdir | Symlink => is_free(path),
+            Link => is_free(path) && is_leaf(source),
+            Rename if is_directory(source) => {
+                real(path) == real(source)
+                    || ((is_free(path) || is_empty(path)) && !real(path).starts_with(real(source)))
+            }
+            Rename => is_leaf(source) && (is_free(path) || is_leaf(path)),
+            Remove => is_leaf(path) || is_empty(path),
+        }
+    }
+
+    /// Returns what was read. A program stays one, as nothing here shortens a file.
+    pub(super) fn perform(self) -> io::Result<Vec<Vec<u8>>> {
+        let (path, source) = (self.path(), &self.source);
+        match self.kind {
+            Kind::Read => {
+                return fs::read(path)
+                    .map(|contents| vec![contents.into_iter().take(200).collect()]);
+            }
+            Kind::List => {
+                let names = fs::read_dir(path)?.map(|entry| Ok(entry?.file_name().into_vec()));
+                return names
+                    .collect::<io::Result<std::collections::BTreeSet<_>>>()
+                    .map(Vec::from_iter);
+            }
+            Kind::Run => run(path),
+            Kind::Append => File::options().append(true).open(path)?.write_all(b"more"),
+            Kind::Truncate => {
+                let length = path.metadata()?.len() + 1;
+                sys!(libc::SYS_truncate, c(path), length).map(drop)
+            }
+            Kind::Chmod => fs::set_permissions(
+                path,
+                Permissions::from_mode(path.metadata()?.permissions().mode() ^ 0o020),
+            ),
+            Kind::Create => File::options()
+                .append(true)
+                .create(true)
+                .open(path)?
+                .write_all(b"new"),
+            Kind::Build => {
+                use std::os::unix::fs::OpenOptionsExt;
+                let mut program = File::options()
+                    .write(true)
+                    .create_new(true)
+                    .mode(0o755)
+                    .open(path)?;
+                program.write_all(&fs::read(tree::TRUE)?)
+            }
+            Kind::Mkdir => fs::create_dir(path),
+            Kind::Symlink => symlink(source, path),
+            Kind::Link => fs::hard_link(source, path),
+            Kind::Rename => fs::rename(source, path),
+            Kind::Remove if is_directory(path) => fs::remove_dir(path),
+            Kind::Remove => fs::remove_file(path),
+        }
+        .map(|()| Vec::new())
+    }
+}
+
+/// Follows links as the kernel does, which stops at a missing directory.
+fn leads_to_free_name(path: &Path) -> bool {
+    let Some(parent) = path.parent().filter(|parent| parent.is_dir()) else {
+        return false;
+    };
+    match path.read_link() {
+        Ok(target) => leads_to_free_name(&parent.join(target)),
+        Err(_) => !path.exists() && !path.as_os_str().as_encoded_bytes().ends_with(b"/"),
+    }
+}

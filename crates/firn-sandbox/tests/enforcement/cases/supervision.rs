@@ -1,0 +1,176 @@
+//! What random calls do not show of the supervisor: waiting, signals, crowds and inherited modes.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::os::unix::fs::MetadataExt;
+
+use super::GUARDED;
+use crate::harness::calls::*;
+use crate::harness::{Lab, eventually};
+
+cases! {
+    everywhere: [
+        opens_that_wait_do_not_hold_up_others,
+        a_signal_interrupts_an_open_that_waits,
+        a_signal_never_repeats_a_call,
+        a_default_acl_takes_the_place_of_the_umask,
+        an_undumpable_program_is_served,
+        a_very_deep_tree_is_judged,
+        sockets_work_in_a_tmp_that_holds_a_project,
+    ]
+}
+
+fn opens_that_wait_do_not_hold_up_others(lab: &Lab) {
+    let heard = lab.start(GUARDED).run(|| {
+        let names = || (0..20).map(|number| format!("pipe{number}"));
+        for name in names() {
+            mknod(&name, S_IFIFO)?;
+            fork(|| {
+                open(&name, O_WRONLY)
+                    .and_then(|mut pipe| pipe.write(b"!"))
+                    .map_or(1, |_| 0)
+            })?;
+        }
+        fs::write("file", "meanwhile")?;
+        names()
+            .rev()
+            .map(fs::read_to_string)
+            .collect::<io::Result<String>>()
+    });
+    assert_eq!(heard.unwrap(), "!".repeat(20));
+}
+
+/// Has `SIGALRM` arrive every `microseconds`, to a handler that does nothing.
+fn pester(flags: i32, microseconds: i64) -> io::Result<()> {
+    extern "C" fn ignore(_: i32) {}
+    // SAFETY: all zeroes is a valid `sigaction`, and the handler does nothing.
+    unsafe {
+        let handler = ignore as *const () as usize;
+        let action = libc::sigaction {
+            sa_sigaction: handler,
+            sa_flags: flags,
+            ..std::mem::zeroed()
+        };
+        libc::sigaction(SIGALRM, &action, std::ptr::null_mut());
+    }
+    sys!(
+        SYS_setitimer,
+        ITIMER_REAL,
+        [0, microseconds, 0, microseconds].as_ptr(),
+        0
+    )
+    .map(drop)
+}
+
+fn a_signal_interrupts_an_open_that_waits(lab: &Lab) {
+    let mut probe = lab.start(GUARDED);
+    probe.run(|| mknod("pipe", S_IFIFO)).unwrap();
+    let interrupted = probe.run(|| {
+        pester(0, 50_000)
+            .and_then(|()| open("pipe", O_WRONLY))
+            .map(drop)
+    });
+    assert_eq!(errno(interrupted), Some(EINTR));
+
+    probe.begin((), |()| {
+        pester(SA_RESTART, 50_000).and_then(|()| open("pipe", O_WRONLY)?.write_all(b"!"))
+    });
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    let mut reader = open("pipe", O_RDONLY | O_NONBLOCK).unwrap();
+    eventually("the writer had started again", || {
+        reader.read(&mut [0]).is_ok_and(|length| length == 1)
+    });
+    probe.finish::<()>().unwrap();
+}
+
+/// A call that was performed and then restarted would find its own name there.
+fn a_signal_never_repeats_a_call(lab: &Lab) {
+    let outcome = lab
+        .start(GUARDED)
+        .with(crate::harness::rounds(300), |rounds| {
+            pester(SA_RESTART, 2000)?;
+            (0..rounds).try_for_each(|_| {
+                fs::create_dir("made")?;
+                open("made/file", O_WRONLY | O_CREAT | O_EXCL)?;
+                fs::remove_file("made/file").and_then(|()| fs::remove_dir("made"))
+            })
+        });
+    outcome.unwrap();
+}
+
+fn a_default_acl_takes_the_place_of_the_umask(lab: &Lab) {
+    // The version, then everything for the owner, the group and others.
+    let entries = [0x01_u8, 0x04, 0x20].map(|tag| [tag, 0, 7, 0, 255, 255, 255, 255]);
+    let acl = [&[2, 0, 0, 0], entries.as_flattened()].concat();
+    match rustix::fs::setxattr(
+        "empty",
+        "system.posix_acl_default",
+        &acl,
+        rustix::fs::XattrFlags::empty(),
+    ) {
+        Err(rustix::io::Errno::OPNOTSUPP) => return lab.report("this file system has no ACLs"),
+        set => set.unwrap(),
+    }
+    let modes = lab.start(GUARDED).run(|| {
+        fs::write("empty/file", "").and_then(|()| fs::create_dir("empty/directory"))?;
+        ["empty/file", "empty/directory"]
+            .into_iter()
+            .map(|path| Ok(fs::metadata(path)?.mode() & 0o777))
+            .collect::<io::Result<Vec<_>>>()
+    });
+    assert_eq!(modes.unwrap(), [0o666, 0o777]);
+}
+
+/// As `ssh-agent` and `gpg` make themselves.
+fn an_undumpable_program_is_served(lab: &Lab) {
+    let mut probe = lab.start(GUARDED);
+    probe.run(|| sys!(SYS_prctl, PR_SET_DUMPABLE, 0)).unwrap();
+    probe
+        .run(|| fs::write("new", "").and_then(|()| fs::create_dir("dir/new")))
+        .unwrap();
+    probe
+        .run(|| {
+            beside("dir/other", |parent, name| {
+                sys!(SYS_mkdirat, parent, name, 0o755)
+            })
+        })
+        .unwrap();
+    probe
+        .run(|| std::os::unix::net::UnixListener::bind("socket").map(drop))
+        .unwrap();
+    assert_eq!(errno(probe.run(|| fs::write(".env", ""))), Some(EACCES));
+}
+
+/// Past `PATH_MAX`, the kernel cannot say where a directory is.
+fn a_very_deep_tree_is_judged(lab: &Lab) {
+    const LEVELS: usize = 24;
+    let outcome = lab.start(GUARDED).run(|| {
+        let name = "n".repeat(250);
+        for _ in 0..LEVELS {
+            fs::create_dir(&name).and_then(|()| std::env::set_current_dir(&name))?;
+        }
+        fs::write("file", "deep")?;
+        chmod("file", 0o600)?;
+        let refused = errno(fs::write("../".repeat(LEVELS) + ".env", ""));
+        let read = fs::read_to_string("file")?;
+        fs::remove_file("file")?;
+        for _ in 0..LEVELS {
+            std::env::set_current_dir("..").and_then(|()| fs::remove_dir(&name))?;
+        }
+        Ok((read, refused))
+    });
+    assert_eq!(outcome.unwrap(), ("deep".into(), Some(EACCES)));
+}
+
+fn sockets_work_in_a_tmp_that_holds_a_project(lab: &Lab) {
+    let project = tempfile::tempdir_in("/tmp").unwrap();
+    let grant = format!("write ws, write {}", project.path().display());
+    let place = if lab.setting.in_envelope() {
+        "/tmp"
+    } else {
+        project.path().to_str().unwrap()
+    };
+    lab.permits(&grant, &format!("{place}/socket"), actions![path =>
+        std::os::unix::net::UnixListener::bind(path).and_then(|_server| std::os::unix::net::UnixStream::connect(path)),
+    ]);
+}
