@@ -1,9 +1,7 @@
 //! The keeper as a process: what it sheds of its caller, its signals, and what it leaves behind.
 
 use std::ffi::c_uint;
-use std::fs::Permissions;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
