@@ -54,6 +54,22 @@ fn nothing_outside_is_read_or_written() {
 }
 
 #[test]
+fn a_file_that_is_granted_by_itself_comes_and_goes() {
+    let script =
+        "cd ../outside; for n in 1 2; do rm -f file && test ! -e file && echo $n >file; done
+        cat file; rm file";
+    for surroundings in ["--offline", "--read=../outside"] {
+        let fixture = Fixture::new();
+        let policy = [surroundings, "--write=../outside/file"];
+        fixture.inside(&policy, script).prints("2\n").is_quiet();
+        fixture.write("../outside/file", "");
+        fixture.inside(&policy, script).prints("2\n").is_quiet();
+        assert!(!fixture.exists("../outside/file"));
+        refused(&fixture, &policy, "rm ../outside/secret");
+    }
+}
+
+#[test]
 fn an_exclusion_beats_the_allowance_around_it() {
     let fixture = Fixture::new();
     fixture.write("config/key", SECRET);

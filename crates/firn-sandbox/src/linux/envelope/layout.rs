@@ -162,7 +162,9 @@ impl Layout {
                 // A rule on the scratch would reach the allowances beneath it.
                 Source::Scratch => self.shelters_allowance(path),
                 // No rule can be added later, but one on the scratch above it will do.
-                _ => mount.is_absent() && !self.inherits_from_scratch(path),
+                _ if mount.is_absent() => !self.inherits_from_scratch(path),
+                // The kernel would not remove it, and a rule would not pass to its successor.
+                _ => path.is_file(),
             };
             if needed || !blueprint.abi.reparents() {
                 supervised.push(path.into());
@@ -253,6 +255,12 @@ impl Layout {
 
     pub(in crate::linux) fn supervises_any(&self) -> bool {
         self.mounts().any(|(_, mount)| mount.supervised)
+    }
+
+    /// Whether `path` is itself a place to write, so that removing it takes the keeper.
+    pub(in crate::linux) fn is_write_place(&self, path: &Path) -> bool {
+        let (place, mount) = self.enclosing(path);
+        place == path && mount.source == Source::Host { writable: true }
     }
 
     /// Whether making `path` takes the keeper: it is an absent place to write, or a parent of one.

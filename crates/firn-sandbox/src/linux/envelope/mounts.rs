@@ -5,11 +5,11 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 
 use rustix::io::Result;
 use rustix::mount::{
-    FsMountFlags, FsOpenFlags, MountAttrFlags, MoveMountFlags, OpenTreeFlags, fsconfig_create,
-    fsconfig_set_string, fsmount, fsopen, move_mount, open_tree,
+    FsMountFlags, FsOpenFlags, MountAttrFlags, MoveMountFlags, OpenTreeFlags, UnmountFlags,
+    fsconfig_create, fsconfig_set_string, fsmount, fsopen, move_mount, open_tree, unmount,
 };
 
-use crate::linux::paths::checked;
+use crate::linux::paths::{checked, name_for};
 
 pub(super) const READ_ONLY: MountAttrFlags = MountAttrFlags::MOUNT_ATTR_RDONLY;
 pub(super) const NO_EXEC: MountAttrFlags = MountAttrFlags::MOUNT_ATTR_NOEXEC;
@@ -82,6 +82,11 @@ pub(super) fn attach_in(tree: impl AsFd, directory: impl AsFd, name: &OsStr) -> 
         name,
         MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH,
     )
+}
+
+/// Files that are open on it stay usable.
+pub(super) fn detach(mount: OwnedFd) -> Result<()> {
+    unmount(name_for(&mount), UnmountFlags::DETACH)
 }
 
 pub(super) fn bind(object: impl AsFd, target: impl AsFd, attributes: MountAttrFlags) -> Result<()> {

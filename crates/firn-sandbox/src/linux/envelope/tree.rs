@@ -7,7 +7,7 @@
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, FileType, Mode, chmodat, mkdirat, mknodat, symlinkat};
+use rustix::fs::{AtFlags, FileType, Mode, chmodat, mkdirat, mknodat, symlinkat, unlinkat};
 use rustix::io::{Errno, Result as SysResult};
 use rustix::mount::{MountAttrFlags, MountPropagationFlags, mount_change};
 
@@ -160,6 +160,21 @@ impl Tree {
         mounts::attach_in(tree, &parent.shown, name)?;
         *last_parent = Some(parent);
         Ok(())
+    }
+
+    pub(super) fn remove_file(&self, layout: &Layout, place: &Path) -> SysResult<()> {
+        let (parent, name) = place.parent().zip(place.file_name()).ok_or(Errno::BUSY)?;
+        let shown = pin_under(&self.root, place)?;
+        if kind_of(&shown)? != FileType::RegularFile {
+            return Err(Errno::BUSY);
+        }
+        mounts::detach(shown)?;
+        layout.enclosing(place).1.set_absent(true);
+        let remove_from = |tree| unlinkat(pin_under(tree, parent)?, name, AtFlags::empty());
+        if layout.source_at(parent).is_staged() {
+            remove_from(&self.skeleton)?;
+        }
+        remove_from(&self.host)
     }
 
     /// So that an absent place to write can be made with one `mkdir`, as on the host.

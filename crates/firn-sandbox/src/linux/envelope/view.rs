@@ -86,6 +86,11 @@ impl View {
         self.masks.apply(self.root(), &self.layout, projection)
     }
 
+    /// Takes a file's mount out of the view, and the file off the host.
+    pub(in crate::linux) fn remove_file(&self, place: &Path) -> Result<(), Errno> {
+        self.tree.remove_file(&self.layout, place)
+    }
+
     /// Whether a new envelope would show the same objects.
     pub(in crate::linux) fn is_current(&self) -> bool {
         let identity = |root: &OwnedFd, path| pin_under(root, path).and_then(Identity::of_fd);

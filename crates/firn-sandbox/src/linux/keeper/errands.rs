@@ -1,4 +1,4 @@
-//! What the supervisor asks of the keeper: making a place to write that the view does not show yet.
+//! What the supervisor asks of the keeper: making and removing places to write, which are mounts.
 
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::PathBuf;
@@ -19,7 +19,12 @@ pub(in crate::linux) struct NewPlace {
     pub(in crate::linux) mode: Mode,
 }
 
-type Errand = (NewPlace, mpsc::Sender<SysResult<()>>);
+enum Task {
+    Make(NewPlace),
+    RemoveFile(PathBuf),
+}
+
+type Errand = (Task, mpsc::Sender<SysResult<()>>);
 
 #[derive(Clone)]
 pub(in crate::linux) struct Errands {
@@ -50,8 +55,17 @@ pub(super) fn open() -> Result<(Errands, Inbox), Failure> {
 impl Errands {
     /// Returns once the place is on the host and in the view.
     pub(in crate::linux) fn make(&self, place: NewPlace) -> SysResult<()> {
+        self.ask(Task::Make(place))
+    }
+
+    /// Returns once the place is gone from both.
+    pub(in crate::linux) fn remove_file(&self, place: PathBuf) -> SysResult<()> {
+        self.ask(Task::RemoveFile(place))
+    }
+
+    fn ask(&self, task: Task) -> SysResult<()> {
         let (reply, outcome) = mpsc::channel();
-        self.queue.send((place, reply)).map_err(|_| Errno::IO)?;
+        self.queue.send((task, reply)).map_err(|_| Errno::IO)?;
         rustix::io::write(&self.bell, &1u64.to_ne_bytes())?;
         outcome.recv().unwrap_or(Err(Errno::IO))
     }
@@ -60,10 +74,14 @@ impl Errands {
 impl Inbox {
     pub(super) fn run(&self, site: &Site<'_>) -> Result<(), Failure> {
         let _ = rustix::io::read(&self.bell, &mut [0; 8]);
-        for (place, reply) in self.queue.try_iter() {
-            let made = make_on_host(&place);
+        for (task, reply) in self.queue.try_iter() {
+            let outcome = match (task, &site.view) {
+                (Task::Make(place), _) => make_on_host(&place),
+                (Task::RemoveFile(place), Some(view)) => view.remove_file(&place),
+                (Task::RemoveFile(_), None) => Err(Errno::INVAL),
+            };
             site.reconcile()?;
-            let _ = reply.send(made);
+            let _ = reply.send(outcome);
         }
         Ok(())
     }

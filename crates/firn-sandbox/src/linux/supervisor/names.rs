@@ -167,6 +167,11 @@ impl Case<'_> {
         if !self.may_change(named) || (self.bounds.pins(&named.path) && is_link()) {
             return named.stat().and(Err(Errno::ACCESS));
         }
+        let layout = self.bounds.layout().filter(|_| flags.is_empty());
+        if layout.is_some_and(|layout| layout.is_write_place(&named.path)) {
+            let errands = &self.supervisor.setting.errands;
+            return self.perform(|| errands.remove_file(named.path.clone()));
+        }
         self.perform(|| unlinkat(&named.parent, &named.name, flags))
     }
 
