@@ -36,6 +36,8 @@ pub enum Difference {
     Tree { root: PathBuf, example: Request },
     /// Running programs of a name that the other stack denies, such as `example`.
     Name { name: String, example: Request },
+    /// Running the floor's settings and devices, such as this one.
+    Floor(Request),
     /// Running a program that is allowed by name but is not on this host's `PATH`.
     Uninstalled(String),
     /// Running programs from the private scratch.
@@ -46,9 +48,10 @@ impl Difference {
     /// A request that shows it, as `firn why` takes one.
     pub fn example(&self) -> String {
         match self {
-            Self::Request(example) | Self::Tree { example, .. } | Self::Name { example, .. } => {
-                example.to_string()
-            }
+            Self::Request(example)
+            | Self::Floor(example)
+            | Self::Tree { example, .. }
+            | Self::Name { example, .. } => example.to_string(),
             Self::Uninstalled(name) => format!("run {}", escaped(name)),
             Self::Scratch => "run $TMPDIR/program".to_owned(),
         }
@@ -58,6 +61,10 @@ impl Difference {
     pub fn extent(&self) -> Option<String> {
         Some(match self {
             Self::Request(_) => return None,
+            Self::Tree { root, example } if example.access().is_some_and(|(_, at)| at == root) => {
+                "and more under it".to_owned()
+            }
+            Self::Floor(_) => "and the floor's other files".to_owned(),
             Self::Tree { root, .. } => format!("and more under {}", escaped(root)),
             Self::Name { name, .. } => format!("and other programs named {}", escaped(name)),
             Self::Uninstalled(_) => "once it is installed".to_owned(),
@@ -181,6 +188,28 @@ impl Cells {
     }
 }
 
+/// A stack that runs whatever it reads runs each of the floor's dozens of files. One line says so.
+fn fold_floor(found: &mut Vec<Difference>) {
+    let on_floor = |difference: &Difference| match difference {
+        Difference::Request(Request::Run(path))
+        | Difference::Tree {
+            example: Request::Run(path),
+            ..
+        } if floor::permits(Access::Read, path) => Some(path.clone()),
+        _ => None,
+    };
+    let minor = |difference: &Difference| {
+        on_floor(difference).filter(|path| !within(Path::new("/usr"), path))
+    };
+    let whole = |difference: &Difference| matches!(difference, Difference::Tree { root, example: Request::Run(_) } if root == "/usr");
+    if found.iter().any(whole)
+        && let Some(first) = found.iter().find_map(minor)
+    {
+        found.retain(|difference| minor(difference).is_none());
+        found.push(Difference::Floor(Request::Run(first)));
+    }
+}
+
 /// What one side permits beyond the other.
 struct Excess<'a> {
     more: &'a Side<'a>,
@@ -198,6 +227,7 @@ impl Excess<'_> {
                 boundaries.filter_map(|(path, holds)| self.starting_at(access, path, *holds)),
             );
         }
+        fold_floor(&mut found);
         found.extend(self.denied_names());
         found.extend(
             self.uninstalled(disk)

@@ -1,7 +1,6 @@
 //! Finding a program, judging it, and what its launch is given.
 
 use std::os::unix::fs::{MetadataExt, chown};
-use std::path::Path;
 use std::sync::Arc;
 
 use firn_grant::internal::Access::{Read, Run};
@@ -127,6 +126,8 @@ fn an_ordinary_users_script_needs_its_interpreter_allowed() {
 #[cfg(target_os = "linux")]
 #[test]
 fn roots_script_brings_its_interpreter_unless_that_is_excluded() {
+    use std::path::Path;
+
     let world = World::new();
     let is_shell_script = |path: &std::path::PathBuf| {
         let owned = path

@@ -38,6 +38,7 @@ fn check(found: &[Difference], more: &GrantStack, less: &GrantStack, world: &Wor
     }
     for difference in found {
         if let Difference::Request(example)
+        | Difference::Floor(example)
         | Difference::Tree { example, .. }
         | Difference::Name { example, .. } = difference
         {
@@ -66,6 +67,15 @@ fn gained(world: &World, old: &str, new: &str) -> Vec<String> {
         .iter()
         .map(|difference| world.shown(difference))
         .collect()
+}
+
+#[test]
+fn dropping_the_exec_table_lists_the_floor_once() {
+    let old = "[fs: [read: [`cwd .]], exec: [allow: []]]";
+    let found = gained(&World::new(), old, "[fs: [read: [`cwd .]]]");
+    let lists = |text| found.iter().any(|line| line.contains(text));
+    assert!(lists("under /usr") && lists("under @/ws") && lists("the floor"));
+    assert!(found.len() <= 4, "{found:?}");
 }
 
 #[test]
@@ -111,7 +121,7 @@ fn a_difference_is_reported_where_it_starts() {
         "[fs: [read: [`cwd a/b]], exec: [allow: []], net: `offline]",
         "[fs: [read: [`cwd a, `cwd a/c]], exec: [allow: []]]",
     );
-    assert_eq!(found, ["read @/ws/a (and more under @/ws/a)", "net"]);
+    assert_eq!(found, ["read @/ws/a (and more under it)", "net"]);
 }
 
 #[test]
@@ -170,7 +180,7 @@ fn one_change_is_found_among_a_thousand_entries() {
     assert_eq!(
         found,
         [
-            "read @/ws/d7 (and more under @/ws/d7)",
+            "read @/ws/d7 (and more under it)",
             "run @/ws/d7/example (and more under @/ws/d7)"
         ]
     );

@@ -4,7 +4,6 @@ use std::fs;
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use firn_grant::GrantStack;
 use firn_grant::internal::door::{Door, DoorError, Kind};
@@ -150,6 +149,8 @@ fn a_link_is_judged_by_its_target() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_link_swapped_in_wins_nothing() {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
     use rustix::fs::{CWD, RenameFlags, renameat_with};
     with_door(GRANT, |world, door| {
         world.write("ws/d/secret", "ours");
