@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::os::fd::AsFd;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
@@ -132,13 +133,25 @@ impl LaunchArgs {
 
 /// Such as `/dev/stderr`, which is the program's to write as well.
 pub(crate) fn is_stream(path: &Path) -> bool {
-    path.starts_with("/dev") && !path.starts_with("/dev/shm")
+    path == "-" || (path.starts_with("/dev") && !path.starts_with("/dev/shm"))
+}
+
+/// Opening a redirected standard stream again would give two writers that overwrite each other.
+pub(crate) fn open_stream(path: &Path) -> io::Result<File> {
+    match path.to_str() {
+        Some("-" | "/dev/stdout") => Ok(io::stdout().as_fd().try_clone_to_owned()?.into()),
+        Some("/dev/stderr") => Ok(io::stderr().as_fd().try_clone_to_owned()?.into()),
+        _ => File::options().append(true).open(path),
+    }
 }
 
 /// Appends, so that no earlier record is lost.
 fn open_audit(path: &Path) -> io::Result<File> {
+    if is_stream(path) {
+        return open_stream(path);
+    }
     // An earlier confined run may have left a link here, to a file that it could not write itself.
-    if path.is_symlink() && !is_stream(path) {
+    if path.is_symlink() {
         return Err(io::Error::other(
             "it is a symbolic link; name the file itself",
         ));

@@ -128,7 +128,7 @@ impl Exclusion {
     }
 
     /// Whether moving or replacing `real` would lead the name elsewhere.
-    pub(crate) fn depends_on(&self, real: &Path) -> bool {
+    pub fn depends_on(&self, real: &Path) -> bool {
         let above = self.contains(real, &self.real) && !self.covers(real);
         above
             || self

@@ -42,7 +42,7 @@ pub mod internal {
     pub use crate::diagnosis::{Diagnosis, Finding};
     pub use crate::gateway::{Dialer, Doors, Gateway};
     pub use crate::hardening::steers_the_loader;
-    pub use crate::observation::{Attempt, Observation, Observer};
+    pub use crate::observation::{Attempt, CAN_OBSERVE, Observation, Observer};
     pub use crate::os::{Residents, diagnose};
     pub use crate::scratch::remove_scratch;
     pub use crate::signals::{die_of, is_ignored};

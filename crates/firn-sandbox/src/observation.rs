@@ -4,6 +4,9 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+/// Whether this system can show what a program attempts. Elsewhere an observed launch is refused.
+pub const CAN_OBSERVE: bool = cfg!(target_os = "linux");
+
 /// Receives observations, on a thread of its own.
 pub type Observer = Arc<dyn Fn(Observation) + Send + Sync>;
 
@@ -19,11 +22,15 @@ pub struct Observation {
 pub enum Attempt {
     Read(PathBuf),
     List(PathBuf),
-    /// Asked whether the name exists, or made it the working directory.
+    /// Found that the name exists, or made it the working directory.
     Stat(PathBuf),
+    /// Looked for a name that is not there, or that the sandbox hides.
+    Miss(PathBuf),
     /// Changed an object that was there.
     Write(PathBuf),
-    /// Made a name, or put another object in its place.
+    /// Made a file by opening it.
+    Create(PathBuf),
+    /// Made a name in another way, or put another object in its place.
     Make(PathBuf),
     Remove(PathBuf),
     Run(PathBuf),
@@ -32,4 +39,6 @@ pub enum Attempt {
     Socket(PathBuf),
     /// The unspecified address stands for a socket that was refused before it had one.
     Connect(SocketAddr),
+    /// Took a port of its choice, or reached one that a Managed network opens.
+    UsePort,
 }

@@ -12,7 +12,7 @@ use firn_host::learn::{Learner, Lesson};
 use tempfile::NamedTempFile;
 
 use super::run;
-use crate::launch_args::is_stream;
+use crate::launch_args::{is_stream, open_stream};
 use crate::output;
 use crate::policy_args::Fallback;
 use crate::status::Outcome;
@@ -21,7 +21,7 @@ use crate::status::Outcome;
 #[group(skip)]
 #[command(mut_arg("engine", |flag| flag.hide(true)))]
 pub(crate) struct Args {
-    /// Where to write the profile
+    /// Where to write the profile; - is standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     #[command(flatten)]
@@ -33,7 +33,10 @@ pub(crate) fn main(Args { output, run }: &Args) -> Outcome {
         let advice = "run `firn learn` on that machine";
         return Err(format!("learning cannot cross to an engine; {advice}").into());
     }
-    let file = path::absolute(output)?;
+    let file = match is_stream(output) {
+        true => output.clone(),
+        false => path::absolute(output)?,
+    };
     let unwritable = |error| format!("cannot write {}: {error}", escaped(output));
     check_writable(&file).map_err(unwritable)?;
     let request = run.policy.request(Fallback::Reasonable);
@@ -68,8 +71,8 @@ pub(crate) fn main(Args { output, run }: &Args) -> Outcome {
 /// Before the run, so that a long one is not wasted.
 fn check_writable(file: &Path) -> io::Result<()> {
     match file {
-        _ if file.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
         _ if is_stream(file) => Ok(()),
+        _ if file.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
         _ => beside(file).map(drop),
     }
 }
@@ -77,8 +80,7 @@ fn check_writable(file: &Path) -> io::Result<()> {
 /// Whole or not at all, and never through a link.
 fn save(file: &Path, text: &str) -> io::Result<()> {
     if is_stream(file) {
-        let mut stream = std::fs::File::options().append(true).open(file)?;
-        return stream.write_all(text.as_bytes());
+        return open_stream(file)?.write_all(text.as_bytes());
     }
     let mut temporary = beside(file)?;
     temporary.write_all(text.as_bytes())?;

@@ -15,6 +15,11 @@ use crate::status::{self, Outcome};
 
 const NO_PROGRAM: &str = "name a program to run";
 
+const ADVICE: &str = match firn_sandbox::internal::CAN_OBSERVE {
+    true => "--explain lists what it refused",
+    false => "`firn why` says what it permits",
+};
+
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
     /// The program and its arguments
@@ -62,7 +67,7 @@ pub(crate) fn offer_explanation(launcher: &Launcher, status: u8) {
     let failed = matches!(status, 1..=128 | u8::MAX);
     if failed && launcher.ceiling().stack.is_restrictive() && io::stderr().is_terminal() {
         output::tell(format_args!(
-            "{DIM}firn: status {status}; if the sandbox was the cause, --explain lists what it refused{DIM:#}"
+            "{DIM}firn: status {status}; if the sandbox was the cause, {ADVICE}{DIM:#}"
         ));
     }
 }

@@ -38,10 +38,73 @@ fn a_program_that_only_looks_is_explained_too() {
 }
 
 #[test]
+fn a_look_is_a_refusal_only_where_it_fails() {
+    for policy in ENFORCERS {
+        let outcome = Fixture::new().inside(policy, "test -e ../outside/secret");
+        let is_explained = outcome.stderr.contains("read secret");
+        assert_eq!(is_explained, outcome.status != Some(0), "{outcome}");
+    }
+}
+
+#[test]
+fn the_suggested_flags_make_the_command_pass() {
+    for policy in ENFORCERS {
+        let fixture = Fixture::new();
+        fixture.write("../home/it's here", "");
+        fixture.program("../outside/tool", "");
+        let script = "s=0; cat ~/\"it's here\" || s=1; mkdir -p ../outside/a/b || s=1
+            echo >~/.toolrc || s=1; ../outside/tool || s=1; exit $s";
+        let outcome = fixture.inside(policy, script);
+        let lines = outcome.fails().stderr.lines();
+        let flags: Vec<_> = lines.filter_map(|l| l.strip_prefix("    pass:")).collect();
+        fixture.write("script", script);
+        let (policy, flags) = (policy.join(" "), flags.concat());
+        let again = fixture.sh(&format!("$FIRN run {policy} {flags} sh script"));
+        again.succeeds();
+    }
+}
+
+#[test]
+fn a_directory_that_cannot_be_moved_names_the_exclusion_in_it() {
+    for policy in ENFORCERS {
+        let fixture = Fixture::new();
+        fixture.write("config/key", SECRET);
+        let outcome = fixture.inside(&[policy, &["--deny=config/key"]].concat(), "mv config x");
+        outcome.fails().says("write key  (by mv)");
+    }
+}
+
+#[test]
+fn a_program_on_a_path_and_a_scripts_interpreter_are_explained_as_programs() {
+    for policy in ENFORCERS {
+        let fixture = Fixture::new();
+        let tool = fixture.outside.join("tool").display().to_string();
+        let setup = format!("cp /bin/sh {tool}; echo '#!{tool}' >script; chmod +x script");
+        fixture.sh(&setup).succeeds();
+        for script in ["./script", "PATH=../outside; tool"] {
+            let outcome = fixture.inside(policy, script);
+            outcome.fails().says(&format!("--allow-exec {tool}"));
+        }
+    }
+}
+
+#[test]
+fn a_redirected_stream_keeps_the_audit_and_the_programs_own_output() {
+    let fixture = Fixture::new();
+    let script = "{ $FIRN run --audit /dev/stderr cat ../outside/secret; echo end >&2; } 2>../log";
+    fixture.sh(script).succeeds();
+    let log = fixture.read("../log");
+    for text in ["cat: ", "{\"flag\":", "end"] {
+        assert!(log.contains(text), "{log}");
+    }
+}
+
+#[test]
 fn probes_and_the_sandboxs_own_places_are_not_refusals() {
     let script = "cat ~/absent ../outside/absent; no-such-program; mkdir -p \"$PWD/a/b\"
         echo >/dev/null; cat /proc/self/status; f=$(mktemp); cp /bin/true $f; chmod +x $f; $f
-        ln -s /etc/passwd link; rm link; git init -q; git status; true";
+        ln -s /etc/passwd link; rm link; git init -q; git status; node -e 0
+        mkdir ~/.cache ~/.cache/pip; true";
     for policy in ENFORCERS {
         let outcome = Fixture::new().inside(policy, script);
         outcome.succeeds().lacks("firn:");
@@ -56,8 +119,8 @@ fn neighbours_share_one_remedy() {
     }
     let script = "for n in $(seq 0 19); do cat ../outside/data/$n; done 2>/dev/null";
     let outcome = fixture.inside(&["--explain"], script);
-    outcome.says(&format!("--read {}/data,", fixture.outside.display()));
-    assert_eq!(outcome.stderr.lines().count(), 4, "{outcome}");
+    outcome.says(&format!("--read {}/data\n", fixture.outside.display()));
+    assert_eq!(outcome.stderr.lines().count(), 6, "{outcome}");
 }
 
 #[test]

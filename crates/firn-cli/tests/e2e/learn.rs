@@ -9,12 +9,14 @@ pub(crate) fn learn(fixture: &Fixture, setup: &str, command: &str, reset: &str) 
     let learned = fixture.root.join("learned.ral");
     let learned = learned.display();
     let first = format!("{setup}\n$FIRN learn -o {learned} -- {command}");
-    fixture.sh(&first).succeeds();
+    fixture.sh(&first).succeeds().lacks("firn:");
     let profile = fixture.read("../learned.ral");
-    let again = format!("{setup}\n{reset}\n$FIRN run --base {learned} -- {command}");
-    let outcome = fixture.sh(&again);
-    assert_eq!(outcome.status, Some(0), "{outcome}\n{profile}");
-    outcome.lacks("firn:");
+    for tier in ["", "--enforcer supervised"] {
+        let again = format!("{setup}\n{reset}\n$FIRN run {tier} --base {learned} -- {command}");
+        let outcome = fixture.sh(&again);
+        assert_eq!(outcome.status, Some(0), "{outcome}\n{profile}");
+        outcome.lacks("firn:");
+    }
     let code: Vec<_> = profile
         .lines()
         .filter(|line| !line.starts_with('#'))
@@ -54,6 +56,59 @@ fn what_lay_nearby_untouched_is_not_granted() {
         "net",
     ];
     refuses(&fixture, &requests);
+}
+
+#[test]
+fn a_new_file_is_granted_by_itself_unless_its_name_will_change() {
+    let fixture = Fixture::new();
+    fixture.write("in", "");
+    fixture.write("logs/old", "");
+    fixture.write("tmp/old", "");
+    let command = "sh -c 'cp in out && echo >logs/$(date +%N) && mktemp -p tmp'";
+    learn(&fixture, "", command, "rm out");
+    refuses(&fixture, &["write new", "write in", "read logs/old"]);
+}
+
+#[test]
+fn a_listed_project_keeps_its_unused_directories_hidden_however_many_files_it_has() {
+    let fixture = Fixture::new();
+    for number in 0..40 {
+        fixture.write(format!("{number}.txt"), "");
+    }
+    fixture.write(".env", SECRET);
+    fixture.write("private/key", SECRET);
+    learn(&fixture, "", "sh -c 'echo *'", "");
+    refuses(&fixture, &["read .env", "read private/key"]);
+}
+
+#[test]
+fn a_build_that_starts_by_removing_its_output_passes_when_that_exists() {
+    let fixture = Fixture::new();
+    fixture.write("in", "");
+    let command = "sh -c 'rm -rf dist && mkdir dist && cp in dist'";
+    learn(&fixture, "", command, "");
+    refuses(&fixture, &["write in"]);
+}
+
+#[test]
+fn an_unconfined_runs_temporary_files_move_to_the_scratch() {
+    let fixture = Fixture::new();
+    let script = "f=$(mktemp) && cp /bin/true $f && chmod +x $f && $f && rm $f";
+    let flags = ["learn", "--base=dangerous", "-o../learned.ral", "sh", "-c"];
+    fixture.firn(&[&flags[..], &[script]].concat()).succeeds();
+    let again = fixture.firn(&["run", "--base=../learned.ral", "sh", "-c", script]);
+    again.succeeds();
+    refuses(&fixture, &["write /tmp/other"]);
+}
+
+#[test]
+fn listening_keeps_the_profile_online() {
+    // A UDP port that is taken for TCP, so that no other test has it.
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port();
+    let code = format!("import socket; socket.socket(type=2).bind((\"127.0.0.1\", {port}))");
+    let profile = learn(&Fixture::new(), "", &format!("python3 -c '{code}'"), "");
+    assert!(!profile.contains("`offline"), "{profile}");
 }
 
 #[test]

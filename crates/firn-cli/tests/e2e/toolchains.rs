@@ -88,6 +88,7 @@ fn learning_a_python_test_run() {
     let test = "import unittest, app\nclass T(unittest.TestCase):\n    def test(self): assert app.ANSWER == 42\n";
     fixture.write("test_app.py", test);
     fixture.write("private/key", "");
+    fixture.write(".env", "");
     learn(
         &fixture,
         "",
@@ -96,7 +97,13 @@ fn learning_a_python_test_run() {
     );
     refuses(
         &fixture,
-        &["read private/key", "write test_app.py", "run id", "net"],
+        &[
+            "read private/key",
+            "read .env",
+            "write test_app.py",
+            "run id",
+            "net",
+        ],
     );
 }
 

@@ -139,7 +139,9 @@ impl Local {
             None => self.ceiling.clone(),
         };
         let refusals = self.collector()?;
-        let is_watched = job.explain || self.options.explain || self.options.audit.is_some();
+        let is_watched = (job.explain && firn_sandbox::internal::CAN_OBSERVE)
+            || self.options.explain
+            || self.options.audit.is_some();
         let watcher = is_watched.then(|| refusals.clone() as Arc<dyn Watcher>);
         let launcher = self.launcher.for_job(ceiling, watcher);
         let (status, report) = match &job.work {

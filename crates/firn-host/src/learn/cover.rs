@@ -5,7 +5,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 /// From this many entries on, a directory is worth naming with exceptions.
-const CROWD: usize = 8;
+pub(super) const CROWD: usize = 8;
 /// How many entries each such exception must save.
 const SAVING_PER_GAP: usize = 4;
 
@@ -16,6 +16,10 @@ pub(super) struct Paths(BTreeSet<PathBuf>);
 impl Paths {
     pub(super) fn insert(&mut self, path: PathBuf) {
         self.0.insert(path);
+    }
+
+    pub(super) fn contains(&self, path: &Path) -> bool {
+        self.0.contains(path)
     }
 
     pub(super) fn len(&self) -> usize {
@@ -75,27 +79,51 @@ pub(super) struct Needs {
 }
 
 impl Needs {
-    /// The trees to grant, none beneath another. Only a `mergeable` directory stands in for its
-    /// entries.
-    pub(super) fn cover(&self, mergeable: impl Fn(&Path) -> bool) -> Paths {
+    /// The trees to grant, none beneath another. Only a directory that is `mergeable`, given the
+    /// number of its entries, stands in for them.
+    pub(super) fn cover(&self, mergeable: impl Fn(&Path, usize) -> bool) -> Paths {
         let mut trees = Paths::default();
         for path in self.whole.iter().chain(self.bare.iter()) {
             trees.absorb(path);
         }
         let parents = trees.iter().flat_map(|tree| tree.ancestors().skip(1));
         let parents: Paths = parents.map(Path::to_owned).collect();
-        for directory in parents.0.iter().rev().filter(|dir| mergeable(dir)) {
+        for directory in parents.0.iter().rev() {
             let entries = trees.within(directory).count();
             let tolerated = if entries < CROWD {
                 0
             } else {
                 entries / SAVING_PER_GAP
             };
-            if entries > 1 && self.gaps(directory, tolerated.min(MOST_GAPS)).is_some() {
+            if entries > 1
+                && mergeable(directory, entries)
+                && self.gaps(directory, tolerated.min(MOST_GAPS)).is_some()
+            {
                 trees.absorb(directory);
             }
         }
         trees
+    }
+
+    /// All the gaps of `tree` if they are few. Otherwise some of its own unused directories and
+    /// hidden files, which is where secrets are kept.
+    pub(super) fn exceptions(&self, tree: &Path) -> Vec<PathBuf> {
+        self.gaps(tree, MOST_GAPS).unwrap_or_else(|| {
+            let entries = tree.read_dir().into_iter().flatten().flatten();
+            let weighty = entries.filter(|entry| {
+                entry.file_name().as_encoded_bytes().starts_with(b".") || entry.path().is_dir()
+            });
+            let unused = weighty.map(|entry| entry.path());
+            let unused = unused.filter(|path| !self.reaches_into(path) && !path.is_symlink());
+            BTreeSet::from_iter(unused)
+                .into_iter()
+                .take(MOST_GAPS)
+                .collect()
+        })
+    }
+
+    pub(super) fn reaches_into(&self, top: &Path) -> bool {
+        self.whole.reaches_into(top) || self.bare.reaches_into(top)
     }
 
     /// What `tree` holds that was not needed, or `None` if that is more than `limit` entries.
@@ -108,7 +136,7 @@ impl Needs {
             }
             for entry in directory.read_dir().ok()?.flatten() {
                 let path = entry.path();
-                if self.whole.reaches_into(&path) || self.bare.reaches_into(&path) {
+                if self.reaches_into(&path) {
                     pending.push(path);
                 // Excluding a link would exclude its target, and granting one grants nothing.
                 } else if !path.is_symlink() {
@@ -151,10 +179,10 @@ mod tests {
         }
         let short = |path: &Path| path.strip_prefix(&root).unwrap().display().to_string();
         let mut words = Vec::new();
-        let trees = needs.cover(|dir| dir.starts_with(&root) && dir != root.path());
+        let trees = needs.cover(|dir, _| dir.starts_with(&root) && dir != root.path());
         for tree in trees.iter() {
             words.push(short(tree));
-            let gaps = needs.gaps(tree, MOST_GAPS).unwrap();
+            let gaps = needs.exceptions(tree);
             words.extend(gaps.iter().map(|gap| format!("-{}", short(gap))));
         }
         words.join(" ")
@@ -179,6 +207,13 @@ mod tests {
     #[test]
     fn a_listed_directory_excepts_what_was_not_opened() {
         assert_eq!(cover("a/ a/1 !a/b/2 a/c/3 !a/c/4"), "a -a/b -a/c/4");
+    }
+
+    #[test]
+    fn of_too_many_gaps_the_directories_and_hidden_files_are_excepted() {
+        let unused: String = (0..MOST_GAPS).map(|n| format!(" !a/{n}")).collect();
+        let files = format!("a/ a/used !a/.env !a/keys/1{unused}");
+        assert_eq!(cover(&files), "a -a/.env -a/keys");
     }
 
     #[test]

@@ -1,11 +1,12 @@
 //! The entries of a learned profile.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use firn_grant::internal::{Access, List};
 
-use super::cover::{MOST_GAPS, Needs, Paths};
+use super::cover::{CROWD, MOST_GAPS, Needs, Paths};
 use super::programs::Programs;
 use super::usage::Usage;
 use super::vocabulary::Vocabulary;
@@ -72,7 +73,7 @@ impl Draft {
     fn grant(&mut self, list: List, tree: &Path, granted: &Granted, words: &Vocabulary) {
         let is_bare = granted.needs.bare.covers(tree) && !granted.needs.whole.covers(tree);
         let comment = match (granted.needs.gaps(tree, MOST_GAPS), list) {
-            (None, _) => Some("holds more than the command used, and too much to except"),
+            (None, _) => Some("holds more unused files than are excepted below"),
             (Some(_), List::Write) if is_bare => Some("the command added or removed names here"),
             (Some(_), _) if is_bare => Some("the command looked in this directory"),
             (Some(_), _) => None,
@@ -90,7 +91,8 @@ impl Draft {
             .map(|gap| (List::Deny, Access::Read, gap));
         let kept = unwritten.map(|gap| (List::Readonly, Access::Write, gap));
         for (list, access, gap) in denied.chain(kept) {
-            let is_covered = list == List::Deny && words.is_floor(&gap);
+            let is_covered =
+                list == List::Deny && (words.is_floor(&gap) || is_public_setting(&gap));
             if gap.to_str().is_some() && !is_covered && !words.permitted.excludes(access, &gap) {
                 self.add(list, words.spell(&gap), None);
             }
@@ -129,51 +131,86 @@ impl Draft {
 
 impl Granted {
     fn new(needs: Needs, access: Access, words: &Vocabulary) -> Self {
-        let trees = needs.cover(|directory| words.can_grant(access, directory));
+        // A project's root gains unrelated files all the time, so it takes a crowd to name it.
+        let trees = needs.cover(|directory, entries| match directory == words.cwd() {
+            true => entries >= CROWD && words.can_name(access, directory),
+            false => words.can_grant(access, directory),
+        });
         Self { needs, trees }
     }
 
     fn gaps(&self) -> impl Iterator<Item = PathBuf> {
-        let each = self
-            .trees
+        self.trees
             .iter()
-            .filter_map(|tree| self.needs.gaps(tree, MOST_GAPS));
-        each.flatten()
+            .flat_map(|tree| self.needs.exceptions(tree))
     }
 }
 
 fn to_write(usage: &Usage, words: &Vocabulary) -> Needs {
     let mut needs = Needs::default();
     let mut need = |path: &Path, is_whole: bool| match words.unit(Access::Write, path) {
-        _ if is_device(path) => {}
+        _ if is_device(path) || words.is_tempdir(path) => {}
         Some(unit) => needs.whole.insert(unit),
         None if is_whole => needs.whole.insert(path.into()),
         None => needs.bare.insert(path.into()),
     };
     let writable = |path: &&Path| path.exists() && words.permitted.permits(Access::Write, path);
-    for path in usage.written.iter().chain(usage.made.iter()) {
+    let changed = [&usage.written, &usage.created, &usage.made];
+    for path in changed.into_iter().flat_map(Paths::iter) {
         // A name that is gone was temporary, and will be another next time. A link or a renamed
         // file cannot be put in place without its directory.
         let lasts = path.symlink_metadata().is_ok();
-        let needs_parent = !lasts || (usage.made.covers(path) && !path.is_dir());
-        match path.ancestors().skip(1).find(writable) {
+        let is_made = usage.made.covers(path);
+        let varies = !lasts || ((is_made || usage.created.covers(path)) && looks_generated(path));
+        let needs_parent = varies || (is_made && !path.is_dir());
+        let parent = path.ancestors().skip(1).find(writable);
+        match parent {
+            Some(parent) if varies && words.is_tempdir(parent) => continue,
             Some(parent) if needs_parent => need(parent, false),
             Some(parent) if holds_only(parent, path) && words.can_grant(Access::Write, parent) => {
                 need(parent, true);
             }
             _ => {}
         }
-        if lasts {
+        if lasts || parent.is_none() {
             need(path, true);
         }
     }
-    for directory in usage.pruned.iter() {
+    // An envelope cannot remove a directory that is granted by itself.
+    let cleared = usage.cleared.iter().filter(|path| path.is_dir());
+    let above_cleared = cleared.filter_map(|path| path.parent().filter(writable));
+    for directory in usage
+        .pruned
+        .iter()
+        .map(PathBuf::as_path)
+        .chain(above_cleared)
+    {
         need(
             directory.ancestors().find(writable).unwrap_or(directory),
             false,
         );
     }
     needs
+}
+
+/// Named after a time or a process, or private as `mktemp` leaves it: the next run's will differ.
+fn looks_generated(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let is_private = path.metadata().is_ok_and(|found| found.mode() & 0o077 == 0);
+    is_private || name.iter().filter(|byte| byte.is_ascii_digit()).count() >= 3
+}
+
+fn is_public_setting(path: &Path) -> bool {
+    path.starts_with("/etc") && path.metadata().is_ok_and(|found| found.mode() & 0o004 != 0)
+}
+
+/// Whether it is a file of secrets that the command saw only by listing its directory.
+fn is_passed_over(path: &Path, usage: &Usage) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let was_listed = path
+        .parent()
+        .is_some_and(|parent| usage.read.contains(parent));
+    name.starts_with(b".env") && was_listed && path.is_file()
 }
 
 fn is_device(path: &Path) -> bool {
@@ -201,6 +238,7 @@ fn to_read(usage: &Usage, write: &Granted, programs: &Programs, words: &Vocabula
     let looked_at = usage
         .seen
         .iter()
+        .filter(|path| !is_passed_over(path, usage))
         .chain(usage.linked.iter())
         .map(|path| (path, false));
     for (path, was_opened) in opened.chain(looked_at).filter(|(path, _)| is_news(path)) {
@@ -214,9 +252,8 @@ fn to_read(usage: &Usage, write: &Granted, programs: &Programs, words: &Vocabula
     }
     // A directory on the way to something granted is there anyway.
     for directory in passed.into_iter().rev() {
-        let is_on_the_way =
-            needs.whole.reaches_into(directory) || needs.bare.reaches_into(directory);
-        if !is_on_the_way
+        if !needs.reaches_into(directory)
+            && !words.is_tempdir(directory)
             && !words.is_skeleton(directory)
             && words.can_grant(Access::Read, directory)
         {

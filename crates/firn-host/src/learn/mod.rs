@@ -51,7 +51,7 @@ impl Watcher for Learner {
     fn observer(self: Arc<Self>, stack: &GrantStack) -> Option<Observer> {
         let (stack, projection) = (stack.clone(), stack.projection());
         Some(Arc::new(move |seen| {
-            lock(&self.usage).note(&seen.attempt, &projection);
+            lock(&self.usage).observe(&seen, &projection);
             self.refusals.judge(&stack, &projection, &seen);
         }))
     }

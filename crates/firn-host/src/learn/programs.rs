@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{Selector, Target, find_program, within};
+use firn_grant::internal::{Access, Selector, Target, find_program, within};
 use strum::VariantArray;
 
 use super::cover::Paths;
@@ -11,7 +11,15 @@ use super::usage::Usage;
 use super::vocabulary::Vocabulary;
 
 /// Each package keeps its helpers in one directory beneath these, laid out by version.
-const HELPERS: [&str; 4] = ["/usr/libexec", "/usr/lib", "/usr/lib64", "/usr/share"];
+const HELPERS: [&str; 5] = [
+    "/usr/libexec",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/share",
+    "/usr/local/libexec",
+];
+
+const MOST_LINKS: usize = 40;
 
 #[derive(Default)]
 pub(super) struct Programs {
@@ -25,11 +33,14 @@ impl Programs {
         let toolchains = toolchains(words);
         let mut programs = Self::default();
         for (real, spellings) in &usage.programs {
-            let named = spellings.iter().chain([real]);
-            let named = named.filter_map(|spelled| on_path(spelled, real, words));
+            let named = spellings.iter().flat_map(|spelled| link_chain(spelled));
+            let named = named.filter_map(|spelled| on_path(&spelled, real, words));
             let mut holders = toolchains.iter();
             let toolchain = holders.find(|(_, dirs)| dirs.iter().any(|dir| within(dir, real)));
-            if let Some(directory) = built_in(real, usage) {
+            let built = built_in(real, usage);
+            if built.is_some_and(|directory| words.is_tempdir(directory)) {
+                programs.add(Target::Selector(Selector::Scratch), []);
+            } else if let Some(directory) = built {
                 programs.add(Target::Dir(words.spell(directory)), [directory.into()]);
             } else if let Some((selector, directories)) = toolchain {
                 programs.add(Target::Selector(*selector), directories.clone());
@@ -75,14 +86,16 @@ fn toolchains(words: &Vocabulary) -> Vec<(Selector, BTreeSet<PathBuf>)> {
                 .collect::<BTreeSet<_>>(),
         )
     });
-    let runs = |dir: &PathBuf| {
-        words
-            .permitted
-            .permits(firn_grant::internal::Access::Run, dir)
-    };
+    let runs = |dir: &PathBuf| words.permitted.permits(Access::Run, dir);
     expanded
         .filter(|(_, directories)| directories.iter().all(runs))
         .collect()
+}
+
+/// A spelling, then each that its links lead to: `python`, `python3`, `python3.11`.
+fn link_chain(spelled: &Path) -> impl Iterator<Item = PathBuf> {
+    let next = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(Some(spelled.to_owned()), next).take(MOST_LINKS)
 }
 
 /// The program's name and where `PATH` has it, if that is the same file.

@@ -84,7 +84,7 @@ impl Text<'_> {
 
     fn refusals(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let report = self.1.refused;
-        let lines: BTreeSet<_> = report.refused.iter().map(|r| self.refusal(r)).collect();
+        let lines: BTreeSet<_> = report.essential().map(|r| self.refusal(r)).collect();
         if !lines.is_empty() {
             writeln!(
                 f,

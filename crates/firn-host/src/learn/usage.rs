@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use firn_grant::internal::{Access, Network, Projection, interpreters_of};
-use firn_sandbox::internal::Attempt;
+use firn_sandbox::internal::{Attempt, Observation};
 
 use super::cover::Paths;
 use crate::net::Destination;
@@ -22,10 +22,14 @@ pub(super) struct Usage {
     /// Only looked at.
     pub(super) seen: Paths,
     pub(super) written: Paths,
+    /// Files that were created by opening them.
+    pub(super) created: Paths,
     /// Names that were created other than by opening them.
     pub(super) made: Paths,
     /// The directories that names were removed from.
     pub(super) pruned: Paths,
+    /// The names that `rm` looked for in vain. It will find those that the command made later.
+    pub(super) cleared: Paths,
     /// Spellings that lead through a link, which must be there next time.
     pub(super) linked: Paths,
     /// Each program, with its spellings.
@@ -36,10 +40,23 @@ pub(super) struct Usage {
 }
 
 impl Usage {
-    pub(super) fn note(&mut self, attempt: &Attempt, ceiling: &Projection) {
+    pub(super) fn observe(&mut self, seen: &Observation, ceiling: &Projection) {
+        if let Attempt::Miss(path) = &seen.attempt
+            && seen.program.ends_with("rm")
+            && let Some(touch) = Touch::of(&Attempt::Remove(path.clone()))
+        {
+            keep(&mut self.cleared, &touch.real);
+        }
+        self.note(&seen.attempt, ceiling);
+    }
+
+    fn note(&mut self, attempt: &Attempt, ceiling: &Projection) {
         match (attempt, Touch::of(attempt)) {
             (Attempt::RunInScratch, _) => self.ran_in_scratch = true,
-            (Attempt::Connect(_), _) => self.online |= ceiling.network() != Network::Offline,
+            (Attempt::Connect(_) | Attempt::UsePort, _) => {
+                self.online |= ceiling.network() != Network::Offline;
+            }
+            (Attempt::Miss(_), _) => {}
             // Built, run and deleted before we came to look.
             (Attempt::Run(path), None) if self.wrote(path) => self.note_program(path, path.clone()),
             (_, Some(touch)) if touch.is_permitted(ceiling) => {
@@ -56,8 +73,10 @@ impl Usage {
         }
     }
 
-    pub(super) fn wrote(&self, path: &Path) -> bool {
-        self.made.covers(path) || self.written.covers(path)
+    fn wrote(&self, path: &Path) -> bool {
+        [&self.made, &self.created, &self.written]
+            .iter()
+            .any(|paths| paths.covers(path))
     }
 
     fn note_touch(&mut self, attempt: &Attempt, touch: Touch, ceiling: &Projection) {
@@ -76,6 +95,7 @@ impl Usage {
                 _ => keep(&mut self.written, &real),
             },
             _ if self.made.covers(&real) => {}
+            Attempt::Create(_) => keep(&mut self.created, &real),
             Attempt::Make(_) => keep(&mut self.made, &real),
             Attempt::Write(_) | Attempt::Socket(_) => keep(&mut self.written, &real),
             Attempt::Stat(_) => keep(&mut self.seen, &real),

@@ -46,6 +46,13 @@ impl<'a> Vocabulary<'a> {
             || ["/dev", "/proc"].iter().any(|own| path.starts_with(own))
     }
 
+    /// Whether it is the host's temporary directory, in whose place a profile gives a scratch.
+    pub(super) fn is_tempdir(&self, directory: &Path) -> bool {
+        let named = self.ceiling.ctx.var("TMPDIR").map(Path::new);
+        let mut shared = named.into_iter().chain([Path::new("/tmp")]);
+        directory != self.cwd() && shared.any(|shared| shared == directory)
+    }
+
     /// Whether every sandbox shows it, on the way to the floor or the working directory.
     pub(super) fn is_skeleton(&self, directory: &Path) -> bool {
         let mut floor = self.floor.allowances(Access::Read).iter();
@@ -54,16 +61,18 @@ impl<'a> Vocabulary<'a> {
 
     /// Whether one entry for `directory` may stand for entries beneath it.
     pub(super) fn can_grant(&self, access: Access, directory: &Path) -> bool {
+        !within(directory, self.cwd()) && self.can_name(access, directory)
+    }
+
+    /// Whether the ceiling permits it, and it is neither home nor a top directory of the system.
+    pub(super) fn can_name(&self, access: Access, directory: &Path) -> bool {
         let is_top = directory.components().count() <= 2;
         let holds_home = self
             .ceiling
             .ctx
             .home()
             .is_some_and(|home| within(directory, home));
-        !is_top
-            && !holds_home
-            && !within(directory, self.cwd())
-            && self.permitted.permits(access, directory)
+        !is_top && !holds_home && self.permitted.permits(access, directory)
     }
 
     /// The toolchain, cache or package directory that holds `path`, if one does.

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::io::{self, Write};
+use std::mem::discriminant;
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use firn_grant::internal::{Access, Network, Projection, escaped, within};
+use firn_grant::internal::{Network, Projection, escaped};
 use firn_grant::{GrantStack, Refusal, Request};
 use firn_sandbox::internal::{Attempt, Observation, Observer};
 use serde_json::Value;
@@ -110,10 +111,12 @@ impl Refusals {
                 let refused = || Some(by_program(closed(stack, address), Some(address)));
                 self.record(seen, refused);
             }
-        } else if let Some(touch) = Touch::of(attempt).filter(|t| matters(t, attempt, projection)) {
-            let request = || touch.access.of(blamed(&touch, attempt));
-            self.record((program, touch.access, &touch.real), || {
-                let refusal = stack.judge(request()).err()?;
+        } else if let Some(touch) = Touch::of(attempt)
+            && let Some(request) = touch.suspect(attempt, projection)
+        {
+            let kind = discriminant(&request);
+            self.record((program, kind, &touch.real), || {
+                let refusal = stack.judge(request).err()?;
                 Some(by_program(Denial::Grant(refusal), None))
             });
         }
@@ -145,36 +148,6 @@ impl State {
         if let Err(error) = file.write_all(format!("{}\n", refused.to_json()).as_bytes()) {
             (self.audit, self.audit_error) = (None, Some(error));
         }
-    }
-}
-
-/// Whether the attempt may have failed because of the sandbox.
-fn matters(touch: &Touch, attempt: &Attempt, projection: &Projection) -> bool {
-    match attempt {
-        // The script may be allowed and its interpreter not, which only the guard looks at.
-        Attempt::Run(_) => touch.real.is_file(),
-        _ if touch.is_permitted(projection) => false,
-        Attempt::Stat(_) => !is_visible(&touch.real, projection),
-        _ => true,
-    }
-}
-
-/// A name shows in a readable directory, and on the way to an allowance.
-fn is_visible(real: &Path, projection: &Projection) -> bool {
-    let mut allowances = projection.allowances(Access::Read).iter();
-    real.parent()
-        .is_none_or(|parent| projection.permits(Access::Read, parent))
-        || allowances.any(|allowance| within(real, allowance.path()))
-}
-
-/// The path to judge. The guard would follow a link, but making or removing one is the business
-/// of its directory.
-fn blamed<'a>(touch: &'a Touch, attempt: &Attempt) -> &'a Path {
-    match attempt {
-        Attempt::Make(_) | Attempt::Remove(_) if touch.real.is_symlink() => {
-            touch.real.parent().unwrap_or(&touch.real)
-        }
-        _ => touch.spelled,
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
-use firn_grant::internal::{Access, escaped, within};
+use firn_grant::Refusal;
+use firn_grant::internal::{Access, Remedy, escaped, within};
 
 use super::Refused;
 use crate::Denial;
@@ -36,9 +37,19 @@ impl Report {
         self.refused.is_empty()
     }
 
+    /// Leaves out reading where writing, which brings it, is lacking too.
+    pub(crate) fn essential(&self) -> impl Iterator<Item = &Refused> {
+        let paths = self.refused.iter().filter_map(path_of);
+        let written = paths.filter_map(|(access, path)| (access == Access::Write).then_some(path));
+        let written: BTreeSet<_> = written.collect();
+        self.refused.iter().filter(move |refused| {
+            !matches!(path_of(refused), Some((Access::Read, path)) if written.contains(path))
+        })
+    }
+
     fn groups(&self) -> BTreeMap<Kind<'_>, Vec<&Refused>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for refused in &self.refused {
+        for refused in self.essential() {
             let place = path_of(refused).map(|(access, p)| (p.parent().unwrap_or(p), access));
             let reasons = match &refused.denial {
                 Denial::Grant(refusal) if place.is_some() && !refusal.is_exclusion() => Vec::new(),
@@ -87,28 +98,54 @@ fn write_group(f: &mut fmt::Formatter, kind: &Kind, members: &[&Refused]) -> fmt
     if !programs.is_empty() {
         write!(f, "  (by {})", first_few(&programs))?;
     }
-    let each = || members.iter().flat_map(|refused| refused.denial.reasons());
     let together = kind
         .place
-        .filter(|_| kind.reasons.is_empty() && names.len() >= SEVERAL);
-    let reasons: BTreeSet<_> = together
-        .and_then(|(directory, access)| for_directory(directory, access, members))
-        .map_or_else(|| each().collect(), BTreeSet::from_iter);
-    for reason in reasons.iter().take(MOST_NAMES) {
+        .filter(|_| kind.reasons.is_empty() && names.len() >= SEVERAL)
+        .and_then(|(directory, access)| for_directory(directory, access, members));
+    let reasons = match &together {
+        _ if !kind.reasons.is_empty() => kind.reasons.clone(),
+        Some(refusal) => additions([refusal]),
+        None => additions(members.iter().filter_map(|refused| match &refused.denial {
+            Denial::Grant(refusal) => Some(refusal),
+            Denial::Proxy(_) | Denial::Unproxied(_) => None,
+        })),
+    };
+    for reason in reasons {
         write!(f, "\n{indent}  {reason}")?;
     }
     writeln!(f)
 }
 
+/// Each layer that lacks allowances, then the flags and the entries that supply them.
+fn additions<'a>(refusals: impl IntoIterator<Item = &'a Refusal>) -> Vec<String> {
+    let mut layers = BTreeMap::<_, BTreeSet<_>>::new();
+    for obstacle in refusals.into_iter().flat_map(Refusal::obstacles) {
+        if let Remedy::Add { entry, flag } = &obstacle.remedy {
+            let remedies = layers.entry(obstacle.origin.to_string()).or_default();
+            remedies.insert((flag.as_deref(), entry));
+        }
+    }
+    let mut lines = Vec::new();
+    for (layer, remedies) in &layers {
+        lines.push(format!("{layer} does not allow it"));
+        let shown = || remedies.iter().take(MOST_NAMES);
+        let flags: Vec<_> = shown().filter_map(|(flag, _)| *flag).collect();
+        lines.extend((!flags.is_empty()).then(|| format!("pass:   {}", flags.join(" "))));
+        let label = if flags.is_empty() { "add:" } else { "or add:" };
+        lines.extend(shown().map(|(_, entry)| format!("{label} {entry}")));
+    }
+    lines
+}
+
 /// The remedy for a whole directory, unless that would open home or every program there.
-fn for_directory(directory: &Path, access: Access, members: &[&Refused]) -> Option<Vec<String>> {
+fn for_directory(directory: &Path, access: Access, members: &[&Refused]) -> Option<Refusal> {
     let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
     let holds_home = directory.parent().is_none() || home.is_some_and(|h| within(directory, &h));
     if holds_home || access == Access::Run {
         return None;
     }
-    let refusal = members.first()?.stack.as_ref()?.judge(access.of(directory));
-    Some(Denial::Grant(refusal.err()?).reasons())
+    let stack = members.first()?.stack.as_ref()?;
+    stack.judge(access.of(directory)).err()
 }
 
 fn path_of(refused: &Refused) -> Option<(Access, &Path)> {

@@ -62,6 +62,7 @@ pub(super) enum Subject {
     Path(Use, OsString),
     Address(SocketAddr),
     ScratchProgram,
+    Port,
 }
 
 #[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Eq, Hash)]
@@ -69,6 +70,8 @@ pub(super) enum Use {
     Read,
     List,
     Stat,
+    Miss,
+    Create,
     Write,
     Make,
     Remove,
@@ -85,6 +88,9 @@ impl From<Sighting> for Observation {
             Subject::Path(Use::Stat, path) => Attempt::Stat(path.into()),
             Subject::Path(Use::Make, path) => Attempt::Make(path.into()),
             Subject::Path(Use::Remove, path) => Attempt::Remove(path.into()),
+            Subject::Path(Use::Miss, path) => Attempt::Miss(path.into()),
+            Subject::Path(Use::Create, path) => Attempt::Create(path.into()),
+            Subject::Port => Attempt::UsePort,
             Subject::ScratchProgram => Attempt::RunInScratch,
             Subject::Path(Use::Run, path) => Attempt::Run(path.into()),
             Subject::Path(Use::Socket, path) => Attempt::Socket(path.into()),

@@ -118,7 +118,7 @@ fn failed_to(step: &str) -> impl FnOnce(io::Error) -> Cause {
 fn refuse_what_macos_lacks(command: &Command) -> Result<(), Cause> {
     let (rule, missing, remedy) = if command.observer.is_some() {
         (
-            "a watch for --explain, --audit or learn",
+            "a watch for --explain, --audit, learn or an audit block",
             NO_OBSERVER,
             SEE_THE_LOG,
         )

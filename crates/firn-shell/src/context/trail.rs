@@ -41,6 +41,7 @@ impl Trail {
             let request = match attempt {
                 Attempt::Read(path) | Attempt::List(path) => Request::Read(path),
                 Attempt::Write(path)
+                | Attempt::Create(path)
                 | Attempt::Make(path)
                 | Attempt::Remove(path)
                 | Attempt::Socket(path) => Request::Write(path),
@@ -49,7 +50,8 @@ impl Trail {
                 Attempt::Connect(address) if address.ip().is_loopback() => return,
                 Attempt::Connect(_) => Request::Net,
                 // Programs probe for names all the time, and the scratch has no path to judge.
-                Attempt::Stat(_) | Attempt::RunInScratch => return,
+                Attempt::Stat(_) | Attempt::Miss(_) | Attempt::RunInScratch => return,
+                Attempt::UsePort => return,
             };
             if let Err(refusal) = stack.judge(request)
                 && locked(&seen).insert(refusal.request().to_string())

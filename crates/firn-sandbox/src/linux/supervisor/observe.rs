@@ -43,7 +43,7 @@ impl Case<'_> {
             Call::Name(NameChange::Remove(path, _)) => {
                 self.saw(
                     path,
-                    |path| if exists(path) { Use::Remove } else { Use::Stat },
+                    |path| if exists(path) { Use::Remove } else { Use::Miss },
                 )
             }
             Call::Name(NameChange::Rename { from, to, .. }) => {
@@ -51,7 +51,7 @@ impl Case<'_> {
                 self.saw(to, |_| Use::Make);
             }
             Call::Change(Target::Path { path, .. }, _) => self.saw(path, |_| Use::Write),
-            Call::Stat(path) | Call::MayWrite(path) => self.saw(path, |_| Use::Stat),
+            Call::Stat(path) | Call::MayWrite(path) => self.saw(path, look),
             Call::Run(Target::Path { path, .. }) => self.saw(path, |_| Use::Run),
             Call::Socket(SocketCall::Make { family, .. }) if self.refuses_family(*family) => {
                 self.report(Subject::Address(SocketAddr::from((
@@ -59,11 +59,11 @@ impl Case<'_> {
                     0,
                 ))));
             }
-            Call::Socket(SocketCall::Bind(_, address)) => {
-                if let Destination::Named(path) = address.destination() {
-                    self.saw(&path, |_| Use::Make);
-                }
-            }
+            Call::Socket(SocketCall::Bind(_, address)) => match address.destination() {
+                Destination::Named(path) => self.saw(&path, |_| Use::Make),
+                Destination::Internet(own) if own.port() != 0 => self.report(Subject::Port),
+                _ => {}
+            },
             Call::Socket(SocketCall::Connect(_, address) | SocketCall::Send(address)) => {
                 self.observe_connection(address)
             }
@@ -77,8 +77,8 @@ impl Case<'_> {
 
     fn observe_open(&self, open: &Open) {
         self.saw(&open.path, |path| match open.flags {
-            flags if flags.contains(OFlags::PATH) => Use::Stat,
-            _ if open.creates() && !exists(path) => Use::Make,
+            flags if flags.contains(OFlags::PATH) => look(path),
+            _ if open.creates() && !exists(path) => Use::Create,
             _ if open.writes() => Use::Write,
             flags if flags.contains(OFlags::DIRECTORY) => Use::List,
             _ => Use::Read,
@@ -93,6 +93,7 @@ impl Case<'_> {
             {
                 self.report(Subject::Address(address))
             }
+            Destination::Internet(_) => self.report(Subject::Port),
             _ => {}
         }
     }
@@ -115,7 +116,7 @@ impl Case<'_> {
         }
         match (usage(&path), self.bounds.is_private(&path)) {
             (Use::Run, true) if exists(&path) => self.report(Subject::ScratchProgram),
-            (Use::Make | Use::Remove, true) => {}
+            (Use::Create | Use::Make | Use::Remove, true) => {}
             // What is missing from the private `/tmp` may be in the host's.
             (_, true) if self.bounds.layout().is_none() || exists(&path) => {}
             (usage, _) => self.report(Subject::Path(usage, path.into())),
@@ -133,4 +134,8 @@ impl Case<'_> {
 
 fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
+}
+
+fn look(path: &Path) -> Use {
+    if path.exists() { Use::Stat } else { Use::Miss }
 }
