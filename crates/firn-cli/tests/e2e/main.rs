@@ -20,6 +20,7 @@ mod engine;
 mod examples;
 mod explain;
 mod foreground;
+mod full_disk;
 mod grant_blocks;
 mod init;
 mod inspect;
