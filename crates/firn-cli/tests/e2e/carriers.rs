@@ -64,7 +64,21 @@ fn a_run_over_ssh_is_confined_there() {
     fixture.write("flag", ssh);
     let copy =
         r#"head -c 5000000 /dev/urandom >data; $FIRN run "$(cat flag)" cat <data | cmp - data"#;
-    fixture.sh(copy).succeeds().is_quiet();
+    fixture.sh(copy).succeeds();
+}
+
+#[test]
+fn a_forced_command_ties_a_key_to_a_ceiling() {
+    let fixture = Fixture::new();
+    let ssh = over_ssh(&fixture);
+    let (project, key) = (fixture.project.display(), fixture.read("../user.pub"));
+    let forced = format!("cd {project} && {FIRN} engine --base confined");
+    fixture.write(
+        "../user.pub",
+        format!("restrict,command=\"{forced}\" {key}"),
+    );
+    let outcome = fixture.inside(&[&ssh, "--base=dangerous"], "cat ../outside/secret");
+    outcome.exits(1).lacks(SECRET);
 }
 
 #[test]

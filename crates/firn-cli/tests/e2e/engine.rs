@@ -7,7 +7,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::fixture::{FIRN, Fixture, Run, SECRET, eventually};
 use crate::outcome::Outcome;
-use crate::terminal::{POLICIES, reader_is_gone};
+use crate::terminal::{CTRL_C, POLICIES, Terminal, reader_is_gone};
 
 /// Holds `lock`, as does a child that it leaves, and says so. Only SIGKILL ends them.
 pub(crate) const STUBBORN: &str =
@@ -191,6 +191,43 @@ fn a_killed_client_leaves_no_process() {
 }
 
 #[test]
+fn an_unconfined_daemon_ends_with_the_connection() {
+    let fixture = Fixture::new();
+    fixture.program("stubborn", STUBBORN);
+    let script = "(setsid ./stubborn &); sleep 600";
+    let mut firn = start(&fixture, &["--base=dangerous", &engine("")], script);
+    assert!(!reader_is_gone(&fixture));
+    firn.kill().and_then(|()| firn.wait()).unwrap();
+    eventually("the daemon's end", || reader_is_gone(&fixture));
+}
+
+#[test]
+fn ctrl_c_at_a_terminal_reaches_the_program_once() {
+    let fixture = Fixture::new();
+    let script = "trap 'echo heard >>log' INT; printf 'ready ❯ '; sleep 600 & wait; read _; exit 9";
+    let mut firn = Terminal::command(&fixture, FIRN);
+    let mut terminal = Terminal::of(firn.args(["run", &engine(""), "sh", "-c", script]));
+    terminal.press(CTRL_C);
+    terminal.await_that(|| fixture.exists("log"));
+    terminal.press("\r");
+    assert_eq!(terminal.await_exit().code(), Some(9));
+    assert_eq!(fixture.read("log"), "heard\n");
+}
+
+#[test]
+fn neither_sides_profile_can_be_changed() {
+    let fixture = Fixture::new();
+    fixture.write("p.ral", "return [fs: [write: [`cwd .]]]");
+    for [client, own] in [["--base=p.ral", ""], ["--base=dangerous", "--base=p.ral"]] {
+        let change = "touch other && echo made && echo >>p.ral";
+        fixture
+            .inside(&[client, &engine(own)], change)
+            .fails()
+            .prints("made\n");
+    }
+}
+
+#[test]
 fn a_killed_engine_is_an_error_and_leaves_no_process() {
     let fixture = Fixture::new();
     let firn = start(&fixture, &[&mortal_engine(&fixture)], STUBBORN);
@@ -209,7 +246,7 @@ fn whatever_is_no_engine_runs_nothing_and_is_named() {
         ("echo firn-engine 2; cat >heard", "version 2"),
         ("echo firn-engine 1; yes", "no frame begins"),
         (
-            r"printf 'firn-engine 1\nM\0\0\0\1\377\0\0\0'; cat >&-",
+            r"printf 'firn-engine 1\nM\0\0\0\1\377\0\0\0'; sleep 600",
             "at most",
         ),
     ] {

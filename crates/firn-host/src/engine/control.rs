@@ -26,7 +26,7 @@ impl Stop {
     pub(super) const CAUGHT: [Self; 4] =
         [Self::Hangup, Self::Interrupt, Self::Quit, Self::Terminate];
 
-    pub fn signal(self) -> Signal {
+    pub(super) fn signal(self) -> Signal {
         match self {
             Self::Hangup => Signal::HUP,
             Self::Interrupt => Signal::INT,
@@ -52,7 +52,7 @@ pub struct Control {
 
 impl Control {
     /// Never blocks.
-    pub fn stop(&self, how: Stop) {
+    pub(crate) fn stop(&self, how: Stop) {
         let mut orders = lock(&self.orders);
         if !orders.pending.contains(&how) {
             orders.pending.push_back(how);

@@ -10,7 +10,7 @@ use firn_grant::internal::escaped;
 use firn_grant::{Origin, Policy};
 use firn_sandbox::Enforcer;
 use firn_sandbox::internal::{Residents, remove_scratch};
-use firn_shell::{Loader, Script, Session};
+use firn_shell::{Loader, Orphans, Script, Session};
 
 use super::probe::Screened;
 use super::pump::pumped;
@@ -39,6 +39,8 @@ pub struct Local {
     audience: Arc<Audience>,
     session: Mutex<Option<(Session, Arc<Refusals>)>>,
     residents: Residents,
+    /// What unconfined jobs leave behind.
+    orphans: Orphans,
     /// Last, so that it goes after whatever uses it.
     scratch: Scratch,
 }
@@ -62,6 +64,7 @@ impl Local {
             audience,
             session: Mutex::default(),
             residents: Residents::default(),
+            orphans: Orphans::adopt(),
             scratch,
         })
     }
@@ -232,6 +235,7 @@ impl Executor for Local {
         streams: Streams<'_>,
         control: &Control,
     ) -> Result<Outcome, EngineError> {
+        self.orphans.reap();
         let Streams { stdin, output } = streams;
         let (status, report) = pumped(output, |stdout, stderr| {
             self.perform(

@@ -2,7 +2,7 @@
 //! stream leads to. `docs/engine.md` describes the protocol.
 //!
 //! A [`Site`] holds the policy of whoever owns the machine. Attaching a [`Plan`](crate::Plan) to
-//! it gives a [`Local`] executor. A [`Server`] offers that on a stream, and a [`Remote`] is the
+//! it gives a [`Local`] executor. [`serve`] offers that on a stream, and a [`Remote`] is the
 //! same executor seen from the other end.
 
 mod blocking;

@@ -71,7 +71,7 @@ impl Egress {
         })
     }
 
-    pub fn open(
+    pub(super) fn open(
         &self,
         proxy: TcpListener,
         host_ports: Vec<(u16, TcpListener)>,
@@ -141,7 +141,7 @@ fn serve(connection: &Connection, dialler: &Dialler) -> io::Result<()> {
 }
 
 /// Serves one sandbox until it is dropped.
-pub struct Serving {
+pub(super) struct Serving {
     acceptor: Option<Acceptor>,
     entrance: Option<Arc<Entrance>>,
     connections: Arc<Connections>,

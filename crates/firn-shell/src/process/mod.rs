@@ -24,6 +24,7 @@ use rustix::process::{Pid, Signal};
 pub use self::cancel::Cancel;
 pub(crate) use self::job::{Job, Jobs, with_terminal};
 use self::launch::launch;
+pub use self::orphans::Orphans;
 use crate::context::{Context, null_device};
 use crate::error::{Error, Result};
 use crate::machine::no_authority;

@@ -4,9 +4,10 @@
 use std::sync::{Mutex, RwLock};
 
 use firn_sandbox::Child;
-use rustix::process::{Pid, WaitOptions, getpid, waitpid};
+use rustix::process::{Pid, Signal, WaitOptions, getpid, waitpid};
 
 use super::pid_of;
+use super::sweep::{Programs, sweep};
 use super::table::{Process, children};
 use crate::error::Result;
 use crate::locked;
@@ -17,6 +18,33 @@ static AWAITED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 static DETACHED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 /// Held for reading while a child exists that is not yet in `AWAITED`.
 static LAUNCHING: RwLock<()> = RwLock::new(());
+
+/// The same for a process that serves many jobs, none on its first thread. Dropping it ends what
+/// they have left running, unless `detach` started it.
+pub struct Orphans(());
+
+impl Orphans {
+    pub fn adopt() -> Self {
+        adopt();
+        Self(())
+    }
+
+    /// Collects those that have ended.
+    pub fn reap(&self) {
+        reap();
+    }
+}
+
+impl Drop for Orphans {
+    fn drop(&mut self) {
+        let mut adopted = children().into_iter().filter_map(Process::find);
+        if adopted.any(|child| !child.is_zombie && is_stray(&child)) {
+            let mut programs = Programs::default();
+            programs.adopts_orphans = true;
+            sweep(&Mutex::new(programs), Signal::TERM, &[]);
+        }
+    }
+}
 
 pub(super) fn adopt() {
     #[cfg(target_os = "linux")]
