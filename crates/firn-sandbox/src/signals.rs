@@ -33,7 +33,6 @@ pub(crate) fn disposition(signal: c_int) -> libc::sighandler_t {
     }
 }
 
-#[cfg(target_os = "linux")]
 pub(crate) fn restore_default(signal: c_int) {
     // SAFETY: the default disposition runs no code of ours.
     unsafe { libc::signal(signal, libc::SIG_DFL) };
