@@ -11,7 +11,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::fixture::Fixture;
+use crate::fixture::{FIRN, Fixture};
 
 pub(crate) fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -63,6 +63,26 @@ fn every_example_does_what_its_page_says() {
         .map(|path| run_examples(&fs::read_to_string(path).unwrap()))
         .sum();
     assert!(ran >= 15, "only {ran} examples were found");
+}
+
+#[test]
+fn the_tutorial_shows_what_its_commands_print() {
+    let page = fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
+    let fixture = Fixture::new();
+    fixture.program("../bin/firn", &format!("exec {FIRN} \"$@\""));
+    let sessions = fences(&page)
+        .into_iter()
+        .filter(|(label, _)| *label == "console");
+    let sessions: String = sessions.map(|(_, text)| format!("\n{text}")).collect();
+    assert!(sessions.contains("$ firn learn"));
+    for step in sessions.split("\n$ ").skip(1) {
+        let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
+        let printed = fixture.sh(&format!("{{ {command}; }} 2>&1")).stdout;
+        let printed = printed
+            .replace(fixture.home.to_str().unwrap(), "/home/me")
+            .replace("Permission denied", "No such file or directory");
+        assert_eq!(printed.trim_end(), shown, "{command}");
+    }
 }
 
 #[test]
