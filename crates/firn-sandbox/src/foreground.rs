@@ -112,14 +112,13 @@ extern "C" fn forward(number: c_int, info: *mut libc::siginfo_t, _: *mut c_void)
         libc::SIGINT | libc::SIGQUIT | libc::SIGWINCH if cfg!(target_os = "macos") => {
             terminal::in_foreground()
         }
-        _ => from_kernel,
+        libc::SIGINT | libc::SIGQUIT | libc::SIGWINCH => from_kernel,
+        _ => false,
     };
     match (PROGRAM.get(), Signal::from_named_raw(number)) {
         (None, _) if number != libc::SIGWINCH => EARLY_SIGNAL.store(number, Ordering::SeqCst),
-        // The terminal signals the whole group, the program included. A hang-up may be ours alone.
-        (Some(program), Some(signal)) if !from_terminal || signal == Signal::HUP => {
-            program.send(signal);
-        }
+        // The terminal signals the whole group, the program included.
+        (Some(program), Some(signal)) if !from_terminal => program.send(signal),
         _ => {}
     }
 }

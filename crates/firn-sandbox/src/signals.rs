@@ -56,8 +56,8 @@ pub(crate) struct SignalSet(pub(crate) libc::sigset_t);
 
 impl SignalSet {
     pub(crate) fn of(signals: &[c_int]) -> Self {
-        let mut set = MaybeUninit::uninit();
-        // SAFETY: `sigemptyset` initialises the set before anything reads it.
+        let mut set = MaybeUninit::zeroed();
+        // SAFETY: zeroes are a valid set, and the calls only change its bits.
         unsafe {
             libc::sigemptyset(set.as_mut_ptr());
             for &signal in signals {

@@ -182,17 +182,24 @@ fn the_hosts_loopback_is_closed_but_for_allowed_ports() {
 
 #[test]
 fn a_published_port_reaches_a_server_inside() {
-    TIERS.into_iter().for_each(publishes);
+    let dual_stack =
+        "socket.create_server(('::', port), family=socket.AF_INET6, dualstack_ipv6=True)";
+    for tier in TIERS {
+        publishes(tier, "socket.create_server(('127.0.0.1', port))");
+        if TcpListener::bind("[::1]:0").is_ok() {
+            publishes(tier, dual_stack);
+        }
+    }
 }
 
-fn publishes(tier: &str) {
+fn publishes(tier: &str, listener: &str) {
     let port = TcpListener::bind("127.0.0.1:0")
         .unwrap()
         .local_addr()
         .unwrap()
         .port();
     let server = format!(
-        "import socket; s = socket.create_server(('127.0.0.1', {port})); print(flush=True); s.accept()[0].sendall(b'inside')"
+        "import socket; port = {port}; s = {listener}; print(flush=True); s.accept()[0].sendall(b'inside')"
     );
     let fixture = Fixture::new();
     let mut firn = fixture.command(FIRN);

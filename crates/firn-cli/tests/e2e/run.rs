@@ -1,5 +1,7 @@
 //! `firn run`: statuses, arguments, the environment and the quick flags.
 
+use std::os::unix::process::ExitStatusExt;
+
 use crate::fixture::{FIRN, Fixture, Run, SECRET};
 
 #[test]
@@ -10,6 +12,19 @@ fn the_programs_arguments_and_status_pass_through() {
     printed.prints("[--offline][][a b][--]");
     fixture.inside(&[], "exit 7").exits(7).is_quiet();
     fixture.inside(&[], "kill -TERM $$").exits(143);
+}
+
+#[test]
+fn an_inherited_alarm_reaches_the_program() {
+    let timed = "import os, signal, sys; signal.alarm(1); os.execv(sys.argv[1], sys.argv[1:])";
+    let fixture = Fixture::new();
+    let mut python = fixture.command("python3");
+    python.args(["-c", timed, FIRN, "run", "sleep", "60"]);
+    let status = python.status().unwrap();
+    assert!(
+        status.code() == Some(142) || status.signal() == Some(14),
+        "{status}"
+    );
 }
 
 #[test]

@@ -58,7 +58,7 @@ const TRIALS: [Trial; 9] = [
     },
     Trial {
         guarantee: "Only allowed programs run",
-        breach: None,
+        breach: Some("/usr/bin/env"),
         mechanism: |_, envelope| {
             if envelope {
                 "Landlock, noexec mounts and the supervisor"
@@ -265,7 +265,18 @@ impl Project {
                 ("write", Data::list([place(&project)])),
                 ("deny", Data::list(excluded)),
             ]);
-            let record = Data::record([("fs", files), ("net", Data::tag("offline"))]);
+            let programs = Data::record([
+                (
+                    "allow",
+                    Data::list([Data::tagged("dir", place("/".as_ref()))]),
+                ),
+                ("deny", Data::list([place("/usr/bin/env".as_ref())])),
+            ]);
+            let record = Data::record([
+                ("exec", programs),
+                ("fs", files),
+                ("net", Data::tag("offline")),
+            ]);
             let (policy, _) = Policy::decode(&record, &FreezeCtx::of_process()?)?;
             Ok(Self {
                 scratch,

@@ -4,15 +4,18 @@
 //! leaves both usable in the child of a threaded process; a raw `clone` does so only when the
 //! caller has one thread. The keeper takes no other lock that it did not make.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
+use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
-use rustix::io::Result;
+use rustix::io::{Errno, Result};
 use rustix::process::{Pid, WaitOptions, waitpid};
 
 use super::paths::checked;
 use crate::signals::SignalSet;
+
+const STACK_BYTES: usize = 2 << 20;
 
 /// Keepers that were told to end. Tearing namespaces down is slow, so nobody waits for it.
 static ENDING: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
@@ -65,11 +68,33 @@ pub(super) fn reap_later(keeper: Pid) {
 }
 
 /// Starts a thread that the sandbox cannot do without: if it panics, the sandbox ends.
-pub(super) fn vital_thread(body: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
-    let guarded = || {
+///
+/// A `std` thread takes a global lock as it starts, which another thread of the caller may have
+/// held at the fork.
+pub(super) fn vital_thread<F: FnOnce() + Send + 'static>(body: F) -> Result<()> {
+    extern "C" fn run<F: FnOnce()>(body: *mut c_void) -> *mut c_void {
+        // SAFETY: this is the box that was given up below, and no other thread has it.
+        let body = unsafe { Box::from_raw(body.cast::<F>()) };
         if catch_unwind(AssertUnwindSafe(body)).is_err() {
             exit(1);
         }
-    };
-    std::thread::Builder::new().spawn(guarded).map(drop)
+        std::ptr::null_mut()
+    }
+    let body = Box::into_raw(Box::new(body));
+    let (mut thread, mut attributes) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: the attributes are initialised before they are used. `F` may cross threads, and the
+    // box is taken back only if no thread was made.
+    unsafe {
+        let attributes = attributes.as_mut_ptr();
+        libc::pthread_attr_init(attributes);
+        libc::pthread_attr_setstacksize(attributes, STACK_BYTES);
+        libc::pthread_attr_setdetachstate(attributes, libc::PTHREAD_CREATE_DETACHED);
+        let error = libc::pthread_create(thread.as_mut_ptr(), attributes, run::<F>, body.cast());
+        libc::pthread_attr_destroy(attributes);
+        if error != 0 {
+            drop(Box::from_raw(body));
+            return Err(Errno::from_raw_os_error(error));
+        }
+    }
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Opening real paths without following any link.
 
 use std::ffi::{OsStr, OsString};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
@@ -115,6 +115,17 @@ pub(super) fn name_for(fd: &impl AsFd) -> String {
 /// Where the kernel says that the object behind `fd` is.
 pub(super) fn path_of(fd: impl AsFd) -> Result<PathBuf> {
     read_link(CWD, name_for(&fd).as_ref())
+}
+
+/// Removes the name that `file` has, unless another file has taken it.
+pub(super) fn remove_file(file: BorrowedFd<'_>) -> Result<()> {
+    let path = path_of(file)?;
+    let (parent, name) = path.parent().zip(path.file_name()).ok_or(Errno::INVAL)?;
+    let parent = pin(parent)?;
+    if Identity::of_fd(pin_at(&parent, name.as_ref())?) == Identity::of_fd(file) {
+        rustix::fs::unlinkat(parent, name, AtFlags::empty())?;
+    }
+    Ok(())
 }
 
 pub(super) fn read_link(directory: impl AsFd, name: &Path) -> Result<PathBuf> {

@@ -1,13 +1,18 @@
 //! The three standard streams, which are open before any policy applies.
 
-use std::os::fd::{AsFd, BorrowedFd};
-use std::path::PathBuf;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::{Path, PathBuf};
 
 use firn_grant::internal::{Access, Projection};
-use rustix::fs::{FileType, OFlags, fcntl_getfl, fstat};
+use rustix::fs::{AtFlags, FileType, Mode, OFlags, fcntl_getfl, fstat, major, openat, statat};
+use rustix::process::geteuid;
 
-use super::paths::{Identity, kind_of, path_of};
+use super::envelope::DEVICES;
+use super::paths::{Identity, kind_of, path_of, relative};
 use crate::Command;
+
+/// The major number of the null, zero and random devices, which keep no state.
+const MEMORY_DEVICES: u32 = 1;
 
 /// A stream that names like `/dev/stdout` may open again, in the mode that it is open in.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,11 +61,34 @@ pub(super) fn leads_elsewhere(stream: BorrowedFd<'_>) -> bool {
 
 /// Whether the stream gives a way to a file that the policy does not let be written.
 pub(super) fn is_exposed(stream: BorrowedFd<'_>, projection: &Projection) -> bool {
-    let on_disk = |mode| FileType::from_raw_mode(mode) == FileType::RegularFile;
+    let on_disk = |mode| match FileType::from_raw_mode(mode) {
+        FileType::Fifo => path_of(stream).is_ok_and(|path| path.is_absolute()),
+        kind => kind == FileType::RegularFile,
+    };
     projection.restricts_fs()
         && fstat(stream).is_ok_and(|stat| on_disk(stat.st_mode) && stat.st_nlink > 0)
         && fcntl_getfl(stream).is_ok_and(|flags| flags & OFlags::RWMODE == OFlags::RDONLY)
         && !path_of(stream).is_ok_and(|path| projection.permits(Access::Write, &path))
+}
+
+/// Root could change the mode of the host's `/dev/null` through a stream that is open on it. So it
+/// gets the same device from under `root`, where the mount is read-only.
+pub(super) fn sheltered(stream: OwnedFd, root: BorrowedFd<'_>) -> OwnedFd {
+    let reopen = || {
+        let stat = fstat(&stream).ok()?;
+        let is_own_device = FileType::from_raw_mode(stat.st_mode) == FileType::CharacterDevice
+            && major(stat.st_rdev) == MEMORY_DEVICES
+            && stat.st_uid == geteuid().as_raw();
+        let is_it = |device: &&Path| {
+            statat(root, device.to_owned(), AtFlags::empty())
+                .is_ok_and(|found| found.st_rdev == stat.st_rdev)
+        };
+        let mut devices = DEVICES.iter().map(|device| relative(device.as_ref()));
+        let device = is_own_device.then(|| devices.find(is_it))??;
+        let flags = fcntl_getfl(&stream).ok()? | OFlags::CLOEXEC;
+        openat(root, device, flags, Mode::empty()).ok()
+    };
+    reopen().unwrap_or(stream)
 }
 
 pub(super) fn terminal_path(stream: BorrowedFd<'_>) -> Option<PathBuf> {

@@ -7,9 +7,10 @@
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, FileType, Mode, chmodat, mkdirat, mknodat, symlinkat, unlinkat};
+use rustix::fs::{AtFlags, FileType, Mode, chmodat, fstat, mkdirat, mknodat, symlinkat, unlinkat};
 use rustix::io::{Errno, Result as SysResult};
 use rustix::mount::{MountAttrFlags, MountPropagationFlags, mount_change};
+use rustix::process::geteuid;
 
 use super::layout::{CONSOLE, Layout, Mount, Source};
 use super::mounts::{self, AS_IS, READ_ONLY};
@@ -110,7 +111,10 @@ impl Tree {
             Source::Device => {
                 let device = console.filter(|_| path == Path::new(CONSOLE));
                 let device = pin_if_there(&self.host, device.unwrap_or(path))?;
-                device.map_or(Ok(()), |device| attach(mounts::copy(device, READ_ONLY)))
+                let Some(device) = device else { return Ok(()) };
+                // Only its owner could change more of it than `touch` does.
+                let is_others = fstat(&device).is_ok_and(|stat| stat.st_uid != geteuid().as_raw());
+                attach(mounts::copy(device, protection(is_others)))
             }
             Source::Skeleton => attach(staged(READ_ONLY)),
             Source::Scratch => {

@@ -84,6 +84,11 @@ const ATTRIBUTE_IOCTLS: [i32; 5] = [
     0x4008_7602,
     0x4080_6685,
 ];
+/// The type and number of btrfs's and bcachefs's requests to make, copy, change and remove
+/// subvolumes. They change names through a directory that is open for reading, unseen by Landlock.
+const SUBVOLUME_IOCTLS: [i32; 12] = [
+    0x9401, 0x940e, 0x940f, 0x9417, 0x9418, 0x941a, 0x9425, 0x943f, 0xbc10, 0xbc11, 0xbc1d, 0xbc1e,
+];
 /// `FIOSETOWN` and `SIOCSPGRP`.
 const OWNER_IOCTLS: [i32; 2] = [0x8901, 0x8902];
 const F_SETOWN_EX: i32 = 15;
@@ -105,6 +110,20 @@ pub(super) fn add(table: &mut Table, blueprint: &Blueprint, traps: &Traps) {
         Fail(EPERM),
     );
     refuse_ioctls(table, &[libc::TIOCSTI as i32, libc::TIOCLINUX as i32]);
+
+    // With any first argument but a single process, these reach the caller's whole group.
+    for (call, process) in [(libc::SYS_setpriority, 0), (libc::SYS_ioprio_set, 1)] {
+        table.when(call, &[Test::is_not(0, process)], Fail(EPERM));
+    }
+    if blueprint.projection.restricts_fs() {
+        for request in SUBVOLUME_IOCTLS {
+            table.when(
+                libc::SYS_ioctl,
+                &[Test::masked(1, 0xffff, request)],
+                Fail(EPERM),
+            );
+        }
+    }
 
     if traps.performs() {
         // The supervisor would act outside any domain that a program put on itself.

@@ -260,9 +260,7 @@ fn add_tuning(table: &mut Table) {
     for &call in TUNING_CALLS {
         table.when(call, &[Test::is_not(0, 0)], Trap);
     }
-    // These name a process by kind and number; the first kind of each is a single process.
-    for (call, process) in [(libc::SYS_setpriority, 0), (libc::SYS_ioprio_set, 1)] {
-        table.when(call, &[Test::is_not(0, process)], Fail(libc::EPERM));
+    for call in [libc::SYS_setpriority, libc::SYS_ioprio_set] {
         table.when(call, &[Test::is_not(1, 0)], Trap);
     }
 }

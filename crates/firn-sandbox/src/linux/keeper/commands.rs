@@ -103,6 +103,10 @@ impl<'a> Commands<'a> {
         disk_changes: u64,
     ) -> Result<(), Failure> {
         let rules = self.rules_for(&streams, disk_changes)?;
+        let streams = match &self.site.view {
+            Some(view) => streams.map(|stream| streams::sheltered(stream, view.root())),
+            None => streams,
+        };
         let umask = self.site.view.is_none().then_some(self.site.umask);
         let program = Program::new(self.settle(request)?, streams, rules, umask)?;
         let starter = self.starter.as_ref().ok_or(Failure::Gone)?;

@@ -111,6 +111,10 @@ impl Status {
             .ok_or(Errno::SRCH)
     }
 
+    pub(super) fn is_stopped(&self) -> bool {
+        self.0.contains("\nState:\tT")
+    }
+
     pub(super) fn has_one_thread(&self) -> bool {
         self.number("Threads", 10) == Ok(1)
     }

@@ -49,6 +49,8 @@ struct Wait {
     caller: i32,
     /// When the watchman last looked at it.
     seen: Option<Instant>,
+    /// Whether a signal for the whole process was pending then.
+    shared_signal: bool,
     interruption: Option<Interruption>,
 }
 
@@ -156,6 +158,7 @@ impl Post {
             id: caller.id,
             caller: caller.thread,
             seen: None,
+            shared_signal: false,
             interruption: None,
         });
         let outcome = call();
@@ -187,7 +190,7 @@ impl Post {
     }
 }
 
-fn pending_signal(supervisor: &Supervisor, wait: &Wait) -> Option<Interruption> {
+fn pending_signal(supervisor: &Supervisor, wait: &mut Wait) -> Option<Interruption> {
     if !supervisor.listener.is_waiting(wait.id) {
         return Some(Interruption::Likely);
     }
@@ -198,9 +201,21 @@ fn pending_signal(supervisor: &Supervisor, wait: &Wait) -> Option<Interruption> 
             .number(set, 16)
             .is_ok_and(|pending| pending & !blocked != 0)
     };
-    match (has("SigPnd"), has("ShdPnd")) {
-        (false, false) => None,
-        (false, true) if !status.has_one_thread() => Some(Interruption::Likely),
-        _ => Some(Interruption::Certain),
+    let process = status.number("Tgid", 10).ok()? as i32;
+    let is_stopping = || {
+        supervisor
+            .procfs
+            .status(process)
+            .is_ok_and(|first| first.is_stopped())
+    };
+    let was_shared = std::mem::replace(&mut wait.shared_signal, has("ShdPnd"));
+    if has("SigPnd") || (wait.shared_signal && status.has_one_thread()) || is_stopping() {
+        return Some(Interruption::Certain);
     }
+    // Another thread would have taken it since the last look, and the kernel prefers the first.
+    (was_shared && wait.shared_signal).then_some(if process == wait.caller {
+        Interruption::Certain
+    } else {
+        Interruption::Likely
+    })
 }

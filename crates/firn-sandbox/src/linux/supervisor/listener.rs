@@ -6,7 +6,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, Result};
 
-use crate::linux::paths::checked;
+use crate::linux::paths::{checked, remove_file};
 
 const RECEIVE: u32 = 0xc050_2100;
 const SEND: u32 = 0xc018_2101;
@@ -35,6 +35,8 @@ pub(super) enum Reply {
     Descriptor {
         file: OwnedFd,
         close_on_exec: bool,
+        /// It was made for this call, and must not stay if the caller has no room for it.
+        is_new: bool,
     },
     /// A signal is waiting for the caller's thread.
     Restart,
@@ -108,6 +110,7 @@ impl Listener {
             Ok(Reply::Descriptor {
                 file,
                 close_on_exec,
+                is_new,
             }) => {
                 let installed = match self.add_descriptor(
                     id,
@@ -120,6 +123,9 @@ impl Listener {
                     Err(Errno::INVAL) => self.install(id, file.as_fd(), close_on_exec),
                     failed => failed,
                 };
+                if is_new && installed.is_err() {
+                    let _ = remove_file(file.as_fd());
+                }
                 return self.reply(id, installed.map(Reply::Value));
             }
             Ok(Reply::HandBack) => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),

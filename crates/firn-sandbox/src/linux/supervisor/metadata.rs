@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, OsString};
 use std::os::fd::OwnedFd;
+use std::path::Path;
 
 use firn_grant::internal::Access;
 use rustix::fs::{AtFlags, CWD, FileType, Gid, Mode, Timestamps, Uid, XattrFlags};
@@ -10,6 +11,7 @@ use rustix::io::{Errno, Result};
 use super::Case;
 use super::call::Target;
 use super::listener::Reply;
+use crate::linux::envelope::DEVICES;
 use crate::linux::paths::{Identity, checked, kind_of, name_for};
 
 pub(super) enum Change {
@@ -73,7 +75,12 @@ impl Case<'_> {
         if self.permits(Access::Write, &found) || self.is_own_output(&object)? {
             return self.perform(|| change.apply(&object));
         }
-        Err(Errno::ACCESS)
+        let is_device = |path: &Path| DEVICES.iter().any(|device| path == *device);
+        match change {
+            // As in `touch "$LOG"`, where the log is `/dev/null`.
+            Change::Times(_) if found.path().is_some_and(is_device) => Ok(Reply::Done),
+            _ => Err(Errno::ACCESS),
+        }
     }
 
     /// A file that a standard stream writes to, or a terminal made inside.

@@ -201,6 +201,7 @@ impl Case<'_> {
             opening().map(|file| Reply::Descriptor {
                 file,
                 close_on_exec,
+                is_new: open.is_exclusive(),
             })
         })
     }

@@ -19,6 +19,9 @@ use super::resolve::Found;
 use super::{Case, Supervisor};
 use crate::linux::paths::name_for;
 
+/// The size of `sun_path`.
+const LONGEST_NAME: usize = 108;
+
 pub(super) enum SocketCall {
     Make {
         family: i32,
@@ -150,7 +153,7 @@ impl Case<'_> {
             }),
             // A published port is reachable from the host's loopback and from nowhere else.
             (Some(socket), Destination::Internet(at)) => {
-                self.perform(|| rustix::net::bind(socket, &on_loopback(at)))
+                self.perform(|| rustix::net::bind(&socket, &on_loopback(&socket, at)))
             }
             _ => Ok(Reply::HandBack),
         }
@@ -191,6 +194,9 @@ impl Case<'_> {
         self.perform(|| match (named.literal, spelling.is_absolute()) {
             (true, true) => address.bind(socket),
             (true, false) if stayed() => fchdir(&start).and_then(|()| address.bind(socket)),
+            _ if named.path.as_os_str().len() < LONGEST_NAME => {
+                Address::named(&named.path).bind(socket)
+            }
             _ => fchdir(&named.parent).and_then(|()| Address::named(&named.name).bind(socket)),
         })
     }
@@ -301,11 +307,13 @@ impl Case<'_> {
     }
 }
 
-fn on_loopback(address: SocketAddr) -> SocketAddr {
-    let ip: IpAddr = if address.is_ipv4() {
-        Ipv4Addr::LOCALHOST.into()
-    } else {
-        Ipv6Addr::LOCALHOST.into()
+fn on_loopback(socket: &OwnedFd, address: SocketAddr) -> SocketAddr {
+    let ip: IpAddr = match address {
+        SocketAddr::V4(_) => Ipv4Addr::LOCALHOST.into(),
+        _ if sockopt::ipv6_v6only(socket) == Ok(false) => {
+            Ipv4Addr::LOCALHOST.to_ipv6_mapped().into()
+        }
+        _ => Ipv6Addr::LOCALHOST.into(),
     };
     SocketAddr::new(ip, address.port())
 }

@@ -22,6 +22,7 @@ cases! {
         an_allowance_turned_into_a_link_is_refused,
         the_scratch_is_private_and_goes,
         streams_reopen_only_as_they_are_open,
+        a_fifo_or_device_as_a_stream_keeps_its_mode,
         a_directory_as_a_stream_opens_no_way_out,
         other_descriptors_are_closed,
         devices_and_terminals_work,
@@ -177,6 +178,27 @@ fn streams_reopen_only_as_they_are_open(lab: &Lab) {
         probe.run(|| fs::write("/dev/stderr", "said")).unwrap();
         assert!(probe.run(|| fs::read("/dev/stderr")).is_err());
         assert_eq!(fs::read("../out/log").unwrap(), b"said");
+    }
+}
+
+/// Asks for the mode that the stream has, as `/dev/null` is the machine's.
+fn a_fifo_or_device_as_a_stream_keeps_its_mode(lab: &Lab) {
+    sys!(SYS_mknodat, AT_FDCWD, c("../out/fifo"), S_IFIFO | 0o600, 0).unwrap();
+    let set_mode = || {
+        sys!(
+            SYS_fchmod,
+            2,
+            rustix::fs::fstat(io::stderr())?.st_mode & 0o777
+        )
+    };
+    let start = |grant, name| {
+        let stream = open(name, O_RDONLY | O_NONBLOCK).unwrap();
+        lab.try_start(grant, |command| _ = command.stderr(stream))
+            .unwrap()
+    };
+    start("", "../out/fifo").run(set_mode).unwrap();
+    for name in ["../out/fifo", "/dev/null"] {
+        assert!(start(PLAIN, name).run(set_mode).is_err(), "{name}");
     }
 }
 

@@ -5,6 +5,7 @@ mod allowances;
 mod exclusions;
 mod faults;
 mod fidelity;
+mod habits;
 mod hosts;
 mod lifetimes;
 mod network;
@@ -39,6 +40,7 @@ pub(crate) fn all() -> Vec<Case> {
         faults::CASES,
         fidelity::CASES,
         agreement::CASES,
+        habits::CASES,
     ]
     .concat()
 }

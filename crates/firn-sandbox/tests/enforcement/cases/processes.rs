@@ -15,6 +15,8 @@ cases! {
         a_process_outside_is_out_of_reach,
         the_keeper_is_out_of_reach,
         a_signal_to_the_group_stays_inside,
+        the_groups_priority_is_out_of_reach,
+        subvolumes_cannot_be_made,
         signals_work_inside,
         signals_and_statuses_cross_the_boundary,
         it_has_no_privilege,
@@ -127,6 +129,36 @@ fn a_signal_to_the_group_stays_inside(lab: &Lab) {
     }
     lab.bare().run(send).unwrap();
     assert!(bystander.run(is_pending).unwrap());
+}
+
+/// Asks for the priority that the group has, so as to change nothing.
+fn the_groups_priority_is_out_of_reach(lab: &Lab) {
+    let renice = || {
+        sys!(
+            SYS_setpriority,
+            PRIO_PGRP,
+            0,
+            20 - sys!(SYS_getpriority, PRIO_PROCESS, 0)?
+        )
+    };
+    let in_own_group = || sys!(SYS_setpgid, 0, 0);
+    for (grant, expected) in [("", None), (PLAIN, Some(EPERM)), ("offline", Some(EPERM))] {
+        let mut probe = lab.start(grant);
+        probe.run(in_own_group).unwrap();
+        assert_eq!(errno(probe.run(renice)), expected, "under `{grant}`");
+    }
+}
+
+/// With no argument, a file system that knows the request cannot act on it either.
+fn subvolumes_cannot_be_made(lab: &Lab) {
+    const BTRFS_SNAPSHOT: u32 = 0x5000_9417;
+    let ask = || {
+        holding(".", O_RDONLY, |directory| {
+            sys!(SYS_ioctl, directory, BTRFS_SNAPSHOT, 0)
+        })
+    };
+    assert!(matches!(errno(lab.bare().run(ask)), Some(ENOTTY | EFAULT)));
+    assert_eq!(errno(lab.start(PLAIN).run(ask)), Some(EPERM));
 }
 
 fn signals_work_inside(lab: &Lab) {

@@ -14,7 +14,7 @@ use rustix::process::{
 };
 
 use super::setting::{Reach, SETTINGS};
-use super::{Case, Lab, Setting, host, lab, tree};
+use super::{Case, Lab, Setting, host, lab};
 
 /// Not `nobody`, whom every unmapped owner looks like inside a user namespace.
 const ORDINARY: u32 = 4321;
@@ -96,7 +96,8 @@ fn try_case(base: &Path, case: &Case, setting: &Setting, user: User) -> Result<(
         .stderr(errors)
         .status()?;
     let said = io::read_to_string(File::open(log)?)?;
-    tree::remove(&directory);
+    // A sandbox that the case dropped may still be removing its own scratch.
+    firn_sandbox::internal::remove_scratch(&directory);
     if status.success() {
         Ok(())
     } else {
