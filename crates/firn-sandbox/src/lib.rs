@@ -3,6 +3,23 @@
 //! A [`Command`] starts from the token that `GrantStack::admit` returns, so nothing is launched
 //! that the grant has not judged. What this host cannot hold is a [`LaunchError`], never a weaker
 //! sandbox.
+//!
+//! This confines a shell to ``[fs: [read: [`cwd src]], net: `offline]``:
+//!
+//! ```
+//! use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
+//!
+//! let fs = Data::record([("read", Data::list([Data::tagged("cwd", "src")]))]);
+//! let record = Data::record([("fs", fs), ("net", Data::tag("offline"))]);
+//! let (policy, _warnings) = Policy::decode(&record, &FreezeCtx::of_process()?)?;
+//! let stack = GrantStack::root().push(policy, Origin::new("the example"));
+//!
+//! let sh = stack.admit("/bin/sh", &std::env::current_dir()?, None)?;
+//! let script = "cat src/lib.rs >/dev/null && ! cat Cargo.toml";
+//! let status = firn_sandbox::Command::new(sh).args(["-c", script]).status()?;
+//! assert!(status.success());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![expect(unsafe_code, reason = "the one crate that speaks to the kernel")]
 
