@@ -17,7 +17,7 @@ pub(super) fn read(text: &str, mut tally: Tally<'_>) -> Result<Value> {
         .flexible(true)
         .from_reader(std::io::Read::chain(text.as_bytes(), END.as_bytes()));
     let mut records = reader.records().peekable();
-    let (mut columns, mut rows) = (None, Vec::new());
+    let (mut columns, mut rows) = (None::<Vec<Text>>, Vec::new());
     while let Some(record) = records.next() {
         let record = record.map_err(|error| Error::new(error.to_string()))?;
         let misfit = |problem| {
@@ -29,6 +29,8 @@ pub(super) fn read(text: &str, mut tally: Tally<'_>) -> Result<Value> {
                 return Err(misfit("opens a quote that is never closed".to_owned()));
             }
             _ if records.peek().is_none() => {}
+            // With one column, an empty cell is all that a row can hold.
+            Some(columns) if columns.len() > 1 && is_blank(&record) => {}
             None if is_blank(&record) => {}
             None => {
                 tally.add(record.len())?;

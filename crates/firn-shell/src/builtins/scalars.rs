@@ -84,10 +84,15 @@ pub(super) fn to_float(value: &Value) -> Result<f64> {
 }
 
 fn unreadable(text: &str, wanted: &str) -> Error {
+    Error::new(format!("cannot read {} as {wanted}", excerpt(text)))
+}
+
+/// The start of a text, spelled for a message.
+pub(super) fn excerpt(text: &str) -> String {
     const SHOWN: usize = 60;
     let start = &text[..text.floor_char_boundary(SHOWN)];
     let more = if start.len() < text.len() { "…" } else { "" };
-    Error::new(format!("cannot read {}{more} as {wanted}", word(start)))
+    format!("{}{more}", word(start))
 }
 
 fn join(separator: &str, items: &[Value], meter: &mut Meter) -> Result<String> {

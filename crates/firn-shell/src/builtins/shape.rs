@@ -6,9 +6,12 @@ use firn_grant::internal::{nearest, word};
 use firn_lang::Shape;
 use firn_lang::ast::Name;
 
-use super::scalars::{to_float, to_int};
+use super::scalars::{excerpt, to_float, to_int};
 use crate::error::{Error, Result};
 use crate::value::{Fields, Value};
+
+/// Below this, a whole Float is the number that was written.
+const EXACT_FLOATS: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// Whether the format has types of its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,10 +65,10 @@ fn fit(value: &mut Value, shape: &Shape, cells: Cells) -> Result<(), Misfit> {
             fit_record(&mut Arc::make_mut(table).0, fields, *open, cells)
         }
         (shape, value) => {
-            let found = if matches!(value, Value::Unit) {
-                "null"
-            } else {
-                value.kind()
+            let found = match value {
+                Value::Unit => "null".to_owned(),
+                Value::String(cell) if cells == Cells::Text => excerpt(cell),
+                other => other.kind().to_owned(),
             };
             Err(Misfit::new(format!(
                 "is {found}, but the script uses it as {}",
@@ -80,9 +83,16 @@ fn convert(value: &Value, shape: &Shape, cells: Cells) -> Option<Value> {
         (Value::Int(_), Shape::Float, _) | (Value::String(_), Shape::Float, Cells::Text) => {
             to_float(value).ok().map(Value::Float)
         }
-        (Value::String(_), Shape::Int, Cells::Text) => to_int(value).ok().map(Value::Int),
+        // Many writers spell a whole number as 12.0.
+        (Value::Float(number), Shape::Int, _) if number.fract() == 0.0 => {
+            (number.abs() < EXACT_FLOATS).then_some(Value::Int(*number as i64))
+        }
+        (Value::String(text), Shape::Int, Cells::Text) => {
+            let digits = text.trim().strip_suffix(".0").unwrap_or(text);
+            digits.trim().parse().ok().map(Value::Int)
+        }
         (Value::String(_), Shape::Number, Cells::Text) => {
-            convert(value, &Shape::Int, cells).or_else(|| convert(value, &Shape::Float, cells))
+            (to_int(value).ok().map(Value::Int)).or_else(|| convert(value, &Shape::Float, cells))
         }
         (Value::String(text), Shape::Bool, Cells::Text) => {
             text.to_lowercase().parse().ok().map(Value::Bool)

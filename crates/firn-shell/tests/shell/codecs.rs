@@ -85,6 +85,17 @@ fn csv() {
 }
 
 #[test]
+fn a_whole_number_may_have_a_point_and_a_misfit_is_quoted() {
+    let double = |input: &str| format!("let rows = {input}; echo $[$rows[0][n] * 2]");
+    prints(&double(r#"from-csv << "n\n12.0""#), "24");
+    prints(&double(r#"from-json << '[{"n": 12.0}]'"#), "24");
+    fails(&double(r#"from-csv << "n\n1.000""#), 1, "1.000");
+    fails(&double(r#"from-csv << "n\n12 kg""#), 1, "[0][n] is '12 kg'");
+    fails(&double(r#"from-json << '[{"n": 12.5}]'"#), 1, "a Float");
+    fails(&double(r#"from-json << '[{"n": 1e17}]'"#), 1, "a Float");
+}
+
+#[test]
 fn csv_as_people_save_it() {
     let mut bench = Bench::new();
     for text in [
@@ -92,6 +103,7 @@ fn csv_as_people_save_it() {
         "a,b\r1,2\r",
         "\n,\na, b \n  \n1,2\n\n",
         "a,b,,\n1,\"2\",,\n",
+        "a,b\n,\n1,2\n,\n",
     ] {
         bench.write("f", text);
         bench.prints("to-json !{from-csv < f}", r#"[{"a":"1","b":"2"}]"#);
