@@ -122,7 +122,8 @@ impl Error {
         matches!(self.0.cause, Cause::Failure | Cause::Program)
     }
 
-    pub(crate) fn is_of_program(&self) -> bool {
+    /// Whether a program ran and failed.
+    pub fn is_of_program(&self) -> bool {
         matches!(self.0.cause, Cause::Program)
     }
 

@@ -107,7 +107,12 @@ impl<'a> Shell<'a> {
         }
         self.terminal.remember(text);
         let result = self.session.run_line(&Script::text("<prompt>", text));
-        self.settle(result)
+        let program_failed = (result.as_ref()).is_err_and(firn_shell::Error::is_of_program);
+        let flow = self.settle(result);
+        if program_failed {
+            screen::suggest_glob(text);
+        }
+        flow
     }
 
     /// Shows what came of a line.

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use firn_grant::internal::escaped;
+use firn_grant::internal::{escaped, word};
 use firn_shell::{Answer, Error};
 use rustyline::Prompt as _;
 use unicode_width::UnicodeWidthChar;
@@ -89,7 +89,23 @@ pub(super) fn show(answer: &Answer) {
 
 pub(super) fn complain(error: &Error) {
     start_row();
-    output::tell(error.render(output::messages_are_coloured()));
+    // A program has said what it had to, and the line that ran it is just above.
+    match error.is_of_program() {
+        true => output::error(error.message()),
+        false => output::tell(error.render(output::messages_are_coloured())),
+    }
+}
+
+/// Points out a word of a failed line that another shell would have expanded.
+pub(super) fn suggest_glob(line: &str) {
+    let is_plain = !line.contains(['\'', '"', '[']);
+    let pattern = line.split_whitespace().find(|it| it.contains('*'));
+    if let Some(pattern) = pattern.filter(|_| is_plain) {
+        output::tell(format_args!(
+            "  `*` is ordinary text; for the names that match, write ...!{{glob {}}}",
+            word(pattern)
+        ));
+    }
 }
 
 #[cfg(test)]

@@ -90,9 +90,14 @@ impl Machine<'_> {
     fn change_directory(&mut self, directory: Option<&Value>) -> Result<()> {
         self.world.context("use `cd`")?.require(Verb::Chdir)?;
         let directory = directory.cloned().map_or_else(|| self.home(), Ok)?;
-        self.world
-            .context("use `cd`")?
-            .move_to((*directory.as_word()?).as_ref())
+        let directory = directory.as_word()?;
+        let moved = (self.world.context("use `cd`")?).move_to((*directory).as_ref());
+        moved.map_err(|error| match &*directory {
+            "-" => {
+                error.with_help("to visit a directory and come back, write within [dir: D] { … }")
+            }
+            _ => error,
+        })
     }
 
     fn await_worker(&mut self, worker: &Worker) -> Result<Value> {

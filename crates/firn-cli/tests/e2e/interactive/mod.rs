@@ -44,6 +44,18 @@ fn a_line_that_fails_keeps_only_the_bindings_that_ran() {
 }
 
 #[test]
+fn a_failed_program_gets_one_line_and_habits_get_advice() {
+    let fixture = Fixture::new();
+    let mut shell = Terminal::open(&fixture, &[]);
+    assert_eq!(
+        shell.enter("sh -c 'exit 3' *"),
+        "firn: sh failed with status 3"
+    );
+    assert!(shell.enter("ls *.txt").ends_with("...!{glob '*.txt'}"));
+    assert!(shell.enter("cd -").contains("within [dir: D]"));
+}
+
+#[test]
 fn values_are_shown_as_text_and_output_is_not_overwritten() {
     let fixture = Fixture::new();
     let mut shell = Terminal::open(&fixture, &[]);
