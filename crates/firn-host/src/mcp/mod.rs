@@ -36,6 +36,8 @@ const LAST_WAIT: Duration = Duration::from_secs(10);
 pub fn serve(executor: Arc<dyn Executor>) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
+        // A sandbox's keeper takes the name of the thread that starts it.
+        .thread_name("firn")
         .thread_stack_size(STACK)
         .build()?;
     let server = Server {
