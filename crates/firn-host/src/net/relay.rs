@@ -135,11 +135,12 @@ mod splice {
     use std::sync::atomic::{AtomicUsize, Ordering};
 
     use rustix::io::retry_on_intr;
+    use rustix::net::sockopt::set_tcp_congestion;
     use rustix::pipe::{SpliceFlags, fcntl_setpipe_size, splice};
 
     /// Pipe buffers come out of a quota that all of a user's processes share.
-    static FREE_LANES: AtomicUsize = AtomicUsize::new(16);
-    const CAPACITY: usize = 512 * 1024;
+    static FREE_LANES: AtomicUsize = AtomicUsize::new(8);
+    const CAPACITY: usize = 1024 * 1024;
 
     pub(super) struct Lane(PipeReader, PipeWriter);
 
@@ -165,6 +166,8 @@ mod splice {
             from: &TcpStream,
             to: &TcpStream,
         ) -> io::Result<()> {
+            // That leg is always loopback, where a default such as BBR would only pace it.
+            let _ = set_tcp_congestion(relay.inner(), "reno");
             let flags = SpliceFlags::empty();
             loop {
                 let mut held =
