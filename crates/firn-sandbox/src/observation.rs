@@ -26,6 +26,8 @@ pub enum Attempt {
     Stat(PathBuf),
     /// Looked for a name that is not there, or that the sandbox hides.
     Miss(PathBuf),
+    /// Asked whether it may write there. If a mount said no, this is a `Write` instead.
+    MayWrite(PathBuf),
     /// Changed an object that was there.
     Write(PathBuf),
     /// Made a file by opening it.
@@ -33,6 +35,9 @@ pub enum Attempt {
     /// Made a name in another way, or put another object in its place.
     Make(PathBuf),
     Remove(PathBuf),
+    /// Renamed or linked an object from beneath this directory to another place beneath it. That
+    /// works only within one allowance.
+    Cross(PathBuf),
     Run(PathBuf),
     /// Ran a program that lies in the launch's private scratch.
     RunInScratch,

@@ -40,9 +40,15 @@ fn a_program_that_only_looks_is_explained_too() {
 #[test]
 fn a_look_is_a_refusal_only_where_it_fails() {
     for policy in ENFORCERS {
-        let outcome = Fixture::new().inside(policy, "test -e ../outside/secret");
-        let is_explained = outcome.stderr.contains("read secret");
-        assert_eq!(is_explained, outcome.status != Some(0), "{outcome}");
+        for script in [
+            "test -e ../outside/secret",
+            "realpath ../outside/secret",
+            "test -w ~/.gitconfig",
+        ] {
+            let outcome = Fixture::new().inside(policy, script);
+            let is_explained = outcome.stderr.contains("the policy refused");
+            assert_eq!(is_explained, outcome.status != Some(0), "{outcome}");
+        }
     }
 }
 

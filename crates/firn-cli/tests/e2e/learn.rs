@@ -102,6 +102,29 @@ fn an_unconfined_runs_temporary_files_move_to_the_scratch() {
 }
 
 #[test]
+fn links_moves_and_checks_work_the_second_time() {
+    let setup =
+        "rm -rf ./*; mkdir -p a/b c; touch a/b/f a/b/key c/f; ln -s a/b l; ln -s ../l/f c/k";
+    for script in [
+        "realpath c/f",
+        "readlink l",
+        "cat c/k",
+        "ls l && cat l/f",
+        "rm l/f",
+        "mkdir -p l/s/t",
+        "test -w c",
+        "ln c/f a/n",
+        r#"perl -e "rename q(c/f), q(a/n) or die""#,
+        "cp /bin/true built && ./built",
+        "mkdir new && cp /bin/true new && new/true",
+    ] {
+        let fixture = Fixture::new();
+        learn(&fixture, setup, &format!("sh -c '{script}'"), "");
+        refuses(&fixture, &["read a/b/key"]);
+    }
+}
+
+#[test]
 fn listening_keeps_the_profile_online() {
     // A UDP port that is taken for TCP, so that no other test has it.
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();

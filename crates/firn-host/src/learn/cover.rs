@@ -76,6 +76,8 @@ pub(super) struct Needs {
     /// Directories needed for themselves: listed, or given a temporary name. No grant covers a
     /// directory without its contents.
     pub(super) bare: Paths,
+    /// Names that need no grant, but that no exception may lie above.
+    pub(super) passed: Paths,
 }
 
 impl Needs {
@@ -122,8 +124,10 @@ impl Needs {
         })
     }
 
-    pub(super) fn reaches_into(&self, top: &Path) -> bool {
-        self.whole.reaches_into(top) || self.bare.reaches_into(top)
+    fn reaches_into(&self, top: &Path) -> bool {
+        [&self.whole, &self.bare, &self.passed]
+            .iter()
+            .any(|paths| paths.reaches_into(top))
     }
 
     /// What `tree` holds that was not needed, or `None` if that is more than `limit` entries.
@@ -136,11 +140,12 @@ impl Needs {
             }
             for entry in directory.read_dir().ok()?.flatten() {
                 let path = entry.path();
-                if self.reaches_into(&path) {
-                    pending.push(path);
-                // Excluding a link would exclude its target, and granting one grants nothing.
-                } else if !path.is_symlink() {
-                    gaps.push(path);
+                match self.reaches_into(&path) {
+                    // Excluding a link would exclude its target, and granting one grants nothing.
+                    _ if path.is_symlink() => {}
+                    true if path.is_dir() => pending.push(path),
+                    true => {}
+                    false => gaps.push(path),
                 }
                 if gaps.len() > limit {
                     return None;

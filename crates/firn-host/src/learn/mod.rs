@@ -2,6 +2,7 @@
 
 mod cover;
 mod draft;
+mod needs;
 mod programs;
 mod text;
 mod usage;

@@ -14,7 +14,7 @@ use crate::watch::Touch;
 const MOST_PATHS: usize = 200_000;
 const MOST_DESTINATIONS: usize = 50;
 
-/// Paths are real, but for those in `linked`.
+/// Paths are real, but for the last name of a link.
 #[derive(Debug, Default)]
 pub(super) struct Usage {
     /// Opened or listed.
@@ -26,12 +26,12 @@ pub(super) struct Usage {
     pub(super) created: Paths,
     /// Names that were created other than by opening them.
     pub(super) made: Paths,
-    /// The directories that names were removed from.
+    /// The directories that names were removed from or moved across, or that had to be writable.
     pub(super) pruned: Paths,
     /// The names that `rm` looked for in vain. It will find those that the command made later.
     pub(super) cleared: Paths,
-    /// Spellings that lead through a link, which must be there next time.
-    pub(super) linked: Paths,
+    /// The links that were followed, which must be there next time.
+    pub(super) links: Paths,
     /// Each program, with its spellings.
     pub(super) programs: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
     pub(super) ran_in_scratch: bool,
@@ -81,8 +81,12 @@ impl Usage {
 
     fn note_touch(&mut self, attempt: &Attempt, touch: Touch, ceiling: &Projection) {
         let Touch { spelled, real, .. } = touch;
-        if let Some(linked) = through_link(spelled, &real) {
-            keep(&mut self.linked, &linked);
+        match attempt {
+            _ if spelled == real => {}
+            Attempt::Make(_) | Attempt::Remove(_) => {
+                self.note_links(spelled.parent().unwrap_or(spelled))
+            }
+            _ => self.note_links(spelled),
         }
         match attempt {
             Attempt::Run(_) if real.is_file() => self.note_script(spelled, real, ceiling),
@@ -97,9 +101,32 @@ impl Usage {
             _ if self.made.covers(&real) => {}
             Attempt::Create(_) => keep(&mut self.created, &real),
             Attempt::Make(_) => keep(&mut self.made, &real),
-            Attempt::Write(_) | Attempt::Socket(_) => keep(&mut self.written, &real),
+            Attempt::MayWrite(_) | Attempt::Cross(_) if real.is_dir() => {
+                keep(&mut self.pruned, &real)
+            }
+            Attempt::Write(_) | Attempt::MayWrite(_) | Attempt::Socket(_) => {
+                keep(&mut self.written, &real)
+            }
             Attempt::Stat(_) => keep(&mut self.seen, &real),
             _ => keep(&mut self.read, &real),
+        }
+    }
+
+    fn note_links(&mut self, spelled: &Path) {
+        let mut real = PathBuf::new();
+        for component in spelled.components() {
+            match component {
+                Component::ParentDir => drop(real.pop()),
+                component => real.push(component),
+            }
+            let Ok(target) = real.read_link() else {
+                continue;
+            };
+            if self.links.len() < MOST_PATHS && !self.links.contains(&real) {
+                self.links.insert(real.clone());
+                self.note_links(&real.parent().unwrap_or(&real).join(target));
+            }
+            real = real.canonicalize().unwrap_or(real);
         }
     }
 
@@ -132,20 +159,4 @@ fn keep(paths: &mut Paths, path: &Path) {
     let mut spellable = path.ancestors().filter(|path| path.to_str().is_some());
     let kept = spellable.nth(usize::from(paths.len() >= MOST_PATHS));
     paths.insert(kept.unwrap_or(path).into());
-}
-
-/// `spelled` from its first link on, with the real path before that.
-fn through_link(spelled: &Path, real: &Path) -> Option<PathBuf> {
-    if spelled == real {
-        return None;
-    }
-    let (mut path, mut components) = (PathBuf::new(), spelled.components());
-    while !path.is_symlink() {
-        match components.next()? {
-            Component::ParentDir => drop(path.pop()),
-            component => path.push(component),
-        }
-    }
-    path.extend(components.take_while(|component| *component != Component::ParentDir));
-    Some(path)
 }

@@ -23,7 +23,9 @@ impl<'a> Touch<'a> {
             | Attempt::Stat(path)
             | Attempt::Miss(path) => (Access::Read, path, object(path)),
             Attempt::Run(path) => (Access::Run, path, object(path)),
-            Attempt::Socket(path) => (Access::Write, path, object(path)),
+            Attempt::Socket(path) | Attempt::MayWrite(path) | Attempt::Cross(path) => {
+                (Access::Write, path, object(path))
+            }
             Attempt::Write(path) | Attempt::Create(path) => {
                 (Access::Write, path, object(path).or_else(|| name(path)))
             }
@@ -53,7 +55,8 @@ impl<'a> Touch<'a> {
         let leads_to_place = || write_places().any(|place| within(real, place));
         let holds_database = || write_places().any(|p| p.parent() == Some(real) && p.is_file());
         let path = match attempt {
-            Attempt::Stat(_) => return None,
+            // The first two were not refused, and a program that cannot rename mostly copies.
+            Attempt::Stat(_) | Attempt::MayWrite(_) | Attempt::Cross(_) => return None,
             Attempt::Run(_) if !real.is_file() => return None,
             Attempt::Run(_) if self.is_permitted(projection) => {
                 let mut interpreters = interpreters_of(real).into_iter().filter_map(|p| object(&p));

@@ -51,7 +51,7 @@ impl Trail {
                 Attempt::Connect(_) => Request::Net,
                 // Programs probe for names all the time, and the scratch has no path to judge.
                 Attempt::Stat(_) | Attempt::Miss(_) | Attempt::RunInScratch => return,
-                Attempt::UsePort => return,
+                Attempt::MayWrite(_) | Attempt::Cross(_) | Attempt::UsePort => return,
             };
             if let Err(refusal) = stack.judge(request)
                 && locked(&seen).insert(refusal.request().to_string())

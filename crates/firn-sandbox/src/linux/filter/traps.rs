@@ -84,6 +84,7 @@ pub(in crate::linux) const LOOKING_CALLS: &[c_long] = &[
     libc::SYS_statx,
     libc::SYS_faccessat,
     libc::SYS_faccessat2,
+    libc::SYS_readlinkat,
     libc::SYS_chdir,
     libc::SYS_sendto,
     #[cfg(target_arch = "x86_64")]
@@ -92,6 +93,8 @@ pub(in crate::linux) const LOOKING_CALLS: &[c_long] = &[
     libc::SYS_lstat,
     #[cfg(target_arch = "x86_64")]
     libc::SYS_access,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_readlink,
 ];
 
 const SIGNAL_CALLS: &[c_long] = &[

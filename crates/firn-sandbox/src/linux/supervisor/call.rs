@@ -114,9 +114,11 @@ impl Call {
             libc::SYS_faccessat | libc::SYS_faccessat2 if asks_to_write(c) => {
                 Self::MayWrite(read.path(a, b)?)
             }
-            libc::SYS_newfstatat | libc::SYS_statx | libc::SYS_faccessat | libc::SYS_faccessat2 => {
-                Self::Stat(read.path(a, b)?)
-            }
+            libc::SYS_newfstatat
+            | libc::SYS_statx
+            | libc::SYS_faccessat
+            | libc::SYS_faccessat2
+            | libc::SYS_readlinkat => Self::Stat(read.path(a, b)?),
             libc::SYS_chdir => Self::Stat(read.plain(a)?),
             libc::SYS_execve => Self::Run(read.followed(a)?),
             libc::SYS_execveat => Self::Run(read.target(a, b, e)?),
@@ -197,7 +199,9 @@ impl Call {
                 Self::Change(read.followed(a)?, times([accessed, 0, modified, 0]))
             }
             libc::SYS_access if asks_to_write(b) => Self::MayWrite(read.plain(a)?),
-            libc::SYS_stat | libc::SYS_lstat | libc::SYS_access => Self::Stat(read.plain(a)?),
+            libc::SYS_stat | libc::SYS_lstat | libc::SYS_access | libc::SYS_readlink => {
+                Self::Stat(read.plain(a)?)
+            }
             _ => return Err(Errno::NOSYS),
         })
     }

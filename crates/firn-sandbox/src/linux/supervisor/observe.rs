@@ -3,7 +3,8 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::OFlags;
+use rustix::fs::{Access, OFlags, access};
+use rustix::io::Errno;
 
 use super::Case;
 use super::address::{Address, Destination};
@@ -36,8 +37,10 @@ impl Case<'_> {
                     path,
                     |path| if exists(path) { Use::Stat } else { Use::Make },
                 );
-                if let New::HardLink(Target::Path { path, .. }) = new {
-                    self.saw(path, |_| Use::Read);
+                if let New::HardLink(Target::Path { path: source, .. }) = new {
+                    self.saw(source, |_| Use::Read);
+                    self.saw(source, |_| Use::MayWrite);
+                    self.observe_crossing(source, path);
                 }
             }
             Call::Name(NameChange::Remove(path, _)) => {
@@ -49,9 +52,17 @@ impl Case<'_> {
             Call::Name(NameChange::Rename { from, to, .. }) => {
                 self.saw(from, |_| Use::Remove);
                 self.saw(to, |_| Use::Make);
+                self.observe_crossing(from, to);
             }
             Call::Change(Target::Path { path, .. }, _) => self.saw(path, |_| Use::Write),
-            Call::Stat(path) | Call::MayWrite(path) => self.saw(path, look),
+            Call::Stat(path) => self.saw(path, look),
+            Call::MayWrite(path) => {
+                self.saw(path, look);
+                self.saw(path, |absolute| match access(absolute, Access::WRITE_OK) {
+                    Err(Errno::ROFS) if !self.would_take_new_place(path) => Use::Write,
+                    _ => Use::MayWrite,
+                });
+            }
             Call::Run(Target::Path { path, .. }) => self.saw(path, |_| Use::Run),
             Call::Socket(SocketCall::Make { family, .. }) if self.refuses_family(*family) => {
                 self.report(Subject::Address(SocketAddr::from((
@@ -98,14 +109,28 @@ impl Case<'_> {
         }
     }
 
-    fn saw(&self, Spelled { base, text }: &Spelled, usage: impl FnOnce(&Path) -> Use) {
-        let path: PathBuf = match Path::new(text) {
-            _ if text.is_empty() => return,
-            absolute if absolute.is_absolute() => absolute.components().collect(),
-            relative => match self.caller.path_of(*base) {
-                Ok(base) if base.is_absolute() => base.join(relative).components().collect(),
-                _ => return,
-            },
+    fn observe_crossing(&self, from: &Spelled, to: &Spelled) {
+        let directory = |name| self.absolute(name)?.parent()?.canonicalize().ok();
+        if let Some((from, to)) = directory(from).zip(directory(to))
+            && let Some(shared) = from.ancestors().find(|above| to.starts_with(above))
+            && from != to
+        {
+            self.report(Subject::Path(Use::Cross, shared.into()));
+        }
+    }
+
+    fn absolute(&self, Spelled { base, text }: &Spelled) -> Option<PathBuf> {
+        let path = match Path::new(text) {
+            _ if text.is_empty() => return None,
+            absolute if absolute.is_absolute() => absolute.to_owned(),
+            relative => self.caller.path_of(*base).ok()?.join(relative),
+        };
+        path.is_absolute().then(|| path.components().collect())
+    }
+
+    fn saw(&self, path: &Spelled, usage: impl FnOnce(&Path) -> Use) {
+        let Some(path) = self.absolute(path) else {
+            return;
         };
         if FURNITURE
             .iter()
