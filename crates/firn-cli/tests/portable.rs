@@ -70,6 +70,28 @@ fn a_file_that_is_granted_by_itself_comes_and_goes() {
 }
 
 #[test]
+fn a_builds_output_directory_comes_and_goes() {
+    let script =
+        "for n in 1 2; do rm -r dist && mkdir -p dist/deep && echo $n >dist/deep/file; done
+        ! rmdir dist 2>/dev/null && cat dist/deep/file && rm -r dist/deep
+        ! rmdir dist/. 2>/dev/null && test -d dist";
+    for read in ["", "`cwd ."] {
+        let fixture = Fixture::new();
+        fixture.write("dist/old", "");
+        let base = fixture.profile(
+            "build",
+            &format!("[fs: [read: [{read}], write: [`cwd dist]]]"),
+        );
+        fixture
+            .inside(&["--base", &base], script)
+            .succeeds()
+            .prints("2\n")
+            .is_quiet();
+        assert!(!fixture.exists("dist/old"));
+    }
+}
+
+#[test]
 fn an_exclusion_beats_the_allowance_around_it() {
     let fixture = Fixture::new();
     fixture.write("config/key", SECRET);

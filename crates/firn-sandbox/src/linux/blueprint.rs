@@ -1,7 +1,7 @@
 //! Everything that decides what sandbox is built.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use firn_grant::internal::{Network, Projection};
@@ -28,6 +28,8 @@ pub(super) struct Blueprint {
     pub(super) exposed_stream: bool,
     /// The terminal that the standard streams are on.
     pub(super) console: Option<PathBuf>,
+    /// The first command's working directory.
+    pub(super) directory: PathBuf,
     pub(super) ports: Ports,
 }
 
@@ -90,6 +92,11 @@ impl Blueprint {
                 .iter()
                 .any(|stream| streams::is_exposed(*stream, &projection)),
             console: streams.into_iter().find_map(streams::terminal_path),
+            directory: command
+                .directory
+                .clone()
+                .or_else(|| std::env::current_dir().ok())
+                .unwrap_or_default(),
             ports,
             projection,
         })
@@ -107,6 +114,14 @@ impl Blueprint {
             enforcer: Enforcer::Supervised,
             ..self.clone()
         }
+    }
+
+    /// Such a place is most often a build's output, which the build removes and makes again.
+    pub(super) fn is_beneath_directory(&self, place: &Path) -> bool {
+        self.directory.is_absolute()
+            && place
+                .parent()
+                .is_some_and(|parent| parent.starts_with(&self.directory))
     }
 
     pub(super) fn has_namespaces(&self) -> bool {

@@ -164,7 +164,7 @@ impl Layout {
                 // No rule can be added later, but one on the scratch above it will do.
                 _ if mount.is_absent() => !self.inherits_from_scratch(path),
                 // The kernel would not remove it, and a rule would not pass to its successor.
-                _ => path.is_file(),
+                _ => blueprint.is_beneath_directory(path) || path.is_file(),
             };
             if needed || !blueprint.abi.reparents() {
                 supervised.push(path.into());

@@ -7,7 +7,10 @@
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, FileType, Mode, chmodat, fstat, mkdirat, mknodat, symlinkat, unlinkat};
+use rustix::fs::{
+    AtFlags, Dir, FileType, Mode, OFlags, chmodat, fstat, mkdirat, mknodat, openat, symlinkat,
+    unlinkat,
+};
 use rustix::io::{Errno, Result as SysResult};
 use rustix::mount::{MountAttrFlags, MountPropagationFlags, mount_change};
 use rustix::process::geteuid;
@@ -166,15 +169,21 @@ impl Tree {
         Ok(())
     }
 
-    pub(super) fn remove_file(&self, layout: &Layout, place: &Path) -> SysResult<()> {
+    pub(super) fn remove(&self, layout: &Layout, place: &Path, flags: AtFlags) -> SysResult<()> {
         let (parent, name) = place.parent().zip(place.file_name()).ok_or(Errno::BUSY)?;
         let shown = pin_under(&self.root, place)?;
-        if kind_of(&shown)? != FileType::RegularFile {
-            return Err(Errno::BUSY);
+        // The mount goes first, so whatever would keep the object there is found out before that.
+        match (kind_of(&shown)?, flags.contains(AtFlags::REMOVEDIR)) {
+            (FileType::RegularFile, false) => {}
+            (FileType::Directory, false) => return Err(Errno::ISDIR),
+            (FileType::Directory, true) if !is_empty(&shown)? => return Err(Errno::NOTEMPTY),
+            (FileType::Directory, true) if layout.beneath(place).nth(1).is_none() => {}
+            (FileType::Directory, true) | (_, false) => return Err(Errno::BUSY),
+            (_, true) => return Err(Errno::NOTDIR),
         }
         mounts::detach(shown)?;
         layout.enclosing(place).1.set_absent(true);
-        let remove_from = |tree| unlinkat(pin_under(tree, parent)?, name, AtFlags::empty());
+        let remove_from = |tree| unlinkat(pin_under(tree, parent)?, name, flags);
         if layout.source_at(parent).is_staged() {
             remove_from(&self.skeleton)?;
         }
@@ -220,6 +229,12 @@ const DIRECTORY_MODE: Mode = Mode::from_raw_mode(0o755);
 fn new_directory(parent: impl AsFd, name: &Path) -> SysResult<OwnedFd> {
     unless_present(mkdirat(&parent, name, DIRECTORY_MODE))?;
     pin_at(parent, name)
+}
+
+fn is_empty(directory: &OwnedFd) -> SysResult<bool> {
+    let listed = openat(directory, c".", OFlags::CLOEXEC, Mode::empty())?;
+    let mut names = Dir::new(listed)?.flatten();
+    Ok(names.all(|entry| [c".", c".."].contains(&entry.file_name())))
 }
 
 fn unless_present(made: SysResult<()>) -> SysResult<()> {

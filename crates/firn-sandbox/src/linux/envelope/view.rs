@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use firn_grant::internal::Projection;
+use rustix::fs::AtFlags;
 use rustix::io::Errno;
 
 use super::layout::{Layout, Mount, Source};
@@ -86,9 +87,9 @@ impl View {
         self.masks.apply(self.root(), &self.layout, projection)
     }
 
-    /// Takes a file's mount out of the view, and the file off the host.
-    pub(in crate::linux) fn remove_file(&self, place: &Path) -> Result<(), Errno> {
-        self.tree.remove_file(&self.layout, place)
+    /// Takes a place's mount out of the view, and the place off the host.
+    pub(in crate::linux) fn remove(&self, place: &Path, flags: AtFlags) -> Result<(), Errno> {
+        self.tree.remove(&self.layout, place, flags)
     }
 
     /// Whether a new envelope would show the same objects.

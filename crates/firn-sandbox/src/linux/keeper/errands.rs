@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 
 use rustix::event::{EventfdFlags, eventfd};
-use rustix::fs::{FileType, Mode, mkdirat, mknodat};
+use rustix::fs::{AtFlags, FileType, Mode, mkdirat, mknodat};
 use rustix::io::{Errno, Result as SysResult};
 
 use super::Site;
@@ -21,7 +21,7 @@ pub(in crate::linux) struct NewPlace {
 
 enum Task {
     Make(NewPlace),
-    RemoveFile(PathBuf),
+    Remove(PathBuf, AtFlags),
 }
 
 type Errand = (Task, mpsc::Sender<SysResult<()>>);
@@ -59,8 +59,8 @@ impl Errands {
     }
 
     /// Returns once the place is gone from both.
-    pub(in crate::linux) fn remove_file(&self, place: PathBuf) -> SysResult<()> {
-        self.ask(Task::RemoveFile(place))
+    pub(in crate::linux) fn remove(&self, place: PathBuf, flags: AtFlags) -> SysResult<()> {
+        self.ask(Task::Remove(place, flags))
     }
 
     fn ask(&self, task: Task) -> SysResult<()> {
@@ -77,8 +77,8 @@ impl Inbox {
         for (task, reply) in self.queue.try_iter() {
             let outcome = match (task, &site.view) {
                 (Task::Make(place), _) => make_on_host(&place),
-                (Task::RemoveFile(place), Some(view)) => view.remove_file(&place),
-                (Task::RemoveFile(_), None) => Err(Errno::INVAL),
+                (Task::Remove(place, flags), Some(view)) => view.remove(&place, flags),
+                (Task::Remove(..), None) => Err(Errno::INVAL),
             };
             site.reconcile()?;
             let _ = reply.send(outcome);

@@ -1,6 +1,7 @@
 //! Making, removing and moving names for a caller.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::sync::PoisonError;
 
 use firn_grant::internal::Access;
@@ -167,10 +168,16 @@ impl Case<'_> {
         if !self.may_change(named) || (self.bounds.pins(&named.path) && is_link()) {
             return named.stat().and(Err(Errno::ACCESS));
         }
-        let layout = self.bounds.layout().filter(|_| flags.is_empty());
+        // The kernel refuses to remove `.` and `..`, wherever they lead.
+        let is_own_name = Path::new(&named.name).file_name().is_some();
+        let layout = self.bounds.layout().filter(|_| is_own_name);
         if layout.is_some_and(|layout| layout.is_write_place(&named.path)) {
+            // Paths cannot be judged on a mount that has been taken off.
+            if self.bounds.projection().pins(&named.path) {
+                return Err(Errno::BUSY);
+            }
             let errands = &self.supervisor.setting.errands;
-            return self.perform(|| errands.remove_file(named.path.clone()));
+            return self.perform(|| errands.remove(named.path.clone(), flags));
         }
         self.perform(|| unlinkat(&named.parent, &named.name, flags))
     }
