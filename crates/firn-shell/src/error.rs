@@ -211,6 +211,10 @@ impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::interrupted(Signal::PIPE),
+            // Reads and writes wait instead, so this comes from starting a thread.
+            io::ErrorKind::WouldBlock => Self::new("the system allows no more threads").with_help(
+                "each stage and worker takes one; use `par`, or raise `ulimit -u` or `ulimit -v`",
+            ),
             _ => Self::new(error.to_string()),
         }
     }
