@@ -19,6 +19,7 @@ use crate::{locked, new_thread};
 /// A pipe that polls as writable takes this much without blocking.
 const SURE_WRITE: usize = rustix::pipe::PIPE_BUF;
 const READ_SIZE: usize = 64 << 10;
+const LOOK_AHEAD: usize = 4 << 10;
 
 /// Standard input, output and error.
 #[derive(Clone)]
@@ -129,11 +130,18 @@ impl Input {
     /// Reads no further than the line's end, so that the next command gets the rest.
     pub(crate) fn read_line(&self, cancel: &Cancel) -> Result<Vec<u8>> {
         let buffer = Buffer::new(None);
-        let mut byte = [0];
-        while byte != *b"\n" && self.read(&mut byte, cancel)? == 1 {
-            buffer.push(&byte, None)?;
+        let mut chunk = [0; LOOK_AHEAD];
+        loop {
+            cancel.wait_for(self.0.as_fd(), PollFlags::IN)?;
+            let seen = peek(self.0.as_fd(), &mut chunk).unwrap_or(0);
+            let line_end = chunk[..seen].iter().position(|&byte| byte == b'\n');
+            let wanted = line_end.map_or(seen.max(1), |at| at + 1);
+            let count = self.read(&mut chunk[..wanted], cancel)?;
+            buffer.push(&chunk[..count], None)?;
+            if count == 0 || chunk[..count].contains(&b'\n') {
+                return Ok(buffer.take());
+            }
         }
-        Ok(buffer.take())
     }
 
     fn read(&self, into: &mut [u8], cancel: &Cancel) -> Result<usize> {
@@ -148,6 +156,21 @@ impl Input {
                 }
             }
         }
+    }
+}
+
+/// Copies what a read would give, and leaves it unread. Not every kind of file allows that.
+fn peek(fd: BorrowedFd<'_>, into: &mut [u8]) -> io::Result<usize> {
+    match rustix::fs::tell(fd) {
+        Ok(offset) => Ok(rustix::io::pread(fd, into, offset)?),
+        #[cfg(target_os = "linux")]
+        Err(Errno::SPIPE) => {
+            let (copy, writer) = io::pipe()?;
+            let flags = rustix::pipe::SpliceFlags::NONBLOCK;
+            let count = rustix::pipe::tee(fd, writer, into.len(), flags)?;
+            Ok(rustix::io::read(copy, &mut into[..count])?)
+        }
+        Err(error) => Err(error.into()),
     }
 }
 

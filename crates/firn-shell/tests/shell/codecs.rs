@@ -74,6 +74,16 @@ fn lines() {
 }
 
 #[test]
+fn from_line_leaves_the_rest_of_a_file_or_pipe() {
+    let mut bench = Bench::new();
+    bench.write("f", format!("{}\n\nb\r\nrest", "a".repeat(10_000)));
+    let body = "{ for [1, 2, 3] { |_| echo !{length !{from-line}} }; cat }";
+    for code in [format!("{body} < f"), format!("cat f | {body}")] {
+        bench.prints(&code, "10000\n0\n1\nrest");
+    }
+}
+
+#[test]
 fn csv() {
     let mut bench = Bench::new();
     bench.write("f", "\u{feff}name,count\r\n\"a, \"\"b\"\"\",2\r\nc,3\r\n");

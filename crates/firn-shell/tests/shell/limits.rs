@@ -59,6 +59,10 @@ fn lists_are_built_and_walked_in_linear_time() {
 fn sizes_are_bounded() {
     fails("let x = cat /dev/zero", 1, "256 MiB");
     fails("from-string < /dev/zero", 1, "256 MiB");
+    fails("from-line < /dev/zero", 1, "256 MiB");
+    if cfg!(target_os = "linux") {
+        fails("cat /dev/zero | from-line", 1, "256 MiB");
+    }
     fails("range 0 9000000000000000000", 1, "256 MiB");
     fails("let grow = { |s| grow \"$s$s\" }; grow a", 1, "256 MiB");
 }
