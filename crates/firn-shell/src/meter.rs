@@ -110,13 +110,18 @@ impl<'m> Tally<'m> {
     }
 
     pub(crate) fn add(&mut self, values: usize) -> Result<()> {
+        self.require_room(values)?;
         self.values += values;
-        if self.values > DECODED_VALUES {
+        self.meter.charge(values)
+    }
+
+    pub(crate) fn require_room(&self, values: usize) -> Result<()> {
+        if self.values + values > DECODED_VALUES {
             return Err(
                 Error::new("the input passed the limit of 10 million values")
                     .with_help("select what you need first, with a program such as `jq` or `cut`"),
             );
         }
-        self.meter.charge(values)
+        Ok(())
     }
 }

@@ -26,7 +26,7 @@ impl Machine<'_> {
         let meter = &mut self.meter;
         let (value, cells) = match builtin {
             B::FromString => return Ok(text.into()),
-            B::FromLines => return pieces(unmarked.lines(), meter),
+            B::FromLines => return pieces(unmarked.lines(), 1, meter),
             B::FromJson => (json::read(unmarked, Tally::new(meter))?, Cells::Typed),
             B::FromJsonl => (json::read_each(unmarked, Tally::new(meter))?, Cells::Typed),
             B::FromCsv => (csv::read(unmarked, Tally::new(meter))?, Cells::Text),

@@ -12,6 +12,8 @@ use crate::value::{Text, Value};
 const END: &str = "\n.";
 
 pub(super) fn read(text: &str, mut tally: Tally<'_>) -> Result<Value> {
+    // The reader holds a whole row before it can be counted.
+    tally.require_room(text.bytes().filter(|&byte| byte == b',').count())?;
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)

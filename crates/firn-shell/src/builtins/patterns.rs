@@ -13,37 +13,58 @@ use crate::error::{Error, Result};
 use crate::meter::Meter;
 use crate::value::Value;
 
-/// The size of a compiled expression bounds the time that each character takes.
-const COMPILED_BYTES: usize = 256 << 10;
-const STEPS_PER_CHARACTER: usize = 16;
+/// The size of a compiled expression bounds the time that each character takes. The library
+/// does not tell it, so an expression is tried in each of these.
+const COMPILED_BYTES: [usize; 3] = [4 << 10, 32 << 10, 256 << 10];
+const COMPILED_BYTES_PER_STEP: usize = 256;
+/// Finding one match of many may look at the whole text again, but seldom does.
+const DISCOUNT_PER_MATCH: usize = 16;
 const KEPT: usize = 16;
+
+struct Expression {
+    regex: Regex,
+    steps_per_byte: usize,
+}
 
 thread_local! {
     /// A loop uses the same few expressions again and again.
-    static RECENT: RefCell<Vec<Rc<Regex>>> = const { RefCell::new(Vec::new()) };
+    static RECENT: RefCell<Vec<Rc<Expression>>> = const { RefCell::new(Vec::new()) };
 }
 
 pub(super) fn call(builtin: B, args: &[Value], meter: &mut Meter) -> Result<Value> {
     let args = args.iter().map(Value::as_str).collect::<Result<Vec<_>>>()?;
-    meter.charge(args.iter().map(|arg| arg.len() * STEPS_PER_CHARACTER).sum())?;
-    match (builtin, &args[..]) {
-        (B::ReMatch, [pattern, text]) => Ok(compiled(pattern)?.is_match(text).into()),
-        (B::ReSplit, [pattern, text]) => pieces(compiled(pattern)?.split(text), meter),
-        (B::ReReplace, [pattern, template, text]) => {
-            replace(&*compiled(pattern)?, template, text, meter)
-        }
+    let [pattern, ref template @ .., text] = args[..] else {
+        misdirected(builtin)
+    };
+    let expression = compiled(pattern)?;
+    let bytes: usize = args.iter().map(|arg| arg.len()).sum();
+    let steps = bytes.saturating_mul(expression.steps_per_byte);
+    meter.charge(steps)?;
+    let (regex, steps_per_match) = (&expression.regex, steps / DISCOUNT_PER_MATCH);
+    match (builtin, template) {
+        (B::ReMatch, []) => Ok(regex.is_match(text).into()),
+        (B::ReSplit, []) => pieces(regex.split(text), steps_per_match, meter),
+        (B::ReReplace, [template]) => replace(regex, template, text, steps_per_match, meter),
         _ => misdirected(builtin),
     }
 }
 
-fn compiled(pattern: &str) -> Result<Rc<Regex>> {
+fn compiled(pattern: &str) -> Result<Rc<Expression>> {
     RECENT.with_borrow_mut(|recent| {
-        if let Some(regex) = recent.iter().find(|regex| regex.as_str() == pattern) {
-            return Ok(regex.clone());
+        if let Some(known) = recent.iter().find(|it| it.regex.as_str() == pattern) {
+            return Ok(known.clone());
         }
-        let regex = RegexBuilder::new(pattern)
-            .size_limit(COMPILED_BYTES)
-            .build()
+        let within = |bytes: usize| {
+            let regex = RegexBuilder::new(pattern).size_limit(bytes).build();
+            regex.map(|regex| Expression {
+                regex,
+                steps_per_byte: bytes / COMPILED_BYTES_PER_STEP,
+            })
+        };
+        let [small, medium, large] = COMPILED_BYTES;
+        let expression = within(small)
+            .or_else(|_| within(medium))
+            .or_else(|_| within(large))
             .map_err(|error| {
                 Error::new(format!(
                     "{} is not a regular expression: {error}",
@@ -51,12 +72,18 @@ fn compiled(pattern: &str) -> Result<Rc<Regex>> {
                 ))
             })?;
         recent.truncate(KEPT - 1);
-        recent.insert(0, Rc::new(regex));
+        recent.insert(0, Rc::new(expression));
         Ok(recent[0].clone())
     })
 }
 
-fn replace(regex: &Regex, template: &str, text: &str, meter: &mut Meter) -> Result<Value> {
+fn replace(
+    regex: &Regex,
+    template: &str,
+    text: &str,
+    steps_per_match: usize,
+    meter: &mut Meter,
+) -> Result<Value> {
     require_groups(regex, template)?;
     let references = template.matches('$').count();
     let (mut result, mut copied) = (String::new(), 0);
@@ -64,6 +91,7 @@ fn replace(regex: &Regex, template: &str, text: &str, meter: &mut Meter) -> Resu
         let Some(whole) = captures.get(0) else {
             continue;
         };
+        meter.charge(steps_per_match)?;
         meter.charge_growth(result.len(), template.len() + references * whole.len())?;
         result.push_str(&text[copied..whole.start()]);
         captures.expand(template, &mut result);
@@ -79,7 +107,7 @@ fn require_groups(regex: &Regex, template: &str) -> Result<()> {
         Err(_) => regex.capture_names().any(|name| name == Some(group)),
     };
     let reference = compiled(r"\$(?:\$|\{([^}]*)\}|(\w+))")?;
-    let mut groups = (reference.captures_iter(template))
+    let mut groups = (reference.regex.captures_iter(template))
         .filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str()));
     match groups.find(|group| !exists(group)) {
         Some(group) => Err(Error::new(format!(

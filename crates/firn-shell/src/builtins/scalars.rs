@@ -20,8 +20,8 @@ pub(super) fn call(builtin: B, args: &[Value], meter: &mut Meter) -> Result<Valu
         (B::Float, [value]) => Value::Float(to_float(value)?),
         (B::Upper, [text]) => text.as_str()?.to_uppercase().into(),
         (B::Lower, [text]) => text.as_str()?.to_lowercase().into(),
-        (B::Lines, [text]) => pieces(text.as_str()?.lines(), meter)?,
-        (B::Words, [text]) => pieces(text.as_str()?.split_whitespace(), meter)?,
+        (B::Lines, [text]) => pieces(text.as_str()?.lines(), 1, meter)?,
+        (B::Words, [text]) => pieces(text.as_str()?.split_whitespace(), 1, meter)?,
         (B::Intercalate, [separator, items]) => {
             join(separator.as_str()?, items.as_list()?, meter)?.into()
         }
@@ -42,10 +42,12 @@ pub(super) fn call(builtin: B, args: &[Value], meter: &mut Meter) -> Result<Valu
 /// A list of Strings, within the limit on a value's size.
 pub(super) fn pieces<'t>(
     pieces: impl Iterator<Item = &'t str>,
+    steps_each: usize,
     meter: &mut Meter,
 ) -> Result<Value> {
     let mut list = Vec::new();
     for piece in pieces {
+        meter.charge(steps_each)?;
         meter.charge_growth(size_of_val(&*list), size_of::<Value>())?;
         list.push(piece.into());
     }

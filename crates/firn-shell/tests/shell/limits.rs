@@ -85,6 +85,6 @@ fn decoding_stops_at_ten_million_values() {
     let mut bench = Bench::new();
     bench.write("json", format!("[{}0]", "0,".repeat(10_000_000)));
     bench.fails("from-json < json", 1, "10 million values");
-    bench.write("csv", ",".repeat(10_000_000) + "a");
+    bench.write("csv", ",".repeat(10_000_001) + "a");
     bench.fails("from-csv < csv", 1, "10 million values");
 }

@@ -106,6 +106,8 @@ fn a_profile_is_bounded_in_time_and_memory() {
         "let grow = { |s| grow \"$s$s\" }; grow a",
         "let grow = { |xs| grow [...$xs, ...$xs] }; grow [1]",
         "range 0 100000000",
+        "re-match '(a{1,30}){1,60}b' !{intercalate a !{range 0 10000}}",
+        "re-split '.*x|a' !{intercalate a !{range 0 10000}}",
     ] {
         refused(
             load(&bench, &format!("{work}\nreturn ()")),
