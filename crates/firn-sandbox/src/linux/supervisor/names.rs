@@ -5,9 +5,7 @@ use std::path::Path;
 use std::sync::PoisonError;
 
 use firn_grant::internal::Access;
-use rustix::fs::{
-    AtFlags, CWD, FileType, Mode, RenameFlags, ResolveFlags, linkat, mkdirat, symlinkat, unlinkat,
-};
+use rustix::fs::{AtFlags, CWD, FileType, Mode, RenameFlags, linkat, mkdirat, symlinkat, unlinkat};
 use rustix::io::{Errno, Result};
 
 use super::Case;
@@ -56,7 +54,7 @@ impl Case<'_> {
     /// Whether an absent place to write would be made in this directory. It is mounted read-only,
     /// and pip, for one, asks before it makes its cache.
     pub(super) fn would_take_new_place(&self, directory: &Spelled) -> bool {
-        let found = self.look_up(directory, true, ResolveFlags::empty());
+        let found = self.look_up(directory, true);
         let (Some(layout), Ok(Found::Named(named))) = (self.bounds.layout(), found) else {
             return false;
         };

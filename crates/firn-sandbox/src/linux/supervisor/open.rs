@@ -53,7 +53,7 @@ impl Open {
         self.flags.contains(OFlags::CREATE | OFlags::EXCL)
     }
 
-    fn follows(&self) -> bool {
+    pub(super) fn follows(&self) -> bool {
         !self.flags.contains(OFlags::NOFOLLOW) && !self.is_exclusive()
     }
 }
@@ -69,7 +69,7 @@ impl Case<'_> {
             return Err(Errno::NOSYS);
         }
         for _ in 0..ATTEMPTS {
-            let found = match self.look_up(&open.path, open.follows(), open.resolve) {
+            let found = match self.look_up_to_open(open) {
                 Ok(found) => found,
                 Err(errno) => return self.unresolved(errno),
             };
@@ -110,11 +110,9 @@ impl Case<'_> {
             Found::Named(named) if self.is_terminal_alias(&named.path) => {
                 self.hand_over(open, || self.open_terminal_alias(open, named))
             }
-            Found::Named(named) if open.creates() && !self.permits(Access::Write, found) => self
-                .open_existing(
-                    open,
-                    found.pin().map_err(|errno| missing(open, named, errno))?,
-                ),
+            Found::Named(_) if open.creates() && !self.permits(Access::Write, found) => {
+                self.open_existing(open, found.pin().map_err(|errno| missing(open, errno))?)
+            }
             Found::Named(named) => {
                 let mode = self.masked(
                     open.mode,
@@ -139,10 +137,7 @@ impl Case<'_> {
 
     /// A standard stream, or a terminal made inside, can be opened again wherever it lies.
     fn open_refused(&self, open: &Open, found: &Found) -> Result<Reply> {
-        let object = match (found.pin(), found) {
-            (Err(errno), Found::Named(named)) => return Err(missing(open, named, errno)),
-            (object, _) => object?,
-        };
+        let object = found.pin().map_err(|errno| missing(open, errno))?;
         let identity = Identity::of_fd(&object)?;
         let streams = || {
             self.supervisor
@@ -224,11 +219,8 @@ pub(super) fn own(flags: OFlags) -> OFlags {
 }
 
 /// The error for a name that may not be made, and that could not be found.
-fn missing(open: &Open, named: &Named, errno: Errno) -> Errno {
+fn missing(open: &Open, errno: Errno) -> Errno {
     match errno {
-        Errno::NOENT if open.creates() && named.name.as_encoded_bytes().ends_with(b"/") => {
-            Errno::ISDIR
-        }
         Errno::NOENT if open.creates() => Errno::ACCESS,
         other => other,
     }

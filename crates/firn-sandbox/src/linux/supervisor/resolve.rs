@@ -14,6 +14,7 @@ use rustix::io::{Errno, Result};
 
 use super::Case;
 use super::call::{Spelled, Target};
+use super::open::Open;
 use super::system_files::process_at;
 use crate::linux::paths::{Identity, pin, read_link};
 
@@ -42,6 +43,10 @@ pub(super) enum Found {
 }
 
 impl Named {
+    pub(super) fn has_slash(&self) -> bool {
+        self.name.as_bytes().ends_with(b"/")
+    }
+
     /// What has the name now, without following it.
     pub(super) fn stat(&self) -> Result<Stat> {
         statat(
@@ -92,7 +97,7 @@ impl Case<'_> {
 
     pub(super) fn find(&self, target: &Target) -> Result<Found> {
         match target {
-            Target::Path { path, follow } => self.look_up(path, *follow, ResolveFlags::empty()),
+            Target::Path { path, follow } => self.look_up(path, *follow),
             Target::OpenFile(descriptor) if !self.caller.has_open(*descriptor) => Err(Errno::BADF),
             Target::Descriptor(descriptor) | Target::OpenFile(descriptor) => {
                 self.object(self.caller.object(*descriptor)?)
@@ -100,13 +105,21 @@ impl Case<'_> {
         }
     }
 
-    pub(super) fn look_up(
-        &self,
-        spelled: &Spelled,
-        follow: bool,
-        rules: ResolveFlags,
-    ) -> Result<Found> {
+    pub(super) fn look_up(&self, spelled: &Spelled, follow: bool) -> Result<Found> {
+        let rules = ResolveFlags::empty();
         Walk::new(self, rules).find(self.base(spelled, rules)?, spelled.text.as_bytes(), follow)
+    }
+
+    pub(super) fn look_up_to_open(&self, open: &Open) -> Result<Found> {
+        let mut walk = Walk {
+            creates: open.creates(),
+            ..Walk::new(self, open.resolve)
+        };
+        walk.find(
+            self.base(&open.path, open.resolve)?,
+            open.path.text.as_bytes(),
+            open.follows(),
+        )
     }
 
     fn base(
@@ -153,6 +166,8 @@ struct Walk<'a> {
     case: &'a Case<'a>,
     /// What an `openat2` asked for.
     rules: ResolveFlags,
+    /// Whether the last name may become a file.
+    creates: bool,
     links: u32,
 }
 
@@ -167,6 +182,7 @@ impl<'a> Walk<'a> {
         Self {
             case,
             rules,
+            creates: false,
             links: 0,
         }
     }
@@ -181,6 +197,10 @@ impl<'a> Walk<'a> {
             .map(|base| rustix::io::fcntl_dupfd_cloexec(base, 0))
             .transpose()?;
         let named = self.named(base, directory, name)?;
+        if self.creates && named.has_slash() {
+            // The kernel says so before it looks at the name.
+            return statat(&named.parent, c".", AtFlags::empty()).and(Err(Errno::ISDIR));
+        }
         let (bare, slash) = name.split_at(without_slashes(name).len());
         let link = (follow || !slash.is_empty())
             .then(|| read_link(&named.parent, OsStr::from_bytes(bare).as_ref()));

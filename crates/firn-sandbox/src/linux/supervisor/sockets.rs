@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::sync::{Arc, PoisonError};
 
 use firn_grant::internal::{Access, Network};
-use rustix::fs::{ResolveFlags, fchmod, fstat};
+use rustix::fs::{fchmod, fstat};
 use rustix::io::{Errno, Result};
 use rustix::net::{AddressFamily, Protocol, SocketFlags, SocketType, sockopt};
 use rustix::process::fchdir;
@@ -194,7 +194,7 @@ impl Case<'_> {
         self.perform(|| match (named.literal, spelling.is_absolute()) {
             (true, true) => address.bind(socket),
             (true, false) if stayed() => fchdir(&start).and_then(|()| address.bind(socket)),
-            _ if named.path.as_os_str().len() < LONGEST_NAME => {
+            _ if named.path.as_os_str().len() < LONGEST_NAME && !named.has_slash() => {
                 Address::named(&named.path).bind(socket)
             }
             _ => fchdir(&named.parent).and_then(|()| Address::named(&named.name).bind(socket)),
@@ -236,7 +236,7 @@ impl Case<'_> {
         match destination {
             Destination::Named(_) | Destination::Abstract(_) if self.traps.custody => true,
             Destination::Named(path) if self.traps.writes => {
-                let found = self.look_up(path, true, ResolveFlags::empty());
+                let found = self.look_up(path, true);
                 let held = |found: Found| {
                     found
                         .path()
@@ -257,7 +257,7 @@ impl Case<'_> {
         let blueprint = &self.supervisor.setting.blueprint;
         match destination {
             Destination::Named(path) => {
-                let found = self.look_up(path, true, ResolveFlags::empty())?;
+                let found = self.look_up(path, true)?;
                 let listener = found.pin()?;
                 self.permits(Access::Write, &found)
                     .then_some(Some(listener))

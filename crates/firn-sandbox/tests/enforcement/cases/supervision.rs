@@ -16,6 +16,7 @@ cases! {
         a_default_acl_takes_the_place_of_the_umask,
         an_undumpable_program_is_served,
         a_very_deep_tree_is_judged,
+        a_name_with_a_slash_becomes_no_file,
         sockets_work_in_a_tmp_that_holds_a_project,
     ]
 }
@@ -173,4 +174,19 @@ fn sockets_work_in_a_tmp_that_holds_a_project(lab: &Lab) {
     lab.permits(&grant, &format!("{place}/socket"), actions![path =>
         std::os::unix::net::UnixListener::bind(path).and_then(|_server| std::os::unix::net::UnixStream::connect(path)),
     ]);
+}
+
+fn a_name_with_a_slash_becomes_no_file(lab: &Lab) {
+    lab.make("ws/way -> dir, ws/loop -> loop");
+    let attempts = || {
+        let made = ["way/new/", "way/", "loop/"]
+            .map(|path| errno(open(path, O_WRONLY | O_CREAT | O_EXCL)));
+        Ok((
+            made,
+            errno(std::os::unix::net::UnixListener::bind("way/new/")),
+        ))
+    };
+    let expected = lab.bare().run(attempts).unwrap();
+    assert_eq!(expected, ([Some(EISDIR); 3], Some(ENOENT)));
+    assert_eq!(lab.start(GUARDED).run(attempts).unwrap(), expected);
 }
