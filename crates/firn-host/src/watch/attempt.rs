@@ -89,11 +89,13 @@ fn pinned_by<'a>(real: &Path, projection: &'a Projection) -> Option<&'a Path> {
     stays.then(|| exclusion.real())
 }
 
-/// Rust, Node, Go and Java ask for their control group's limits as they start, and do without.
+/// Rust, Node, Go and Java ask about memory and processors as they start, and do without.
 fn is_quota(real: &Path) -> bool {
     let name = real.file_name().unwrap_or_default().to_string_lossy();
     let is_limit = ["cpu", "memory.", "cgroup.controllers"].map(|stem| name.starts_with(stem));
-    within(Path::new("/sys/fs/cgroup"), real) && (is_limit.contains(&true) || real.is_dir())
+    real == "/sys/kernel/mm/hugepages"
+        || (within(Path::new("/sys/fs/cgroup"), real)
+            && (is_limit.contains(&true) || real.is_dir()))
 }
 
 fn is_program(real: &Path) -> bool {
