@@ -38,7 +38,7 @@ pub(crate) fn main(Args { file }: &Args) -> Outcome {
 
 fn create(path: &Path, text: &str) -> io::Result<()> {
     let mut file = File::create_new(path)?;
-    // An empty profile permits everything, so half of one must not stay behind.
+    // Half a profile would be in the way of the next attempt.
     file.write_all(text.as_bytes()).inspect_err(|_| {
         let _ = fs::remove_file(path);
     })
