@@ -27,8 +27,12 @@ pub(super) enum Limit {
     /// Without namespaces, a new name beside an excluded program, or beside one of its ancestors,
     /// holds nothing that runs.
     BesideExcludedProgram,
-    /// Where the whole disk is writable, an allowance to run holds only what was there at launch.
-    RemadeRunPlace,
+    /// Without namespaces, neither does a place to write that is made during the run, in a
+    /// directory that may not be read.
+    NewWritePlace,
+    /// Where the whole disk is writable, an allowance to run stays with the object that was there
+    /// at launch, wherever that is moved.
+    RunPlaceObject,
     /// An excluded program in a writable place can be moved, as it could be copied.
     MovedBan,
 }
@@ -71,7 +75,19 @@ impl Excuses {
             model.permits(Access::Write, "/".as_ref())
                 && remade.any(|name| model.leads_to_run_place(name, real))
         };
-        let limits: [(bool, Limit, &[i32]); 8] = [
+        let is_in_made = |test: &dyn Fn(&Path) -> bool| {
+            trial
+                .made
+                .iter()
+                .any(|name| to.starts_with(name) && test(name))
+        };
+        let is_new_place = |name: &Path| {
+            model.leads_to_write_place(name) && !model.permits(Access::Read, name.parent().unwrap())
+        };
+        // A directory that is moved takes its rule with it.
+        let is_carried =
+            !in_envelope && !trial.excluded_programs.is_empty() && is_in_made(&|_| true);
+        let limits: [(bool, Limit, &[i32]); 10] = [
             (
                 (moves || matches!(kind, Symlink | Remove)) && reals.iter().any(pins),
                 Limit::Pinned,
@@ -104,10 +120,16 @@ impl Excuses {
             ),
             (
                 kind == Run && is_remade(to),
-                Limit::RemadeRunPlace,
+                Limit::RunPlaceObject,
                 &[EACCES],
             ),
-            (moves && is_remade(from), Limit::RemadeRunPlace, &[EXDEV]),
+            (moves && is_remade(from), Limit::RunPlaceObject, &[EXDEV]),
+            (moves && is_carried, Limit::BesideExcludedProgram, &[EXDEV]),
+            (
+                kind == Run && !in_envelope && is_in_made(&is_new_place),
+                Limit::NewWritePlace,
+                &[EACCES],
+            ),
         ];
         let applying = limits.into_iter().filter(|(applies, ..)| *applies);
         Self(applying.map(|(_, limit, errors)| (limit, errors)).collect())
@@ -121,6 +143,19 @@ impl Excuses {
             .find(|(_, errors)| errors.contains(&errno))
             .map(|(limit, _)| *limit)
     }
+}
+
+/// After such a change of names, the guard and the kernel speak of different objects. The run ends.
+pub(super) fn for_move(trial: &Trial<'_>, kind: Kind, needs: &[Need]) -> Option<Limit> {
+    let model = &trial.model;
+    let changes_names = matches!(kind, Symlink | Link | Rename | Remove);
+    if changes_names && needs.iter().any(|need| model.leads_to_ban(&need.walk.real)) {
+        return Some(Limit::MovedBan);
+    }
+    let source = &needs.get(1)?.walk.real;
+    let moves_run_place =
+        model.permits(Access::Write, "/".as_ref()) && model.holds_run_place(source);
+    moves_run_place.then_some(Limit::RunPlaceObject)
 }
 
 /// For a listing that the policy refuses.

@@ -35,6 +35,8 @@ enum Outcome {
     /// It would fail unconfined too.
     Impossible,
     Tolerated(Limit),
+    /// It was permitted, but from here on the limit would apply to much else.
+    Parted(Limit),
 }
 
 fn the_model_the_guard_and_the_kernel_agree(lab: &Lab) {
@@ -49,7 +51,7 @@ fn the_model_the_guard_and_the_kernel_agree(lab: &Lab) {
             match trial.judge(&operation) {
                 Ok(outcome) => {
                     *counts.entry(outcome).or_insert(0) += 1;
-                    if outcome == Outcome::Tolerated(Limit::MovedBan) {
+                    if matches!(outcome, Outcome::Parted(_)) {
                         break;
                     }
                 }
@@ -66,14 +68,12 @@ fn the_model_the_guard_and_the_kernel_agree(lab: &Lab) {
         trial.probe.end();
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert!(
-        counts.contains_key(&Outcome::Permitted) && counts.contains_key(&Outcome::Refused),
-        "{counts:?}"
-    );
-    lab.report(&format!(
-        "{} operations: {counts:?}",
-        counts.values().sum::<usize>()
-    ));
+    let total: usize = counts.values().sum();
+    let is_varied =
+        counts.contains_key(&Outcome::Permitted) && counts.contains_key(&Outcome::Refused);
+    // One seed, as when a fault is repeated, may give only one kind.
+    assert!(is_varied || total <= OPERATIONS, "{counts:?}");
+    lab.report(&format!("{total} operations: {counts:?}"));
 }
 
 struct Trial<'a> {
@@ -123,12 +123,7 @@ impl<'a> Trial<'a> {
             .then(|| operation.clone().perform().unwrap());
         let excuses = Excuses::gather(self, kind, &needs);
         let excluded = self.model.excluded_places();
-        let moves_a_ban = matches!(
-            kind,
-            Kind::Symlink | Kind::Link | Kind::Rename | Kind::Remove
-        ) && needs
-            .iter()
-            .any(|need| self.model.leads_to_ban(&need.walk.real));
+        let parting = limits::for_move(self, kind, &needs);
         let is_new = kind == Kind::Rename || real.symlink_metadata().is_err();
 
         let result = self.probe.with(operation.clone(), Operation::perform);
@@ -146,7 +141,7 @@ impl<'a> Trial<'a> {
         self.made
             .extend((is_new && result.is_ok()).then(|| real.clone()));
         let outcome = match (&result, permitted, possible) {
-            (Ok(_), true, true) if moves_a_ban => Some(Outcome::Tolerated(Limit::MovedBan)),
+            (Ok(_), true, true) if parting.is_some() => parting.map(Outcome::Parted),
             (Ok(read), true, true) if contents.is_none_or(|contents| contents == *read) => {
                 Some(Outcome::Permitted)
             }

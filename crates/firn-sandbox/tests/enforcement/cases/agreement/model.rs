@@ -148,6 +148,11 @@ impl Model {
         })
     }
 
+    pub(super) fn holds_run_place(&self, real: &Path) -> bool {
+        self.entries()
+            .any(|entry| entry.verb.starts_with("run") && entry.frozen.starts_with(real))
+    }
+
     pub(super) fn leads_to_exclusion(&self, real: &Path) -> bool {
         self.entries()
             .any(|entry| entry.is_exclusion() && entry.is_reached_through(real))

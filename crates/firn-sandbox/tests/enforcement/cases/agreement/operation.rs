@@ -122,7 +122,7 @@ impl Operation {
             Build | Mkdir | Symlink => is_free(path),
             Link => is_free(path) && is_leaf(source),
             Rename if is_directory(source) => {
-                real(path) == real(source)
+                (path.exists() && real(path) == real(source))
                     || ((is_free(path) || is_empty(path)) && !real(path).starts_with(real(source)))
             }
             Rename => is_leaf(source) && (is_free(path) || is_leaf(path)),
