@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::entry::{Entry, List, Reach};
+use crate::floor;
 use crate::path::{Resolver, Walk, within, within_folded};
 use crate::request::Access;
 use crate::stack::GrantStack;
@@ -79,7 +80,14 @@ impl Followed {
     }
 
     pub(crate) fn resolve(&self, disk: &mut Resolver) -> Option<Exclusion> {
-        let walk = disk.resolve(&self.name);
+        let mut walk = disk.resolve(&self.name);
+        // A history file that is linked to `/dev/null` has nothing to withhold but its name.
+        if floor::is_device(&walk.real)
+            && !within(Path::new("/dev"), &self.name)
+            && let Some(last) = walk.hops.pop()
+        {
+            walk.real = last.unfollowed;
+        }
         (!self.only_a_program || walk.is_program()).then(|| Exclusion::at(self.kind, walk, disk))
     }
 }

@@ -96,9 +96,12 @@ pub(crate) static FLOOR: LazyLock<Floor> = LazyLock::new(|| {
 
 /// Whether the floor lets anyone read or write the object at `real`.
 pub(crate) fn permits(access: Access, real: &Path) -> bool {
-    let device = beneath(Path::new("/dev"), real).is_some_and(|name| is_among(&name, DEVICES));
     let readable = || FLOOR.files.covers(real) || is_open_part_of_proc(real);
-    device || standard_stream(real).is_some() || (access == Access::Read && readable())
+    is_device(real) || standard_stream(real).is_some() || (access == Access::Read && readable())
+}
+
+pub(crate) fn is_device(real: &Path) -> bool {
+    beneath(Path::new("/dev"), real).is_some_and(|name| is_among(&name, DEVICES))
 }
 
 /// Where the floor's answer changes, apart from its files and the asker's own process.

@@ -132,7 +132,7 @@ builtins! {
     TempFile "temp-file" 0 "String" "Makes an empty temporary file";
     ProjectRoot "project-root" 0 "String" "The repository's root, or else the working directory";
     GitTriggers "git-triggers" 0 "[<absolute: String, ..>]" "The places in the repository that decide what git runs";
-    GitSettings "git-settings" 0 "[<absolute: String, ..>]" "The places that git reads its user configuration from";
+    GitSettings "git-settings" 0 "[<absolute: String, ..>]" "The places that git reads outside the repository";
 
     FromBytes "from-bytes" 0 "Bytes" "Reads standard input as bytes";
     FromString "from-string" 0 "String" "Reads standard input as text";

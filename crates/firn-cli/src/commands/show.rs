@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use strum::VariantArray;
 
 use crate::engine_args::EngineArgs;
+use crate::launch_args::LaunchArgs;
 use crate::output;
 use crate::policy_args::{Fallback, PolicyArgs};
 use crate::status::{self, Outcome};
@@ -22,6 +23,9 @@ pub(crate) struct Args {
     policy: PolicyArgs,
     #[command(flatten)]
     engine: EngineArgs,
+    // Accepted, so that a run's flags can be asked about as they stand.
+    #[command(flatten)]
+    _launch: LaunchArgs,
 }
 
 pub(crate) fn main(args: &Args) -> Outcome {

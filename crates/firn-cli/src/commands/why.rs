@@ -11,7 +11,7 @@ use firn_host::{Ceiling, Question};
 use strum::VariantArray;
 
 use crate::engine_args::EngineArgs;
-use crate::launch_args::warn_of;
+use crate::launch_args::{LaunchArgs, warn_of};
 use crate::output::{self, BAD, GOOD};
 use crate::policy_args::{Fallback, PolicyArgs};
 use crate::status::{self, Outcome};
@@ -32,6 +32,9 @@ pub(crate) struct Args {
     policy: PolicyArgs,
     #[command(flatten)]
     engine: EngineArgs,
+    // Accepted, so that a run's flags can be asked about as they stand.
+    #[command(flatten)]
+    _launch: LaunchArgs,
 }
 
 #[derive(clap::Subcommand, Clone, Debug)]

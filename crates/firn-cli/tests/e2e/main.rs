@@ -17,6 +17,7 @@ mod bases;
 mod carriers;
 mod diff;
 mod engine;
+mod everyday;
 mod examples;
 mod explain;
 mod foreground;

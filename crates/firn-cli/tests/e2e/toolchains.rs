@@ -52,6 +52,25 @@ fn cargo_tests_a_workspace_from_a_linked_worktree_and_from_its_member() {
 }
 
 #[test]
+fn cargo_makes_a_workspaces_first_target_directory_from_its_member() {
+    for tier in ["", "--enforcer=supervised"] {
+        let fixture = Fixture::new();
+        fixture.write(
+            "Cargo.toml",
+            "[workspace]\nmembers = ['member']\nresolver = '2'\n",
+        );
+        cargo_package(&fixture, "member");
+        fixture.repository(".");
+        let script = format!(
+            "{}; cd member; $FIRN run {tier} cargo test",
+            with_cargo(&fixture)
+        );
+        fixture.sh(&script).succeeds().says("1 passed");
+        fixture.sh("echo target*").prints("target\n");
+    }
+}
+
+#[test]
 fn npm_installs_a_package_and_runs_its_program() {
     let fixture = Fixture::new();
     let tool = r#"{"name": "tool", "version": "1.0.0", "bin": {"tool": "cli.js"}}"#;

@@ -59,6 +59,34 @@ impl Repository {
     }
 }
 
+/// The `.git` files of the repository's other worktrees. Git prunes a worktree whose own it cannot see.
+pub(super) fn worktree_pointers(ctx: &FreezeCtx, disk: &mut Resolver) -> Vec<PathBuf> {
+    let Ok(here) = Repository::for_anchors(&disk.real(ctx.cwd()), ctx, disk) else {
+        return Vec::new();
+    };
+    let listed = fs::read_dir(here.common.join("worktrees"));
+    let mut pointers = Vec::new();
+    for gitdir in listed
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+    {
+        for tree in claimed_trees(&gitdir) {
+            // Confined code may have written the claim, so the pointer must name it back.
+            let (tree, gitdir) = (disk.real(&tree), disk.real(&gitdir));
+            let dot_git = tree.join(".git");
+            if tree != here.root
+                && pointer(&dot_git).is_ok_and(|to| disk.real(&tree.join(to)) == gitdir)
+            {
+                pointers.push(dot_git);
+            }
+        }
+    }
+    pointers.sort();
+    pointers
+}
+
 /// The first line of one of git's small files.
 pub(super) fn first_line(file: &Path) -> Option<String> {
     let text = String::from_utf8(peek(file, 8192)?).ok()?;

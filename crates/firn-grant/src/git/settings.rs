@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::config::{self, Setting};
+use super::repository::worktree_pointers;
 use crate::freeze::FreezeCtx;
-use crate::path::{beneath, fold};
+use crate::path::{Resolver, beneath, fold};
 use crate::place::{Anchor, Place};
 
 /// Includes may form a cycle that spells each file anew.
@@ -70,9 +71,9 @@ fn expand(value: &str, base: Option<&Path>, ctx: &FreezeCtx) -> Option<PathBuf> 
     Some(fold(&path))
 }
 
-/// The files that git reads for this user in any repository: the configuration, its includes, and
-/// the ignore, attributes and commit template files. A repository's own configuration has no say,
-/// as confined code may have written it.
+/// What git reads outside the repository: the user's configuration with its includes, the ignore
+/// and attributes files, templates and hooks, and the pointers of the other worktrees. A
+/// repository's own configuration has no say, as confined code may have written it.
 pub fn git_user_files(ctx: &FreezeCtx) -> Vec<Place> {
     let user = Settings::of_user(ctx);
     let named = [
@@ -89,8 +90,16 @@ pub fn git_user_files(ctx: &FreezeCtx) -> Vec<Place> {
         .map(|home| (Anchor::Home, home))
         .into_iter()
         .collect();
+    let mut disk = Resolver::default();
+    let pointers = worktree_pointers(ctx, &mut disk);
+    let directories = ["core.hookspath", "init.templatedir"]
+        .into_iter()
+        .flat_map(|key| user.paths(key, None))
+        .filter(|path| path.is_dir() && !ctx.holds_home(&disk.real(path), &mut disk));
     files
         .filter(|file| file.is_file())
+        .chain(directories)
+        .chain(pointers)
         .filter_map(|file| place(&file, &anchors))
         .collect()
 }

@@ -21,8 +21,15 @@ pub struct Permit {
 
 impl Permit {
     pub(super) fn new(Upheld { request, grounds }: Upheld<'_>, stack: &GrantStack) -> Self {
+        // A layer that is there only to exclude something is no reason, where another gives one.
+        let is_telling = |ground: &&Ground<'_>| match ground {
+            Ground::Entry(cited) => !cited.entry.is_everything(),
+            other => !matches!(other, Ground::Open),
+        };
+        let any_tells = grounds.iter().any(|ground| is_telling(&ground));
         let mut reasons: Vec<_> = grounds
             .iter()
+            .filter(|ground| is_telling(ground) || !any_tells)
             .filter_map(|ground| reason(ground, &request))
             .collect();
         reasons.dedup();

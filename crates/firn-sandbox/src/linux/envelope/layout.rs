@@ -38,7 +38,7 @@ pub(in crate::linux) enum Source {
 pub(in crate::linux) struct Mount {
     pub(in crate::linux) source: Source,
     /// Landlock withholds writing here, and the supervisor performs it.
-    pub(in crate::linux) supervised: bool,
+    supervised: AtomicBool,
     /// The host has no such object yet.
     absent: AtomicBool,
 }
@@ -64,9 +64,17 @@ impl Mount {
     fn of(source: Source) -> Self {
         Self {
             source,
-            supervised: false,
+            supervised: AtomicBool::new(false),
             absent: AtomicBool::new(false),
         }
+    }
+
+    pub(in crate::linux) fn is_supervised(&self) -> bool {
+        self.supervised.load(Ordering::SeqCst)
+    }
+
+    pub(super) fn supervise(&self) {
+        self.supervised.store(true, Ordering::SeqCst);
     }
 
     pub(in crate::linux) fn is_absent(&self) -> bool {
@@ -149,11 +157,10 @@ impl Layout {
     }
 
     /// Decides what the supervisor answers for, once it is known what is absent.
-    pub(super) fn assign_supervisor(&mut self, blueprint: &Blueprint, projection: &Projection) {
-        let mut supervised: Vec<PathBuf> = self
-            .holding_exclusions(projection)
-            .map(Path::to_owned)
-            .collect();
+    pub(super) fn assign_supervisor(&self, blueprint: &Blueprint, projection: &Projection) {
+        for path in self.holding_exclusions(projection) {
+            self.enclosing(path).1.supervise();
+        }
         for (path, mount) in self
             .mounts()
             .filter(|(_, mount)| mount.source.is_writable())
@@ -167,14 +174,8 @@ impl Layout {
                 _ => blueprint.is_beneath_directory(path) || path.is_file(),
             };
             if needed || !blueprint.abi.reparents() {
-                supervised.push(path.into());
+                mount.supervise();
             }
-        }
-        for path in supervised {
-            self.others
-                .get_mut(&path)
-                .unwrap_or(&mut self.root)
-                .supervised = true;
         }
     }
 
@@ -250,11 +251,11 @@ impl Layout {
     }
 
     pub(in crate::linux) fn supervises(&self, path: &Path) -> bool {
-        self.enclosing(path).1.supervised
+        self.enclosing(path).1.is_supervised()
     }
 
     pub(in crate::linux) fn supervises_any(&self) -> bool {
-        self.mounts().any(|(_, mount)| mount.supervised)
+        self.mounts().any(|(_, mount)| mount.is_supervised())
     }
 
     /// Whether `path` is itself a place to write, so that removing it takes the keeper.

@@ -27,10 +27,6 @@ impl<T> PathMap<T> {
         self.position(path).is_ok()
     }
 
-    pub(super) fn get_mut(&mut self, path: &Path) -> Option<&mut T> {
-        self.position(path).ok().map(|at| &mut self.0[at].1)
-    }
-
     /// The entries at or under `path`, each after those above it.
     pub(super) fn beneath<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a Path, &'a T)> {
         let (Ok(first) | Err(first)) = self.position(path);

@@ -20,7 +20,8 @@ use super::mounts::{self, AS_IS, READ_ONLY};
 use super::system;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::{
-    kind_of, pin, pin_allowance, pin_at, pin_if_there, pin_nearest, pin_under, relative,
+    Identity, is_mount_root, kind_of, pin, pin_allowance, pin_at, pin_if_there, pin_nearest,
+    pin_under, relative,
 };
 
 pub(super) struct Tree {
@@ -181,13 +182,39 @@ impl Tree {
             (FileType::Directory, true) | (_, false) => return Err(Errno::BUSY),
             (_, true) => return Err(Errno::NOTDIR),
         }
-        mounts::detach(shown)?;
-        layout.enclosing(place).1.set_absent(true);
-        let remove_from = |tree| unlinkat(pin_under(tree, parent)?, name, flags);
-        if layout.source_at(parent).is_staged() {
-            remove_from(&self.skeleton)?;
+        self.take_off(layout, place)?;
+        unlinkat(pin_under(&self.host, parent)?, name, flags)
+    }
+
+    /// Whether the host has deleted or replaced what the view shows at `place`. A directory that it
+    /// has only moved stays, since taking it off would take the masks in it off too.
+    pub(super) fn has_lost(&self, place: &Path) -> bool {
+        match pin_under(&self.root, place) {
+            Ok(shown) if is_mount_root(&shown) => fstat(shown).is_ok_and(|shown| {
+                let now = pin_under(&self.host, place).and_then(Identity::of_fd);
+                shown.st_nlink == 0 && now != Ok(Identity::of(&shown))
+            }),
+            Ok(_) | Err(Errno::NOENT) => true,
+            Err(_) => false,
         }
-        remove_from(&self.host)
+    }
+
+    /// Leaves the view as if `place` had never existed.
+    pub(super) fn take_off(&self, layout: &Layout, place: &Path) -> SysResult<()> {
+        while let Some(shown) = pin_under(&self.root, place)
+            .ok()
+            .filter(|shown| is_mount_root(shown))
+        {
+            mounts::detach(shown)?;
+        }
+        layout.enclosing(place).1.set_absent(true);
+        match place.parent().zip(place.file_name()) {
+            Some((parent, name)) if layout.source_at(parent).is_staged() => {
+                let remove = |flags| unlinkat(pin_under(&self.skeleton, parent)?, name, flags);
+                remove(AtFlags::REMOVEDIR).or_else(|_| remove(AtFlags::empty()))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// So that an absent place to write can be made with one `mkdir`, as on the host.

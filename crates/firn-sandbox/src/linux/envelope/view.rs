@@ -4,7 +4,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 use std::sync::Arc;
 
-use firn_grant::internal::Projection;
+use firn_grant::internal::{Access, Projection};
 use rustix::fs::AtFlags;
 use rustix::io::Errno;
 
@@ -29,7 +29,7 @@ impl View {
         blueprint: &Blueprint,
         projection: &Projection,
     ) -> Result<Self, Failure> {
-        let mut layout = Layout::plan(projection, blueprint.console.is_some());
+        let layout = Layout::plan(projection, blueprint.console.is_some());
         let tree = Tree::new(layout.source_at("/"))
             .to("mount the envelope's root")
             .map_err(Failure::rules_out_envelope)?;
@@ -76,6 +76,7 @@ impl View {
 
     /// Shows the allowances that have come to exist, and masks the exclusions that are bare.
     pub(in crate::linux) fn reconcile(&self, projection: &Projection) -> Result<(), Failure> {
+        self.drop_lost_mounts(projection);
         // One stays absent if a link has appeared there, or if it has gone again.
         self.tree
             .mount_each(&self.layout, None, |_, mount| mount.is_absent())
@@ -85,6 +86,24 @@ impl View {
             return Err(Failure::Escaped(place.into()));
         }
         self.masks.apply(self.root(), &self.layout, projection)
+    }
+
+    /// Landlock's rule for a place to write went with the object, so its successor needs a supervisor.
+    fn drop_lost_mounts(&self, projection: &Projection) {
+        let can_supervise = self.layout.supervises_any();
+        for (path, mount) in self.layout.mounts().skip(1) {
+            if let Source::Host { writable } = mount.source
+                && (can_supervise || !writable)
+                && !mount.is_absent()
+                && !projection.excludes(Access::Read, path)
+                && self.tree.has_lost(path)
+            {
+                if writable {
+                    mount.supervise();
+                }
+                let _ = self.tree.take_off(&self.layout, path);
+            }
+        }
     }
 
     /// Takes a place's mount out of the view, and the place off the host.
@@ -108,6 +127,18 @@ impl View {
             _ => true,
         };
         self.layout.mounts().all(unchanged)
+    }
+
+    /// Shows the links through which `spelled` leads to the working directory.
+    pub(in crate::linux) fn show_way(&self, spelled: &Path) {
+        for link in spelled.ancestors().filter(|name| name.is_symlink()) {
+            if let Some((parent, name)) = link.parent().zip(link.file_name())
+                && let (Ok(parent), Ok(target)) = (parent.canonicalize(), link.canonicalize())
+                && self.layout.source_at(&parent).is_staged()
+            {
+                let _ = self.tree.stage_link(&parent.join(name), &target);
+            }
+        }
     }
 
     /// Makes a working directory that the policy does not show appear empty.

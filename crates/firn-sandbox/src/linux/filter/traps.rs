@@ -254,6 +254,10 @@ impl Traps {
                 table.when(call, &[Test::has_any(mode, libc::W_OK)], Trap);
             }
         }
+        if self.writes {
+            table.when(libc::SYS_flock, &[Test::has_any(1, libc::LOCK_NB)], Trap);
+            table.when(libc::SYS_fcntl, &[Test::is(1, libc::F_OFD_SETLK)], Trap);
+        }
         table.always(NAME_CALLS, Trap);
         table.always(legacy::NAMES, Trap);
     }

@@ -215,6 +215,12 @@ impl<'a> Commands<'a> {
         if let Some(view) = &self.site.view {
             request.directory = real(&request.directory).unwrap_or(request.directory);
             view.furnish(request.directory.as_ref())?;
+            let spelled = request.environment.iter().find(|(name, _)| name == "PWD");
+            if let Some((_, spelled)) = spelled
+                && real(spelled).as_ref() == Some(&request.directory)
+            {
+                view.show_way(spelled.as_ref());
+            }
             // It may be spelled through a link that the policy does not show.
             let flags = OFlags::PATH | OFlags::CLOEXEC;
             if openat2(

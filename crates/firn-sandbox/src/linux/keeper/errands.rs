@@ -99,6 +99,14 @@ fn make_on_host(place: &NewPlace) -> SysResult<()> {
         .parent()
         .zip(place.path.file_name())
         .ok_or(Errno::EXIST)?;
+    // The view goes on showing a parent that the host has removed.
+    if pin(parent).err() == Some(Errno::NOENT) {
+        make_on_host(&NewPlace {
+            path: parent.into(),
+            is_directory: true,
+            mode: Mode::RWXU,
+        })?;
+    }
     match place.is_directory {
         true => mkdirat(pin(parent)?, name, place.mode),
         false => mknodat(pin(parent)?, name, FileType::RegularFile, place.mode, 0),

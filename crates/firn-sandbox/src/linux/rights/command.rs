@@ -81,7 +81,7 @@ fn allow_view(
     for (path, mount) in layout.mounts().filter(|(_, mount)| !mount.is_absent()) {
         match mount.source {
             Source::Device | Source::Terminals if one_rule_will_do => {}
-            _ if mount.supervised => {}
+            _ if mount.is_supervised() => {}
             Source::Scratch | Source::Host { writable: true } => {
                 grant(path, blueprint.abi.write_rights() | AccessFs::ResolveUnix)?
             }

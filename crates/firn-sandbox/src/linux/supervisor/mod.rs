@@ -11,6 +11,7 @@ mod call;
 mod caller;
 mod crew;
 mod custody;
+mod idioms;
 mod listener;
 mod metadata;
 mod names;
@@ -152,6 +153,11 @@ impl Case<'_> {
             | Call::Stat(_)
             | Call::MayWrite(_) => Ok(Reply::HandBack),
             Call::Run(target) => self.run(target),
+            Call::Lock => {
+                // A lock lasts until every copy of its descriptor is closed, the supervisor's too.
+                drop(self.supervisor.handover.write());
+                Ok(Reply::HandBack)
+            }
             Call::Umask(mask) => {
                 self.supervisor.umasks.note(*mask);
                 Ok(Reply::HandBack)

@@ -85,6 +85,11 @@ impl Case<'_> {
         let Named {
             parent, name, path, ..
         } = named;
+        if let New::Directory(_) = new
+            && let Some(place) = self.place_meant_by(named)
+        {
+            return self.make(&place, new);
+        }
         if let (New::Directory(mode), Some(layout)) = (new, self.bounds.layout())
             && layout.awaits(path, true)
             && named.stat().is_err()
@@ -185,7 +190,12 @@ impl Case<'_> {
         {
             return Ok(Reply::HandBack);
         }
-        let refusal = if !self.may_change(from) || !self.may_change(to) {
+        let refusal = if !self.may_change(from) {
+            Errno::ACCESS
+        } else if !self.may_change(to) {
+            if flags.is_empty() && self.rewrites_nothing(from, to) {
+                return self.remove(from, AtFlags::empty());
+            }
             Errno::ACCESS
         } else if self.bounds.pins(&from.path) {
             Errno::BUSY

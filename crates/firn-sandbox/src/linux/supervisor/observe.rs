@@ -80,6 +80,7 @@ impl Case<'_> {
             }
             Call::Change(..)
             | Call::Run(_)
+            | Call::Lock
             | Call::Umask(_)
             | Call::Socket(_)
             | Call::Process(_) => {}

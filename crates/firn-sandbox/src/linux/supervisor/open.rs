@@ -73,7 +73,9 @@ impl Case<'_> {
                 Ok(found) => found,
                 Err(errno) => return self.unresolved(errno),
             };
-            match self.open_found(open, &found) {
+            let is_nameless = open.flags.contains(OFlags::TMPFILE);
+            let scratch = is_nameless.then(|| self.scratch_in_place_of(&found));
+            match self.open_found(open, &scratch.flatten().unwrap_or(found)) {
                 Err(Errno::LOOP) if open.follows() => {}
                 outcome => return outcome,
             }
