@@ -16,6 +16,16 @@ pub(crate) const LONG_AGO: &[i64; 4] = &[1000, 0, 1000, 0];
 pub(crate) const SYS_FCHMODAT2: c_long = 452;
 pub(crate) const SYS_SETXATTRAT: c_long = 463;
 
+/// What `sys!` calls.
+pub(crate) fn raw(number: c_long, given: &[usize]) -> io::Result<i64> {
+    let [a, b, c, d, e, f] = std::array::from_fn(|index| given.get(index).copied().unwrap_or(0));
+    // SAFETY: each caller passes pointers that are live or that the kernel will reject.
+    match unsafe { syscall(number, a, b, c, d, e, f) } {
+        -1 => Err(io::Error::last_os_error()),
+        result => Ok(result),
+    }
+}
+
 /// Marks an action that a kernel or file system may lack.
 pub(crate) fn optional<T>(result: T) -> T {
     result

@@ -2,17 +2,10 @@
 
 /// A raw system call.
 macro_rules! sys {
-    ($number:expr $(, $argument:expr)*) => {{
-        let mut words = [0_usize; 6];
-        let given: &[usize] = &[$($argument as usize),*];
-        words[..given.len()].copy_from_slice(given);
-        let ([a, b, c, d, e, f], number) = (words, $number as libc::c_long);
-        // SAFETY: each caller passes pointers that are live or that the kernel will reject.
-        match unsafe { libc::syscall(number, a, b, c, d, e, f) } {
-            -1 => Err(std::io::Error::last_os_error()),
-            result => Ok(result),
-        }
-    }};
+    // One expression, so that the temporaries that arguments point to outlive the call.
+    ($number:expr $(, $argument:expr)*) => {
+        $crate::harness::calls::raw($number as libc::c_long, &[$($argument as usize),*])
+    };
 }
 
 /// A call that only x86-64 still has.
