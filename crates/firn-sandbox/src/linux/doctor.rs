@@ -1,6 +1,7 @@
 //! What this host's kernel holds, found by launching real commands in a scratch project.
 
-use std::fs::File;
+use std::fs::{File, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
@@ -58,7 +59,7 @@ const TRIALS: [Trial; 9] = [
     },
     Trial {
         guarantee: "Only allowed programs run",
-        breach: Some("/usr/bin/env"),
+        breach: Some("./excluded"),
         mechanism: |_, envelope| {
             if envelope {
                 "Landlock, noexec mounts and the supervisor"
@@ -258,6 +259,10 @@ impl Project {
             let project = scratch.path().join("project");
             std::fs::create_dir(&project)?;
             File::create(project.join("denied"))?;
+            // Not one of the host's, which under BusyBox are all the shell.
+            let program = project.join("excluded");
+            std::fs::write(&program, "#!/bin/sh\n")?;
+            std::fs::set_permissions(&program, Permissions::from_mode(0o755))?;
             File::create(scratch.path().join("outside"))?;
             let place = |path: &Path| Data::tagged("absolute", path.to_string_lossy().into_owned());
             let excluded = ["denied", "absent"].map(|name| place(&project.join(name)));
@@ -270,7 +275,7 @@ impl Project {
                     "allow",
                     Data::list([Data::tagged("dir", place("/".as_ref()))]),
                 ),
-                ("deny", Data::list([place("/usr/bin/env".as_ref())])),
+                ("deny", Data::list([place(&program)])),
             ]);
             let record = Data::record([
                 ("exec", programs),
