@@ -3,8 +3,8 @@
 use std::ffi::{c_int, c_void};
 use std::io::{self, IsTerminal};
 use std::process::ExitStatus;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use rustix::fs::{FileType, fstat};
 use rustix::process::{Signal, kill_current_process_group, kill_process_group};
@@ -49,6 +49,8 @@ impl Command {
 
         self.just_admitted = true;
         let mut child = self.spawn()?;
+        // After the fork, freeing it would fault in each of its pages again.
+        std::mem::forget(Arc::clone(self.projection()));
         let program = PROGRAM.get_or_init(|| child.signaller());
         if let Some(signal) = Signal::from_named_raw(EARLY_SIGNAL.load(Ordering::SeqCst)) {
             program.send(signal);

@@ -50,6 +50,8 @@ pub(crate) fn main(args: &Args) -> Outcome {
         Some(refusals) => drop(args.launch.conclude(&refusals)),
         None => offer_explanation(&launcher, status),
     }
+    // The process is about to end, and should not spend its time freeing the policy.
+    std::mem::forget(launcher.ceiling().stack.clone());
     Ok(status)
 }
 

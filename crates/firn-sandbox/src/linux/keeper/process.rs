@@ -55,6 +55,12 @@ pub(super) fn start_afresh(links: &Links<'_>) -> Result<Mode, Failure> {
             signals::restore_default(signal);
         }
     }
+    // An arena for each thread would cost more to map than it saves.
+    #[cfg(target_env = "gnu")]
+    // SAFETY: the call takes no pointer, and this process has one thread.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1)
+    };
     hardening::lower_limits().to("set resource limits")?;
     Ok(umask(Mode::empty()))
 }
