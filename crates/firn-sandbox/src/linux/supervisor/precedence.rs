@@ -8,9 +8,11 @@ use rustix::fs::{AtFlags, CWD, FileType, Mode, mknodat, openat2, renameat_with, 
 use rustix::io::{Errno, Result};
 
 use super::Case;
-use super::call::Call;
+use super::call::{Call, Target};
 use super::listener::Reply;
+use super::metadata::Change;
 use super::names::{NameChange, New};
+use crate::linux::paths::checked;
 
 impl Case<'_> {
     /// The answer to a call that has failed with `errno`.
@@ -35,6 +37,10 @@ impl Case<'_> {
             Call::Name(NameChange::Make(_, New::Symlink(text))) if text.is_empty() => {
                 return Err(Errno::NOENT);
             }
+            Call::Change(
+                Target::OpenFile(_),
+                Change::SetAttribute { .. } | Change::RemoveAttribute(_),
+            ) if errno == Errno::BADF && checks_descriptor_first() => Err(Errno::BADF),
             Call::Change(_, change) => change.apply_at(""),
             _ => Err(Errno::NOENT),
         };
@@ -43,4 +49,10 @@ impl Case<'_> {
             outcome => outcome.map(|()| Reply::Done),
         }
     }
+}
+
+/// Older kernels look at the descriptor before the attribute's name.
+fn checks_descriptor_first() -> bool {
+    // SAFETY: the call reads one string, and -1 is no file.
+    checked(unsafe { libc::fremovexattr(-1, c"".as_ptr()) }) == Err(Errno::BADF)
 }
