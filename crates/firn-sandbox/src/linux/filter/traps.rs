@@ -190,7 +190,7 @@ impl Traps {
             table.always(METADATA_CALLS, Trap);
             table.always(legacy::METADATA, Trap);
         }
-        if self.programs || self.writes || self.observed {
+        if self.programs || self.observed {
             table.always(&[libc::SYS_execve, libc::SYS_execveat], Trap);
         }
         if self.connects() || self.observed {
@@ -253,10 +253,6 @@ impl Traps {
             for &(call, mode) in calls.iter().chain(legacy::ACCESS) {
                 table.when(call, &[Test::has_any(mode, libc::W_OK)], Trap);
             }
-        }
-        if self.writes {
-            table.when(libc::SYS_flock, &[Test::has_any(1, libc::LOCK_NB)], Trap);
-            table.when(libc::SYS_fcntl, &[Test::is(1, libc::F_OFD_SETLK)], Trap);
         }
         table.always(NAME_CALLS, Trap);
         table.always(legacy::NAMES, Trap);

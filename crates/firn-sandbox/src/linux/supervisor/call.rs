@@ -30,8 +30,6 @@ pub(super) enum Call {
     /// `access` with `W_OK`.
     MayWrite(Spelled),
     Run(Target),
-    /// Trying for a lock that belongs to an open file.
-    Lock,
     Umask(Mode),
     Socket(SocketCall),
     Process(ProcessCall),
@@ -124,8 +122,6 @@ impl Call {
             libc::SYS_chdir => Self::Stat(read.plain(a)?),
             libc::SYS_execve => Self::Run(read.followed(a)?),
             libc::SYS_execveat => Self::Run(read.target(a, b, e)?),
-            libc::SYS_flock => Self::Lock,
-            libc::SYS_fcntl if b as i32 != libc::F_SETOWN => Self::Lock,
             libc::SYS_umask => Self::Umask(permissions(a & 0o777)),
 
             libc::SYS_socket => Self::Socket(SocketCall::Make {

@@ -4,8 +4,9 @@ use std::ffi::c_long;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{Errno, Result};
+use rustix::io::Result;
 
+use super::huddle::Huddle;
 use crate::linux::paths::{checked, remove_file};
 
 const RECEIVE: u32 = 0xc050_2100;
@@ -102,31 +103,38 @@ impl Listener {
         file: BorrowedFd<'_>,
         close_on_exec: bool,
     ) -> Result<i32> {
-        self.add_descriptor(id, file, close_on_exec, 0)
+        let newfd_flags = if close_on_exec {
+            libc::O_CLOEXEC.cast_unsigned()
+        } else {
+            0
+        };
+        let mut addition = libc::seccomp_notif_addfd {
+            id,
+            flags: 0,
+            srcfd: file.as_raw_fd().cast_unsigned(),
+            newfd: 0,
+            newfd_flags,
+        };
+        // SAFETY: this request reads one `seccomp_notif_addfd`.
+        unsafe { self.request(ADD_DESCRIPTOR, &mut addition) }
     }
 
-    pub(super) fn reply(&self, id: u64, outcome: Result<Reply>) {
+    pub(super) fn reply(&self, call: &Notification, outcome: Result<Reply>) {
+        let id = call.id;
         let (value, errno, flags) = match outcome {
             Ok(Reply::Descriptor {
                 file,
                 close_on_exec,
                 is_new,
             }) => {
-                let installed = match self.add_descriptor(
-                    id,
-                    file.as_fd(),
-                    close_on_exec,
-                    libc::SECCOMP_ADDFD_FLAG_SEND as u32,
-                ) {
-                    Ok(_) => return,
-                    // Linux 5.13 cannot install and reply in one step.
-                    Err(Errno::INVAL) => self.install(id, file.as_fd(), close_on_exec),
-                    failed => failed,
-                };
+                let huddle = Huddle::with(call.thread);
+                let installed = self.install(id, file.as_fd(), close_on_exec);
                 if is_new && installed.is_err() {
                     let _ = remove_file(file.as_fd());
                 }
-                return self.reply(id, installed.map(Reply::Value));
+                // While this copy is open, the caller could not free a lock on the file, or run it.
+                drop((file, huddle));
+                return self.reply(call, installed.map(Reply::Value));
             }
             Ok(Reply::HandBack) => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
             Ok(Reply::Done) => (0, 0, 0),
@@ -142,29 +150,6 @@ impl Listener {
         };
         // SAFETY: this request reads one `seccomp_notif_resp`. It fails only if the caller has gone.
         let _ = unsafe { self.request(SEND, &mut response) };
-    }
-
-    fn add_descriptor(
-        &self,
-        id: u64,
-        file: BorrowedFd<'_>,
-        close_on_exec: bool,
-        flags: u32,
-    ) -> Result<i32> {
-        let newfd_flags = if close_on_exec {
-            libc::O_CLOEXEC.cast_unsigned()
-        } else {
-            0
-        };
-        let mut addition = libc::seccomp_notif_addfd {
-            id,
-            flags,
-            srcfd: file.as_raw_fd().cast_unsigned(),
-            newfd: 0,
-            newfd_flags,
-        };
-        // SAFETY: this request reads one `seccomp_notif_addfd`.
-        unsafe { self.request(ADD_DESCRIPTOR, &mut addition) }
     }
 
     /// # Safety

@@ -11,6 +11,7 @@ mod call;
 mod caller;
 mod crew;
 mod custody;
+mod huddle;
 mod idioms;
 mod listener;
 mod metadata;
@@ -26,7 +27,7 @@ mod umask;
 
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
-use std::sync::{Arc, PoisonError, RwLock, mpsc};
+use std::sync::{Arc, RwLock, mpsc};
 
 use firn_grant::internal::Access;
 use rustix::fs::{Mode, fstat, stat};
@@ -69,8 +70,6 @@ pub(super) struct Supervisor {
     sockets: sockets::Sockets,
     /// Held alone while a path that was judged is walked a second time.
     tree: RwLock<()>,
-    /// Shared while the supervisor has a copy of a file that it opened for a caller.
-    handover: RwLock<()>,
 }
 
 /// One trapped call, on the thread that answers it.
@@ -102,7 +101,6 @@ impl Supervisor {
                 terminals: system_files::Terminals::default(),
                 sockets: sockets::Sockets::default(),
                 tree: RwLock::default(),
-                handover: RwLock::default(),
                 setting,
             }));
         };
@@ -127,8 +125,7 @@ impl Supervisor {
             Err(errno) if traps.performs() && !call::only_looks(notification) => Err(errno),
             Err(_) => Ok(Reply::HandBack),
         };
-        let _copy = self.handover.read().unwrap_or_else(PoisonError::into_inner);
-        self.listener.reply(notification.id, outcome);
+        self.listener.reply(notification, outcome);
     }
 }
 
@@ -153,11 +150,6 @@ impl Case<'_> {
             | Call::Stat(_)
             | Call::MayWrite(_) => Ok(Reply::HandBack),
             Call::Run(target) => self.run(target),
-            Call::Lock => {
-                // A lock lasts until every copy of its descriptor is closed, the supervisor's too.
-                drop(self.supervisor.handover.write());
-                Ok(Reply::HandBack)
-            }
             Call::Umask(mask) => {
                 self.supervisor.umasks.note(*mask);
                 Ok(Reply::HandBack)
@@ -169,8 +161,6 @@ impl Case<'_> {
 
     /// The kernel walks the path again, so this only adds to what Landlock and the mounts hold.
     fn run(&self, target: &Target) -> Result<Reply> {
-        // A program that was just written cannot run while the supervisor still has it open.
-        drop(self.supervisor.handover.write());
         let found = self
             .traps
             .programs

@@ -80,7 +80,6 @@ impl Case<'_> {
             }
             Call::Change(..)
             | Call::Run(_)
-            | Call::Lock
             | Call::Umask(_)
             | Call::Socket(_)
             | Call::Process(_) => {}
