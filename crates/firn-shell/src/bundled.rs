@@ -9,8 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 #[cfg(feature = "bundled")]
 macro_rules! tools {
     ($($name:ident from $library:ident),*) => {
-        $(#[expect(unreachable_pub, reason = "the macro writes a program's `main`")]
-        mod $name {
+        $(mod $name {
             uucore::bin!($library);
         })*
 
