@@ -99,8 +99,9 @@ fn a_hidden_path_is_refused_alike_whatever_is_there() {
 fn an_ordinary_users_script_needs_its_interpreter_allowed() {
     let world = World::new();
     world.program("ws/script", "#! /usr/bin/env sh\n");
-    if is_root(&world) {
-        chown(world.at("ws/script"), Some(1), None).unwrap();
+    if is_root(&world) && chown(world.at("ws/script"), Some(1), None).is_err() {
+        eprintln!("skipped: root cannot give a file away here, as inside firn");
+        return;
     }
     let refusal = admit(
         &world,
