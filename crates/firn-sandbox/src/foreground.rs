@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::io::{self, IsTerminal};
 use std::process::ExitStatus;
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::{AtomicI32, AtomicU8, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use rustix::fs::{FileType, fstat};
@@ -24,21 +24,22 @@ const FORWARDED: [Signal; 8] = [
     Signal::WINCH,
 ];
 
+const KEYS_AND_WINDOW: [c_int; 4] = [libc::SIGINT, libc::SIGQUIT, libc::SIGTSTP, libc::SIGWINCH];
+
 static PROGRAM: OnceLock<Signaller> = OnceLock::new();
 static EARLY_SIGNAL: AtomicI32 = AtomicI32::new(0);
+
+/// Which of the two halves of a stop have happened since the job was last continued.
+static STOPPING: AtomicU8 = AtomicU8::new(0);
+const ASKED_TO_STOP: u8 = 1;
+const PROGRAM_STOPPED: u8 = 2;
 
 #[doc(hidden)]
 impl Command {
     /// Runs the program as if this process were it. For a process that admits it, does so at once,
     /// then exits.
     pub fn run_in_foreground(&mut self) -> Result<ExitStatus, LaunchError> {
-        for signal in FORWARDED
-            .into_iter()
-            .filter(|signal| !signals::is_ignored(*signal))
-        {
-            // SAFETY: `forward` reads atomics and makes system calls.
-            unsafe { signals::handle(signal.as_raw(), forward, libc::SA_RESTART) };
-        }
+        FORWARDED.into_iter().for_each(hear);
         let had_terminal = self.needs_sandbox() && terminal::in_foreground();
         let own_group = had_terminal && is_interactive();
         self.group(if own_group {
@@ -52,6 +53,9 @@ impl Command {
         // After the fork, freeing it would fault in each of its pages again.
         std::mem::forget(Arc::clone(self.projection()));
         let program = PROGRAM.get_or_init(|| child.signaller());
+        if !own_group {
+            [Signal::TSTP, Signal::CONT].into_iter().for_each(hear);
+        }
         if let Some(signal) = Signal::from_named_raw(EARLY_SIGNAL.load(Ordering::SeqCst)) {
             program.send(signal);
         }
@@ -71,6 +75,13 @@ impl Command {
     }
 }
 
+fn hear(signal: Signal) {
+    if !signals::is_ignored(signal) {
+        // SAFETY: `forward` uses atomics and makes system calls.
+        unsafe { signals::handle(signal.as_raw(), forward, libc::SA_RESTART) };
+    }
+}
+
 /// A stage of a pipeline shares the terminal with the other stages, so it must not take it.
 fn is_interactive() -> bool {
     let piped = fstat(io::stdout()).is_ok_and(|stat| {
@@ -87,8 +98,18 @@ fn follow(child: &mut Child, own_group: bool) -> io::Result<ExitStatus> {
         match child.wait_change()? {
             Change::Exited(status) => return Ok(status),
             Change::Stopped if own_group => stop_with(child)?,
-            Change::Stopped => {}
+            Change::Stopped => stop_after_both(PROGRAM_STOPPED),
         }
+    }
+}
+
+/// The shell takes the terminal as soon as this process stops. Until the program has stopped too,
+/// it may still read what is typed there, or be putting the terminal's modes back.
+fn stop_after_both(half: u8) {
+    if STOPPING.fetch_or(half, Ordering::SeqCst) | half == ASKED_TO_STOP | PROGRAM_STOPPED {
+        STOPPING.store(0, Ordering::SeqCst);
+        signals::raise_uncaught(Signal::TSTP);
+        hear(Signal::TSTP);
     }
 }
 
@@ -111,16 +132,19 @@ extern "C" fn forward(number: c_int, info: *mut libc::siginfo_t, _: *mut c_void)
     let from_kernel = unsafe { (*info).si_pid() == 0 && (*info).si_code > 0 };
     // macOS names the terminal emulator as the sender, so there the signal itself must tell.
     let from_terminal = match number {
-        libc::SIGINT | libc::SIGQUIT | libc::SIGWINCH if cfg!(target_os = "macos") => {
-            terminal::in_foreground()
-        }
-        libc::SIGINT | libc::SIGQUIT | libc::SIGWINCH => from_kernel,
-        _ => false,
+        _ if !KEYS_AND_WINDOW.contains(&number) => false,
+        _ if cfg!(target_os = "macos") => terminal::in_foreground(),
+        _ => from_kernel,
     };
     match (PROGRAM.get(), Signal::from_named_raw(number)) {
         (None, _) if number != libc::SIGWINCH => EARLY_SIGNAL.store(number, Ordering::SeqCst),
         // The terminal signals the whole group, the program included.
         (Some(program), Some(signal)) if !from_terminal => program.send(signal),
+        _ => {}
+    }
+    match number {
+        libc::SIGTSTP => stop_after_both(ASKED_TO_STOP),
+        libc::SIGCONT => STOPPING.store(0, Ordering::SeqCst),
         _ => {}
     }
 }

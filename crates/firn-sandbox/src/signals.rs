@@ -15,13 +15,18 @@ pub fn is_ignored(signal: Signal) -> bool {
 
 /// Ends this process as `signal` would have, had it not been caught.
 pub fn die_of(signal: Signal) -> ! {
+    raise_uncaught(signal);
+    // The first process of a namespace, as in a container, survives its own signals.
+    std::process::exit(128 + signal.as_raw())
+}
+
+/// Takes `signal`'s default action, which stays in force. Safe in a signal handler.
+pub(crate) fn raise_uncaught(signal: Signal) {
     let number = signal.as_raw();
     restore_default(number);
     SignalSet::of(&[number]).mask(libc::SIG_UNBLOCK);
     // SAFETY: the default disposition runs no code of ours.
     unsafe { libc::raise(number) };
-    // The first process of a namespace, as in a container, survives its own signals.
-    std::process::exit(128 + number)
 }
 
 pub(crate) fn disposition(signal: c_int) -> libc::sighandler_t {

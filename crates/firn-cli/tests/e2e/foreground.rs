@@ -67,6 +67,23 @@ fn ctrl_z_stops_the_program_and_fg_gives_it_the_terminal_again() {
 }
 
 #[test]
+fn the_shell_gets_the_terminal_only_once_the_program_has_stopped() {
+    in_bash(|fixture, bash| {
+        let tidy_up = "trap 'sleep 0.2; touch tidied; trap - TSTP; kill -TSTP $$' TSTP";
+        let copy = "until read -r line; do :; done; echo $line";
+        fixture.write("editor", &format!("{tidy_up}; echo ready >&2; {copy}"));
+        for ending in ["> out", "| cat > out"] {
+            bash.start(&format!("rm -f tidied; $RUN sh editor {ending}"));
+            bash.until_prompt(CTRL_Z);
+            assert!(fixture.exists("tidied"), "{ending}");
+            bash.start("fg >/dev/null $(echo ready >&2)");
+            bash.until_prompt("typed\r");
+            assert_eq!(fixture.read("out"), "typed\n");
+        }
+    });
+}
+
+#[test]
 fn a_job_that_ends_in_the_background_leaves_the_terminal_to_the_shell() {
     in_bash(|fixture, bash| {
         fixture.program(

@@ -4,6 +4,7 @@
 use std::os::fd::BorrowedFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use firn_grant::internal::escaped;
 use firn_sandbox::Child;
@@ -19,6 +20,9 @@ use crate::{locked, new_thread};
 
 static CONTROLS_JOBS: AtomicBool = AtomicBool::new(false);
 
+/// How long the rest of a line has to stop after its first program has. Some programs never do.
+const TIME_TO_STOP: Duration = Duration::from_secs(2);
+
 pub(crate) struct Job {
     text: String,
     cancel: Cancel,
@@ -30,16 +34,27 @@ pub(crate) struct Job {
 struct State {
     /// The process group, and how many of the line's programs are in it.
     group: Option<(Pid, usize)>,
-    suspended: bool,
+    /// How many of them have stopped since the job last had the terminal.
+    stopped: usize,
     /// The job's terminal settings, kept while it is suspended.
     modes: Option<Termios>,
     outcome: Option<Result<Value>>,
 }
 
+impl State {
+    fn is_suspended(&self) -> bool {
+        self.stopped > 0
+    }
+
+    fn is_running(&self) -> bool {
+        !self.is_suspended() && self.outcome.is_none()
+    }
+}
+
 impl Job {
     /// Launches a program into the job's group, which is made and given the terminal if need be.
     pub(super) fn enter(&self, launch: impl Fn(Group) -> Result<Child>) -> Result<(Child, Pid)> {
-        let mut state = self.wait_while(|state| state.suspended);
+        let mut state = self.wait_while(|state| state.is_suspended());
         let (leader, members) = state.group.unzip();
         // Joining fails if the group's last member has just ended.
         let joined =
@@ -64,14 +79,27 @@ impl Job {
             .group
             .map(|(leader, members)| (leader, members - 1))
             .filter(|(_, members)| *members > 0);
-        if state.group.is_none() && !state.suspended {
+        if state.group.is_none() && !state.is_suspended() {
             give_terminal(shell_group());
         }
+        self.changed.notify_all();
     }
 
     pub(super) fn suspend(&self) {
-        locked(&self.state).suspended = true;
+        locked(&self.state).stopped += 1;
         self.changed.notify_all();
+    }
+
+    /// A program that has not stopped yet may still read what is typed, or set the terminal's modes.
+    fn wait_for_stragglers<'a>(&self, state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
+        let is_stopping = |state: &mut State| {
+            let members = state.group.map_or(0, |(_, members)| members);
+            (1..members).contains(&state.stopped)
+        };
+        let waited = self
+            .changed
+            .wait_timeout_while(state, TIME_TO_STOP, is_stopping);
+        waited.unwrap_or_else(PoisonError::into_inner).0
     }
 
     fn resume(&self) {
@@ -81,7 +109,7 @@ impl Job {
             give_terminal(leader);
             let _ = kill_process_group(leader, Signal::CONT);
         }
-        state.suspended = false;
+        state.stopped = 0;
         self.changed.notify_all();
     }
 
@@ -149,8 +177,8 @@ impl Jobs {
         let modes = tcgetattr(stdin()).ok();
         let outer = locked(&self.foreground).replace(job.cancel.clone());
         let started = start();
-        let mut state =
-            job.wait_while(|state| started.is_ok() && !state.suspended && state.outcome.is_none());
+        let state = job.wait_while(|state| started.is_ok() && state.is_running());
+        let mut state = job.wait_for_stragglers(state);
         *locked(&self.foreground) = outer;
         started?;
         give_terminal(shell_group());
@@ -194,7 +222,7 @@ impl Jobs {
         for (_, job) in std::mem::take(&mut *locked(&self.suspended)) {
             job.cancel.stop(Signal::HUP);
             job.resume();
-            drop(job.wait_while(|state| !state.suspended && state.outcome.is_none()));
+            drop(job.wait_while(|state| state.is_running()));
         }
     }
 }

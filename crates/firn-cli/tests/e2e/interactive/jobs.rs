@@ -51,6 +51,22 @@ fn ctrl_z_suspends_the_whole_line_until_fg() {
 }
 
 #[test]
+fn ctrl_z_suspends_a_line_even_if_one_stage_never_stops() {
+    for policy in POLICIES {
+        let fixture = Fixture::new();
+        let mut shell = Terminal::open(&fixture, policy);
+        let once_joined = "until [ -e joined ]; do sleep 0.1; done";
+        fixture.write("reader", &format!("{once_joined}; exec {READER}"));
+        fixture.write("deaf", "trap '' TSTP; : >joined; exec cat");
+        shell.start("sh reader | sh deaf > out");
+        assert!(shell.until_prompt(CTRL_Z).contains("[1] stopped"));
+        shell.start("echo ready; fg");
+        shell.until_prompt("typed\r");
+        assert_eq!(fixture.read("out"), "typed\n");
+    }
+}
+
+#[test]
 fn ctrl_z_at_the_prompt_does_nothing() {
     let fixture = Fixture::new();
     let mut shell = Terminal::open(&fixture, &[]);
