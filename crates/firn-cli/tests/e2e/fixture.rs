@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use firn_sandbox::internal::is_ignored;
+use rustix::process::Signal;
+
 use crate::outcome::Outcome;
 
 pub(crate) const FIRN: &str = env!("CARGO_BIN_EXE_firn");
@@ -28,6 +31,7 @@ pub(crate) struct Fixture {
 
 impl Fixture {
     pub(crate) fn new() -> Self {
+        stop_passing_on_ignored_signals();
         // Not under /tmp, which a sandbox replaces: a refusal there would prove nothing.
         let cleanup = tempfile::tempdir_in("/var/tmp").unwrap();
         let root = cleanup.path().canonicalize().unwrap();
@@ -127,6 +131,16 @@ impl Fixture {
         assert!(outcome.stdout.starts_with(STARTED), "no start: {outcome}");
         outcome.stdout.drain(..STARTED.len());
         outcome
+    }
+}
+
+/// `nohup`, or `&` in a script, starts the tests with these ignored. Programs would inherit that,
+/// but not a handler that does nothing.
+fn stop_passing_on_ignored_signals() {
+    for signal in [Signal::HUP, Signal::INT, Signal::QUIT] {
+        if is_ignored(signal) {
+            signal_hook::flag::register(signal.as_raw(), Default::default()).unwrap();
+        }
     }
 }
 
