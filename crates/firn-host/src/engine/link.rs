@@ -55,7 +55,8 @@ impl Link {
             Err(_) => return Err(EngineError::Silent(patience.as_secs())),
         }
         let outbox = Arc::new(Outbox::new(stdin));
-        outbox.greet(Role::Client)?;
+        // If it fails, so does the first call, which knows why.
+        let _ = outbox.greet(Role::Client);
         let next_call = AtomicU32::new(1);
         Ok(Self {
             outbox,
@@ -79,7 +80,15 @@ impl Link {
             frames,
             link: self,
         };
-        self.outbox.message(id, request).map(|()| call)
+        match self.outbox.message(id, request) {
+            Ok(()) => Ok(call),
+            Err(error) => Err(self.end().unwrap_or(error)),
+        }
+    }
+
+    /// Why no more replies will come, if that is so.
+    fn end(&self) -> Option<EngineError> {
+        lock(&self.routes).as_ref().err().cloned()
     }
 
     /// Makes a call that has one reply.
@@ -145,8 +154,7 @@ impl Call<'_> {
             Ok(frame) => Ok(frame),
             Err(RecvTimeoutError::Timeout) => Err(EngineError::Silent(patience.as_secs())),
             Err(RecvTimeoutError::Disconnected) => {
-                let end = lock(&self.link.routes).as_ref().err().cloned();
-                Err(end.unwrap_or(EngineError::Lost))
+                Err(self.link.end().unwrap_or(EngineError::Lost))
             }
         }
     }
