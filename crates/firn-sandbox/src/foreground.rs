@@ -42,20 +42,18 @@ impl Command {
         FORWARDED.into_iter().for_each(hear);
         let had_terminal = self.needs_sandbox() && terminal::in_foreground();
         let own_group = had_terminal && is_interactive();
-        self.group(if own_group {
-            Group::Foreground
+        if own_group {
+            self.group(Group::Foreground);
         } else {
-            Group::Inherit
-        });
+            self.group(Group::Inherit);
+            [Signal::TSTP, Signal::CONT].into_iter().for_each(hear);
+        }
 
         self.just_admitted = true;
         let mut child = self.spawn()?;
         // After the fork, freeing it would fault in each of its pages again.
         std::mem::forget(Arc::clone(self.projection()));
         let program = PROGRAM.get_or_init(|| child.signaller());
-        if !own_group {
-            [Signal::TSTP, Signal::CONT].into_iter().for_each(hear);
-        }
         if let Some(signal) = Signal::from_named_raw(EARLY_SIGNAL.load(Ordering::SeqCst)) {
             program.send(signal);
         }
@@ -137,7 +135,11 @@ extern "C" fn forward(number: c_int, info: *mut libc::siginfo_t, _: *mut c_void)
         _ => from_kernel,
     };
     match (PROGRAM.get(), Signal::from_named_raw(number)) {
-        (None, _) if number != libc::SIGWINCH => EARLY_SIGNAL.store(number, Ordering::SeqCst),
+        (None, Some(Signal::WINCH)) => {}
+        // Neither may take the place of a signal that ends the program.
+        (None, Some(Signal::TSTP)) => replace_early_signal(0, number),
+        (None, Some(Signal::CONT)) => replace_early_signal(libc::SIGTSTP, 0),
+        (None, _) => EARLY_SIGNAL.store(number, Ordering::SeqCst),
         // The terminal signals the whole group, the program included.
         (Some(program), Some(signal)) if !from_terminal => program.send(signal),
         _ => {}
@@ -147,4 +149,8 @@ extern "C" fn forward(number: c_int, info: *mut libc::siginfo_t, _: *mut c_void)
         libc::SIGCONT => STOPPING.store(0, Ordering::SeqCst),
         _ => {}
     }
+}
+
+fn replace_early_signal(old: c_int, new: c_int) {
+    let _ = EARLY_SIGNAL.compare_exchange(old, new, Ordering::SeqCst, Ordering::SeqCst);
 }

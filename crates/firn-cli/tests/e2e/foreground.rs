@@ -17,6 +17,20 @@ fn in_bash(test: impl Fn(&Fixture, &mut Terminal)) {
     }
 }
 
+/// Starts a program that sets `traps` and copies a line. It is ready once firn has passed a signal on, and so knows that the
+/// program runs: a key pressed before that may reach the program twice.
+fn start_followed(fixture: &Fixture, bash: &mut Terminal, traps: &str, ending: &str) {
+    // A shell puts off a trap whose signal arrives just before `read` blocks, so this one polls.
+    let copy = "until read -t 0; do :; done; head -n 1";
+    fixture.write(
+        "followed",
+        format!("{traps}; trap 'echo ready >&2' USR1; : >up; {copy}"),
+    );
+    let nudge = "(until [ -e up ]; do sleep 0.02; done; rm up; kill -USR1 $$) &";
+    fixture.write("launch", format!("{nudge} exec $RUN bash followed"));
+    bash.start(&format!("sh launch {ending}"));
+}
+
 #[test]
 fn ctrl_c_ends_the_program_and_the_script_that_ran_firn() {
     in_bash(|fixture, bash| {
@@ -37,12 +51,8 @@ fn ctrl_c_ends_the_program_and_the_script_that_ran_firn() {
 #[test]
 fn a_program_that_handles_ctrl_c_hears_it_once_and_goes_on() {
     in_bash(|fixture, bash| {
-        let handler = "trap 'echo x >>heard; echo handled' INT; echo ready";
-        fixture.program(
-            "patient",
-            &format!("{handler}; until read -r line; do :; done"),
-        );
-        bash.start("$RUN sh patient");
+        let handler = "trap 'echo x >>heard; echo handled' INT";
+        start_followed(fixture, bash, handler, "");
         bash.press(CTRL_C);
         bash.await_ending("handled");
         bash.until_prompt("enough\r");
@@ -70,10 +80,9 @@ fn ctrl_z_stops_the_program_and_fg_gives_it_the_terminal_again() {
 fn the_shell_gets_the_terminal_only_once_the_program_has_stopped() {
     in_bash(|fixture, bash| {
         let tidy_up = "trap 'sleep 0.2; touch tidied; trap - TSTP; kill -TSTP $$' TSTP";
-        let copy = "until read -r line; do :; done; echo $line";
-        fixture.write("editor", &format!("{tidy_up}; echo ready >&2; {copy}"));
         for ending in ["> out", "| cat > out"] {
-            bash.start(&format!("rm -f tidied; $RUN sh editor {ending}"));
+            bash.enter("rm -f tidied");
+            start_followed(fixture, bash, tidy_up, ending);
             bash.until_prompt(CTRL_Z);
             assert!(fixture.exists("tidied"), "{ending}");
             bash.start("fg >/dev/null $(echo ready >&2)");
