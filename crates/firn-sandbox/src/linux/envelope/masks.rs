@@ -1,7 +1,9 @@
 //! Exclusions as mounts.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::os::fd::{BorrowedFd, OwnedFd};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use firn_grant::internal::{Excluded, Projection};
 use rustix::fs::{FileType, Mode, StatVfsMountFlags, fstat, fstatvfs, mkdirat, mknodat};
@@ -10,12 +12,14 @@ use rustix::io::{Errno, Result as SysResult};
 use super::layout::{Layout, Source};
 use super::mounts::{self, NO_EXEC, READ_ONLY};
 use crate::linux::failure::{Context, Failure};
-use crate::linux::paths::{Identity, is_out_of_reach, pin_at, pin_under};
+use crate::linux::paths::{Identity, is_mount_root, is_out_of_reach, pin_at, pin_under};
 
 /// The empty, unreadable objects that stand in for denied ones.
 pub(super) struct Masks {
     file: Blank,
     directory: Blank,
+    /// Every mask that has been made. The host may have removed some since, with their objects.
+    made: RefCell<BTreeSet<(PathBuf, Excluded)>>,
 }
 
 struct Blank {
@@ -46,6 +50,7 @@ impl Masks {
         Ok(Self {
             file: Blank::at(stage, "denied-file")?,
             directory: Blank::at(stage, "denied-directory")?,
+            made: RefCell::default(),
         })
     }
 
@@ -75,11 +80,25 @@ impl Masks {
         Ok(())
     }
 
+    /// Whether a mask lies where an exclusion once led, through a link that has gone.
+    pub(super) fn has_leftover(&self, root: BorrowedFd<'_>, projection: &Projection) -> bool {
+        let is_leftover = |(path, kind): &(PathBuf, Excluded)| {
+            let mut exclusions = projection.exclusions().iter();
+            !exclusions.any(|exclusion| exclusion.kind() == *kind && exclusion.real() == path)
+                && pin_under(root, path).is_ok_and(is_mount_root)
+        };
+        self.made.borrow().iter().any(is_leftover)
+    }
+
     fn mask(&self, root: BorrowedFd<'_>, path: &Path, kind: Excluded) -> SysResult<()> {
         let object = pin_under(root, path)?;
+        let cover = |shown, attributes| {
+            self.made.borrow_mut().insert((path.into(), kind));
+            mounts::bind(shown, &object, attributes)
+        };
         let restrict = |flag, attributes| match fstatvfs(&object)?.f_flag.contains(flag) {
             true => Ok(()),
-            false => mounts::bind(&object, &object, attributes),
+            false => cover(&object, attributes),
         };
         match kind {
             Excluded::Readonly => restrict(StatVfsMountFlags::RDONLY, READ_ONLY),
@@ -93,7 +112,7 @@ impl Masks {
                 if blank.identity == Identity::of(&stat) {
                     return Ok(());
                 }
-                mounts::bind(&blank.object, &object, READ_ONLY | NO_EXEC)
+                cover(&blank.object, READ_ONLY | NO_EXEC)
             }
         }
     }

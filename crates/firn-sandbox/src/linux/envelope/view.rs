@@ -112,7 +112,7 @@ impl View {
     }
 
     /// Whether a new envelope would show the same objects.
-    pub(in crate::linux) fn is_current(&self) -> bool {
+    pub(in crate::linux) fn is_current(&self, projection: &Projection) -> bool {
         let identity = |root: &OwnedFd, path| pin_under(root, path).and_then(Identity::of_fd);
         let unchanged = |(path, mount): (_, &Mount)| match (mount.source, mount.is_absent()) {
             (Source::Host { .. }, true) => identity(&self.tree.host, path) != Err(Errno::LOOP),
@@ -126,7 +126,7 @@ impl View {
             }
             _ => true,
         };
-        self.layout.mounts().all(unchanged)
+        self.layout.mounts().all(unchanged) && !self.masks.has_leftover(self.root(), projection)
     }
 
     /// Shows the links through which `spelled` leads to the working directory.

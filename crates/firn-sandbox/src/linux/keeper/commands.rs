@@ -186,7 +186,9 @@ impl<'a> Commands<'a> {
             }
             Some(made)
                 if made.disk_changes != disk_changes
-                    && view.as_ref().is_some_and(|view| !view.is_current()) =>
+                    && view
+                        .as_ref()
+                        .is_some_and(|view| !view.is_current(&bounds.projection())) =>
             {
                 return Err(Failure::Stale);
             }

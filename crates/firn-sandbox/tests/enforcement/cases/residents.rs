@@ -9,7 +9,7 @@ use super::processes::MEDDLE;
 use super::ways::*;
 use super::{GUARDED, PLAIN};
 use crate::harness::calls::*;
-use crate::harness::{Lab, family, tree};
+use crate::harness::{Lab, eventually, family, tree};
 
 cases! {
     when_resident: [
@@ -18,6 +18,7 @@ cases! {
         cancelling_one_ends_only_its_own_tree,
         a_replaced_allowance_is_seen_by_the_next_command,
         a_replaced_exclusion_is_held_from_the_start,
+        a_mask_goes_with_the_link_that_led_to_it,
         a_killed_resident_is_built_again,
         residents_end_with_their_owner,
     ]
@@ -111,6 +112,16 @@ fn a_replaced_exclusion_is_held_from_the_start(lab: &Lab) {
         &["../home/absent"],
         &MAKE[..6],
     );
+}
+
+fn a_mask_goes_with_the_link_that_led_to_it(lab: &Lab) {
+    let stack = lab.stack("write ws, deny ws/.env");
+    let start = || lab.try_launch(&stack, |_| {}).unwrap();
+    let mut lasting = start();
+    lab.make("ws/.env -> file");
+    eventually("the mask", || lasting.run(|| fs::read("file")).is_err());
+    fs::remove_file(".env").unwrap();
+    start().run(|| fs::read("file")).unwrap();
 }
 
 fn a_killed_resident_is_built_again(lab: &Lab) {
