@@ -87,7 +87,7 @@ fn a_build_that_starts_by_removing_its_output_passes_when_that_exists() {
     fixture.write("in", "");
     let command = "sh -c 'rm -rf dist && mkdir dist && cp in dist'";
     learn(&fixture, "", command, "");
-    refuses(&fixture, &["write in"]);
+    refuses(&fixture, &["write in", "write other"]);
 }
 
 #[test]

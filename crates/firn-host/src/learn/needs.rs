@@ -41,8 +41,20 @@ pub(super) fn to_write(usage: &Usage, words: &Vocabulary) -> Needs {
             need(path, true);
         }
     }
-    // An envelope cannot remove a directory that is granted by itself.
-    let cleared = usage.cleared.iter().filter(|path| path.is_dir());
+    // A directory that is granted by itself can be removed only beneath the working directory, and
+    // its successor's programs do not run.
+    let can_be_remade = |path: &Path| {
+        path.parent()
+            .is_some_and(|above| above.starts_with(words.cwd()))
+            && !usage
+                .programs
+                .keys()
+                .any(|program| program.starts_with(path))
+    };
+    let cleared = usage
+        .cleared
+        .iter()
+        .filter(|path| path.is_dir() && !can_be_remade(path));
     let above_cleared = cleared.filter_map(|path| path.parent().filter(writable));
     for directory in usage
         .pruned
