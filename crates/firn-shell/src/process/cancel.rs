@@ -187,6 +187,10 @@ impl Cancel {
         }
         if self.lineage().any(|token| token.signal().is_some()) {
             signaller.kill();
+            // It may have started others already.
+            if group == Some(pid) {
+                let _ = rustix::process::kill_process_group(pid, Signal::KILL);
+            }
         }
     }
 

@@ -34,16 +34,21 @@ pub(crate) fn serve_script(cancel: &Cancel) -> io::Result<()> {
     orphans::adopt();
     cancel.programs().adopts_orphans = true;
     let mut tokens = [cancel.clone(), cancel.for_clean_up()].into_iter();
-    watch(ending.into_iter().chain([Signal::CHILD]), move |signal| {
-        if signal == Signal::CHILD {
-            return orphans::reap();
-        }
-        match tokens.next() {
-            Some(token) => token.stop(signal),
-            None => die_of(signal),
-        }
-        sleep(ECHO);
-    })
+    watch(
+        ending.into_iter().chain([Signal::CHILD]),
+        move |signal, later| {
+            if signal != Signal::CHILD {
+                match tokens.next() {
+                    Some(token) => token.stop(signal),
+                    None => die_of(signal),
+                }
+                sleep(ECHO);
+                // What arrived meanwhile is the same request, or a child that has ended.
+                later.pending().for_each(drop);
+            }
+            orphans::reap();
+        },
+    )
 }
 
 /// Ctrl-C stops the line that is running. A hang-up or SIGTERM stops everything under `session`.
@@ -53,7 +58,7 @@ pub(crate) fn serve_prompt(session: Cancel, host: Arc<Host>) -> io::Result<()> {
     let ending = ENDING.into_iter().filter(|&signal| !is_ignored(signal));
     claim_terminal();
     let modes = tcgetattr(stdin()).ok();
-    watch(ending.chain(survived), move |signal| {
+    watch(ending.chain(survived), move |signal, _| {
         match (signal, host.jobs.foreground()) {
             (Signal::INT, Some(line)) => line.first_live().stop(signal),
             (Signal::TERM | Signal::HUP, line) => {
@@ -72,20 +77,13 @@ pub(crate) fn serve_prompt(session: Cancel, host: Arc<Host>) -> io::Result<()> {
 
 fn watch(
     signals: impl Iterator<Item = Signal>,
-    mut react: impl FnMut(Signal) + Send + 'static,
+    mut react: impl FnMut(Signal, &mut Signals) + Send + 'static,
 ) -> io::Result<()> {
     let mut signals = Signals::new(signals.map(Signal::as_raw))?;
     let watcher = new_thread().spawn(move || {
         while let Some(number) = { signals.forever().next() } {
-            Signal::from_named_raw(number)
-                .into_iter()
-                .for_each(&mut react);
-            if number != Signal::CHILD.as_raw() {
-                // What arrived meanwhile is the same request, or a child that has ended.
-                let later = signals
-                    .pending()
-                    .filter(|&later| later == Signal::CHILD.as_raw());
-                (0..later.count()).for_each(|_| react(Signal::CHILD));
+            if let Some(signal) = Signal::from_named_raw(number) {
+                react(signal, &mut signals);
             }
         }
     });
