@@ -208,7 +208,12 @@ async fn run(
         () = sleep(limit) => {
             drop(leash);
             let killed = Outcome { status: 137, refusals: String::new() };
-            (timeout(LAST_WAIT, running).await.unwrap_or(Ok(Ok(killed))), Some(limit))
+            let outcome = match timeout(LAST_WAIT, running).await {
+                // It was still waiting for its turn, or has not ended even now.
+                Ok(Ok(Err(EngineError::Failed(_)))) | Err(_) => Ok(Ok(killed)),
+                Ok(ended) => ended,
+            };
+            (outcome, Some(limit))
         }
     };
     let outcome = outcome
