@@ -56,6 +56,14 @@ pub(crate) unsafe fn handle(signal: c_int, handler: Handler, flags: c_int) {
     }
 }
 
+/// Unlike ignoring it, this interrupts a wait, and ends at `exec`.
+#[cfg(target_os = "linux")]
+pub(crate) fn catch_in_vain(signal: c_int, flags: c_int) {
+    extern "C" fn nothing(_: c_int, _: *mut libc::siginfo_t, _: *mut c_void) {}
+    // SAFETY: the handler does nothing.
+    unsafe { handle(signal, nothing, flags) };
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct SignalSet(pub(crate) libc::sigset_t);
 

@@ -7,7 +7,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::retry_on_intr;
-use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, getpid, umask, wait, waitid};
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid, umask, wait, waitid,
+};
 use rustix::rand::{GetRandomFlags, getrandom};
 
 use super::Links;
@@ -54,6 +56,10 @@ pub(super) fn start_afresh(links: &Links<'_>) -> Result<Mode, Failure> {
         if disposition != libc::SIG_DFL && !stays_ignored {
             signals::restore_default(signal);
         }
+    }
+    if !signals::is_ignored(Signal::TSTP) {
+        // A command that Ctrl-Z stopped before its `exec` would keep its caller waiting for ever.
+        signals::catch_in_vain(libc::SIGTSTP, libc::SA_RESTART);
     }
     // An arena for each thread would cost more to map than it saves.
     #[cfg(target_env = "gnu")]

@@ -3,7 +3,6 @@
 //! The kernel wakes every thread that waits for a call, so only one does. A watchman adds a thread
 //! whenever calls queue up behind a slow one, and interrupts a wait when its caller has a signal.
 
-use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -103,16 +102,13 @@ fn rouse_watchman(supervisor: &Arc<Supervisor>) {
     let crew = &supervisor.crew;
     let mut hired = lock(&crew.hired);
     if !*hired {
-        // SAFETY: the handler does nothing.
-        unsafe { signals::handle(libc::SIGRTMIN(), interrupted, 0) };
+        signals::catch_in_vain(libc::SIGRTMIN(), 0);
         let supervisor = Arc::clone(supervisor);
         *hired = fork::vital_thread(move || watch(&supervisor)).is_ok();
     }
     crew.watched.store(*hired, SeqCst);
     crew.alarm.notify_one();
 }
-
-extern "C" fn interrupted(_: c_int, _: *mut libc::siginfo_t, _: *mut c_void) {}
 
 fn watch(supervisor: &Arc<Supervisor>) {
     let crew = &supervisor.crew;
