@@ -28,7 +28,7 @@ pub(super) struct Blueprint {
     pub(super) exposed_stream: bool,
     /// The terminal that the standard streams are on.
     pub(super) console: Option<PathBuf>,
-    /// The first command's working directory.
+    /// The command's working directory. In a resident envelope, it is the first command's.
     pub(super) directory: PathBuf,
     pub(super) ports: Ports,
 }
@@ -92,11 +92,7 @@ impl Blueprint {
                 .iter()
                 .any(|stream| streams::is_exposed(*stream, &projection)),
             console: streams.into_iter().find_map(streams::terminal_path),
-            directory: command
-                .directory
-                .clone()
-                .or_else(|| std::env::current_dir().ok())
-                .unwrap_or_default(),
+            directory: working_directory(command)?,
             ports,
             projection,
         })
@@ -118,10 +114,9 @@ impl Blueprint {
 
     /// Such a place is most often a build's output, which the build removes and makes again.
     pub(super) fn is_beneath_directory(&self, place: &Path) -> bool {
-        self.directory.is_absolute()
-            && place
-                .parent()
-                .is_some_and(|parent| parent.starts_with(&self.directory))
+        place
+            .parent()
+            .is_some_and(|parent| parent.starts_with(&self.directory))
     }
 
     pub(super) fn has_namespaces(&self) -> bool {
@@ -148,4 +143,12 @@ impl Blueprint {
     pub(super) fn holds_files(&self) -> bool {
         self.projection.restricts_fs() || !self.abi.reparents()
     }
+}
+
+fn working_directory(command: &Command) -> Result<PathBuf, Cause> {
+    let directory = command.directory.as_deref().unwrap_or(Path::new("."));
+    std::path::absolute(directory).map_err(|error| Cause::Directory {
+        directory: directory.into(),
+        error,
+    })
 }

@@ -61,5 +61,6 @@ fn launch_in_envelope(command: &Command, blueprint: &Blueprint) -> Result<Confin
 }
 
 fn launch(command: &Command, blueprint: Blueprint) -> Result<Confined, Failure> {
-    Arc::new(Sandbox::start(blueprint, command.gateway.as_deref())?).launch(command)
+    let sandbox = Arc::new(Sandbox::start(blueprint, command.gateway.as_deref())?);
+    sandbox.launch(command, &sandbox.blueprint.directory)
 }

@@ -32,12 +32,14 @@ impl Residents {
 
     fn launch_once(&self, command: &Command, blueprint: &Blueprint) -> Result<Confined, Failure> {
         let sandbox = self.find_or_start(command, blueprint)?;
-        sandbox.launch(command).inspect_err(|failure| {
-            if !matches!(failure, Failure::Exec(_) | Failure::Directory(_)) {
-                self.lock()
-                    .retain(|resident| !Arc::ptr_eq(resident, &sandbox));
-            }
-        })
+        sandbox
+            .launch(command, &blueprint.directory)
+            .inspect_err(|failure| {
+                if !matches!(failure, Failure::Exec(_) | Failure::Directory(_)) {
+                    self.lock()
+                        .retain(|resident| !Arc::ptr_eq(resident, &sandbox));
+                }
+            })
     }
 
     fn find_or_start(

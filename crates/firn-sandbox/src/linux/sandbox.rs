@@ -79,8 +79,12 @@ impl Sandbox {
         Ok(sandbox)
     }
 
-    pub(super) fn launch(self: &Arc<Self>, command: &Command) -> Result<Confined, Failure> {
-        let request = self.request(command)?;
+    pub(super) fn launch(
+        self: &Arc<Self>,
+        command: &Command,
+        directory: &Path,
+    ) -> Result<Confined, Failure> {
+        let request = self.request(command, directory);
         let (events, far) = Channel::pair().to("make a socket for the command")?;
         let [input, output, errors] = streams::of(command);
         let sent = {
@@ -118,13 +122,11 @@ impl Sandbox {
         }
     }
 
-    fn request(&self, command: &Command) -> Result<Request, Failure> {
+    fn request(&self, command: &Command, directory: &Path) -> Request {
         let mut environment = command.environment();
         let proxy_variables = self.managed.iter().flat_map(|managed| &managed.variables);
         environment.extend(proxy_variables.map(|(name, value)| (name.into(), value.into())));
-        let directory = std::path::absolute(command.directory.as_deref().unwrap_or(Path::new(".")))
-            .map_err(|error| Failure::Directory(error.raw_os_error().unwrap_or(libc::ENOENT)))?;
-        Ok(Request {
+        Request {
             program: command.admitted.path().into(),
             arguments: std::iter::once(&command.arg0)
                 .chain(&command.args)
@@ -132,7 +134,7 @@ impl Sandbox {
                 .collect(),
             environment: environment.into_iter().collect(),
             directory: directory.into(),
-        })
+        }
     }
 
     /// Why the keeper ended. Without namespaces, this returns once its processes are gone too.

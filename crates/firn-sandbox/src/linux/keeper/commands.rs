@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, WaitOptions, kill_process, wait};
 
 use super::exec::Program;
 use super::process::{Heard, Signals};
-use super::starter::{Confinement, Job, Recruit, Starter};
+use super::starter::{Confinement, Job, Starter};
 use super::watcher::Watcher;
 use super::{Errands, Site};
 use crate::command::Group;
@@ -29,9 +29,8 @@ pub(super) struct Commands<'a> {
     site: &'a Site<'a>,
     errands: Errands,
     audience: Arc<Audience>,
-    /// Until the first command, whose streams its confinement depends on.
-    recruit: Option<Recruit>,
-    starter: Option<Starter>,
+    /// Confined for the first command, whose streams decide how.
+    starter: Starter,
     rules: Option<MadeRules>,
     /// The only command of a sandbox that is not resident.
     sole: Option<(Pid, Arc<Reporter>)>,
@@ -54,13 +53,12 @@ impl Ending {
 }
 
 impl<'a> Commands<'a> {
-    pub(super) fn new(site: &'a Site<'a>, recruit: Recruit, errands: Errands) -> Self {
+    pub(super) fn new(site: &'a Site<'a>, starter: Starter, errands: Errands) -> Self {
         Self {
             site,
             errands,
             audience: Arc::default(),
-            recruit: Some(recruit),
-            starter: None,
+            starter,
             rules: None,
             sole: None,
         }
@@ -80,13 +78,13 @@ impl<'a> Commands<'a> {
         let [events, streams @ ..] = <[OwnedFd; 4]>::try_from(attached)
             .map_err(|_| Errno::MFILE)
             .to("receive a command's streams")?;
-        if let Some(recruit) = self.recruit.take() {
-            self.starter = Some(recruit.confine(self.confinement(&streams)?));
+        if self.starter.is_confined() {
+            watcher.catch_up(self.site)?;
+        } else {
+            self.starter.confine(self.confinement(&streams)?);
             // Meanwhile that thread confines itself.
             watcher.begin();
             self.site.complete()?;
-        } else {
-            watcher.catch_up(self.site)?;
         }
         let reporter = self.audience.admit(events.into());
         if let Err(failure) = self.submit(request, streams, &reporter, watcher.changes) {
@@ -109,9 +107,8 @@ impl<'a> Commands<'a> {
         };
         let umask = self.site.view.is_none().then_some(self.site.umask);
         let program = Program::new(self.settle(request)?, streams, rules, umask)?;
-        let starter = self.starter.as_ref().ok_or(Failure::Gone)?;
         if self.site.blueprint.resident {
-            starter.submit(Job {
+            self.starter.submit(Job {
                 program,
                 reporter: Arc::clone(reporter),
                 started: None,
@@ -123,7 +120,7 @@ impl<'a> Commands<'a> {
             group => terminal::enter_group(group).to("enter the command's process group")?,
         }
         let (started, pid) = mpsc::channel();
-        starter.submit(Job {
+        self.starter.submit(Job {
             program,
             reporter: Arc::clone(reporter),
             started: Some(started),

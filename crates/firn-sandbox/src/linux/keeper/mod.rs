@@ -32,7 +32,7 @@ use super::{family, fork, network};
 use crate::command::Group;
 use commands::Commands;
 use process::Signals;
-use starter::Recruit;
+use starter::Starter;
 use watcher::Watcher;
 
 /// The keeper's ends of its sockets to the caller.
@@ -61,7 +61,7 @@ pub(super) fn keep_envelope(blueprint: &Blueprint, owner: Owner, links: &Links<'
         let umask = process::start_afresh(links)?;
         let (made, network) = mpsc::channel();
         let made = (blueprint.projection.network() != Network::Open).then_some(made);
-        let recruit = Recruit::new(|| drop(made.map(|made| made.send(OwnNetwork::new()))))?;
+        let starter = Starter::new(|| drop(made.map(|made| made.send(OwnNetwork::new()))))?;
         owner.keep_ids()?;
         let projection = blueprint.current_projection();
         let view = View::frame(blueprint, &projection)?;
@@ -82,7 +82,7 @@ pub(super) fn keep_envelope(blueprint: &Blueprint, owner: Owner, links: &Links<'
             root: Arc::new(root),
             umask,
         }
-        .serve(recruit, links, None)
+        .serve(starter, links, None)
     };
     report(keep(), links);
 }
@@ -140,7 +140,7 @@ fn keep_on_host(
         .to("read /proc, which the supervisor needs")?;
     scratch.map_or(Ok(()), process::Scratch::make)?;
     let root = pin(Path::new("/")).to("open the root directory")?;
-    let recruit = Recruit::new(|| ())?;
+    let starter = Starter::new(|| ())?;
     let projection = blueprint.current_projection();
     for allowance in [Access::Read, Access::Write]
         .into_iter()
@@ -161,7 +161,7 @@ fn keep_on_host(
         root: Arc::new(root),
         umask,
     }
-    .serve(recruit, links, Some((sweeper, scratch)))
+    .serve(starter, links, Some((sweeper, scratch)))
 }
 
 fn report(outcome: Result<(), Failure>, links: &Links<'_>) {
@@ -185,13 +185,13 @@ impl Site<'_> {
     /// Returns when the sandbox is to end.
     fn serve(
         &self,
-        recruit: Recruit,
+        starter: Starter,
         links: &Links<'_>,
         sweeper: Option<(BorrowedFd<'_>, Option<&process::Scratch>)>,
     ) -> Result<(), Failure> {
         let signals = Signals::open()?;
         let (errands, inbox) = errands::open()?;
-        let mut commands = Commands::new(self, recruit, errands);
+        let mut commands = Commands::new(self, starter, errands);
         let mut watcher = Watcher::new();
         let mut control = Some(&links.control);
         let mut dialling = links

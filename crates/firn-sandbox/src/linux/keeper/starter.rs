@@ -40,13 +40,10 @@ pub(super) struct Confinement {
     pub(super) supervisor: Option<Setting>,
 }
 
-/// A thread that is not confined yet. It is started early, to work while the view is built.
-pub(super) struct Recruit {
-    confinement: Sender<Confinement>,
-    starter: Starter,
-}
-
+/// A thread that is started early, to work while the view is built.
 pub(super) struct Starter {
+    /// Until the thread has been told how to confine itself.
+    orders: Option<Sender<Confinement>>,
     jobs: Sender<Job>,
     idle: Idle,
 }
@@ -54,7 +51,7 @@ pub(super) struct Starter {
 /// Runners that have no command.
 type Idle = Arc<Mutex<Vec<Sender<Job>>>>;
 
-impl Recruit {
+impl Starter {
     pub(super) fn new(first_task: impl FnOnce() + Send + 'static) -> Result<Self, Failure> {
         let (confinement, orders) = mpsc::channel();
         let (jobs, queue) = mpsc::channel();
@@ -68,18 +65,23 @@ impl Recruit {
         };
         fork::vital_thread(work).to("start a thread")?;
         Ok(Self {
-            confinement,
-            starter: Starter { jobs, idle },
+            orders: Some(confinement),
+            jobs,
+            idle,
         })
     }
 
-    pub(super) fn confine(self, confinement: Confinement) -> Starter {
-        let _ = self.confinement.send(confinement);
-        self.starter
+    /// It starts no job before this.
+    pub(super) fn confine(&mut self, confinement: Confinement) {
+        if let Some(orders) = self.orders.take() {
+            let _ = orders.send(confinement);
+        }
     }
-}
 
-impl Starter {
+    pub(super) fn is_confined(&self) -> bool {
+        self.orders.is_none()
+    }
+
     pub(super) fn submit(&self, job: Job) {
         let runner = self
             .idle
