@@ -204,7 +204,8 @@ fn an_unconfined_daemon_ends_with_the_connection() {
 #[test]
 fn ctrl_c_at_a_terminal_reaches_the_program_once() {
     let fixture = Fixture::new();
-    let script = "trap 'echo heard >>log' INT; printf 'ready ❯ '; sleep 600 & wait; read _; exit 9";
+    let script = "trap 'echo heard >>log' INT; printf 'ready ❯ '
+        until [ -e log ]; do sleep 0.05; done; read _; exit 9";
     let mut firn = Terminal::command(&fixture, FIRN);
     let mut terminal = Terminal::of(firn.args(["run", &engine(""), "sh", "-c", script]));
     terminal.press(CTRL_C);

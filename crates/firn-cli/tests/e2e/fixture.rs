@@ -3,7 +3,6 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -62,8 +61,12 @@ impl Fixture {
 
     /// Writes an executable `sh` script.
     pub(crate) fn program(&self, path: impl AsRef<Path>, body: &str) -> String {
-        let path = self.write(path, format!("#!/bin/sh\n{body}\n"));
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        let draft = self.write("../draft", format!("#!/bin/sh\n{body}\n"));
+        let path = self.write(path, "");
+        // Another test's fork could keep a file that was written here open, and so unfit to run.
+        let mut install = self.command("install");
+        install.args(["-m755", &draft, &path]).outcome().succeeds();
+        fs::remove_file(draft).unwrap();
         path
     }
 

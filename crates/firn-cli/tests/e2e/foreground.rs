@@ -17,6 +17,9 @@ fn in_bash(test: impl Fn(&Fixture, &mut Terminal)) {
     }
 }
 
+/// Each says when it has started, as bash's fork ignores Ctrl-Z at first.
+const OUTPUTS: [&str; 2] = ["> out 3>joined", "| sh -c ': >joined; exec cat' > out"];
+
 /// Starts a program that sets `traps` and copies a line. It is ready once firn has passed a signal on, and so knows that the
 /// program runs: a key pressed before that may reach the program twice.
 fn start_followed(fixture: &Fixture, bash: &mut Terminal, traps: &str, ending: &str) {
@@ -54,7 +57,7 @@ fn a_program_that_handles_ctrl_c_hears_it_once_and_goes_on() {
         let handler = "trap 'echo x >>heard; echo handled' INT";
         start_followed(fixture, bash, handler, "");
         bash.press(CTRL_C);
-        bash.await_ending("handled");
+        bash.await_screen(|screen| screen.contains("handled"));
         bash.until_prompt("enough\r");
         assert_eq!(bash.last_line(), "0 ❯");
         assert_eq!(fixture.read("heard"), "x\n");
@@ -64,8 +67,10 @@ fn a_program_that_handles_ctrl_c_hears_it_once_and_goes_on() {
 #[test]
 fn ctrl_z_stops_the_program_and_fg_gives_it_the_terminal_again() {
     in_bash(|fixture, bash| {
-        for ending in ["> out", "| cat > out"] {
+        for ending in OUTPUTS {
+            bash.enter("rm -f joined");
             bash.start(&format!("$RUN {READER} {ending}"));
+            bash.await_that(|| fixture.exists("joined"));
             assert!(bash.until_prompt(CTRL_Z).contains("Stopped"));
             assert_eq!(bash.enter("echo for bash"), "for bash");
             bash.start("fg >/dev/null $(echo ready >&2)");
@@ -80,9 +85,10 @@ fn ctrl_z_stops_the_program_and_fg_gives_it_the_terminal_again() {
 fn the_shell_gets_the_terminal_only_once_the_program_has_stopped() {
     in_bash(|fixture, bash| {
         let tidy_up = "trap 'sleep 0.2; touch tidied; trap - TSTP; kill -TSTP $$' TSTP";
-        for ending in ["> out", "| cat > out"] {
-            bash.enter("rm -f tidied");
+        for ending in OUTPUTS {
+            bash.enter("rm -f joined tidied");
             start_followed(fixture, bash, tidy_up, ending);
+            bash.await_that(|| fixture.exists("joined"));
             bash.until_prompt(CTRL_Z);
             assert!(fixture.exists("tidied"), "{ending}");
             bash.start("fg >/dev/null $(echo ready >&2)");
@@ -101,7 +107,7 @@ fn a_job_that_ends_in_the_background_leaves_the_terminal_to_the_shell() {
         );
         bash.start("$RUN bash waiter");
         bash.until_prompt(CTRL_Z);
-        bash.enter("bg; touch go; wait %1");
+        bash.enter("bg; : >go; wait %1");
         assert_eq!(bash.last_line(), "3 ❯");
         assert_eq!(bash.enter("echo alive"), "alive");
     });

@@ -192,12 +192,17 @@ fn a_published_port_reaches_a_server_inside() {
     }
 }
 
+/// A port that can be bound by its number. A closed connection lingers on it, so no other test is
+/// handed it meanwhile.
+fn spare_port() -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let client = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    drop(listener.accept());
+    client.peer_addr().unwrap().port()
+}
+
 fn publishes(tier: &str, listener: &str) {
-    let port = TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap()
-        .port();
+    let port = spare_port();
     let server = format!(
         "import socket; port = {port}; s = {listener}; print(flush=True); s.accept()[0].sendall(b'inside')"
     );

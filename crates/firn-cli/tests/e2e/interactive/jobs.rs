@@ -37,7 +37,9 @@ fn ctrl_z_suspends_the_whole_line_until_fg() {
     for policy in POLICIES {
         let fixture = Fixture::new();
         let mut shell = Terminal::open(&fixture, policy);
-        shell.start(&format!("{READER} | tr a-z A-Z > out; touch after"));
+        let upper = "sh -c ': >joined; exec tr a-z A-Z'";
+        shell.start(&format!("{READER} | {upper} > out; touch after"));
+        shell.await_that(|| fixture.exists("joined"));
         assert!(shell.until_prompt(CTRL_Z).contains("[1] stopped"));
         assert!(shell.last_line().contains("(1 stopped job)"));
         assert!(shell.enter("jobs").contains("touch after"));
@@ -56,7 +58,7 @@ fn ctrl_z_suspends_a_line_even_if_one_stage_never_stops() {
         let fixture = Fixture::new();
         let mut shell = Terminal::open(&fixture, policy);
         let once_joined = "until [ -e joined ]; do sleep 0.1; done";
-        fixture.write("reader", &format!("{once_joined}; exec {READER}"));
+        fixture.write("reader", format!("{once_joined}; exec {READER}"));
         fixture.write("deaf", "trap '' TSTP; : >joined; exec cat");
         shell.start("sh reader | sh deaf > out");
         assert!(shell.until_prompt(CTRL_Z).contains("[1] stopped"));

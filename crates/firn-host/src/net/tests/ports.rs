@@ -27,7 +27,10 @@ fn what_a_sandbox_sent_as_it_ended_still_arrives() {
 
 #[test]
 fn a_published_port_leads_to_the_sandbox_that_listens() {
-    let (inner, published) = (echo_server(), listener().1);
+    let (inner, (spare, published)) = (echo_server(), listener());
+    // A closed connection lingers on the port, so no other test is handed it.
+    let _client = connect(published);
+    drop((spare.accept(), spare));
     let egress = Setup::new(&format!("publish={published}"))
         .egress()
         .unwrap();

@@ -134,9 +134,17 @@ impl Gateway for Porter {
     }
 }
 
+/// Its port can be bound again. A closed connection lingers there, so no other case is handed it.
+fn closed_server() -> u16 {
+    let (listener, port) = server();
+    let _client = TcpStream::connect((HERE.0, port)).unwrap();
+    drop(listener.accept());
+    port
+}
+
 fn a_managed_network_reaches_only_its_doors(lab: &Lab) {
     let (_server, closed) = server();
-    let published = server().1;
+    let published = closed_server();
     let porter = Arc::new(Porter {
         published: [published],
         doors: Mutex::default(),
