@@ -24,7 +24,10 @@ pub fn tree_order(a: &Path, b: &Path) -> Ordering {
         return a.cmp(b);
     }
     let [a, b] = [a, b].map(|path| path.as_os_str().as_encoded_bytes());
-    match a.iter().zip(b).find(|(x, y)| x != y) {
+    // Neighbours share long beginnings, which are passed a word at a time.
+    let words = a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0);
+    let shared = 8 * words.take_while(|(x, y)| x == y).count();
+    match a[shared..].iter().zip(&b[shared..]).find(|(x, y)| x != y) {
         Some((b'/', _)) => Ordering::Less,
         Some((_, b'/')) => Ordering::Greater,
         Some((x, y)) => x.cmp(y),
@@ -80,7 +83,20 @@ mod tests {
     #[test]
     fn tree_order_is_the_order_of_paths() {
         let paths = [
-            "/", "/a", "/a/b", "/a-b", "/a.b/c", "/a/b/c", "/ab", "/\u{1}", "/é",
+            "/",
+            "/a",
+            "/a/b",
+            "/a-b",
+            "/a.b/c",
+            "/a/b/c",
+            "/ab",
+            "/\u{1}",
+            "/é",
+            "/usr/lib",
+            "/usr/lib/a",
+            "/usr/lib-a",
+            "/usr/lib/a/long/name",
+            "/usr/lib/a/long-name",
         ];
         for (a, b) in paths
             .iter()

@@ -97,6 +97,12 @@ impl<'a> Cursor<'a> {
 
     /// Skips spaces and a comment, but stays on the line.
     pub(super) fn skip_spaces(&mut self) {
+        // Asked between all tokens, so the two usual answers come first.
+        match self.text.as_bytes()[self.at..] {
+            [b'$'..=b'~', ..] => return,
+            [b' ', b'$'..=b'~', ..] => return self.at += 1,
+            _ => {}
+        }
         self.take_while(|c| c != '\n' && c.is_whitespace());
         if self.sees("#") && self.fence().is_none() {
             self.take_while(|c| c != '\n');

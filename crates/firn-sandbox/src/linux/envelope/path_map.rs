@@ -1,5 +1,7 @@
 //! A map from real paths, searched for every exclusion at launch and every supervised call.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use firn_grant::internal::{tree_order, within};
@@ -47,9 +49,17 @@ impl<T> PathMap<T> {
                 return Some((key, value));
             }
             // Whatever encloses the path also encloses the entry just before it.
-            path = path.ancestors().skip(1).find(|above| within(above, key))?;
+            path = shared_directory(path, key)?;
         }
     }
+}
+
+/// The deepest directory above both, other than the root.
+fn shared_directory<'a>(one: &'a Path, other: &Path) -> Option<&'a Path> {
+    let (one, other) = (one.as_os_str().as_bytes(), other.as_os_str().as_bytes());
+    let shared = one.iter().zip(other).take_while(|(a, b)| a == b).count();
+    let end = one[..shared].iter().rposition(|byte| *byte == b'/')?;
+    (end > 0).then(|| OsStr::from_bytes(&one[..end]).as_ref())
 }
 
 #[cfg(test)]
