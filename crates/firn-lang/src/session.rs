@@ -140,7 +140,6 @@ impl Loader<'_> {
             import.module.get_or_init(|| module);
         }
         self.importers.pop();
-        self.types.allow_for(source.text().len());
         let mut checker = Checker {
             types: self.types,
             scope,

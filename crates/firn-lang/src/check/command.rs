@@ -19,6 +19,7 @@ type Arm = (Ty, Span);
 
 impl Checker<'_> {
     pub(super) fn command(&mut self, command: &Command, fate: Fate) -> Result<Ty> {
+        self.types.allow_for_piece();
         match &command.kind {
             CommandKind::Value(value) => self.value(value, command.span, fate),
             CommandKind::Truth(_) => Ok(truth(command, fate)),

@@ -8,6 +8,7 @@ use crate::{Builtin, Span};
 
 impl Checker<'_> {
     pub(super) fn infer(&mut self, expr: &Expr) -> Result<Ty> {
+        self.types.allow_for_piece();
         match &expr.kind {
             ExprKind::Unit => Ok(Ty::UNIT),
             ExprKind::Bool(_) => Ok(Ty::BOOL),
@@ -38,6 +39,7 @@ impl Checker<'_> {
         let found = match &expr.kind {
             // Extending the row in place keeps a long list of tags linear.
             ExprKind::Tag(name, payload) if self.types.admits_tag(expected, name) => {
+                self.types.allow_for_piece();
                 return self.check_tag(expr, name, payload.as_deref(), expected, why);
             }
             ExprKind::Block(block) => self.block(block, Some(expected), Fate::Returned),

@@ -58,6 +58,7 @@ impl Pending {
             .iter()
             .try_for_each(|ascription| ascription.check(types))?;
         for (note, ty) in &self.shapes {
+            types.allow_for_piece();
             let shape = types.shape(*ty)?;
             note.get_or_init(|| shape);
         }

@@ -141,6 +141,7 @@ impl Checker<'_> {
         ty: Ty,
         bindings: &mut Vec<(&'p Name, Ty)>,
     ) -> Result<()> {
+        self.types.allow_for_piece();
         match &pattern.kind {
             PatternKind::Ignore => {}
             PatternKind::Bind(name) => bindings.push((name, ty)),

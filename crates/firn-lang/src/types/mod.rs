@@ -26,6 +26,9 @@ pub(crate) const MAX_DEPTH: usize = 2 * MAX_NESTING;
 const GENERIC: u32 = u32::MAX;
 /// What making a node or a field costs, in steps: memory is scarcer than time.
 const ALLOCATION: usize = 8;
+/// The limits of a check before it has seen any code.
+const FIRST_STEPS: usize = 10_000_000;
+const FIRST_SIZE: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Ty(u32);
@@ -174,13 +177,14 @@ impl Row {
 impl Types {
     /// Starts a check with fresh limits, at the top level.
     pub(crate) fn begin(&mut self) {
-        (self.level, self.steps_left, self.max_size) = (1, 10_000_000, 100_000);
+        (self.level, self.steps_left, self.max_size) = (1, FIRST_STEPS, FIRST_SIZE);
     }
 
-    /// Raises the limits by what a source of this length can fairly need.
-    pub(crate) fn allow_for(&mut self, bytes: usize) {
-        self.steps_left += 200 * bytes;
-        self.max_size += bytes;
+    /// Raises the limits by what one more piece of syntax can fairly need. Few unused steps are
+    /// kept, so a type that runs away late in a long source is refused nearly as soon.
+    pub(crate) fn allow_for_piece(&mut self) {
+        self.max_size += 3;
+        self.steps_left = (self.steps_left + 1000).min(FIRST_STEPS + 4 * self.max_size);
     }
 
     fn spend(&mut self, steps: usize, depth: usize) -> Result<(), TooLarge> {

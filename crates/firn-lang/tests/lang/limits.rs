@@ -164,6 +164,21 @@ fn runaway_types_are_refused() {
 }
 
 #[test]
+fn comments_and_text_do_not_raise_the_limit_on_types() {
+    let doubling = numbered(30, |n, m| format!("let v{n} = [l: $v{m}, r: $v{m}]"));
+    let refused_at = |padding: &str| {
+        let report = refusal(script(&format!("{padding}\nlet v0 = 1\n{doubling}")));
+        assert!(report.contains("too large"), "{report}");
+        report
+    };
+    let filler = "x".repeat(1 << 20);
+    assert_eq!(
+        refused_at(&format!("echo '{filler}' # {filler}")),
+        refused_at("echo ''")
+    );
+}
+
+#[test]
 fn a_source_past_the_limit_is_refused_unread() {
     let error = Source::from_bytes("big.ral", vec![0xff; MAX_SOURCE_BYTES + 1]).unwrap_err();
     assert!(error.message().contains("16 MiB"));
