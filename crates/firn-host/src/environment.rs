@@ -24,13 +24,20 @@ impl EnvFilter {
         }
     }
 
+    /// The names that are passed on because they were asked for.
+    pub(crate) fn kept(&self) -> &[String] {
+        match self {
+            Self::PassAll => &[],
+            Self::DropCredentials { keep } => keep,
+        }
+    }
+
     /// One for each variable that was to be kept and cannot be.
     pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
-        let keep = match self {
-            Self::PassAll => &[][..],
-            Self::DropCredentials { keep } => keep,
-        };
-        let futile = keep.iter().filter(|name| steers_the_loader(name.as_ref()));
+        let futile = self
+            .kept()
+            .iter()
+            .filter(|name| steers_the_loader(name.as_ref()));
         futile.map(|name| {
             let name = escaped(name);
             format!("--keep-env {name} has no effect, as it steers the loader; set it inside instead: env {name}=… CMD")

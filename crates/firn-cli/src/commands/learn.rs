@@ -56,7 +56,10 @@ pub(crate) fn main(Args { output, run }: &Args) -> Outcome {
     });
     save(&file, &learned).map_err(unwritable)?;
     if status != 0 || !refused.is_empty() {
-        let base = shell_word(as_file_argument(output));
+        let base = match is_stream(output) {
+            true => "the profile".into(),
+            false => shell_word(as_file_argument(output)),
+        };
         let why = match status {
             0 => "the ceiling refused some of what the command tried",
             _ => "the command failed",
@@ -73,7 +76,11 @@ fn check_writable(file: &Path) -> io::Result<()> {
     match file {
         _ if is_stream(file) => Ok(()),
         _ if file.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-        _ => beside(file).map(drop),
+        _ if file.parent().is_some_and(|directory| !directory.is_dir()) => Err(io::Error::other(
+            "its directory does not exist; make that first",
+        )),
+        // The full error would name a temporary file.
+        _ => beside(file).map(drop).map_err(|error| error.kind().into()),
     }
 }
 

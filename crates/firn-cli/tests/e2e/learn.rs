@@ -219,3 +219,23 @@ fn a_run_that_cannot_happen_loses_nothing() {
     unwritable.exits(125).says("no/p.ral");
     assert!(!fixture.exists("made"));
 }
+
+#[test]
+fn a_path_that_steps_out_of_a_directory_passes_again() {
+    let fixture = Fixture::new();
+    fixture.write("build/object", SECRET);
+    fixture.write("include/header", "");
+    learn(&fixture, "", "cat build/../include/header", "");
+    refuses(&fixture, &["read build/object"]);
+}
+
+#[test]
+fn a_file_that_is_named_after_a_process_passes_again() {
+    learn(&Fixture::new(), "", "sh -c 'echo > out.$$'", "rm out.*");
+}
+
+#[test]
+fn a_kept_variable_is_mentioned() {
+    let learned = Fixture::new().firn(&["learn", "--keep-env=MY_TOKEN", "-o-", "true"]);
+    learned.succeeds().says("--keep-env MY_TOKEN");
+}

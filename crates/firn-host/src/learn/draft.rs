@@ -86,7 +86,7 @@ impl Draft {
     fn grant(&mut self, list: List, tree: &Path, granted: &Granted, words: &Vocabulary) {
         let is_bare = granted.needs.bare.covers(tree) && !granted.needs.whole.covers(tree);
         let comment = match (granted.needs.gaps(tree, MOST_GAPS), list) {
-            (None, _) => Some("holds more unused files than are excepted below"),
+            (None, _) => Some("holds more that went unused than is excepted below"),
             (Some(_), List::Write) if is_bare => Some("the command added or removed names here"),
             (Some(_), _) if is_bare => Some("the command looked in this directory"),
             (Some(_), _) => None,

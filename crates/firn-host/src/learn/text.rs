@@ -57,6 +57,9 @@ impl Text<'_> {
                 "# That run failed with status {status}, so a run that passes may need more."
             )?;
         }
+        for name in lesson.ceiling.environment.kept() {
+            writeln!(f, "# It ran with --keep-env {}", escaped(name))?;
+        }
         if !draft.destinations.is_empty() {
             writeln!(f, "# It reached only these, which flags can keep it to:")?;
         }

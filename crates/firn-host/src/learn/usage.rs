@@ -116,7 +116,13 @@ impl Usage {
         let mut real = PathBuf::new();
         for component in spelled.components() {
             match component {
-                Component::ParentDir => drop(real.pop()),
+                Component::ParentDir => {
+                    // An envelope must show a directory for a path to step back out of it.
+                    if !self.links.reaches_into(&real) && !self.made.covers(&real) {
+                        keep(&mut self.seen, &real);
+                    }
+                    real.pop();
+                }
                 component => real.push(component),
             }
             let Ok(target) = real.read_link() else {

@@ -63,6 +63,9 @@ pub(super) fn keep_envelope(blueprint: &Blueprint, owner: Owner, links: &Links<'
         let made = (blueprint.projection.network() != Network::Open).then_some(made);
         let starter = Starter::new(|| drop(made.map(|made| made.send(OwnNetwork::new()))))?;
         owner.keep_ids()?;
+        if blueprint.observed {
+            process::lengthen_ids();
+        }
         let projection = blueprint.current_projection();
         let view = View::frame(blueprint, &projection)?;
         let root = view

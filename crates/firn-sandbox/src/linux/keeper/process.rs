@@ -71,6 +71,12 @@ pub(super) fn start_afresh(links: &Links<'_>) -> Result<Mode, Failure> {
     Ok(umask(Mode::empty()))
 }
 
+/// Gives a new process namespace ids as long as a host's, so that an observer can tell a file that
+/// is named after one from `page.1`.
+pub(super) fn lengthen_ids() {
+    let _ = std::fs::write("/proc/sys/kernel/ns_last_pid", "1000");
+}
+
 /// Every signal is blocked in the keeper, and read from here.
 pub(super) struct Signals(OwnedFd);
 
