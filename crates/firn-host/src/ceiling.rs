@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use firn_grant::internal::{Comparison, Layer, compare};
+use firn_grant::internal::Layer;
 use firn_grant::{Fragment, FreezeCtx, GrantStack, Policy, PolicyError, Warning};
 use firn_shell::Here;
 
 use crate::net::NetRules;
 use crate::plan::{Author, Base, Plan, Reader, Record};
-use crate::{ComposeError, EnvFilter, PolicyRequest, ProfileRef, rules};
+use crate::{ComposeError, EnvFilter, PolicyRequest, rules};
 
 /// The authority that an invocation starts with.
 #[derive(Clone, Debug)]
@@ -119,36 +119,15 @@ pub fn check_profile(file: &Path) -> Result<Vec<Remark>, ComposeError> {
     Ok(freezer.remarks)
 }
 
-/// Compares two profiles as bases, as `firn diff` does. The host's own layer is left out: it
-/// names each profile's file, so it would always differ.
-pub fn compare_profiles(
-    old: &ProfileRef,
-    new: &ProfileRef,
-) -> Result<(Comparison, Vec<Remark>), ComposeError> {
-    let ctx = here()?;
-    let surroundings = Here::new(ctx.cwd().to_owned());
-    let mut freezer = Freezer::new(&ctx);
-    let mut stack = |role, profile| {
-        let record = Reader::new(&ctx, &surroundings).base(role, profile)?;
-        let policy = freezer.decode(&record, Policy::decode)?;
-        Ok(GrantStack::root().push(policy, record.origin()))
-    };
-    let (old, new) = (
-        stack("the old profile", old)?,
-        stack("the new profile", new)?,
-    );
-    Ok((compare(&old, &new), freezer.remarks))
-}
-
-struct Freezer<'a> {
+pub(crate) struct Freezer<'a> {
     ctx: &'a FreezeCtx,
-    remarks: Vec<Remark>,
+    pub(crate) remarks: Vec<Remark>,
 }
 
 type Decoder<T> = fn(&firn_grant::Data, &FreezeCtx) -> Result<(T, Vec<Warning>), PolicyError>;
 
 impl<'a> Freezer<'a> {
-    fn new(ctx: &'a FreezeCtx) -> Self {
+    pub(crate) fn new(ctx: &'a FreezeCtx) -> Self {
         let remarks = Vec::new();
         Self { ctx, remarks }
     }
@@ -169,7 +148,11 @@ impl<'a> Freezer<'a> {
         Ok(stack)
     }
 
-    fn decode<T>(&mut self, record: &Record, decoder: Decoder<T>) -> Result<T, ComposeError> {
+    pub(crate) fn decode<T>(
+        &mut self,
+        record: &Record,
+        decoder: Decoder<T>,
+    ) -> Result<T, ComposeError> {
         let ctx = match record.follows_host_rules() {
             true => self.ctx.clone().for_built_in(),
             false => self.ctx.clone(),

@@ -18,6 +18,13 @@ pub enum ComposeError {
     #[error("{origin}: {advice}")]
     Name { origin: Origin, advice: String },
     #[error(
+        "{role} comes from a pipe, so its own version of the module {} cannot be found\n  \
+         help: unpack that version whole, as with `git archive main | tar -x -C DIR`, and name \
+         the profile in DIR",
+        escaped(module)
+    )]
+    ModuleOfAPipe { role: &'static str, module: String },
+    #[error(
         "the working directory {} is home or above it, and firn will not make all of home \
          writable unasked\n  help: run from a project's directory, or pass --write . to do it \
          on purpose, or --base read-only to write nothing",

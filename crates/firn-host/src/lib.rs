@@ -7,6 +7,7 @@
 
 pub mod builtin;
 mod ceiling;
+mod comparison;
 mod credentials;
 pub mod engine;
 mod environment;
@@ -22,7 +23,8 @@ mod starter;
 mod verdict;
 pub mod watch;
 
-pub use ceiling::{Ceiling, Remark, check_profile, compare_profiles, here};
+pub use ceiling::{Ceiling, Remark, check_profile, here};
+pub use comparison::compare_profiles;
 pub use environment::EnvFilter;
 pub use error::ComposeError;
 pub use launch::Launcher;

@@ -32,6 +32,8 @@ pub struct Profile {
     pub files: Vec<PathBuf>,
     /// The names of the built-in profiles that it uses.
     pub built_ins: Vec<String>,
+    /// A module that it took from the working directory, as it came from no file.
+    pub borrowed: Option<String>,
     /// The line of the statement that gave its value.
     pub line: usize,
 }
@@ -76,6 +78,7 @@ impl Loader<'_> {
             data: data.map_err(|error| Error::before_running(error.at(source, span)))?,
             files: modules.files,
             built_ins: modules.built_ins,
+            borrowed: modules.borrowed,
             line: source.line(span),
         })
     }

@@ -95,6 +95,8 @@ pub(crate) struct Modules<'a> {
     sources: HashMap<String, Arc<Source>>,
     pub(crate) files: Vec<PathBuf>,
     pub(crate) built_ins: Vec<String>,
+    /// A module that was found from the working directory, as its importer has none of its own.
+    pub(crate) borrowed: Option<String>,
 }
 
 impl<'a> Modules<'a> {
@@ -113,6 +115,7 @@ impl<'a> Modules<'a> {
             sources: HashMap::new(),
             files: main.file.iter().cloned().collect(),
             built_ins: Vec::new(),
+            borrowed: None,
         }
     }
 
@@ -124,7 +127,8 @@ impl<'a> Modules<'a> {
     }
 
     fn built_in(&mut self, path: &str, name: &str) -> Result<Arc<Source>, String> {
-        let text = (self.library)(name).ok_or("no built-in profile has that name")?;
+        let text = (self.library)(name)
+            .ok_or("no built-in profile has that name; `firn run --help` lists them")?;
         self.built_ins.push(name.to_owned());
         Ok(Source::new(path, text))
     }
@@ -172,8 +176,15 @@ impl Resolver for Modules<'_> {
         let name = match built_in {
             Some(_) => path.to_owned(),
             None => {
+                let spelled = match path.strip_prefix("~/") {
+                    Some(rest) => std::env::home_dir().ok_or("HOME is not set")?.join(rest),
+                    None => path.into(),
+                };
+                if spelled.is_relative() && self.is_main(importer) && self.main.file.is_none() {
+                    self.borrowed = Some(path.to_owned());
+                }
                 let real = Door::new(self.stack, self.directory_of(importer))
-                    .resolve(path.as_ref())
+                    .resolve(&spelled)
                     .map_err(reason)?;
                 if self.main.file.as_ref() == Some(&real) {
                     return Ok(self.main.source.clone());

@@ -105,3 +105,24 @@ fn a_name_from_a_profile_stays_text() {
     let outcome = diff(&fixture, "[fs: [read: []]]", new, &[]);
     outcome.exits(1).says(r"a\n- net").lacks("\n- net");
 }
+
+#[test]
+fn a_widening_in_a_module_does_not_pass_the_gate() {
+    let fixture = Fixture::new();
+    let profile = "let places = use 'places.ral'; return [fs: [read: $places[read]]]";
+    for (directory, places) in [("../old", "`cwd ."), (".", "`cwd ., `home .")] {
+        fixture.write(format!("{directory}/firn.ral"), profile);
+        fixture.write(
+            format!("{directory}/places.ral"),
+            format!("let read = [{places}]"),
+        );
+    }
+    fixture
+        .sh("$FIRN diff ../old/firn.ral firn.ral")
+        .exits(1)
+        .says("+ read");
+    let piped = fixture.sh("cat ../old/firn.ral | $FIRN diff /dev/stdin firn.ral");
+    piped.exits(2).says("places.ral").says("git archive");
+    let beside = fixture.sh("cp ../old/firn.ral was.ral; $FIRN diff was.ral firn.ral");
+    beside.says("both profiles load").says("places.ral");
+}

@@ -65,3 +65,11 @@ fn a_misplaced_or_misspelled_subcommand_is_recognised() {
     misplaced.exits(2).says("firn run");
     fixture.firn(&["shwo"]).exits(2).says("firn show");
 }
+
+#[test]
+fn a_module_can_be_named_from_home() {
+    let fixture = Fixture::new();
+    fixture.write("../home/words.ral", "let greeting = 'hello'");
+    let outcome = fixture.firn(&["-c", "let words = use ~/words.ral; echo $words[greeting]"]);
+    outcome.succeeds().prints("hello\n");
+}

@@ -53,7 +53,7 @@ fn advice(role: Role, name: &str, file: Option<&Path>, ctx: &FreezeCtx) -> Strin
         return format!("that is a base, not a fragment; pass --base {name}");
     }
     if Role::Fragment.source(name).is_some() {
-        return format!("that is a fragment, not a base; pass --extend {name}");
+        return format!("that is a fragment, not a base; --extend {name} adds it to one");
     }
     let names: Vec<_> = role.built_in().iter().map(|(name, _)| *name).collect();
     let local = [format!("./{name}"), format!("./{name}.ral")];

@@ -133,7 +133,9 @@ impl Plan {
 pub(crate) struct Reader<'a> {
     loader: Loader<'a>,
     local: &'a FreezeCtx,
-    files: Vec<PathBuf>,
+    pub(crate) files: Vec<PathBuf>,
+    /// A module that a profile in a pipe took from the working directory.
+    pub(crate) borrowed: Option<String>,
 }
 
 impl<'a> Reader<'a> {
@@ -147,6 +149,7 @@ impl<'a> Reader<'a> {
             loader,
             local,
             files,
+            borrowed: None,
         }
     }
 
@@ -194,6 +197,7 @@ impl<'a> Reader<'a> {
         let is_descriptor = spelled.starts_with("/dev") || spelled.starts_with("/proc");
         self.files.extend((!is_descriptor).then_some(spelled));
         self.files.extend(profile.files);
+        self.borrowed = self.borrowed.take().or(profile.borrowed);
         Ok(Record {
             data: profile.data,
             flag: flag.into(),
