@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::path::{Resolver, Walk, peek};
+use crate::path::{Node, Resolver, Walk, peek};
+use crate::text::escaped;
 
 /// Linux reads this much of a `#!` line, and follows this many of them.
 const LINE_BYTES: usize = 256;
@@ -39,6 +40,20 @@ pub fn interpreters_of(path: &Path) -> Vec<PathBuf> {
     let mut disk = Resolver::default();
     let chain = interpreters(&disk.resolve(path), &mut disk);
     chain.into_iter().map(|found| found.spelled).collect()
+}
+
+/// Why the script at the absolute `path` cannot start, if its `#!` line names nothing.
+pub fn missing_interpreter(path: &Path) -> Option<String> {
+    let mut disk = Resolver::default();
+    let last = interpreters(&disk.resolve(path), &mut disk).pop();
+    let missing = last.filter(|last| last.walk.node == Node::Missing)?.spelled;
+    Some(match missing.to_string_lossy().ends_with('\r') {
+        true => "its #! line ends in a carriage return, so save it with Unix line endings".into(),
+        false => format!(
+            "its interpreter {} does not exist; install that, or mend the #! line",
+            escaped(&missing)
+        ),
+    })
 }
 
 /// A relative interpreter depends on the child's directory, so it is left to the kernel.

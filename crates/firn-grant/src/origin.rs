@@ -79,9 +79,10 @@ impl Origin {
         }
     }
 
-    pub(crate) fn note(&self, target: &Target) -> Option<&str> {
-        let applies =
-            |entries: &[String]| entries.is_empty() || entries.contains(&target.to_string());
+    pub(crate) fn note(&self, target: Option<&Target>) -> Option<&str> {
+        let applies = |entries: &[String]| {
+            entries.is_empty() || target.is_some_and(|target| entries.contains(&target.to_string()))
+        };
         let found = self.0.notes.iter().find(|(_, entries)| applies(entries));
         found.map(|(note, _)| note.as_str())
     }

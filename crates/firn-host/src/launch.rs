@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
-use firn_grant::internal::{Network, find_program};
+use firn_grant::internal::{Network, find_program, missing_interpreter};
 use firn_grant::{AdmitError, GrantStack};
 use firn_sandbox::{Command, Enforcer};
 use firn_shell::Config;
@@ -66,8 +66,13 @@ impl Launcher {
         let Ceiling { stack, ctx, .. } = &*self.ceiling;
         let (cwd, path) = (ctx.cwd(), ctx.var("PATH"));
         // The stack does not tell what a hidden path holds, but our caller is not confined.
-        let admitted = (stack.admit(program, cwd, path))
-            .map_err(|error| find_program(program, cwd, path).err().unwrap_or(error));
+        let admitted = stack.admit(program, cwd, path).map_err(|error| {
+            match find_program(program, cwd, path) {
+                Ok(path) => missing_interpreter(&path)
+                    .map_or(error, |reason| AdmitError::NotRunnable { path, reason }),
+                Err(plainer) => plainer,
+            }
+        });
         if let (Err(AdmitError::Refused(refusal)), Some(watcher)) = (&admitted, &self.watcher) {
             watcher.guarded(refusal);
         }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use firn_grant::internal::{Network, Obstacle, Remedy, find_program};
 use firn_grant::{AdmitError, Refusal, Request, Verb};
@@ -41,12 +41,8 @@ pub enum Denial {
 
 impl Question {
     /// Reads a request that was written as one text, such as `read my notes.txt`.
-    pub(crate) fn parse(text: &str, home: Option<&Path>) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let (kind, object) = text.split_once(' ').unwrap_or((text, ""));
-        let path = || match Path::new(object).strip_prefix("~").ok().zip(home) {
-            Some((rest, home)) => home.join(rest),
-            None => object.into(),
-        };
         let unknown = || {
             format!(
                 "the verbs are {}",
@@ -58,9 +54,9 @@ impl Question {
             )
         };
         Ok(match (kind, object.is_empty()) {
-            ("read", false) => Self::Request(Request::Read(path())),
-            ("write", false) => Self::Request(Request::Write(path())),
-            ("run", false) => Self::Run(path().into()),
+            ("read", false) => Self::Request(Request::Read(object.into())),
+            ("write", false) => Self::Request(Request::Write(object.into())),
+            ("run", false) => Self::Run(object.into()),
             ("net", true) => Self::Request(Request::Net),
             ("net", false) => Self::Connect(
                 object
@@ -72,6 +68,20 @@ impl Question {
         })
     }
 
+    /// Reads a leading `~` as the flags do.
+    fn with_home(self, home: Option<&Path>) -> Self {
+        let expand = |path: PathBuf| match path.strip_prefix("~").ok().zip(home) {
+            Some((rest, home)) => home.join(rest),
+            None => path,
+        };
+        match self {
+            Self::Request(Request::Read(path)) => Self::Request(Request::Read(expand(path))),
+            Self::Request(Request::Write(path)) => Self::Request(Request::Write(expand(path))),
+            Self::Run(name) => Self::Run(expand(name.into()).into()),
+            other => other,
+        }
+    }
+
     pub(crate) const FORMS: &str =
         "`read PATH`, `write PATH`, `run PROGRAM`, `net`, `net HOST[:PORT]` or `verb NAME`";
 }
@@ -80,7 +90,7 @@ impl Ceiling {
     /// The error is a bare program name that `PATH` does not have.
     pub fn why(&self, question: Question) -> Result<Verdict, AdmitError> {
         let cwd = self.ctx.cwd();
-        Ok(match question {
+        Ok(match question.with_home(self.ctx.home()) {
             Question::Request(request) => self.verdict(request),
             Question::Run(name) if name.as_encoded_bytes().contains(&b'/') => {
                 self.verdict(Request::Run(cwd.join(name)))
@@ -107,9 +117,20 @@ impl Ceiling {
                 request: permit.request.to_string(),
                 reasons: permit.reasons,
             },
+            Err(refusal) if is_only_firns_own(&refusal) => Verdict::Permitted {
+                request: refusal.request().to_string(),
+                reasons: vec!["a program may change its own part of /proc, though a script's redirect may not".into()],
+            },
             Err(refusal) => Verdict::Refused(Denial::Grant(refusal)),
         }
     }
+}
+
+/// The guard keeps scripts from firn's own process. A program has its own in that place.
+fn is_only_firns_own(refusal: &Refusal) -> bool {
+    let own = Path::new("/proc").join(std::process::id().to_string());
+    !refusal.is_exclusion()
+        && matches!(refusal.request(), Request::Write(path) if path.starts_with(own))
 }
 
 impl Verdict {

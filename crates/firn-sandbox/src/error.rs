@@ -1,9 +1,10 @@
 //! Why a launch did not happen.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::escaped;
+use firn_grant::internal::{escaped, missing_interpreter};
 
 /// A launch that did not happen, with its cause and remedy. Nothing ran.
 #[derive(Debug, thiserror::Error)]
@@ -12,7 +13,11 @@ pub struct LaunchError(#[from] Cause);
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Cause {
-    #[error("cannot run {}: {error}{}", shown(program), exec_advice(error))]
+    #[error(
+        "cannot run {}: {error}{}",
+        shown(program),
+        exec_advice(program, error)
+    )]
     Exec { program: PathBuf, error: io::Error },
     #[error(
         "cannot enter the working directory {}: {error}; run from a directory that exists and that the policy does not deny",
@@ -60,10 +65,21 @@ pub(crate) fn shown(path: &Path) -> String {
     escaped(path)
 }
 
-fn exec_advice(error: &io::Error) -> &'static str {
+fn exec_advice(program: &Path, error: &io::Error) -> String {
+    let starts_with_a_mark = || {
+        let mut start = [0; 3];
+        let read = File::open(program).and_then(|mut file| file.read_exact(&mut start));
+        read.is_ok() && start == "\u{feff}".as_bytes()
+    };
     match error.raw_os_error() {
-        Some(libc::ENOEXEC) => "; if it is a script, start it with a line such as #!/bin/sh",
-        Some(libc::ENOENT) => "; its interpreter is missing, or the policy hides it",
-        _ => "",
+        Some(libc::ENOEXEC) if starts_with_a_mark() => {
+            "; it starts with a byte order mark, so save it as plain UTF-8".into()
+        }
+        Some(libc::ENOEXEC) => "; if it is a script, start it with a line such as #!/bin/sh".into(),
+        Some(libc::ENOENT) => match missing_interpreter(program) {
+            Some(reason) => format!("; {reason}"),
+            None => "; its interpreter or loader is missing, or the policy hides it".into(),
+        },
+        _ => String::new(),
     }
 }

@@ -10,15 +10,21 @@ use firn_host::Starter;
 use crate::output;
 use crate::status::{self, Failure, Outcome};
 
+const USUAL_NAME: &str = "firn.ral";
+
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
-    /// Where to write it; an existing file is never replaced
-    #[arg(default_value = "firn.ral")]
+    /// Where to write it; an existing file is never replaced, and - is standard output
+    #[arg(default_value = USUAL_NAME)]
     file: PathBuf,
 }
 
 pub(crate) fn main(Args { file }: &Args) -> Outcome {
     let starter = Starter::detect(&firn_host::here()?);
+    if file == "-" {
+        output::print(starter.text(USUAL_NAME.as_ref()))?;
+        return Ok(status::SUCCESS);
+    }
     let name = escaped(file);
     create(file, &starter.text(file)).map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists => Failure::from(format!(

@@ -44,3 +44,12 @@ fn nothing_is_overwritten_or_written_through_a_link() {
     assert_eq!(fixture.read("mine.ral"), "kept");
     assert!(!fixture.exists("../outside/new"));
 }
+
+#[test]
+fn a_dash_is_standard_output() {
+    let fixture = Fixture::new();
+    fixture
+        .sh("$FIRN init - > mine.ral && $FIRN check --profile mine.ral")
+        .succeeds();
+    assert!(fixture.read("mine.ral").contains("reasonable") && !fixture.exists("-"));
+}

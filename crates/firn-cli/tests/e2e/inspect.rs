@@ -115,3 +115,28 @@ fn doctor_agrees_with_a_real_launch() {
     let enforcer = report["enforcer"].as_str().unwrap();
     fixture.inside(&["--enforcer", enforcer], "true").succeeds();
 }
+
+#[test]
+fn a_quoted_tilde_is_home_as_in_the_flags() {
+    let asked = Fixture::new().firn(&["why", "read", "~/.ssh/id_test"]);
+    asked.exits(1).says("home/.ssh/id_test");
+}
+
+#[test]
+fn a_built_in_bases_offline_has_a_remedy_that_can_be_followed() {
+    let asked = Fixture::new().firn(&["why", "--base=confined", "net"]);
+    asked.exits(1).says("a base of your own");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_programs_own_part_of_proc_is_reported_as_it_is_held() {
+    let fixture = Fixture::new();
+    fixture
+        .inside(&[], "echo name > /proc/self/comm")
+        .succeeds();
+    fixture
+        .firn(&["why", "write", "/proc/self/comm"])
+        .succeeds();
+    fixture.firn(&["why", "write", "/proc/1/comm"]).exits(1);
+}

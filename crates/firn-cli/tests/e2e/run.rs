@@ -141,3 +141,22 @@ fn a_name_is_never_looked_up_in_the_working_directory() {
     let misspelled = fixture.firn(&["why", "--base=confind", "net"]);
     misspelled.exits(2).says("`confined`");
 }
+
+#[test]
+fn a_script_that_the_kernel_cannot_start_is_told_why() {
+    let fixture = Fixture::new();
+    for (text, cause) in [
+        (r"#!/nowhere/sh\n", "interpreter /nowhere/sh does not exist"),
+        (r"#!/bin/sh\r\necho\r\n", "carriage return"),
+        (r"\357\273\277#!/bin/sh\n", "byte order mark"),
+    ] {
+        fixture
+            .sh(&format!("printf '{text}' >script; chmod +x script"))
+            .succeeds();
+        for base in ["--base=dangerous", "--base=reasonable"] {
+            let outcome = fixture.firn(&["run", base, "./script"]);
+            assert!(matches!(outcome.status, Some(126 | 127)), "{outcome}");
+            outcome.says(cause);
+        }
+    }
+}

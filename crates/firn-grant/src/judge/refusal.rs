@@ -134,7 +134,7 @@ impl Refusal {
 
 fn objecting(objection: Objection<'_>) -> Obstacle {
     let (origin, exclusion, note) = match objection {
-        Objection::Offline(origin) => (origin, "net: `offline".to_owned(), None),
+        Objection::Offline(origin) => (origin, "net: `offline".to_owned(), origin.note(None)),
         Objection::Entry(Citation {
             list,
             entry,
@@ -142,7 +142,7 @@ fn objecting(objection: Objection<'_>) -> Obstacle {
         }) => (
             origin,
             list.holding(entry.target()),
-            origin.note(entry.target()),
+            origin.note(Some(entry.target())),
         ),
     };
     Obstacle {

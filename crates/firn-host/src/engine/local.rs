@@ -220,8 +220,7 @@ impl Executor for Local {
     }
 
     fn why(&self, request: &str) -> Result<Judgment, EngineError> {
-        let question =
-            Question::parse(request, self.ceiling.ctx.home()).map_err(EngineError::Failed)?;
+        let question = Question::parse(request).map_err(EngineError::Failed)?;
         Ok(self
             .ceiling
             .why(question)

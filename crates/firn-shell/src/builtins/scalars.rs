@@ -60,6 +60,7 @@ pub(super) fn to_int(value: &Value) -> Result<i64> {
         Value::Int(number) => Ok(*number),
         Value::Bool(truth) => Ok((*truth).into()),
         Value::Float(number) if RANGE.contains(number) => Ok(*number as i64),
+        Value::Float(number) => Err(Error::new(format!("{number:e} is too large for an Int"))),
         other => {
             let text = other.as_word()?;
             text.trim()

@@ -8,6 +8,7 @@ use firn_grant::internal::door::{self, Door, DoorError};
 use firn_grant::internal::{escaped, git_triggers, git_user_files, project_root};
 use firn_grant::{Data, Request};
 use firn_lang::ast::WriteMode;
+use rustix::fs::{Access, access};
 
 use super::Context;
 use crate::Kind;
@@ -96,11 +97,13 @@ impl Context {
             .door()
             .info(path)
             .is_ok_and(|info| info.kind == Kind::File);
+        let may_write = || access(self.cwd.join(path), Access::WRITE_OK).is_ok();
         if is_file
             && self
                 .stack()
                 .judge(Request::Write(self.cwd.join(path)))
                 .is_ok()
+            && may_write()
         {
             return error
                 .with_help("`>` makes a new file beside the old one; `>~` writes in place");
