@@ -3,9 +3,9 @@
 use std::io;
 use std::process::ExitStatus;
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_current_process_group};
 
-use crate::{os, plain};
+use crate::{os, plain, terminal};
 
 /// A running program.
 ///
@@ -23,8 +23,18 @@ enum Process {
 /// What became of a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
-    Stopped,
+    Stopped(Signal),
     Exited(ExitStatus),
+}
+
+impl Change {
+    pub(crate) fn stopped_by(number: Option<i32>) -> Self {
+        Self::Stopped(
+            number
+                .and_then(Signal::from_named_raw)
+                .unwrap_or(Signal::STOP),
+        )
+    }
 }
 
 impl Child {
@@ -87,6 +97,27 @@ impl Child {
             Process::Plain(process) => Target::Plain(process.target()),
             Process::Confined(process) => Target::Confined(process.target()),
         })
+    }
+
+    /// For a program in this process's group that `signal` has stopped. An editor stops its whole
+    /// group on Ctrl-Z, but a confined one's signal does not leave the sandbox, so this sends it on.
+    pub fn spread_stop(&self, signal: Signal) {
+        if let Process::Confined(process) = &self.process
+            && signal == Signal::TSTP
+            && terminal::in_foreground()
+            // The news is old if this process was stopped and continued with it.
+            && process.is_stopped()
+        {
+            let _ = kill_current_process_group(signal);
+        }
+    }
+
+    /// The program's own id on the host.
+    pub(crate) fn program_id(&self) -> Option<Pid> {
+        match &self.process {
+            Process::Plain(process) => terminal::pid(process.id()).ok(),
+            Process::Confined(process) => process.program_id(),
+        }
     }
 
     /// The signal that the terminal last sent to a group of the launch's own.

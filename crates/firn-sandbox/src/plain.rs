@@ -94,12 +94,13 @@ impl Process {
     pub(crate) fn wait_change(&mut self) -> io::Result<Change> {
         let peek = WaitIdOptions::EXITED | WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT;
         let seen = retry_on_intr(|| waitid(WaitId::Pid(self.pid), peek))?;
-        if seen.is_some_and(|status| status.stopped()) {
-            waitid(
+        if let Some(stop) = seen.filter(|status| status.stopped()) {
+            // This only takes the report, and fails if the process has gone on and ended since.
+            let _ = waitid(
                 WaitId::Pid(self.pid),
                 WaitIdOptions::STOPPED | WaitIdOptions::NOHANG,
-            )?;
-            return Ok(Change::Stopped);
+            );
+            return Ok(Change::stopped_by(stop.stopping_signal()));
         }
         self.target.0.store(0, Ordering::SeqCst);
         let (_, status) = retry_on_intr(|| waitpid(Some(self.pid), WaitOptions::empty()))?

@@ -41,6 +41,11 @@ pub fn own_group() -> Option<Pid> {
     Pid::from_raw(unsafe { libc::getpgrp() })
 }
 
+pub(crate) fn group_of(process: Pid) -> Option<Pid> {
+    // SAFETY: as for `own_group`.
+    Pid::from_raw(unsafe { libc::getpgid(process.as_raw_pid()) }.max(0))
+}
+
 /// Whether this process leads its session.
 pub fn leads_session() -> bool {
     // SAFETY: the calls have no preconditions. rustix's assumes that the session has a number.

@@ -30,7 +30,10 @@ fn start_followed(fixture: &Fixture, bash: &mut Terminal, traps: &str, ending: &
         format!("{traps}; trap 'echo ready >&2' USR1; : >up; {copy}"),
     );
     let nudge = "(until [ -e up ]; do sleep 0.02; done; rm up; kill -USR1 $$) &";
-    fixture.write("launch", format!("{nudge} exec $RUN bash followed"));
+    fixture.write(
+        "launch",
+        format!("echo $$ >firn.pid; {nudge} exec $RUN bash followed"),
+    );
     bash.start(&format!("sh launch {ending}"));
 }
 
@@ -94,6 +97,67 @@ fn the_shell_gets_the_terminal_only_once_the_program_has_stopped() {
             bash.start("fg >/dev/null $(echo ready >&2)");
             bash.until_prompt("typed\r");
             assert_eq!(fixture.read("out"), "typed\n");
+        }
+    });
+}
+
+/// Leaves a job in the foreground that bash did not have to continue, and so never signalled.
+fn bring_back_running(fixture: &Fixture, bash: &mut Terminal, afterwards: &str) {
+    let wait = "until [ -e go ]; do : >running; sleep 0.02; done";
+    fixture.write("waiter", format!("echo ready; {wait}; {afterwards}"));
+    bash.start("$RUN bash waiter");
+    bash.until_prompt(CTRL_Z);
+    bash.enter("rm -f running; bg");
+    bash.await_that(|| fixture.exists("running"));
+    bash.start("fg >/dev/null $(echo ready >&2)");
+    bash.await_a_job();
+}
+
+#[test]
+fn ctrl_c_reaches_a_job_that_was_brought_back_while_it_ran() {
+    in_bash(|fixture, bash| {
+        fixture.write("handler", "trap 'exit 7' INT");
+        bash.enter("export BASH_ENV=handler");
+        bring_back_running(fixture, bash, "");
+        bash.until_prompt(CTRL_C);
+        assert!(bash.last_line().ends_with("7 ❯"), "{}", bash.screen());
+    });
+}
+
+#[test]
+fn a_job_that_was_brought_back_while_it_ran_can_read_the_terminal() {
+    in_bash(|fixture, bash| {
+        bring_back_running(fixture, bash, "head -n 1 > out");
+        fixture.write("go", "");
+        bash.until_prompt("typed\r");
+        assert_eq!(fixture.read("out"), "typed\n");
+    });
+}
+
+#[test]
+fn a_stop_that_is_sent_to_firn_alone_reaches_the_program() {
+    in_bash(|fixture, bash| {
+        let tidy_up = "trap 'touch tidied; trap - TSTP; kill -TSTP $$' TSTP";
+        start_followed(fixture, bash, tidy_up, "");
+        fixture.sh("kill -TSTP $(cat firn.pid)").succeeds();
+        bash.await_screen(|screen| screen.contains("Stopped") && screen.ends_with('❯'));
+        assert!(fixture.exists("tidied"));
+    });
+}
+
+#[test]
+fn a_program_that_stops_its_group_as_an_editor_does_stops_the_job() {
+    in_bash(|fixture, bash| {
+        fixture.write("editor", "kill -TSTP 0; exit 5");
+        for line in [
+            "$RUN sh editor",
+            "$RUN sh editor </dev/null",
+            "${RUN/ run / } editor.ral",
+        ] {
+            fixture.write("editor.ral", "sh editor");
+            assert!(bash.enter(line).contains("Stopped"), "{}", bash.screen());
+            bash.enter("fg");
+            assert_eq!(bash.last_line(), "5 ❯", "{}", bash.screen());
         }
     });
 }
@@ -182,13 +246,17 @@ fn a_later_stage_of_a_pipeline_keeps_the_terminal() {
 #[test]
 fn a_confined_shell_has_job_control_of_its_own() {
     in_bash(|fixture, bash| {
-        assert_eq!(bash.enter("$RUN env PS1='inner ❯ ' bash --norc"), "");
+        fixture.write("inner", "exec env PS1='inner ❯ ' bash --norc");
+        assert_eq!(bash.enter("$RUN sh inner"), "");
         bash.start(&format!("{READER} > out"));
         assert!(bash.until_prompt(CTRL_Z).contains("Stopped"));
         assert_eq!(bash.last_line(), "inner ❯");
         bash.start("fg >/dev/null $(echo ready >&2)");
         bash.until_prompt("typed\r");
         assert_eq!(fixture.read("out"), "typed\n");
+        assert!(bash.enter("suspend").contains("Stopped"));
+        bash.enter("fg");
+        assert_eq!(bash.last_line(), "inner ❯");
         bash.enter("exit 7");
         assert_eq!(bash.last_line(), "7 ❯");
     });

@@ -10,7 +10,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, Signal, kill_process};
 use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
-use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
+use rustix::termios::{LocalModes, Winsize, tcgetattr, tcgetpgrp, tcsetwinsize};
 
 use crate::fixture::{FIRN, Fixture};
 
@@ -180,6 +180,13 @@ impl Terminal {
                 _ => std::thread::sleep(MOMENT),
             }
         }
+    }
+
+    /// Waits until the shell has given the terminal away.
+    #[track_caller]
+    pub(crate) fn await_a_job(&mut self) {
+        let shell = Pid::from_child(&self.shell);
+        self.await_state(|terminal| tcgetpgrp(&terminal.keyboard) != Ok(shell));
     }
 
     #[track_caller]

@@ -45,7 +45,7 @@ pub(super) enum Event {
     Started,
     Failed(Failure),
     Observed(Sighting),
-    Stopped,
+    Stopped(Option<i32>),
     TerminalSignal(i32),
     Exited(i32),
 }

@@ -1,15 +1,16 @@
 //! The caller's handle on one confined command.
 
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::{Arc, mpsc};
 
-use rustix::process::{Signal, pidfd_send_signal};
+use rustix::process::{Pid, Signal, pidfd_send_signal};
 
 use super::channel::{Channel, Event};
 use super::failure::{Context, Failure};
+use super::family::Lineage;
 use super::sandbox::Sandbox;
 use crate::child::Change;
 use crate::command::Group;
@@ -63,6 +64,20 @@ impl Confined {
         self.sandbox.keeper.as_raw_pid().unsigned_abs()
     }
 
+    pub(crate) fn program_id(&self) -> Option<Pid> {
+        let about = format!("/proc/self/fdinfo/{}", self.target.0.as_raw_fd());
+        let about = std::fs::read_to_string(about).ok()?;
+        let id = about.lines().find_map(|line| line.strip_prefix("Pid:"))?;
+        crate::terminal::pid(id.trim().parse().ok()?).ok()
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        let lineage = self
+            .program_id()
+            .and_then(|id| Lineage::of(id.as_raw_pid()));
+        lineage.is_some_and(|lineage| lineage.is_stopped)
+    }
+
     pub(crate) fn target(&self) -> Target {
         self.target.clone()
     }
@@ -81,7 +96,7 @@ impl Confined {
                 Some(Event::Exited(status)) => {
                     return Ok(Change::Exited(ExitStatus::from_raw(status)));
                 }
-                Some(Event::Stopped) => return Ok(Change::Stopped),
+                Some(Event::Stopped(signal)) => return Ok(Change::stopped_by(signal)),
                 Some(Event::TerminalSignal(number)) => {
                     self.terminal_signal = Signal::from_named_raw(number)
                 }

@@ -10,6 +10,7 @@ pub(super) struct Lineage {
     parent: i32,
     pub(super) group: i32,
     pub(super) terminal: u32,
+    pub(super) is_stopped: bool,
 }
 
 impl Lineage {
@@ -28,6 +29,7 @@ impl Lineage {
             parent,
             group,
             terminal: terminal.cast_unsigned(),
+            is_stopped: after_name.starts_with(b" T"),
         })
     }
 }

@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal};
 
 use super::warden::Warden;
 use crate::child::Change;
@@ -63,6 +63,15 @@ impl Confined {
         self.process.id()
     }
 
+    pub(crate) fn program_id(&self) -> Option<Pid> {
+        crate::terminal::pid(self.id()).ok()
+    }
+
+    /// The kernel reports no stop that has been undone, so the last report is fresh.
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.running.is_some()
+    }
+
     pub(crate) fn target(&self) -> Target {
         self.target.clone()
     }
@@ -88,7 +97,7 @@ impl Drop for Confined {
     fn drop(&mut self) {
         if self.running.is_some() && !self.detached {
             self.target.send(Signal::KILL);
-            while matches!(self.process.wait_change(), Ok(Change::Stopped)) {}
+            while matches!(self.process.wait_change(), Ok(Change::Stopped(_))) {}
         }
     }
 }

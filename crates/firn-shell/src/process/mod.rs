@@ -167,8 +167,9 @@ impl<'a> Running<'a> {
         let status = loop {
             match (self.child.wait_change(), self.grouping) {
                 (Ok(Change::Exited(status)), _) => break Ok(status),
-                (Ok(Change::Stopped), Grouping::Job(job)) => job.suspend(),
-                (Ok(Change::Stopped), _) => {}
+                (Ok(Change::Stopped(_)), Grouping::Job(job)) => job.suspend(),
+                (Ok(Change::Stopped(signal)), Grouping::Shared) => self.child.spread_stop(signal),
+                (Ok(Change::Stopped(_)), Grouping::Apart) => {}
                 (Err(error), _) => break Err(error),
             }
         };

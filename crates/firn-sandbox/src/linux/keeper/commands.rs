@@ -286,7 +286,7 @@ impl<'a> Commands<'a> {
         }
         while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG | WaitOptions::UNTRACED) {
             match (pid == *sole, status.stopped()) {
-                (true, true) => reporter.tell(&Event::Stopped, &[]),
+                (true, true) => reporter.tell(&Event::Stopped(status.stopping_signal()), &[]),
                 (true, false) => return Some(Ending(Arc::clone(reporter), status.as_raw())),
                 (false, _) => {}
             }

@@ -148,7 +148,9 @@ fn add_runner(first: Job, rules: Option<Arc<Ruleset>>, idle: Idle) -> Result<(),
 fn wait_for(pid: Pid, reporter: &Reporter) -> i32 {
     loop {
         match retry_on_intr(|| waitpid(Some(pid), WaitOptions::UNTRACED)) {
-            Ok(Some((_, status))) if status.stopped() => reporter.tell(&Event::Stopped, &[]),
+            Ok(Some((_, status))) if status.stopped() => {
+                reporter.tell(&Event::Stopped(status.stopping_signal()), &[])
+            }
             Ok(Some((_, status))) => return status.as_raw(),
             _ => return libc::SIGKILL,
         }

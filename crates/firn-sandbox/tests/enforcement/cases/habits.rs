@@ -52,7 +52,10 @@ fn a_thread_that_waits_for_a_fifo_lets_its_process_stop(lab: &Lab) {
     // This gives the thread the time to reach its `open`.
     probe.run(|| fs::write("file", "")).unwrap();
     probe.child.signaller().send(Signal::STOP);
-    assert_eq!(probe.child.wait_change().unwrap(), Change::Stopped);
+    assert_eq!(
+        probe.child.wait_change().unwrap(),
+        Change::Stopped(Signal::STOP)
+    );
     probe.child.signaller().send(Signal::CONT);
     assert_eq!(fs::read("fifo").unwrap(), b"late");
 }

@@ -190,7 +190,7 @@ fn signals_and_statuses_cross_the_boundary(lab: &Lab) {
     probe.child.signaller().send(Signal::STOP);
     assert_eq!(
         probe.child.wait_change().unwrap(),
-        firn_sandbox::internal::Change::Stopped
+        firn_sandbox::internal::Change::Stopped(Signal::STOP)
     );
     probe.child.signaller().send(Signal::CONT);
     assert!(probe.answers());

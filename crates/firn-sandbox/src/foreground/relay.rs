@@ -1,0 +1,93 @@
+//! Passing this process's signals on to the program.
+
+use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::SeqCst;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use super::stops;
+use crate::child::Signaller;
+use crate::{signals, terminal};
+
+/// A terminal sends these to a whole group.
+const KEYS_AND_WINDOW: [Signal; 4] = [Signal::INT, Signal::QUIT, Signal::TSTP, Signal::WINCH];
+const OTHERS: [Signal; 6] = [
+    Signal::HUP,
+    Signal::TERM,
+    Signal::USR1,
+    Signal::USR2,
+    Signal::ALARM,
+    Signal::CONT,
+];
+
+struct Program {
+    signaller: Signaller,
+    /// `None` if it is in this process's.
+    group: Option<Pid>,
+}
+
+static PROGRAM: OnceLock<Program> = OnceLock::new();
+/// What arrived while the program was starting, or zero.
+static EARLY_SIGNAL: AtomicI32 = AtomicI32::new(0);
+
+pub(super) fn listen() {
+    KEYS_AND_WINDOW.into_iter().chain(OTHERS).for_each(hear);
+}
+
+pub(super) fn hear(signal: Signal) {
+    if !signals::is_ignored(signal) {
+        // SAFETY: `forward` uses atomics and makes system calls.
+        unsafe { signals::handle(signal.as_raw(), forward, libc::SA_RESTART) };
+    }
+}
+
+pub(super) fn begin(signaller: Signaller, group: Option<Pid>) {
+    let program = PROGRAM.get_or_init(|| Program { signaller, group });
+    if let Some(signal) = Signal::from_named_raw(EARLY_SIGNAL.load(SeqCst)) {
+        program.tell(signal, false);
+    }
+}
+
+impl Program {
+    fn tell(&self, signal: Signal, from_terminal: bool) {
+        match self.group {
+            // A shell brings a running job back in silence, so the keys come here instead.
+            Some(group) if from_terminal || signal == Signal::TSTP => {
+                let _ = kill_process_group(group, signal);
+            }
+            Some(_) if signal == Signal::CONT => {}
+            Some(_) => self.signaller.send(signal),
+            None => {
+                if !from_terminal {
+                    self.signaller.send(signal);
+                }
+                stops::note(signal);
+            }
+        }
+    }
+}
+
+extern "C" fn forward(number: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+    let Some(signal) = Signal::from_named_raw(number) else {
+        return;
+    };
+    // SAFETY: the kernel passes a valid `siginfo_t` to an `SA_SIGINFO` handler.
+    let from_kernel = unsafe { (*info).si_pid() == 0 && (*info).si_code > 0 };
+    let from_terminal = KEYS_AND_WINDOW.contains(&signal)
+        && match cfg!(target_os = "macos") {
+            // macOS names the terminal emulator as the sender.
+            true => terminal::in_foreground(),
+            false => from_kernel,
+        };
+    let replace = |old, new| _ = EARLY_SIGNAL.compare_exchange(old, new, SeqCst, SeqCst);
+    match (PROGRAM.get(), signal) {
+        (Some(program), _) => program.tell(signal, from_terminal),
+        (None, Signal::WINCH) => {}
+        // Neither may take the place of a signal that ends the program.
+        (None, Signal::TSTP) => replace(0, number),
+        (None, Signal::CONT) => replace(libc::SIGTSTP, 0),
+        (None, _) => EARLY_SIGNAL.store(number, SeqCst),
+    }
+}
