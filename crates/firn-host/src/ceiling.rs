@@ -140,7 +140,12 @@ impl<'a> Freezer<'a> {
                 let fragment = self.decode(record, Fragment::decode)?;
                 policy = policy.extend(fragment.with_origin(record.origin()));
             }
-            stack = stack.push(policy, rules::annotated(record).extensible());
+            // An engine's base has its owner's name before it, and a client's flags do not add to it.
+            let origin = match rules::annotated(record) {
+                origin if record.flag == "--base" => origin.extensible(),
+                origin => origin,
+            };
+            stack = stack.push(policy, origin);
         }
         for record in &plan.layers {
             stack = stack.push(self.decode(record, Policy::decode)?, record.origin());

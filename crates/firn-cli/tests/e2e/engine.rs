@@ -260,3 +260,12 @@ fn whatever_is_no_engine_runs_nothing_and_is_named() {
     outcome.exits(125).says("FIRN_ENGINE_WAIT");
     assert!(!fixture.exists("made"));
 }
+
+#[test]
+fn no_flag_is_offered_for_what_the_engines_own_policy_refuses() {
+    let fixture = Fixture::new();
+    let engine = engine("--base read-only");
+    let asked = fixture.firn(&["why", &engine, "--json", "write", "new"]);
+    asked.exits(1).says("the engine's --base read-only");
+    assert!(asked.json()["flag"].is_null(), "{asked}");
+}

@@ -201,3 +201,17 @@ fn only_a_failure_on_a_terminal_gets_the_hint() {
     on_terminal("--base dangerous false").exits(1).prints("");
     fixture.firn(&["run", "false"]).exits(1).is_quiet();
 }
+
+#[test]
+fn the_remedy_for_a_temporary_file_holds_for_its_next_name() {
+    let fixture = Fixture::new();
+    let make = "file=$(mktemp /tmp/firn-test-XXXXXX) && rm $file";
+    fixture.sh(make).succeeds();
+    fixture
+        .inside(ENFORCERS[1], make)
+        .exits(1)
+        .says("--write /tmp\n");
+    fixture
+        .inside(&["--enforcer=supervised", "--write=/tmp"], make)
+        .succeeds();
+}

@@ -240,7 +240,7 @@ fn bad_input_is_answered_and_the_server_goes_on() {
     }
     assert!(!fixture.exists("made"));
     server.shell("echo \0").fails_with("NUL");
-    server.shell(&"x".repeat(200_000)).fails_with("too long");
+    server.shell(&"x".repeat(7 << 20)).fails_with("too long");
     let unknown = server.call("why", &json!({"request": "eat it"}));
     unknown.fails_with("read PATH");
     for line in ["garbage", "{}", "[1]", "", &"x".repeat(17 << 20)] {
@@ -321,4 +321,15 @@ fn calls_leak_no_descriptor_or_thread() {
     (0..50).for_each(|_| server.still_serves());
     let is_level = || server.count("fd") + server.count("task") <= before + 4;
     eventually("the counts to settle", is_level);
+}
+
+#[test]
+fn a_command_may_be_longer_than_one_argument() {
+    Server::both_ways(|fixture, server| {
+        let text = "é '$x' \"y\" \\n %s\n".repeat(20_000);
+        let command = format!("cat >big <<'END'\n{text}END\necho $# >count");
+        server.call("shell", &json!({"command": command}));
+        assert!(fixture.read("big") == text);
+        assert_eq!(fixture.read("count"), "0\n");
+    });
 }

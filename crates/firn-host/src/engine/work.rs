@@ -1,9 +1,10 @@
 //! Running one program or script to its end, under a [`Control`].
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::io::{PipeWriter, Write};
 use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 
@@ -18,6 +19,8 @@ use crate::{Ceiling, Launcher};
 
 /// The status of a job that firn itself could not see through.
 const NOT_LAUNCHED: u8 = 125;
+/// Linux's limit, which an agent's here-document can pass.
+const LONGEST_ARGUMENT: usize = (128 << 10) - 1;
 
 /// A job's ends of its three streams.
 pub(super) struct Ends {
@@ -39,11 +42,23 @@ pub(super) fn system_shell(
         Err(AdmitError::Refused(_)) if admit("sh").is_err() => "bash",
         Err(_) => "sh",
     };
-    // Without `--`, a line that starts with a dash would be taken for options.
-    let mut command = launcher.command(OsStr::new(shell), &["-c", "--", line].map(Into::into))?;
+    let mut command = launcher.command(OsStr::new(shell), &arguments_for(shell, line))?;
     // bash looks at its `OLDPWD`, which would be listed as a refusal of every call.
     command.env("TMPDIR", scratch).env_remove("OLDPWD");
     Ok(command)
+}
+
+fn arguments_for(shell: &str, line: &str) -> Vec<OsString> {
+    // Without `--`, a line that starts with a dash would be taken for options.
+    if line.len() <= LONGEST_ARGUMENT {
+        return ["-c", "--", line].map(Into::into).into();
+    }
+    let join = ["-c", r#"eval "set --; $(printf %s "$@")""#, shell].map(OsStr::new);
+    let pieces = line
+        .as_bytes()
+        .chunks(LONGEST_ARGUMENT)
+        .map(OsStr::from_bytes);
+    join.into_iter().chain(pieces).map(Into::into).collect()
 }
 
 /// Gives the status that `firn run` would.

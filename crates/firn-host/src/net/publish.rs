@@ -73,7 +73,11 @@ impl Publisher {
 
 fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     TcpListener::bind(address).map_err(|error| {
-        let (port, advice) = (address.port(), "free that port, or choose another");
+        let port = address.port();
+        let advice = match error.kind() {
+            io::ErrorKind::PermissionDenied => "choose a port from 1024 up",
+            _ => "free that port, or choose another",
+        };
         let text = format!("--publish {port} cannot listen on {address}: {error}; {advice}");
         io::Error::new(error.kind(), text)
     })

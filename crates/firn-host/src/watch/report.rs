@@ -98,9 +98,11 @@ fn write_group(f: &mut fmt::Formatter, kind: &Kind, members: &[&Refused]) -> fmt
     if !programs.is_empty() {
         write!(f, "  (by {})", first_few(&programs))?;
     }
+    // A temporary file has another name next time.
+    let is_temporary = kind.place == Some((Path::new("/tmp"), Access::Write));
     let together = kind
         .place
-        .filter(|_| kind.reasons.is_empty() && names.len() >= SEVERAL)
+        .filter(|_| kind.reasons.is_empty() && (names.len() >= SEVERAL || is_temporary))
         .and_then(|(directory, access)| for_directory(directory, access, members));
     let reasons = match &together {
         _ if !kind.reasons.is_empty() => kind.reasons.clone(),
