@@ -1,10 +1,11 @@
 //! Starting programs and shells under a ceiling.
 
 use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use firn_grant::internal::{Network, find_program, missing_interpreter};
-use firn_grant::{AdmitError, GrantStack};
+use firn_grant::{AdmitError, GrantStack, Request};
 use firn_sandbox::{Command, Enforcer};
 use firn_shell::Config;
 
@@ -65,13 +66,10 @@ impl Launcher {
     pub fn command(&self, program: &OsStr, args: &[OsString]) -> Result<Command, AdmitError> {
         let Ceiling { stack, ctx, .. } = &*self.ceiling;
         let (cwd, path) = (ctx.cwd(), ctx.var("PATH"));
-        // The stack does not tell what a hidden path holds, but our caller is not confined.
+        // The stack does not tell whether a hidden path exists, but our callers may ask that.
         let admitted = stack.admit(program, cwd, path).map_err(|error| {
-            match find_program(program, cwd, path) {
-                Ok(path) => missing_interpreter(&path)
-                    .map_or(error, |reason| AdmitError::NotRunnable { path, reason }),
-                Err(plainer) => plainer,
-            }
+            let found = find_program(program, cwd, path);
+            found.map_or_else(|plainer| plainer, |path| plainest(error, path, stack))
         });
         if let (Err(AdmitError::Refused(refusal)), Some(watcher)) = (&admitted, &self.watcher) {
             watcher.guarded(refusal);
@@ -113,5 +111,15 @@ impl Launcher {
         if let Some(observer) = self.watcher.clone().and_then(|w| w.observer(stack)) {
             command.observe(observer);
         }
+    }
+}
+
+/// No allowance would help a script whose interpreter does not exist.
+fn plainest(error: AdmitError, path: PathBuf, stack: &GrantStack) -> AdmitError {
+    let may_look = matches!(&error, AdmitError::Refused(refusal) if !refusal.is_exclusion())
+        && stack.judge(Request::Read(path.clone())).is_ok();
+    match may_look.then(|| missing_interpreter(&path)).flatten() {
+        Some(reason) => AdmitError::NotRunnable { path, reason },
+        None => error,
     }
 }

@@ -104,6 +104,7 @@ impl Child {
     pub fn spread_stop(&self, signal: Signal) {
         if let Process::Confined(process) = &self.process
             && signal == Signal::TSTP
+            && terminal::is_on_a_stream()
             && terminal::in_foreground()
             // The news is old if this process was stopped and continued with it.
             && process.is_stopped()

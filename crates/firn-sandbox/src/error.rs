@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use firn_grant::internal::{escaped, missing_interpreter};
@@ -68,7 +69,12 @@ pub(crate) fn shown(path: &Path) -> String {
 fn exec_advice(program: &Path, error: &io::Error) -> String {
     let starts_with_a_mark = || {
         let mut start = [0; 3];
-        let read = File::open(program).and_then(|mut file| file.read_exact(&mut start));
+        // A named pipe may have taken its place.
+        let file = File::options()
+            .read(true)
+            .custom_flags(libc::O_NONBLOCK)
+            .open(program);
+        let read = file.and_then(|mut file| file.read_exact(&mut start));
         read.is_ok() && start == "\u{feff}".as_bytes()
     };
     match error.raw_os_error() {

@@ -5,7 +5,8 @@ use std::os::fd::OwnedFd;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, Result};
 use rustix::process::{Pid, setpgid, setsid, test_kill_process_group};
-use rustix::termios::{tcgetpgrp, tcsetpgrp};
+use rustix::stdio::{stderr, stdin, stdout};
+use rustix::termios::{isatty, tcgetpgrp, tcsetpgrp};
 
 use crate::command::Group;
 use crate::signals::SignalSet;
@@ -18,6 +19,11 @@ pub fn take_terminal(group: u32) -> std::io::Result<()> {
 /// Whether this process's group has the controlling terminal.
 pub(crate) fn in_foreground() -> bool {
     own_group().is_some_and(|own| foreground_group() == Some(own))
+}
+
+/// Whether this process was given a terminal, and does not merely run beneath one that has it.
+pub(crate) fn is_on_a_stream() -> bool {
+    [stdin(), stdout(), stderr()].into_iter().any(isatty)
 }
 
 pub(crate) fn foreground_group() -> Option<Pid> {
@@ -41,9 +47,11 @@ pub fn own_group() -> Option<Pid> {
     Pid::from_raw(unsafe { libc::getpgrp() })
 }
 
-pub(crate) fn group_of(process: Pid) -> Option<Pid> {
+/// The group of `process`, unless that is this process's. Shells and `timeout` make their own.
+pub(crate) fn other_group_of(process: Pid) -> Option<Pid> {
     // SAFETY: as for `own_group`.
-    Pid::from_raw(unsafe { libc::getpgid(process.as_raw_pid()) }.max(0))
+    let group = unsafe { libc::getpgid(process.as_raw_pid()) };
+    Pid::from_raw(group.max(0)).filter(|group| Some(*group) != own_group())
 }
 
 /// Whether this process leads its session.

@@ -107,7 +107,7 @@ fn a_name_from_a_profile_stays_text() {
 }
 
 #[test]
-fn a_widening_in_a_module_does_not_pass_the_gate() {
+fn a_widening_in_a_module_does_not_pass_in_silence() {
     let fixture = Fixture::new();
     let profile = "let places = use 'places.ral'; return [fs: [read: $places[read]]]";
     for (directory, places) in [("../old", "`cwd ."), (".", "`cwd ., `home .")] {

@@ -20,8 +20,8 @@ fn in_bash(test: impl Fn(&Fixture, &mut Terminal)) {
 /// Each says when it has started, as bash's fork ignores Ctrl-Z at first.
 const OUTPUTS: [&str; 2] = ["> out 3>joined", "| sh -c ': >joined; exec cat' > out"];
 
-/// Starts a program that sets `traps` and copies a line. It is ready once firn has passed a signal on, and so knows that the
-/// program runs: a key pressed before that may reach the program twice.
+/// Starts a program that sets `traps` and copies a line. It is ready once firn has passed a signal
+/// on, and so knows that the program runs: a key pressed before that may reach the program twice.
 fn start_followed(fixture: &Fixture, bash: &mut Terminal, traps: &str, ending: &str) {
     // A shell puts off a trap whose signal arrives just before `read` blocks, so this one polls.
     let copy = "until read -t 0; do :; done; head -n 1";
@@ -159,6 +159,39 @@ fn a_program_that_stops_its_group_as_an_editor_does_stops_the_job() {
             bash.enter("fg");
             assert_eq!(bash.last_line(), "5 ❯", "{}", bash.screen());
         }
+    });
+}
+
+#[test]
+fn the_keys_reach_a_program_that_moves_to_a_group_of_its_own() {
+    in_bash(|fixture, bash| {
+        fixture.write("sleeper", READER.replace("head -n 1", "sleep 600"));
+        for ending in ["", "</dev/null"] {
+            bash.start(&format!("$RUN timeout 600 sh sleeper {ending}"));
+            assert!(bash.until_prompt(CTRL_Z).contains("Stopped"));
+            bash.start("fg >/dev/null $(echo ready >&2)");
+            bash.await_a_job();
+            bash.until_prompt(CTRL_C);
+            bash.await_that(|| reader_is_gone(fixture));
+        }
+    });
+}
+
+#[test]
+fn a_program_that_was_given_no_terminal_cannot_stop_its_caller() {
+    in_bash(|fixture, bash| {
+        let await_stop = "until grep -q 'State:.T' /proc/$$/status; do sleep 0.02; done";
+        let program =
+            format!("({await_stop}; sleep 0.2; kill -CONT $$) & kill -TSTP $$; echo >>went-on");
+        fixture.write("stopper", program);
+        let unseen = "</dev/null >/dev/null 2>&1";
+        let moved = "perl -e 'setpgrp; exec @ARGV'";
+        fixture.write(
+            "caller",
+            format!("$RUN sh stopper {unseen}; $RUN {moved} sh stopper {unseen}"),
+        );
+        assert_eq!(bash.enter("sh caller"), "");
+        assert_eq!(fixture.read("went-on"), "\n\n");
     });
 }
 

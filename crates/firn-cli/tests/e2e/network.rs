@@ -198,6 +198,8 @@ fn spare_port() -> u16 {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let client = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
     drop(listener.accept());
+    // Another test's fork may hold a copy, which closing would leave listening.
+    let _ = rustix::net::shutdown(&listener, rustix::net::Shutdown::Read);
     client.peer_addr().unwrap().port()
 }
 

@@ -160,3 +160,20 @@ fn a_script_that_the_kernel_cannot_start_is_told_why() {
         }
     }
 }
+
+#[test]
+fn a_hidden_scripts_first_line_is_not_quoted() {
+    let fixture = Fixture::new();
+    for script in ["../home/.ssh/tool", "../outside/tool"] {
+        let make = format!("echo '#!/nowhere/{SECRET}' >{script}; chmod +x {script}");
+        fixture.sh(&make).succeeds();
+        fixture
+            .firn(&["run", "--base=dangerous", script])
+            .says(SECRET);
+        fixture
+            .firn(&["run", script])
+            .exits(126)
+            .says("refused")
+            .lacks(SECRET);
+    }
+}

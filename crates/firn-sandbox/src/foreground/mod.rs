@@ -32,9 +32,8 @@ impl Command {
         let mut child = self.spawn()?;
         // After the fork, freeing it would fault in each of its pages again.
         std::mem::forget(Arc::clone(self.projection()));
-        let own_group = terminal::pid(child.id()).ok().filter(|_| is_apart);
-        relay::begin(child.signaller(), own_group);
-        let status = follow(&mut child);
+        relay::begin(&child);
+        let status = follow(&mut child, is_apart);
         if had_terminal {
             terminal::reclaim(child.id());
         }
@@ -61,11 +60,11 @@ fn is_interactive() -> bool {
     io::stdin().is_terminal() && !piped
 }
 
-fn follow(child: &mut Child) -> io::Result<ExitStatus> {
+fn follow(child: &mut Child, is_apart: bool) -> io::Result<ExitStatus> {
     loop {
         match child.wait_change()? {
             Change::Exited(status) => return Ok(status),
-            Change::Stopped(signal) => stops::follow(child, signal),
+            Change::Stopped(signal) => stops::follow(child, signal, is_apart),
         }
     }
 }

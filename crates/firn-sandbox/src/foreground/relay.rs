@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::stops;
 use crate::child::Signaller;
-use crate::{signals, terminal};
+use crate::{Child, signals, terminal};
 
 /// A terminal sends these to a whole group.
 const KEYS_AND_WINDOW: [Signal; 4] = [Signal::INT, Signal::QUIT, Signal::TSTP, Signal::WINCH];
@@ -24,8 +24,7 @@ const OTHERS: [Signal; 6] = [
 
 struct Program {
     signaller: Signaller,
-    /// `None` if it is in this process's.
-    group: Option<Pid>,
+    id: Option<Pid>,
 }
 
 static PROGRAM: OnceLock<Program> = OnceLock::new();
@@ -43,8 +42,11 @@ pub(super) fn hear(signal: Signal) {
     }
 }
 
-pub(super) fn begin(signaller: Signaller, group: Option<Pid>) {
-    let program = PROGRAM.get_or_init(|| Program { signaller, group });
+pub(super) fn begin(child: &Child) {
+    let program = PROGRAM.get_or_init(|| Program {
+        signaller: child.signaller(),
+        id: child.program_id(),
+    });
     if let Some(signal) = Signal::from_named_raw(EARLY_SIGNAL.load(SeqCst)) {
         program.tell(signal, false);
     }
@@ -52,12 +54,13 @@ pub(super) fn begin(signaller: Signaller, group: Option<Pid>) {
 
 impl Program {
     fn tell(&self, signal: Signal, from_terminal: bool) {
-        match self.group {
-            // A shell brings a running job back in silence, so the keys come here instead.
-            Some(group) if from_terminal || signal == Signal::TSTP => {
+        match self.id.and_then(terminal::other_group_of) {
+            // It is continued once it has the terminal back.
+            Some(_) if signal == Signal::CONT && terminal::is_on_a_stream() => {}
+            // The keys come here if that group never had the terminal, or after `bg` and `fg`.
+            Some(group) if from_terminal || matches!(signal, Signal::TSTP | Signal::CONT) => {
                 let _ = kill_process_group(group, signal);
             }
-            Some(_) if signal == Signal::CONT => {}
             Some(_) => self.signaller.send(signal),
             None => {
                 if !from_terminal {

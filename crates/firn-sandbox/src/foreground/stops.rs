@@ -25,11 +25,14 @@ pub(super) fn note(signal: Signal) {
     }
 }
 
-/// The program was stopped by `signal`. A shell moves to a group of its own, wherever it started.
-pub(super) fn follow(child: &Child, signal: Signal) {
-    match child.program_id().and_then(terminal::group_of) {
-        Some(group) if Some(group) != terminal::own_group() => follow_apart(group, signal),
-        _ => follow_in_group(child, signal),
+/// The program was stopped by `signal`. It `is_apart` if it was launched with the terminal.
+pub(super) fn follow(child: &Child, signal: Signal, is_apart: bool) {
+    match child.program_id().and_then(terminal::other_group_of) {
+        Some(group) if is_apart => follow_apart(group, signal, stop_own_group),
+        // It chose that group itself, which must not let it stop anyone else.
+        Some(group) if terminal::is_on_a_stream() => follow_apart(group, signal, stop_self),
+        Some(_) => {}
+        None => follow_in_group(child, signal),
     }
 }
 
@@ -47,25 +50,31 @@ fn follow_in_group(child: &Child, signal: Signal) {
 fn stop_after_both(half: u8) {
     if STOPPING.fetch_or(half, SeqCst) | half == ASKED_TO_STOP | PROGRAM_STOPPED {
         STOPPING.store(0, SeqCst);
-        signals::raise_uncaught(Signal::TSTP);
-        relay::hear(Signal::TSTP);
+        stop_self();
     }
 }
 
 /// Stops this job as Ctrl-Z would have, and resumes the program's `group` when it is continued.
-fn follow_apart(group: Pid, signal: Signal) {
+fn follow_apart(group: Pid, signal: Signal, stop: fn()) {
     let has_terminal = terminal::foreground_group() == Some(group);
     // A job that was brought back while it ran has the terminal, and only needs to lend it again.
     if !(wants_terminal(signal) && (has_terminal || terminal::in_foreground())) {
         if has_terminal {
             let _ = terminal::take_back();
         }
-        stop_own_group();
+        stop();
     }
     if terminal::in_foreground() {
         let _ = terminal::give_terminal(group);
     }
     let _ = kill_process_group(group, Signal::CONT);
+}
+
+fn stop_self() {
+    if !signals::is_ignored(Signal::TSTP) {
+        signals::raise_uncaught(Signal::TSTP);
+        relay::hear(Signal::TSTP);
+    }
 }
 
 fn stop_own_group() {

@@ -8,7 +8,7 @@ use std::sync::{Arc, mpsc};
 use firn_grant::internal::Access;
 use rustix::fs::{Mode, OFlags, ResolveFlags, openat2};
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitOptions, kill_process, wait};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, wait};
 
 use super::exec::Program;
 use super::process::{Heard, Signals};
@@ -271,7 +271,16 @@ impl<'a> Commands<'a> {
             from_terminal,
         }) = signals.next()
         {
-            match Signal::from_named_raw(number) {
+            let signal = Signal::from_named_raw(number);
+            // In the caller's group, the caller hears the keys too, and does this.
+            if from_terminal
+                && self.site.blueprint.group != Group::Inherit
+                && let Some(key @ (Signal::INT | Signal::QUIT | Signal::TSTP)) = signal
+                && let Some(moved_to) = terminal::other_group_of(*sole)
+            {
+                let _ = kill_process_group(moved_to, key);
+            }
+            match signal {
                 Some(Signal::INT | Signal::QUIT) if from_terminal => {
                     reporter.tell(&Event::TerminalSignal(number), &[])
                 }
