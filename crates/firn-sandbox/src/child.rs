@@ -113,6 +113,15 @@ impl Child {
         }
     }
 
+    /// The topmost process that belongs to this launch alone, and leads its group if it has one.
+    /// `None` if the launch has already ended.
+    pub fn leader(&self) -> Option<Pid> {
+        match &self.process {
+            Process::Plain(_) => self.program_id(),
+            Process::Confined(process) => process.leader(),
+        }
+    }
+
     /// The program's own id on the host.
     pub(crate) fn program_id(&self) -> Option<Pid> {
         match &self.process {

@@ -81,3 +81,58 @@ fn bundled_tools_need_no_path_and_are_confined() {
     run(&format!("{only_cat} {{ ls }}")).exits(126);
     run("grant [exec: [allow: [`dir `system], deny: [`name cat]]] { cat d/g }").exits(126);
 }
+
+/// Whether this host has resident envelopes.
+fn shares_envelopes(fixture: &Fixture) -> bool {
+    let host = fixture.firn(&["doctor", "--json"]).json();
+    let abi = host["system"].as_str().unwrap().rsplit(' ').next().unwrap();
+    let shares = host["enforcer"] == "envelope" && abi.parse::<u32>().unwrap() >= 6;
+    if !shares {
+        eprintln!("skipped: this host has no resident envelopes");
+    }
+    shares
+}
+
+#[test]
+fn a_script_tests_offline_the_server_that_it_spawned() {
+    let fixture = Fixture::new();
+    if !shares_envelopes(&fixture) {
+        return;
+    }
+    fixture.write("page", "served\n");
+    let script = "grant [fs: [write: [`cwd .]], net: `offline] {
+        let fetch = { curl -s --retry 60 --retry-delay 1 --retry-connrefused http://127.0.0.1:8000/page }
+        let server = spawn { python3 -m http.server 8000 --bind 127.0.0.1 }
+        let other = spawn { sh -c 'exec 9>lock; flock 9; (setsid sleep 600 &); touch up; sleep 600' }
+        fetch
+        sh -c 'until [ -e up ]; do sleep 0.02; done'
+        cancel $other
+        flock lock echo cancelled
+        fetch
+        cancel $server
+    }";
+    fixture
+        .firn(&["-c", script])
+        .succeeds()
+        .prints("served\ncancelled\nserved\n");
+}
+
+#[test]
+fn a_grant_keeps_its_tmp_past_a_read_only_input_and_a_failed_par() {
+    let fixture = Fixture::new();
+    if !shares_envelopes(&fixture) {
+        return;
+    }
+    fixture.write("input", "");
+    let script = "grant [fs: [read: [`cwd .]]] {
+        sh -c 'echo kept >/tmp/note'
+        cat < input
+        let steps = [': >/tmp/up; sleep 600', 'until [ -e /tmp/up ]; do sleep 0.02; done; exit 1']
+        try { par { |step| sh -c $step } $steps; echo passed } { |_| echo failed }
+        cat /tmp/note
+    }";
+    fixture
+        .firn(&["-c", script])
+        .succeeds()
+        .prints("failed\nkept\n");
+}

@@ -123,10 +123,10 @@ impl Blueprint {
         self.enforcer == Enforcer::Envelope
     }
 
-    /// Commands that share an envelope are kept apart by Landlock's signal scope, and share the
-    /// keeper's process group.
+    /// Commands that share an envelope are kept apart by Landlock's signal scope. They cannot name
+    /// a process group outside it.
     pub(super) fn can_reside(&self) -> bool {
-        self.abi.scopes() && self.group == Group::Inherit
+        self.abi.scopes() && matches!(self.group, Group::Inherit | Group::New)
     }
 
     /// Whether an envelope built from `self` holds a launch that asks for `wanted`.

@@ -28,6 +28,8 @@ pub(super) struct Request {
     pub(super) arguments: Vec<OsString>,
     pub(super) environment: Vec<(OsString, OsString)>,
     pub(super) directory: OsString,
+    /// Whether it leaves the process group of a resident keeper for one of its own.
+    pub(super) leads_group: bool,
 }
 
 /// What the keeper says of the sandbox as a whole.

@@ -64,6 +64,14 @@ impl Confined {
         self.sandbox.keeper.as_raw_pid().unsigned_abs()
     }
 
+    /// A resident keeper stands above other commands too.
+    pub(crate) fn leader(&self) -> Option<Pid> {
+        match self.sandbox.blueprint.resident {
+            true => self.program_id(),
+            false => Some(self.sandbox.keeper),
+        }
+    }
+
     pub(crate) fn program_id(&self) -> Option<Pid> {
         let about = format!("/proc/self/fdinfo/{}", self.target.0.as_raw_fd());
         let about = std::fs::read_to_string(about).ok()?;

@@ -7,6 +7,7 @@ use super::confined::Confined;
 use super::failure::Failure;
 use super::sandbox::Sandbox;
 use crate::Command;
+use crate::command::Group;
 
 /// Past this many, the envelope that was used longest ago ends with its last command.
 const MOST_RESIDENTS: usize = 8;
@@ -48,14 +49,20 @@ impl Residents {
         blueprint: &Blueprint,
     ) -> Result<Arc<Sandbox>, Failure> {
         let mut residents = self.lock();
-        let sandbox = match residents
+        let serving = residents
             .iter()
-            .rposition(|resident| resident.blueprint.serves(blueprint))
-        {
-            Some(index) => residents.remove(index),
+            .map(|resident| &resident.blueprint)
+            .enumerate();
+        // One that was added for an exposed stream must not take the others' `/tmp` from them.
+        let first = serving
+            .filter(|(_, built)| built.serves(blueprint))
+            .min_by_key(|(_, built)| built.exposed_stream);
+        let sandbox = match first {
+            Some((index, _)) => residents.remove(index),
             None => {
                 let blueprint = Blueprint {
                     resident: true,
+                    group: Group::Inherit,
                     ..blueprint.clone()
                 };
                 Arc::new(Sandbox::start(blueprint, command.gateway.as_deref())?)

@@ -134,6 +134,7 @@ impl Sandbox {
                 .collect(),
             environment: environment.into_iter().collect(),
             directory: directory.into(),
+            leads_group: self.blueprint.resident && command.group == Group::New,
         }
     }
 

@@ -63,6 +63,10 @@ impl Confined {
         self.process.id()
     }
 
+    pub(crate) fn leader(&self) -> Option<Pid> {
+        self.program_id()
+    }
+
     pub(crate) fn program_id(&self) -> Option<Pid> {
         crate::terminal::pid(self.id()).ok()
     }

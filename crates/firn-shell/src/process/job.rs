@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal, getpid, kill_process_group, setpgid};
 use rustix::stdio::{stderr, stdin};
 use rustix::termios::{OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr};
 
-use super::{Cancel, with_pid};
+use super::{Cancel, pid_of};
 use crate::error::{Error, Result};
 use crate::value::Value;
 use crate::{locked, new_thread};
@@ -62,7 +62,10 @@ impl Job {
         let (child, leader) = match joined {
             Some(joined) => joined,
             None => match launch(Group::Foreground) {
-                Ok(child) => with_pid(child),
+                Ok(child) => {
+                    let leader = pid_of(&child);
+                    (child, leader)
+                }
                 Err(error) => {
                     give_terminal(leader.unwrap_or_else(shell_group));
                     return Err(error);

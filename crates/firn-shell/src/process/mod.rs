@@ -134,6 +134,7 @@ fn connect<'s>(sink: &'s Sink, drains: &mut Vec<(Input, &'s Buffer)>) -> Result<
 
 struct Running<'a> {
     child: Child,
+    leader: Option<Pid>,
     grouping: &'a Grouping,
     cancel: &'a Cancel,
 }
@@ -146,18 +147,21 @@ impl<'a> Running<'a> {
         cancel: &'a Cancel,
     ) -> Result<Self> {
         let start = |group| orphans::track(|| launch(context, invocation, &fds, group));
-        let (child, group) = match &context.grouping {
+        let (child, jobs_group) = match &context.grouping {
             Grouping::Shared => (start(Group::Inherit)?, None),
-            Grouping::Apart => start(Group::New)
-                .map(with_pid)
-                .map(|(child, group)| (child, Some(group)))?,
+            Grouping::Apart => (start(Group::New)?, None),
             Grouping::Job(job) => job
                 .enter(start)
                 .map(|(child, group)| (child, Some(group)))?,
         };
-        cancel.enlist(pid_of(&child), group, &child.signaller());
+        let leader = child.leader();
+        if let Some(leader) = leader {
+            let own_group = matches!(context.grouping, Grouping::Apart).then_some(leader);
+            cancel.enlist(leader, jobs_group.or(own_group), &child.signaller());
+        }
         Ok(Self {
             child,
+            leader,
             grouping: &context.grouping,
             cancel,
         })
@@ -173,9 +177,10 @@ impl<'a> Running<'a> {
                 (Err(error), _) => break Err(error),
             }
         };
-        let pid = pid_of(&self.child);
-        self.cancel.discharge(pid);
-        orphans::forget(pid);
+        if let Some(leader) = self.leader {
+            self.cancel.discharge(leader);
+        }
+        orphans::forget(pid_of(&self.child));
         let interrupted = status
             .as_ref()
             .is_ok_and(|status| status.signal() == Some(Signal::INT.as_raw()));
@@ -200,11 +205,6 @@ fn pid_of(child: &Child) -> Pid {
         Some(pid) => pid,
         None => unreachable!("a process's id is positive"),
     }
-}
-
-fn with_pid(child: Child) -> (Child, Pid) {
-    let pid = pid_of(&child);
-    (child, pid)
 }
 
 fn verdict(name: &str, status: ExitStatus) -> Result<()> {

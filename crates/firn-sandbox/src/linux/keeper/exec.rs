@@ -12,11 +12,13 @@ use rustix::process::{Pid, WaitOptions, chdir, waitpid};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 
+use crate::command::Group;
 use crate::linux::channel::Request;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::checked;
 use crate::linux::rights::Ruleset;
 use crate::signals::SignalSet;
+use crate::terminal;
 
 /// The child only makes a few system calls on it.
 const STACK_BYTES: usize = 64 * 1024;
@@ -27,6 +29,7 @@ pub(super) struct Program {
     arguments: Vec<CString>,
     environment: Vec<CString>,
     directory: CString,
+    group: Group,
     streams: [OwnedFd; 3],
     rules: Arc<Ruleset>,
     /// Where the starting thread has to share the supervisor's.
@@ -74,6 +77,11 @@ impl Program {
                 .collect::<Result<_, _>>()?,
             environment: variables.collect::<Result<_, _>>()?,
             directory: text(request.directory)?,
+            group: if request.leads_group {
+                Group::New
+            } else {
+                Group::Inherit
+            },
             streams,
             rules,
             umask,
@@ -158,6 +166,7 @@ impl Handover<'_> {
                     },
                 )
             })
+            .and_then(|()| terminal::enter_group(self.program.group))
             .and_then(|()| rules.enforce())
             .map_err(Stumble::Confining)?;
         chdir(directory.as_c_str()).map_err(Stumble::Directory)?;
