@@ -28,6 +28,8 @@ struct Live {
 #[derive(Default)]
 struct Table {
     live: HashMap<u64, Live>,
+    /// How many are being made into the sandbox, and are not live yet.
+    arriving: usize,
     next: u64,
     closed: bool,
 }
@@ -82,8 +84,19 @@ impl Connections {
         Ok(())
     }
 
+    /// Holds off closing during `arrive`. A server may answer and end before it is served.
+    pub(super) fn expecting<T>(&self, arrive: impl FnOnce() -> T) -> T {
+        lock(&self.table).arriving += 1;
+        let outcome = arrive();
+        lock(&self.table).arriving -= 1;
+        self.changed.notify_all();
+        outcome
+    }
+
     pub(super) fn close(&self) {
-        let undelivered = |table: &mut Table| table.live.values().any(|live| !live.delivered);
+        let undelivered = |table: &mut Table| {
+            table.arriving > 0 || table.live.values().any(|live| !live.delivered)
+        };
         let waited = self
             .changed
             .wait_timeout_while(lock(&self.table), GRACE, undelivered);

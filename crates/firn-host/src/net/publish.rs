@@ -89,13 +89,22 @@ fn lead_in(visitor: TcpStream, port: u16, entrances: &Entrances) {
         .rev()
         .filter_map(Weak::upgrade)
         .collect();
-    if let Some((entrance, inner)) = open
-        .iter()
-        .find_map(|entrance| Some((entrance, (entrance.connect)(port).ok()?)))
-    {
-        // Past the limit both ends are closed.
-        let _ = entrance.connections.spawn(inner, |connection| {
-            connection.relay_to(visitor)?.both_ways()
-        });
+    open.iter()
+        .try_fold(visitor, |visitor, entrance| entrance.try_for(visitor, port));
+}
+
+impl Entrance {
+    /// Gives the visitor back if nothing listens here.
+    fn try_for(&self, visitor: TcpStream, port: u16) -> Option<TcpStream> {
+        self.connections.expecting(|| {
+            let Ok(inner) = (self.connect)(port) else {
+                return Some(visitor);
+            };
+            // Past the limit both ends are closed.
+            let _ = self.connections.spawn(inner, |connection| {
+                connection.relay_to(visitor)?.both_ways()
+            });
+            None
+        })
     }
 }

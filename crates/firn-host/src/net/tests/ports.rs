@@ -25,12 +25,35 @@ fn what_a_sandbox_sent_as_it_ended_still_arrives() {
     assert_eq!(heard.recv().unwrap(), "last words");
 }
 
+/// A closed connection lingers on it, so no other test is handed it.
+fn spare_port() -> u16 {
+    let (spare, port) = listener();
+    let _client = connect(port);
+    drop(spare.accept());
+    port
+}
+
+#[test]
+fn a_server_that_answers_and_ends_at_once_is_heard_on_a_published_port() {
+    let ((server, inner), published) = (listener(), spare_port());
+    let egress = Setup::new(&format!("publish={published}"))
+        .egress()
+        .unwrap();
+    let slowly: Connect = Box::new(move |_| {
+        let stream = connect(inner);
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        Ok(stream)
+    });
+    let serving = egress.open(listener().0, Vec::new(), Some(slowly)).unwrap();
+    let visitor = connect(published);
+    server.accept().unwrap().0.write_all(b"last words").unwrap();
+    drop(serving);
+    assert_eq!(rest(&visitor), "last words");
+}
+
 #[test]
 fn a_published_port_leads_to_the_sandbox_that_listens() {
-    let (inner, (spare, published)) = (echo_server(), listener());
-    // A closed connection lingers on the port, so no other test is handed it.
-    let _client = connect(published);
-    drop((spare.accept(), spare));
+    let (inner, published) = (echo_server(), spare_port());
     let egress = Setup::new(&format!("publish={published}"))
         .egress()
         .unwrap();
