@@ -9,7 +9,7 @@ use std::sync::Arc;
 use firn_grant::GrantStack;
 use firn_grant::internal::door::{Door, DoorError};
 use firn_grant::internal::escaped;
-use firn_lang::{MAX_SOURCE_BYTES, Resolver, Source};
+use firn_lang::{Builtin, MAX_SOURCE_BYTES, Resolver, Source};
 
 use crate::Kind;
 use crate::error::{Error, Result};
@@ -97,6 +97,8 @@ pub(crate) struct Modules<'a> {
     pub(crate) built_ins: Vec<String>,
     /// A module that was found from the working directory, as its importer has none of its own.
     pub(crate) borrowed: Option<String>,
+    /// Whether any of the sources may call `temp-file` or `temp-dir`.
+    pub(crate) may_use_scratch: bool,
 }
 
 impl<'a> Modules<'a> {
@@ -116,6 +118,7 @@ impl<'a> Modules<'a> {
             files: main.file.iter().cloned().collect(),
             built_ins: Vec::new(),
             borrowed: None,
+            may_use_scratch: mentions_scratch(&main.source),
         }
     }
 
@@ -124,6 +127,40 @@ impl<'a> Modules<'a> {
             is_profile: true,
             ..self
         }
+    }
+
+    fn find(&mut self, importer: &Source, path: &str) -> Result<Arc<Source>, String> {
+        let built_in = path.strip_prefix(LIBRARY_PREFIX);
+        let name = match built_in {
+            Some(_) => path.to_owned(),
+            None => {
+                let spelled = match path.strip_prefix("~/") {
+                    Some(rest) => std::env::home_dir().ok_or("HOME is not set")?.join(rest),
+                    None => path.into(),
+                };
+                if spelled.is_relative() && self.is_main(importer) && self.main.file.is_none() {
+                    self.borrowed = Some(path.to_owned());
+                }
+                let real = Door::new(self.stack, self.directory_of(importer))
+                    .resolve(&spelled)
+                    .map_err(reason)?;
+                if self.main.file.as_ref() == Some(&real) {
+                    return Ok(self.main.source.clone());
+                }
+                real.into_os_string()
+                    .into_string()
+                    .map_err(|_| "its real path is not UTF-8")?
+            }
+        };
+        if let Some(source) = self.sources.get(&name) {
+            return Ok(source.clone());
+        }
+        let source = match built_in {
+            Some(built_in) => self.built_in(path, built_in)?,
+            None => self.file(importer, &name)?,
+        };
+        self.sources.insert(name, source.clone());
+        Ok(source)
     }
 
     fn built_in(&mut self, path: &str, name: &str) -> Result<Arc<Source>, String> {
@@ -169,41 +206,19 @@ impl<'a> Modules<'a> {
 
 impl Resolver for Modules<'_> {
     fn resolve(&mut self, importer: &Source, path: &str) -> Result<Arc<Source>, String> {
-        if let Some(carried) = &self.main.carried {
-            return carried.module(importer, path);
-        }
-        let built_in = path.strip_prefix(LIBRARY_PREFIX);
-        let name = match built_in {
-            Some(_) => path.to_owned(),
-            None => {
-                let spelled = match path.strip_prefix("~/") {
-                    Some(rest) => std::env::home_dir().ok_or("HOME is not set")?.join(rest),
-                    None => path.into(),
-                };
-                if spelled.is_relative() && self.is_main(importer) && self.main.file.is_none() {
-                    self.borrowed = Some(path.to_owned());
-                }
-                let real = Door::new(self.stack, self.directory_of(importer))
-                    .resolve(&spelled)
-                    .map_err(reason)?;
-                if self.main.file.as_ref() == Some(&real) {
-                    return Ok(self.main.source.clone());
-                }
-                real.into_os_string()
-                    .into_string()
-                    .map_err(|_| "its real path is not UTF-8")?
-            }
-        };
-        if let Some(source) = self.sources.get(&name) {
-            return Ok(source.clone());
-        }
-        let source = match built_in {
-            Some(built_in) => self.built_in(path, built_in)?,
-            None => self.file(importer, &name)?,
-        };
-        self.sources.insert(name, source.clone());
+        let source = match &self.main.carried {
+            Some(carried) => carried.module(importer, path),
+            None => self.find(importer, path),
+        }?;
+        self.may_use_scratch |= mentions_scratch(&source);
         Ok(source)
     }
+}
+
+fn mentions_scratch(source: &Source) -> bool {
+    [Builtin::TempFile, Builtin::TempDir]
+        .iter()
+        .any(|builtin| source.text().contains(builtin.name()))
 }
 
 fn reason(error: DoorError) -> String {

@@ -83,7 +83,7 @@ fn bundled_tools_need_no_path_and_are_confined() {
 }
 
 /// Whether this host has resident envelopes.
-fn shares_envelopes(fixture: &Fixture) -> bool {
+pub(crate) fn shares_envelopes(fixture: &Fixture) -> bool {
     let host = fixture.firn(&["doctor", "--json"]).json();
     let abi = host["system"].as_str().unwrap().rsplit(' ').next().unwrap();
     let shares = host["enforcer"] == "envelope" && abi.parse::<u32>().unwrap() >= 6;
@@ -107,6 +107,7 @@ fn a_script_tests_offline_the_server_that_it_spawned() {
         fetch
         sh -c 'until [ -e up ]; do sleep 0.02; done'
         cancel $other
+        for [a, b, c, d, e, f, g, h, i] { |name| grant [fs: [write: [`cwd $name]]] { sh -c : } }
         flock lock echo cancelled
         fetch
         cancel $server
@@ -118,7 +119,7 @@ fn a_script_tests_offline_the_server_that_it_spawned() {
 }
 
 #[test]
-fn a_grant_keeps_its_tmp_past_a_read_only_input_and_a_failed_par() {
+fn a_grant_keeps_its_tmp_past_a_read_only_input_a_temp_file_and_a_failed_par() {
     let fixture = Fixture::new();
     if !shares_envelopes(&fixture) {
         return;
@@ -127,6 +128,7 @@ fn a_grant_keeps_its_tmp_past_a_read_only_input_and_a_failed_par() {
     let script = "grant [fs: [read: [`cwd .]]] {
         sh -c 'echo kept >/tmp/note'
         cat < input
+        let file = temp-file
         let steps = [': >/tmp/up; sleep 600', 'until [ -e /tmp/up ]; do sleep 0.02; done; exit 1']
         try { par { |step| sh -c $step } $steps; echo passed } { |_| echo failed }
         cat /tmp/note

@@ -333,3 +333,14 @@ fn a_command_may_be_longer_than_one_argument() {
         assert_eq!(fixture.read("count"), "0\n");
     });
 }
+
+#[test]
+fn both_tools_share_one_tmp() {
+    Server::both_ways(|fixture, server| {
+        if crate::grant_blocks::shares_envelopes(fixture) {
+            server.call("ral", &json!({"code": "sh -c 'echo kept >/tmp/note'"}));
+            server.shell("cp /tmp/note .");
+            assert_eq!(fixture.read("note"), "kept\n");
+        }
+    });
+}

@@ -207,6 +207,7 @@ impl Local {
             .launcher
             .for_job(self.ceiling.clone(), Some(refusals.clone()));
         let mut config = launcher.shell(Vec::new());
+        config.residents = self.residents.clone();
         config
             .env
             .push(("TMPDIR".into(), self.scratch.0.clone().into()));

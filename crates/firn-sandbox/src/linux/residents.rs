@@ -9,7 +9,7 @@ use super::sandbox::Sandbox;
 use crate::Command;
 use crate::command::Group;
 
-/// Past this many, the envelope that was used longest ago ends with its last command.
+/// Past this many, the idle envelope that was used longest ago ends.
 const MOST_RESIDENTS: usize = 8;
 
 /// One envelope for each projection in use. Its commands share `/tmp` and loopback, and skip the
@@ -68,8 +68,11 @@ impl Residents {
                 Arc::new(Sandbox::start(blueprint, command.gateway.as_deref())?)
             }
         };
-        if residents.len() == MOST_RESIDENTS {
-            residents.remove(0);
+        let is_idle = |resident: &Arc<Sandbox>| Arc::strong_count(resident) == 1;
+        while residents.len() >= MOST_RESIDENTS
+            && let Some(oldest) = residents.iter().position(is_idle)
+        {
+            residents.remove(oldest);
         }
         residents.push(Arc::clone(&sandbox));
         Ok(sandbox)

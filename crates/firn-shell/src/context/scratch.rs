@@ -44,6 +44,12 @@ impl Scratch {
         self.path.get().map(PathBuf::as_path)
     }
 
+    /// Makes it ahead of need: a sandbox that was built without it would have to be replaced, and
+    /// its commands would lose their `/tmp` and loopback. A failure is reported at the first use.
+    pub(crate) fn prepare(&self) {
+        let _ = self.make(|scratch| Ok(scratch.into()));
+    }
+
     pub(crate) fn new_file(&self) -> Result<PathBuf> {
         self.make(|scratch| {
             Ok(Builder::new()

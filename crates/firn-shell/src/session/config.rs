@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use firn_grant::{GrantStack, Refusal};
 use firn_sandbox::Command;
+use firn_sandbox::internal::Residents;
 
 use crate::builtins::Editor;
 use crate::context::{Context, Host, Scratch};
@@ -35,6 +36,8 @@ pub struct Config {
     pub on_refusal: Option<RefusalHook>,
     /// The line editor, at a prompt.
     pub editor: Option<Arc<dyn Editor>>,
+    /// The envelopes that its programs share, perhaps with others.
+    pub residents: Residents,
 }
 
 impl Config {
@@ -49,6 +52,7 @@ impl Config {
             prepare: None,
             on_refusal: None,
             editor: None,
+            residents: Residents::default(),
         }
     }
 
@@ -64,7 +68,7 @@ impl Config {
             prepare: self.prepare,
             on_refusal: self.on_refusal,
             editor: self.editor,
-            residents: Default::default(),
+            residents: self.residents,
             scratch: match self.stack.session_scratch() {
                 Some(hosts) => Scratch::borrowed(hosts.into()),
                 None => Scratch::new(temporary.unwrap_or_else(|| "/tmp".into())),

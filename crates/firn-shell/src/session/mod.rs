@@ -78,6 +78,9 @@ impl Session {
         let checked = check_script(script.source.clone(), &mut modules)?;
         let cancel = self.cancel.clone();
         signals::serve_script(&cancel)?;
+        if modules.may_use_scratch {
+            self.context.host.scratch.prepare();
+        }
         self.context.grouping = Grouping::Shared;
         let result =
             self.piece(checked)
