@@ -47,11 +47,12 @@ pub fn own_group() -> Option<Pid> {
     Pid::from_raw(unsafe { libc::getpgrp() })
 }
 
-/// The group of `process`, unless that is this process's. Shells and `timeout` make their own.
-pub(crate) fn other_group_of(process: Pid) -> Option<Pid> {
+/// The group of `program`, if that is the `launch`'s or one that it made, as shells and `timeout`
+/// do. Any other that it has joined holds strangers, whom it must not have signalled for it.
+pub(crate) fn group_apart(program: Pid, launch: u32) -> Option<Pid> {
     // SAFETY: as for `own_group`.
-    let group = unsafe { libc::getpgid(process.as_raw_pid()) };
-    Pid::from_raw(group.max(0)).filter(|group| Some(*group) != own_group())
+    let group = unsafe { libc::getpgid(program.as_raw_pid()) };
+    Pid::from_raw(group.max(0)).filter(|&group| group == program || pid(launch) == Ok(group))
 }
 
 /// Whether this process leads its session.

@@ -25,6 +25,7 @@ const OTHERS: [Signal; 6] = [
 struct Program {
     signaller: Signaller,
     id: Option<Pid>,
+    launch: u32,
 }
 
 static PROGRAM: OnceLock<Program> = OnceLock::new();
@@ -46,6 +47,7 @@ pub(super) fn begin(child: &Child) {
     let program = PROGRAM.get_or_init(|| Program {
         signaller: child.signaller(),
         id: child.program_id(),
+        launch: child.id(),
     });
     if let Some(signal) = Signal::from_named_raw(EARLY_SIGNAL.load(SeqCst)) {
         program.tell(signal, false);
@@ -54,7 +56,10 @@ pub(super) fn begin(child: &Child) {
 
 impl Program {
     fn tell(&self, signal: Signal, from_terminal: bool) {
-        match self.id.and_then(terminal::other_group_of) {
+        match self
+            .id
+            .and_then(|id| terminal::group_apart(id, self.launch))
+        {
             // It is continued once it has the terminal back.
             Some(_) if signal == Signal::CONT && terminal::is_on_a_stream() => {}
             // The keys come here if that group never had the terminal, or after `bg` and `fg`.

@@ -27,7 +27,8 @@ pub(super) fn note(signal: Signal) {
 
 /// The program was stopped by `signal`. It `is_apart` if it was launched with the terminal.
 pub(super) fn follow(child: &Child, signal: Signal, is_apart: bool) {
-    match child.program_id().and_then(terminal::other_group_of) {
+    let program = child.program_id();
+    match program.and_then(|id| terminal::group_apart(id, child.id())) {
         Some(group) if is_apart => follow_apart(group, signal, stop_own_group),
         // It chose that group itself, which must not let it stop anyone else.
         Some(group) if terminal::is_on_a_stream() => follow_apart(group, signal, stop_self),

@@ -276,9 +276,9 @@ impl<'a> Commands<'a> {
             if from_terminal
                 && self.site.blueprint.group != Group::Inherit
                 && let Some(key @ (Signal::INT | Signal::QUIT | Signal::TSTP)) = signal
-                && let Some(moved_to) = terminal::other_group_of(*sole)
             {
-                let _ = kill_process_group(moved_to, key);
+                // There is such a group only if the command has left the keeper's to lead one.
+                let _ = kill_process_group(*sole, key);
             }
             match signal {
                 Some(Signal::INT | Signal::QUIT) if from_terminal => {
