@@ -56,6 +56,12 @@ pub fn missing_interpreter(path: &Path) -> Option<String> {
     })
 }
 
+/// The kernel then finds no `#!` line in the script at `path`.
+pub fn has_byte_order_mark(path: &Path) -> bool {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    peek(path, MARK.len()).is_some_and(|start| start == MARK)
+}
+
 /// A relative interpreter depends on the child's directory, so it is left to the kernel.
 fn named_by(script: &Path) -> Option<PathBuf> {
     let start = peek(script, LINE_BYTES)?;

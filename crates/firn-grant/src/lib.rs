@@ -70,7 +70,7 @@ pub mod internal {
     pub use crate::entry::{Entry, List, Target};
     pub use crate::exclusion::{Excluded, Exclusion};
     pub use crate::git::{git_triggers, git_user_files, project_root};
-    pub use crate::interpreter::{interpreters_of, missing_interpreter};
+    pub use crate::interpreter::{has_byte_order_mark, interpreters_of, missing_interpreter};
     pub use crate::judge::{Obstacle, Permit, Remedy};
     pub use crate::path::{Allowance, FrozenPath, Link, tree_order, windows, within};
     pub use crate::payload::{Platform, absolute, bare_name, subpath};

@@ -1,11 +1,9 @@
 //! Why a launch did not happen.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{escaped, missing_interpreter};
+use firn_grant::internal::{escaped, has_byte_order_mark, missing_interpreter};
 
 /// A launch that did not happen, with its cause and remedy. Nothing ran.
 #[derive(Debug, thiserror::Error)]
@@ -67,18 +65,8 @@ pub(crate) fn shown(path: &Path) -> String {
 }
 
 fn exec_advice(program: &Path, error: &io::Error) -> String {
-    let starts_with_a_mark = || {
-        let mut start = [0; 3];
-        // A named pipe may have taken its place.
-        let file = File::options()
-            .read(true)
-            .custom_flags(libc::O_NONBLOCK)
-            .open(program);
-        let read = file.and_then(|mut file| file.read_exact(&mut start));
-        read.is_ok() && start == "\u{feff}".as_bytes()
-    };
     match error.raw_os_error() {
-        Some(libc::ENOEXEC) if starts_with_a_mark() => {
+        Some(libc::ENOEXEC) if has_byte_order_mark(program) => {
             "; it starts with a byte order mark, so save it as plain UTF-8".into()
         }
         Some(libc::ENOEXEC) => "; if it is a script, start it with a line such as #!/bin/sh".into(),
