@@ -97,8 +97,6 @@ pub(crate) struct Modules<'a> {
     pub(crate) built_ins: Vec<String>,
     /// A module that was found from the working directory, as its importer has none of its own.
     pub(crate) borrowed: Option<String>,
-    /// Whether any of the sources may call `temp-file` or `temp-dir`.
-    pub(crate) may_use_scratch: bool,
 }
 
 impl<'a> Modules<'a> {
@@ -118,7 +116,6 @@ impl<'a> Modules<'a> {
             files: main.file.iter().cloned().collect(),
             built_ins: Vec::new(),
             borrowed: None,
-            may_use_scratch: mentions_scratch(&main.source),
         }
     }
 
@@ -127,6 +124,13 @@ impl<'a> Modules<'a> {
             is_profile: true,
             ..self
         }
+    }
+
+    /// Whether the script, or a module found so far, may call `temp-file` or `temp-dir`.
+    pub(crate) fn may_use_scratch(&self) -> bool {
+        let names = [Builtin::TempFile, Builtin::TempDir].map(Builtin::name);
+        let mut sources = self.sources.values().chain([&self.main.source]);
+        sources.any(|source| names.iter().any(|name| source.text().contains(name)))
     }
 
     fn find(&mut self, importer: &Source, path: &str) -> Result<Arc<Source>, String> {
@@ -206,19 +210,13 @@ impl<'a> Modules<'a> {
 
 impl Resolver for Modules<'_> {
     fn resolve(&mut self, importer: &Source, path: &str) -> Result<Arc<Source>, String> {
-        let source = match &self.main.carried {
-            Some(carried) => carried.module(importer, path),
-            None => self.find(importer, path),
-        }?;
-        self.may_use_scratch |= mentions_scratch(&source);
+        let Some(carried) = &self.main.carried else {
+            return self.find(importer, path);
+        };
+        let source = carried.module(importer, path)?;
+        self.sources.insert(source.name().into(), source.clone());
         Ok(source)
     }
-}
-
-fn mentions_scratch(source: &Source) -> bool {
-    [Builtin::TempFile, Builtin::TempDir]
-        .iter()
-        .any(|builtin| source.text().contains(builtin.name()))
 }
 
 fn reason(error: DoorError) -> String {

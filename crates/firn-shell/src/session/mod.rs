@@ -78,7 +78,7 @@ impl Session {
         let checked = check_script(script.source.clone(), &mut modules)?;
         let cancel = self.cancel.clone();
         signals::serve_script(&cancel)?;
-        if modules.may_use_scratch {
+        if modules.may_use_scratch() {
             self.context.host.scratch.prepare();
         }
         self.context.grouping = Grouping::Shared;
