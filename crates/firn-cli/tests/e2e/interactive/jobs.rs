@@ -164,7 +164,8 @@ fn it_works_as_the_first_process_of_a_namespace() {
     shell.start(&format!("{READER} > out"));
     shell.until_prompt("typed\r");
     assert_eq!(shell.enter("cat out"), "typed");
-    shell.enter("sh -c 'kill -TERM 1; sleep 60'");
+    // Had firn not started, bash would take this line, and process 1 would be the host's.
+    shell.enter("sh -c 'grep -qx firn /proc/1/comm && kill -TERM 1 && sleep 60'");
     assert_eq!(shell.last_line(), "bash 143 ❯");
 
     fixture.write("script.ral", READER);
