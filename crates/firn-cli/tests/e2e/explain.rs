@@ -71,6 +71,31 @@ fn the_suggested_flags_make_the_command_pass() {
 }
 
 #[test]
+fn a_write_through_a_dangling_link_is_explained_where_it_would_land() {
+    for policy in ENFORCERS {
+        let fixture = Fixture::new();
+        let setup = "ln -s ../outside/new far; ln -s far near; echo >near; rm ../outside/new";
+        fixture.sh(setup).succeeds();
+        let flag = format!("--write {}/new", fixture.outside.display());
+        fixture.inside(policy, "echo >near").fails().says(&flag);
+        fixture
+            .inside(policy, "touch -h near")
+            .succeeds()
+            .lacks("refused");
+    }
+}
+
+#[test]
+fn the_scratch_is_not_a_refusal_when_a_link_leads_there() {
+    for policy in ENFORCERS {
+        let script = "set -e; ln -s $TMPDIR/new file; ln -s $TMPDIR dir
+            echo >file; cat file; mkdir dir/made; ls dir; sleep 0.1; rmdir dir/made";
+        let outcome = Fixture::new().inside(policy, script);
+        outcome.succeeds().lacks("refused");
+    }
+}
+
+#[test]
 fn a_directory_that_cannot_be_moved_names_the_exclusion_in_it() {
     for policy in ENFORCERS {
         let fixture = Fixture::new();

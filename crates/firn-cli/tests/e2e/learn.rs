@@ -230,6 +230,16 @@ fn a_path_that_steps_out_of_a_directory_passes_again() {
 }
 
 #[test]
+fn a_file_that_is_made_through_a_dangling_link_passes_again() {
+    let fixture = Fixture::new();
+    fixture.write("logs/old", SECRET);
+    let setup = "ln -sf logs/new latest";
+    let profile = learn(&fixture, setup, "sh -c 'echo >latest'", "rm logs/new");
+    assert!(profile.contains("logs/new"), "{profile}");
+    refuses(&fixture, &["read logs/old"]);
+}
+
+#[test]
 fn a_file_that_is_named_after_a_process_passes_again() {
     learn(&Fixture::new(), "", "sh -c 'echo > out.$$'", "rm out.*");
 }

@@ -9,6 +9,7 @@ use strum::VariantArray;
 use super::cover::Paths;
 use super::usage::Usage;
 use super::vocabulary::Vocabulary;
+use crate::watch::link_chain;
 
 /// Each package keeps its helpers in one directory beneath these, laid out by version.
 const HELPERS: [&str; 5] = [
@@ -18,8 +19,6 @@ const HELPERS: [&str; 5] = [
     "/usr/share",
     "/usr/local/libexec",
 ];
-
-const MOST_LINKS: usize = 40;
 
 #[derive(Default)]
 pub(super) struct Programs {
@@ -90,12 +89,6 @@ fn toolchains(words: &Vocabulary) -> Vec<(Selector, BTreeSet<PathBuf>)> {
     expanded
         .filter(|(_, directories)| directories.iter().all(runs))
         .collect()
-}
-
-/// A spelling, then each that its links lead to: `python`, `python3`, `python3.11`.
-fn link_chain(spelled: &Path) -> impl Iterator<Item = PathBuf> {
-    let next = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
-    std::iter::successors(Some(spelled.to_owned()), next).take(MOST_LINKS)
 }
 
 /// The program's name and where `PATH` has it, if that is the same file.

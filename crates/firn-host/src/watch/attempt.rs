@@ -7,6 +7,8 @@ use firn_grant::Request;
 use firn_grant::internal::{Access, Allowance, Excluded, Projection, interpreters_of, within};
 use firn_sandbox::internal::Attempt;
 
+const MOST_LINKS: usize = 40;
+
 /// An attempt that would have reached an object, had there been no sandbox.
 pub(crate) struct Touch<'a> {
     pub(crate) access: Access,
@@ -26,9 +28,8 @@ impl<'a> Touch<'a> {
             Attempt::Socket(path) | Attempt::MayWrite(path) | Attempt::Cross(path) => {
                 (Access::Write, path, object(path))
             }
-            Attempt::Write(path) | Attempt::Create(path) => {
-                (Access::Write, path, object(path).or_else(|| name(path)))
-            }
+            Attempt::Write(path) => (Access::Write, path, object(path).or_else(|| name(path))),
+            Attempt::Create(path) => (Access::Write, path, new_file(path)),
             Attempt::Make(path) | Attempt::Remove(path) => (Access::Write, path, name(path)),
             Attempt::RunInScratch | Attempt::Connect(_) | Attempt::UsePort => return None,
         };
@@ -105,6 +106,17 @@ fn is_program(real: &Path) -> bool {
 
 fn object(path: &Path) -> Option<PathBuf> {
     path.canonicalize().ok()
+}
+
+/// Where opening it makes a file, which is at the far end of a dangling link.
+fn new_file(path: &Path) -> Option<PathBuf> {
+    name(&link_chain(path).find(|path| !path.is_symlink())?)
+}
+
+/// A spelling, then each that its links lead to: `python`, `python3`, `python3.11`.
+pub(crate) fn link_chain(spelled: &Path) -> impl Iterator<Item = PathBuf> {
+    let next = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(Some(spelled.to_owned()), next).take(MOST_LINKS)
 }
 
 /// The directory entry itself, which need not exist and may be a link.

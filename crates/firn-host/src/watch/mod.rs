@@ -12,7 +12,7 @@ use firn_sandbox::internal::Observer;
 
 use crate::net::{Destination, NetRefusal};
 
-pub(crate) use attempt::Touch;
+pub(crate) use attempt::{Touch, link_chain};
 pub use refusals::{Refusals, Refused};
 pub use report::Report;
 

@@ -90,6 +90,7 @@ impl Case<'_> {
         self.saw(&open.path, |path| match open.flags {
             flags if flags.contains(OFlags::PATH) => look(path),
             _ if open.creates() && !exists(path) => Use::Create,
+            _ if open.creates() && open.follows() && !path.exists() => Use::Create,
             _ if open.writes() => Use::Write,
             flags if flags.contains(OFlags::DIRECTORY) => Use::List,
             _ => Use::Read,
@@ -139,7 +140,11 @@ impl Case<'_> {
         {
             return;
         }
-        match (usage(&path), self.bounds.is_private(&path)) {
+        let usage = usage(&path);
+        let is_private = |path: &Path| self.bounds.is_private(path);
+        let in_scratch =
+            is_private(&path) || landing(usage, &path).is_some_and(|real| is_private(&real));
+        match (usage, in_scratch) {
             (Use::Run, true) if exists(&path) => self.report(Subject::ScratchProgram),
             (Use::Create | Use::Make | Use::Remove, true) => {}
             // What is missing from the private `/tmp` may be in the host's.
@@ -159,6 +164,19 @@ impl Case<'_> {
 
 fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
+}
+
+/// The real place that the call acts on: an object, or the directory that gains or loses a name.
+fn landing(usage: Use, path: &Path) -> Option<PathBuf> {
+    let real = match usage {
+        Use::Create if path.is_symlink() => {
+            let target = path.parent()?.join(path.read_link().ok()?);
+            target.parent()?.canonicalize()
+        }
+        Use::Create | Use::Make | Use::Remove => path.parent()?.canonicalize(),
+        _ => path.canonicalize(),
+    };
+    real.ok()
 }
 
 fn look(path: &Path) -> Use {
