@@ -166,17 +166,14 @@ fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-/// The real place that the call acts on: an object, or the directory that gains or loses a name.
+/// The real place that the call acts on: an object, or the name that it makes or removes.
 fn landing(usage: Use, path: &Path) -> Option<PathBuf> {
-    let real = match usage {
-        Use::Create if path.is_symlink() => {
-            let target = path.parent()?.join(path.read_link().ok()?);
-            target.parent()?.canonicalize()
-        }
-        Use::Create | Use::Make | Use::Remove => path.parent()?.canonicalize(),
-        _ => path.canonicalize(),
-    };
-    real.ok()
+    let name = |path: &Path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    match usage {
+        Use::Create if path.is_symlink() => name(&path.parent()?.join(path.read_link().ok()?)),
+        Use::Create | Use::Make | Use::Remove => name(path),
+        _ => path.canonicalize().ok(),
+    }
 }
 
 fn look(path: &Path) -> Use {
