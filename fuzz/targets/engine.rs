@@ -5,7 +5,7 @@
 use firn_fuzz::{assert_harmless, tree};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    for message in firn_host::engine::fuzz::examine(bytes, &tree::ctx()) {
+    for message in firn_engine::fuzz::examine(bytes, &tree::ctx()) {
         assert_harmless(&message);
     }
 });

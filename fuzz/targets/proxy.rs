@@ -2,4 +2,4 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| firn_host::net::fuzz::examine(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| firn_proxy::fuzz::examine(bytes));

@@ -1,9 +1,9 @@
 //! `--engine`, and what the subcommands that take it share.
 
 use clap::builder::NonEmptyStringValueParser;
+use firn_engine::{EngineError, Job, Remote, Work};
 use firn_host::PolicyRequest;
-use firn_host::engine::{self, EngineError, Job, Remote, Work};
-use firn_host::net::NetRules;
+use firn_proxy::NetRules;
 
 use crate::launch_args::LaunchArgs;
 use crate::output;
@@ -61,7 +61,7 @@ pub(crate) fn perform(remote: Remote, work: Work, launch: &LaunchArgs) -> Result
         grant: None,
         explain: launch.explain,
     };
-    let outcome = engine::run_in_foreground(remote, &job)?;
+    let outcome = firn_engine::run_in_foreground(remote, &job)?;
     if !outcome.refusals.is_empty() {
         output::error(format_args!("the policy refused:\n{}", outcome.refusals));
     }

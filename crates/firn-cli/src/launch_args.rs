@@ -7,11 +7,11 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use firn_engine::Options;
 use firn_grant::internal::escaped;
-use firn_host::engine::Options;
-use firn_host::net::Notices;
 use firn_host::watch::{Refusals, Watcher};
 use firn_host::{Ceiling, Launcher, PolicyRequest, Remark};
+use firn_proxy::Notices;
 use firn_sandbox::Enforcer;
 
 use crate::output;

@@ -1,6 +1,6 @@
 //! The flags that select the Managed network.
 
-use firn_host::net::{HostRule, NetRules, Pin, Port};
+use firn_proxy::{HostRule, NetRules, Pin, Port};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct NetArgs {

@@ -4,10 +4,10 @@ use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
+use firn_engine::EngineError;
 use firn_grant::AdmitError;
 use firn_host::ComposeError;
-use firn_host::engine::EngineError;
-use firn_host::net::NetError;
+use firn_proxy::NetError;
 use firn_sandbox::LaunchError;
 
 use crate::output;

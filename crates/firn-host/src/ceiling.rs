@@ -1,13 +1,13 @@
-//! Freezing a plan into the most that this invocation may do.
+//! Freezing a policy into the most that this invocation may do.
 
 use std::path::Path;
 
 use firn_grant::internal::Layer;
 use firn_grant::{Fragment, FreezeCtx, GrantStack, Policy, PolicyError, Warning};
+use firn_proxy::NetRules;
 use firn_shell::Here;
 
-use crate::net::NetRules;
-use crate::plan::{Author, Base, Plan, Reader, Record};
+use crate::unfrozen::{Author, Base, Reader, Record, UnfrozenPolicy};
 use crate::{ComposeError, EnvFilter, PolicyRequest, rules};
 
 /// The authority that an invocation starts with.
@@ -19,9 +19,9 @@ pub struct Ceiling {
     /// What it was frozen against.
     pub ctx: FreezeCtx,
     pub remarks: Vec<Remark>,
-    /// Who wrote the outermost of the plan's layers.
+    /// Who wrote the outermost of the requested layers.
     author: Option<Author>,
-    planned: std::ops::Range<usize>,
+    requested: std::ops::Range<usize>,
 }
 
 /// Something in a policy that its author probably did not mean.
@@ -46,32 +46,33 @@ impl Ceiling {
     /// The same, with a chance to name more files to protect.
     pub fn compose_with(
         request: &PolicyRequest,
-        amend: impl FnOnce(&mut Plan),
+        amend: impl FnOnce(&mut UnfrozenPolicy),
     ) -> Result<Self, ComposeError> {
         let ctx = here()?;
-        let mut plan = Plan::evaluate(request, &ctx, &Here::new(ctx.cwd().to_owned()))?;
-        amend(&mut plan);
-        Self::freeze(&plan, ctx, &GrantStack::root(), request.net.clone())
+        let mut unfrozen =
+            UnfrozenPolicy::evaluate(request, &ctx, &Here::new(ctx.cwd().to_owned()))?;
+        amend(&mut unfrozen);
+        Self::freeze(&unfrozen, ctx, &GrantStack::root(), request.net.clone())
     }
 
-    /// Freezes a plan's records in `ctx`, and stacks them on `beneath`.
+    /// Freezes a policy's records in `ctx`, and stacks them on `beneath`.
     pub fn freeze(
-        plan: &Plan,
+        unfrozen: &UnfrozenPolicy,
         ctx: FreezeCtx,
         beneath: &GrantStack,
         net: NetRules,
     ) -> Result<Self, ComposeError> {
         let mut freezer = Freezer::new(&ctx);
-        let mut stack = freezer.stack(plan, beneath)?;
+        let mut stack = freezer.stack(unfrozen, beneath)?;
         if net.is_managed() {
             stack = stack.with_managed_network();
         }
-        let planned = beneath.layers().len()..stack.layers().len();
-        if plan.outermost().is_some_and(Record::follows_host_rules) {
-            rules::keep_home_unwritable(&stack, planned.start, &ctx)?;
+        let requested = beneath.layers().len()..stack.layers().len();
+        if unfrozen.outermost().is_some_and(Record::follows_host_rules) {
+            rules::keep_home_unwritable(&stack, requested.start, &ctx)?;
         }
-        let environment = EnvFilter::for_stack(&stack, &plan.keep_env);
-        let stack = rules::protect_the_rules(stack, plan, &ctx)?;
+        let environment = EnvFilter::for_stack(&stack, &unfrozen.keep_env);
+        let stack = rules::protect_the_rules(stack, unfrozen, &ctx)?;
 
         let mut remarks = freezer.remarks;
         let shadowed = stack
@@ -83,15 +84,19 @@ impl Ceiling {
             text,
             routine: false,
         }));
-        remarks.extend(net.remarks(stack.network()));
+        let idle = net.idle_flags(stack.network()).into_iter();
+        remarks.extend(idle.map(|flag| Remark {
+            text: flag.text,
+            routine: flag.harmless,
+        }));
         Ok(Self {
-            author: plan.outermost().map(|record| record.author.clone()),
+            author: unfrozen.outermost().map(|record| record.author.clone()),
             stack,
             environment,
             net,
             ctx,
             remarks,
-            planned,
+            requested,
         })
     }
 
@@ -103,8 +108,8 @@ impl Ceiling {
     }
 
     /// The layers that the flags asked for, without the host's own.
-    pub(crate) fn planned_layers(&self) -> impl Iterator<Item = &Layer> {
-        let layers = self.stack.layers().get(self.planned.clone());
+    pub(crate) fn requested_layers(&self) -> impl Iterator<Item = &Layer> {
+        let layers = self.stack.layers().get(self.requested.clone());
         layers.into_iter().flatten().map(AsRef::as_ref)
     }
 }
@@ -132,9 +137,13 @@ impl<'a> Freezer<'a> {
         Self { ctx, remarks }
     }
 
-    fn stack(&mut self, plan: &Plan, beneath: &GrantStack) -> Result<GrantStack, ComposeError> {
+    fn stack(
+        &mut self,
+        unfrozen: &UnfrozenPolicy,
+        beneath: &GrantStack,
+    ) -> Result<GrantStack, ComposeError> {
         let mut stack = beneath.clone();
-        if let Some(Base { record, fragments }) = &plan.base {
+        if let Some(Base { record, fragments }) = &unfrozen.base {
             let mut policy = self.decode(record, Policy::decode)?;
             for record in fragments {
                 let fragment = self.decode(record, Fragment::decode)?;
@@ -147,7 +156,7 @@ impl<'a> Freezer<'a> {
             };
             stack = stack.push(policy, origin);
         }
-        for record in &plan.layers {
+        for record in &unfrozen.layers {
             stack = stack.push(self.decode(record, Policy::decode)?, record.origin());
         }
         Ok(stack)

@@ -5,7 +5,7 @@ use firn_grant::{GrantStack, Policy};
 use firn_shell::Here;
 
 use crate::ceiling::Freezer;
-use crate::plan::Reader;
+use crate::unfrozen::Reader;
 use crate::{ComposeError, ProfileRef, Remark, here};
 
 /// Compares them as bases. The host's own layer is left out: it names each profile's file, so it

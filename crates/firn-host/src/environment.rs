@@ -45,7 +45,7 @@ impl EnvFilter {
     }
 
     /// The filter that passes what both do.
-    pub(crate) fn and(self, other: &Self) -> Self {
+    pub fn and(self, other: &Self) -> Self {
         match self {
             Self::PassAll => other.clone(),
             Self::DropCredentials { mut keep } => {

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use firn_grant::internal::{Network, find_program, missing_interpreter};
 use firn_grant::{AdmitError, GrantStack, Request};
+use firn_proxy::{Destination, Egress, NetError, NetRefusal};
 use firn_sandbox::{Command, Enforcer};
 use firn_shell::Config;
 
-use crate::net::{Destination, Egress, NetError, NetRefusal};
 use crate::watch::Watcher;
 use crate::{Ceiling, builtin};
 
@@ -50,7 +50,7 @@ impl Launcher {
     }
 
     /// The same proxy and enforcer, for a narrower ceiling and another watcher.
-    pub(crate) fn for_job(&self, ceiling: Arc<Ceiling>, watcher: Option<Arc<dyn Watcher>>) -> Self {
+    pub fn for_job(&self, ceiling: Arc<Ceiling>, watcher: Option<Arc<dyn Watcher>>) -> Self {
         Self {
             ceiling,
             watcher,

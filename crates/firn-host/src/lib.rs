@@ -1,25 +1,22 @@
-//! Composes firn's policies and serves them to programs, agents and remote hosts.
+//! Composes the policy of one invocation, launches programs under it, and reports what it refused.
 //!
 //! This crate is internal to firn: its API may change in any release.
 //!
-//! A [`PolicyRequest`] is evaluated to a [`Plan`], which is frozen to a [`Ceiling`], under which a
-//! [`Launcher`] starts programs.
+//! A [`PolicyRequest`] is evaluated to an [`UnfrozenPolicy`], which is frozen to a [`Ceiling`],
+//! under which a [`Launcher`] starts programs.
 
 pub mod builtin;
 mod ceiling;
 mod comparison;
 mod credentials;
-pub mod engine;
 mod environment;
 mod error;
 mod launch;
 pub mod learn;
-pub mod mcp;
-pub mod net;
-pub mod plan;
 mod request;
 mod rules;
 mod starter;
+mod unfrozen;
 mod verdict;
 pub mod watch;
 
@@ -28,7 +25,14 @@ pub use comparison::compare_profiles;
 pub use environment::EnvFilter;
 pub use error::ComposeError;
 pub use launch::Launcher;
-pub use plan::Plan;
 pub use request::{Foundation, PolicyRequest, ProfileRef, Quick, as_file_argument};
 pub use starter::{Starter, Toolchain};
+pub use unfrozen::{UnfrozenPolicy, configuration_directory};
 pub use verdict::{Denial, Question, Verdict};
+
+/// Locks state that is valid between any two statements, so that poison means nothing.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -12,7 +12,7 @@ pub struct PolicyRequest {
     pub restrict: Vec<PathBuf>,
     /// Variables to pass although they look like credentials.
     pub keep_env: Vec<String>,
-    pub net: crate::net::NetRules,
+    pub net: firn_proxy::NetRules,
 }
 
 /// The bottom of the stack.

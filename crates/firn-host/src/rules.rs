@@ -7,7 +7,7 @@ use firn_grant::internal::{Anchor, Entry, List, Place, within};
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
 
 use crate::ComposeError;
-use crate::plan::{Author, Plan, Record, configuration_directory};
+use crate::unfrozen::{Author, Record, UnfrozenPolicy, configuration_directory};
 
 /// Refuses a stack whose layer at `base` makes home writable only because firn was started there.
 pub(crate) fn keep_home_unwritable(
@@ -37,12 +37,12 @@ pub(crate) fn keep_home_unwritable(
 /// Adds the layer that keeps a program from changing what the next run will obey.
 pub(crate) fn protect_the_rules(
     stack: GrantStack,
-    plan: &Plan,
+    unfrozen: &UnfrozenPolicy,
     ctx: &FreezeCtx,
 ) -> Result<GrantStack, ComposeError> {
-    let mut files: BTreeSet<PathBuf> = plan.audit.iter().cloned().collect();
+    let mut files: BTreeSet<PathBuf> = unfrozen.audit.iter().cloned().collect();
     if stack.restricts_fs() {
-        files.extend(plan.protected.iter().cloned());
+        files.extend(unfrozen.protected.iter().cloned());
         files.extend(configuration_directory(ctx));
         files.insert(std::env::current_exe().map_err(ComposeError::OwnBinary)?);
     }

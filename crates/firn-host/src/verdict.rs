@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use firn_grant::internal::{Network, Obstacle, Remedy, find_program};
 use firn_grant::{AdmitError, Refusal, Request, Verb};
+use firn_proxy::{Destination, NetError, NetRefusal};
 use serde_json::{Value, json};
 use strum::VariantArray;
 
 use crate::Ceiling;
-use crate::net::{Destination, NetError, NetRefusal};
 
 #[derive(Clone, Debug)]
 pub enum Question {
@@ -41,7 +41,7 @@ pub enum Denial {
 
 impl Question {
     /// Reads a request that was written as one text, such as `read my notes.txt`.
-    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, String> {
         let (kind, object) = text.split_once(' ').unwrap_or((text, ""));
         let unknown = || {
             format!(
@@ -82,7 +82,7 @@ impl Question {
         }
     }
 
-    pub(crate) const FORMS: &str =
+    pub const FORMS: &str =
         "`read PATH`, `write PATH`, `run PROGRAM`, `net`, `net HOST[:PORT]` or `verb NAME`";
 }
 

@@ -1,6 +1,6 @@
 //! `firn engine`: the engine protocol on standard input and output.
 
-use firn_host::engine::{self, Site};
+use firn_engine::Site;
 
 use crate::launch_args::{LaunchArgs, warn_of};
 use crate::policy_args::{Fallback, PolicyArgs};
@@ -20,6 +20,6 @@ pub(crate) fn main(Args { policy, launch }: &Args) -> Outcome {
         launch.protected_audit()?,
     )?;
     warn_of(&site.ceiling().remarks);
-    engine::serve(site, launch.options()?).map_err(|error| format!("engine: {error}"))?;
+    firn_engine::serve(site, launch.options()?).map_err(|error| format!("engine: {error}"))?;
     Ok(status::SUCCESS)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use firn_host::engine::{self, Executor, Local};
+use firn_engine::{Executor, Local};
 
 use crate::engine_args::EngineArgs;
 use crate::launch_args::LaunchArgs;
@@ -30,11 +30,11 @@ pub(crate) fn main(
     let executor: Arc<dyn Executor> = match engine.attach(&request, Some(launch))? {
         Some(remote) => Arc::new(remote),
         None => {
-            engine::leave_terminal();
+            firn_engine::leave_terminal();
             let ceiling = Arc::unwrap_or_clone(launch.ceiling(&request, None)?);
             Arc::new(Local::new(ceiling, launch.options()?)?)
         }
     };
-    firn_host::mcp::serve(executor)?;
+    firn_engine::mcp::serve(executor)?;
     Ok(status::SUCCESS)
 }

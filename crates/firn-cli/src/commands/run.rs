@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::os::unix::process::ExitStatusExt;
 
+use firn_engine::{Word, Work};
 use firn_host::Launcher;
-use firn_host::engine::{Word, Work};
 
 use crate::engine_args::{self, EngineArgs};
 use crate::launch_args::LaunchArgs;

@@ -5,9 +5,9 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use clap::CommandFactory;
+use firn_engine::{Remote, Work};
 use firn_grant::internal::{escaped, nearest};
 use firn_host::builtin;
-use firn_host::engine::{Remote, Work};
 use firn_shell::{Parcel, Script, Session};
 
 use super::run::offer_explanation;

@@ -1,9 +1,9 @@
 //! `firn show`: the frozen authority.
 
 use anstream::adapter::strip_str;
+use firn_engine::{Description, Executor};
 use firn_grant::internal::{Layer, List, VerbAxis, escaped};
 use firn_host::Ceiling;
-use firn_host::engine::{Description, Executor};
 use serde_json::{Value, json};
 use strum::VariantArray;
 

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use firn_engine::{Executor, Judgment};
 use firn_grant::{Request, Verb};
-use firn_host::engine::{Executor, Judgment};
-use firn_host::net::Destination;
 use firn_host::{Ceiling, Question};
+use firn_proxy::Destination;
 use strum::VariantArray;
 
 use crate::engine_args::EngineArgs;

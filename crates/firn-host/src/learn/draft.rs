@@ -115,7 +115,7 @@ impl Draft {
     /// A granted tree must not reopen what the ceiling excluded within it.
     fn keep_exclusions(&mut self, ceiling: &Ceiling, readable: &Paths, writable: &Paths) {
         let lists = [List::Readonly, List::Deny, List::DenyExec];
-        let layers = ceiling.planned_layers().enumerate();
+        let layers = ceiling.requested_layers().enumerate();
         for ((depth, layer), list) in layers.flat_map(|layer| lists.map(|list| (layer, list))) {
             let trees = if list == List::Readonly {
                 writable

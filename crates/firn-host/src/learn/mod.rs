@@ -12,13 +12,14 @@ use std::ffi::OsStr;
 use std::sync::{Arc, Mutex};
 
 use firn_grant::{GrantStack, Refusal};
+use firn_proxy::{Destination, NetRefusal};
 use firn_sandbox::internal::Observer;
 
 use self::draft::Draft;
 use self::text::Text;
 use self::usage::Usage;
 use crate::Ceiling;
-use crate::net::{Destination, NetRefusal, lock};
+use crate::lock;
 use crate::watch::{Refusals, Report, Watcher};
 
 /// A [`Watcher`] that remembers what was permitted, and passes the rest on.

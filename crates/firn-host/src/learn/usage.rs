@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use firn_grant::internal::{Access, Network, Projection, interpreters_of};
+use firn_proxy::Destination;
 use firn_sandbox::internal::{Attempt, Observation};
 
 use super::cover::Paths;
-use crate::net::Destination;
 use crate::watch::Touch;
 
 /// Past this many paths of one kind, a directory stands for its entries.

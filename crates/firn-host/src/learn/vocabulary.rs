@@ -114,7 +114,7 @@ impl<'a> Vocabulary<'a> {
 
 fn known_places(ceiling: &Ceiling) -> Vec<(PathBuf, Option<&Place>)> {
     let base = ceiling
-        .planned_layers()
+        .requested_layers()
         .next()
         .filter(|_| ceiling.built_in_base().is_some());
     let lists = [List::Write, List::Read, List::AllowExec];

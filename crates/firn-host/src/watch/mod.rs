@@ -8,9 +8,8 @@ mod report;
 use std::sync::Arc;
 
 use firn_grant::{GrantStack, Refusal};
+use firn_proxy::{Destination, NetRefusal};
 use firn_sandbox::internal::Observer;
-
-use crate::net::{Destination, NetRefusal};
 
 pub(crate) use attempt::{Touch, link_chain};
 pub use refusals::{Refusals, Refused};

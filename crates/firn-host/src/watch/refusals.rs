@@ -11,13 +11,14 @@ use std::sync::{Arc, Mutex};
 
 use firn_grant::internal::{Network, Projection, escaped};
 use firn_grant::{GrantStack, Refusal, Request};
+use firn_proxy::{Destination, NetRefusal};
 use firn_sandbox::internal::{Attempt, Observation, Observer};
 use serde_json::Value;
 
 use super::listeners::lies_outside;
 use super::{Report, Touch, Watcher};
 use crate::Denial;
-use crate::net::{Destination, NetRefusal, lock};
+use crate::lock;
 
 /// A report holds this many refusals, and counts the rest.
 const MOST_KEPT: usize = 1000;

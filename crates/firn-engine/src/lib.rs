@@ -1,0 +1,46 @@
+//! A policy that is frozen once and then runs jobs: in this process, or on an engine that a byte
+//! stream leads to. `docs/engine.md` describes the protocol.
+//!
+//! This crate is internal to firn: its API may change in any release.
+//!
+//! A [`Site`] holds the policy of whoever owns the machine. Attaching an [`UnfrozenPolicy`](firn_host::UnfrozenPolicy) to
+//! it gives a [`Local`] executor. [`serve`] offers that on a stream, and a [`Remote`] is the
+//! same executor seen from the other end. [`mcp`] offers either to a model.
+
+mod blocking;
+mod carrier;
+mod control;
+mod error;
+mod frame;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
+mod job;
+mod link;
+mod local;
+pub mod mcp;
+mod message;
+mod probe;
+mod process;
+mod pump;
+mod remote;
+mod server;
+mod site;
+mod work;
+
+pub use control::{Control, Stop};
+pub use error::EngineError;
+pub use job::{Description, Executor, Job, Judgment, Outcome, Stream, Streams, Word, Work};
+pub use local::{Local, Options};
+pub use process::{leave_terminal, run_in_foreground, serve};
+pub use remote::Remote;
+pub use site::Site;
+
+/// For threads that run jobs: as much as a main thread, which checking the deepest script needs.
+const STACK: usize = 8 << 20;
+
+/// Locks state that is valid between any two statements, so that poison means nothing.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}

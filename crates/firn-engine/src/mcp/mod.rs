@@ -1,0 +1,230 @@
+//! `firn mcp`: an [`Executor`] offered to a model as three tools.
+
+mod capture;
+mod tools;
+
+use std::fs::File;
+use std::io;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Semaphore;
+use tokio::task::spawn_blocking;
+use tokio::time::{sleep, timeout};
+
+use crate::process::take_standard_streams;
+use crate::{Control, EngineError, Executor, Job, Outcome, STACK, Stop, Streams, Work, lock};
+use capture::Capture;
+use tools::Call;
+
+/// Further calls wait their turn.
+const CALLS_AT_ONCE: usize = 16;
+
+/// How long a killed job may take to be gone. Only a hung engine needs it all.
+const LAST_WAIT: Duration = Duration::from_secs(10);
+
+/// Serves standard input and output until the client hangs up, or a signal says to stop.
+pub fn serve(executor: Arc<dyn Executor>) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        // A sandbox's keeper takes the name of the thread that starts it.
+        .thread_name("firn")
+        .thread_stack_size(STACK)
+        .build()?;
+    let server = Server {
+        summary: executor.show().map_err(io::Error::other)?.text,
+        executor: Arc::downgrade(&executor),
+        turns: Semaphore::new(CALLS_AT_ONCE),
+        session_turn: Semaphore::new(1),
+    };
+    let served = runtime.block_on(until_signalled(converse(server)));
+    // Dropping the calls kills their jobs. Tokio's read of standard input cannot be stopped, so
+    // the jobs are awaited through the executor that they hold, which then removes its scratch.
+    runtime.shutdown_background();
+    let deadline = Instant::now() + LAST_WAIT;
+    while Arc::strong_count(&executor) > 1 && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    served
+}
+
+async fn converse(server: Server) -> io::Result<()> {
+    let (input, output) = take_standard_streams()?;
+    let transport = (tokio::fs::File::from(input), tokio::fs::File::from(output));
+    match server.serve(transport).await {
+        Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(io::Error::other(error)),
+    }
+}
+
+async fn until_signalled(work: impl Future<Output = io::Result<()>>) -> io::Result<()> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    tokio::select! {
+        outcome = work => outcome,
+        _ = terminate.recv() => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+        _ = hangup.recv() => Ok(()),
+    }
+}
+
+struct Server {
+    summary: String,
+    executor: Weak<dyn Executor>,
+    turns: Semaphore,
+    /// So that `ral` calls run in order, and waiting does not count against their time.
+    session_turn: Semaphore,
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("firn", env!("CARGO_PKG_VERSION")))
+            .with_instructions(format!("{}\n\n{}", tools::INSTRUCTIONS, self.summary))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::all()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let answer = match Call::parse(&request.name, request.arguments.unwrap_or_default()) {
+            None => {
+                return Err(ErrorData::invalid_params(
+                    "the tools are shell, ral and why",
+                    None,
+                ));
+            }
+            Some(Ok(call)) => self.answer(call, context.ct.cancelled()).await,
+            Some(Err(mistake)) => Err(format!("nothing ran: {mistake}")),
+        };
+        Ok(answer
+            .unwrap_or_else(|why| CallToolResult::error(vec![ContentBlock::text(why)]))
+            .into())
+    }
+}
+
+/// Kills a job when its call goes away.
+struct Leash(Arc<Control>);
+
+impl Drop for Leash {
+    fn drop(&mut self) {
+        self.0.stop(Stop::Kill);
+    }
+}
+
+impl Server {
+    async fn answer(
+        &self,
+        call: Call,
+        cancelled: impl Future<Output = ()>,
+    ) -> Result<CallToolResult, String> {
+        let executor = self.executor.upgrade().ok_or("the server is closing")?;
+        let work = async {
+            let _session = match &call {
+                Call::Run(
+                    Job {
+                        work: Work::Session(_),
+                        ..
+                    },
+                    _,
+                ) => Some(self.session_turn.acquire().await),
+                _ => None,
+            };
+            let _turn = self.turns.acquire().await;
+            match call {
+                Call::Run(job, limit) => run(executor, job, limit).await,
+                Call::Why(request) => why(executor, request).await,
+            }
+        };
+        tokio::select! {
+            biased;
+            () = cancelled => Err("the call was cancelled".to_owned()),
+            answer = work => answer,
+        }
+    }
+}
+
+async fn why(executor: Arc<dyn Executor>, request: String) -> Result<CallToolResult, String> {
+    let asked = timeout(
+        LAST_WAIT,
+        spawn_blocking(move || executor.why(request.trim())),
+    )
+    .await;
+    let verdict = asked
+        .map_err(|_| "the engine does not answer")?
+        .map_err(|error| error.to_string())?
+        .map_err(explain)?;
+    let mut result = CallToolResult::success(vec![ContentBlock::text(verdict.text)]);
+    result.structured_content = Some(verdict.json);
+    Ok(result)
+}
+
+async fn run(
+    executor: Arc<dyn Executor>,
+    job: Job,
+    limit: Duration,
+) -> Result<CallToolResult, String> {
+    let leash = Leash(Arc::default());
+    let capture = Arc::new(Mutex::new(Capture::default()));
+    let (control, captured) = (leash.0.clone(), capture.clone());
+    let mut running = spawn_blocking(move || {
+        let output = |stream, chunk: &[u8]| {
+            lock(&captured).push(stream, chunk);
+            Ok(())
+        };
+        // The server's own standard input is the client's messages.
+        let stdin = File::open("/dev/null")?.into();
+        executor.run(
+            &job,
+            Streams {
+                stdin,
+                output: &output,
+            },
+            &control,
+        )
+    });
+    let (outcome, timed_out) = tokio::select! {
+        outcome = &mut running => (outcome, None),
+        () = sleep(limit) => {
+            drop(leash);
+            let killed = Outcome { status: 137, refusals: String::new() };
+            let outcome = match timeout(LAST_WAIT, running).await {
+                // It was still waiting for its turn, or has not ended even now.
+                Ok(Ok(Err(EngineError::Failed(_)))) | Err(_) => Ok(Ok(killed)),
+                Ok(ended) => ended,
+            };
+            (outcome, Some(limit))
+        }
+    };
+    let outcome = outcome
+        .map_err(|error| error.to_string())?
+        .map_err(explain)?;
+    let result = lock(&capture).result(&outcome, timed_out);
+    Ok(result)
+}
+
+fn explain(error: EngineError) -> String {
+    match error {
+        EngineError::Failed(why) => why,
+        // Attaching again would freeze the policy again, over links that a command has planted.
+        ended => format!("{ended}; ask the user to restart this server"),
+    }
+}

@@ -1,0 +1,178 @@
+//! What a profile learns about the engine's machine while it is evaluated.
+
+use std::path::{Path, PathBuf};
+
+use firn_grant::{Data, GrantStack, Request as Access};
+use firn_host::{Ceiling, EnvFilter};
+use firn_shell::{Error, Here, Kind, Surroundings};
+use serde::{Deserialize, Serialize};
+
+use super::EngineError;
+use super::link::{Link, unexpected};
+use super::message::{Reply, Request};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub(super) enum Probe {
+    Bearings,
+    Kind { path: PathBuf, follow: bool },
+    ProjectRoot,
+    GitTriggers,
+    GitSettings,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub(super) enum Fact {
+    Bearings(Bearings),
+    Kind(Option<Kind>),
+    Path(PathBuf),
+    Places(Data),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Bearings {
+    cwd: PathBuf,
+    home: Option<PathBuf>,
+    variables: Vec<(String, String)>,
+}
+
+impl Probe {
+    pub(super) fn answer(&self, place: &dyn Surroundings) -> Result<Fact, EngineError> {
+        let fact = match self {
+            Self::Bearings => Ok(Fact::Bearings(Bearings {
+                cwd: place.cwd().into(),
+                home: place.home(),
+                variables: place.variables(),
+            })),
+            Self::Kind { path, follow } => place.kind(path, *follow).map(Fact::Kind),
+            Self::ProjectRoot => place.project_root().map(Fact::Path),
+            Self::GitTriggers => place.git_triggers().map(Fact::Places),
+            Self::GitSettings => place.git_settings().map(Fact::Places),
+        };
+        fact.map_err(|error| EngineError::failed(error.message()))
+    }
+}
+
+/// This machine, less the credentials that a ceiling drops and the paths that `reader` cannot read.
+pub(super) struct Screened<'a> {
+    here: Here,
+    environment: &'a EnvFilter,
+    reader: GrantStack,
+}
+
+impl<'a> Screened<'a> {
+    pub(super) fn new(ceiling: &'a Ceiling, reader: GrantStack) -> Self {
+        Self {
+            here: Here::new(ceiling.ctx.cwd().into()),
+            environment: &ceiling.environment,
+            reader,
+        }
+    }
+}
+
+impl Surroundings for Screened<'_> {
+    fn cwd(&self) -> &Path {
+        self.here.cwd()
+    }
+
+    fn variables(&self) -> Vec<(String, String)> {
+        let mut variables = self.here.variables();
+        variables.retain(|(name, _)| self.environment.passes(name.as_ref()));
+        variables
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        self.here.home()
+    }
+
+    fn kind(&self, path: &Path, follow: bool) -> Result<Option<Kind>, Error> {
+        match self.reader.judge(Access::Read(path.into())) {
+            Ok(()) => self.here.kind(path, follow),
+            Err(_) => Ok(None),
+        }
+    }
+
+    fn project_root(&self) -> Result<PathBuf, Error> {
+        self.here.project_root()
+    }
+
+    fn git_triggers(&self) -> Result<Data, Error> {
+        self.here.git_triggers()
+    }
+
+    fn git_settings(&self) -> Result<Data, Error> {
+        self.here.git_settings()
+    }
+}
+
+/// The engine's machine, seen from the client.
+pub(super) struct Afar<'a> {
+    link: &'a Link,
+    bearings: Bearings,
+}
+
+impl<'a> Afar<'a> {
+    pub(super) fn new(link: &'a Link) -> Result<Self, EngineError> {
+        match link.ask(&Request::Probe(Probe::Bearings))? {
+            Reply::Fact(Fact::Bearings(bearings)) => Ok(Self { link, bearings }),
+            _ => Err(unexpected()),
+        }
+    }
+
+    fn ask<T>(&self, probe: Probe, take: impl FnOnce(Fact) -> Option<T>) -> Result<T, Error> {
+        let answer = self
+            .link
+            .ask(&Request::Probe(probe))
+            .and_then(|reply| match reply {
+                Reply::Fact(fact) => take(fact).ok_or_else(unexpected),
+                _ => Err(unexpected()),
+            });
+        answer.map_err(|error| Error::new(error.to_string()))
+    }
+
+    fn places(&self, probe: Probe) -> Result<Data, Error> {
+        self.ask(probe, |fact| match fact {
+            Fact::Places(places) => Some(places),
+            _ => None,
+        })
+    }
+}
+
+impl Surroundings for Afar<'_> {
+    fn cwd(&self) -> &Path {
+        &self.bearings.cwd
+    }
+
+    fn variables(&self) -> Vec<(String, String)> {
+        self.bearings.variables.clone()
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        self.bearings.home.clone()
+    }
+
+    fn kind(&self, path: &Path, follow: bool) -> Result<Option<Kind>, Error> {
+        let path = path.into();
+        self.ask(Probe::Kind { path, follow }, |fact| match fact {
+            Fact::Kind(kind) => Some(kind),
+            _ => None,
+        })
+    }
+
+    fn project_root(&self) -> Result<PathBuf, Error> {
+        self.ask(Probe::ProjectRoot, |fact| match fact {
+            Fact::Path(path) => Some(path),
+            _ => None,
+        })
+    }
+
+    fn git_triggers(&self) -> Result<Data, Error> {
+        self.places(Probe::GitTriggers)
+    }
+
+    fn git_settings(&self) -> Result<Data, Error> {
+        self.places(Probe::GitSettings)
+    }
+}

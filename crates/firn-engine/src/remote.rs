@@ -1,0 +1,130 @@
+//! A policy that an engine holds.
+
+use std::io::Read;
+use std::os::fd::OwnedFd;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::thread;
+use std::time::Duration;
+
+use firn_grant::FreezeCtx;
+use firn_host::configuration_directory;
+use firn_host::{PolicyRequest, UnfrozenPolicy, here};
+
+use super::blocking::Blocking;
+use super::frame::{Frame, LONGEST_CHUNK, Outbox, WINDOW};
+use super::job::Sink;
+use super::link::{Call, Link, unexpected};
+use super::message::{Reply, Request};
+use super::probe::Afar;
+use super::{Control, Description, EngineError, Executor, Job, Judgment, Outcome, Streams};
+
+/// Dropping it ends the engine, and its jobs.
+pub struct Remote {
+    link: Link,
+}
+
+impl Remote {
+    /// Starts `command`, and binds the request's profiles on the engine at its other end. It also
+    /// gives that engine's warnings about them.
+    pub fn attach(
+        command: &str,
+        request: &PolicyRequest,
+    ) -> Result<(Self, Vec<String>), EngineError> {
+        let local = here()?;
+        let link = Link::open(command)?;
+        let mut policy = UnfrozenPolicy::evaluate(request, &local, &Afar::new(&link)?)?;
+        policy.protected = shared_names(policy.protected, &local);
+        match link.ask(&Request::Attach(policy))? {
+            Reply::Attached { warnings } => Ok((Self { link }, warnings)),
+            _ => Err(unexpected()),
+        }
+    }
+
+    /// Returns once the engine has shown that it is still there.
+    pub(super) fn ping(&self) -> Result<(), EngineError> {
+        self.link.ask(&Request::Ping).map(drop)
+    }
+
+    fn follow(
+        &self,
+        call: &Call<'_>,
+        output: Sink<'_>,
+        credit: &SyncSender<()>,
+    ) -> Result<Outcome, EngineError> {
+        loop {
+            match call.next_within(Duration::MAX)? {
+                Frame::Output(stream, chunk) if output(stream, &chunk).is_err() => {
+                    self.link.outbox.message(call.id, &Request::Close(stream))?;
+                }
+                Frame::Output(..) => {}
+                Frame::Message(Reply::Credit) => drop(credit.try_send(())),
+                Frame::Message(Reply::Done(outcome)) => return Ok(outcome),
+                _ => return Err(unexpected()),
+            }
+        }
+    }
+}
+
+/// The engine may see this side's profiles and binary: at the same paths, or in a working
+/// directory that the two share.
+fn shared_names(mut files: Vec<PathBuf>, local: &FreezeCtx) -> Vec<PathBuf> {
+    let relative = files
+        .iter()
+        .filter_map(|file| file.strip_prefix(local.cwd()).ok());
+    let relative: Vec<_> = relative.map(PathBuf::from).collect();
+    files.extend(relative);
+    files.extend(configuration_directory(local));
+    files.extend(std::env::current_exe());
+    files
+}
+
+impl Executor for Remote {
+    fn show(&self) -> Result<Description, EngineError> {
+        match self.link.ask(&Request::Show)? {
+            Reply::Description(description) => Ok(description),
+            _ => Err(unexpected()),
+        }
+    }
+
+    fn why(&self, request: &str) -> Result<Judgment, EngineError> {
+        match self.link.ask(&Request::Why(request.to_owned()))? {
+            Reply::Judgment(judgment) => Ok(judgment),
+            _ => Err(unexpected()),
+        }
+    }
+
+    fn run(
+        &self,
+        job: &Job,
+        streams: Streams<'_>,
+        control: &Control,
+    ) -> Result<Outcome, EngineError> {
+        let call = self.link.call(&Request::Run(job.clone()))?;
+        let (id, outbox) = (call.id, self.link.outbox.clone());
+        let (credit, credits) = mpsc::sync_channel(WINDOW);
+        // Not joined: it may be reading a terminal long after the job has ended.
+        thread::Builder::new().spawn(move || feed(streams.stdin, &credits, id, &outbox))?;
+        // When an order cannot be sent, the connection is gone, and the job with it.
+        let pass_on = |how| drop(self.link.outbox.message(id, &Request::Stop(how)));
+        control.during(pass_on, || self.follow(&call, streams.output, &credit))
+    }
+}
+
+fn feed(
+    stdin: OwnedFd,
+    credits: &Receiver<()>,
+    id: u32,
+    outbox: &Outbox,
+) -> Result<(), EngineError> {
+    let (mut stdin, mut buffer) = (Blocking(stdin), vec![0; LONGEST_CHUNK]);
+    for () in std::iter::repeat_n((), WINDOW).chain(credits) {
+        // Input that cannot be read has ended.
+        let count = stdin.read(&mut buffer).unwrap_or(0);
+        outbox.input(id, &buffer[..count])?;
+        if count == 0 {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! An engine's own policy, which every client's stacks on.
+
+use std::path::PathBuf;
+
+use firn_grant::GrantStack;
+use firn_grant::internal::escaped;
+use firn_host::{Ceiling, ComposeError, PolicyRequest, UnfrozenPolicy};
+
+use super::probe::{Fact, Probe, Screened};
+use super::{EngineError, Local, Options};
+
+pub struct Site {
+    own: Ceiling,
+    /// Its profiles, which stay protected when only the client's layers restrict files.
+    profiles: Vec<PathBuf>,
+}
+
+impl Site {
+    /// Evaluates and freezes the engine's own flags. No job may change `audit`.
+    pub fn compose(request: &PolicyRequest, audit: Option<PathBuf>) -> Result<Self, ComposeError> {
+        let mut profiles = Vec::new();
+        let own = Ceiling::compose_with(request, |policy| {
+            policy.attribute_to("the engine's");
+            policy.audit = audit;
+            profiles.clone_from(&policy.protected);
+        })?;
+        Ok(Self { own, profiles })
+    }
+
+    pub fn ceiling(&self) -> &Ceiling {
+        &self.own
+    }
+
+    /// Paths are not screened: a profile that was not told of a link would follow it.
+    pub(super) fn answer(&self, probe: &Probe) -> Result<Fact, EngineError> {
+        probe.answer(&Screened::new(&self.own, GrantStack::root()))
+    }
+
+    /// Freezes a client's records, for good. The warnings are the client's to show.
+    pub(super) fn attach(
+        &self,
+        mut policy: UnfrozenPolicy,
+        options: Options,
+    ) -> Result<(Local, Vec<String>), EngineError> {
+        let Ceiling {
+            stack,
+            environment,
+            net,
+            ctx,
+            ..
+        } = &self.own;
+        for file in &mut policy.protected {
+            *file = ctx.cwd().join(&file);
+        }
+        policy.protected.extend_from_slice(&self.profiles);
+        let mut ceiling = Ceiling::freeze(&policy, ctx.clone(), stack, net.clone())?;
+        ceiling.environment = ceiling.environment.and(environment);
+
+        let is_news = |text: &String| !self.own.remarks.iter().any(|own| own.text == *text);
+        let remarks = ceiling.remarks.iter().filter(|remark| !remark.routine);
+        let withheld = policy
+            .keep_env
+            .iter()
+            .filter(|name| !environment.passes(name.as_ref()));
+        let withheld = withheld.map(|name| {
+            format!(
+                "the engine's own policy drops {}; it needs --keep-env too",
+                escaped(name)
+            )
+        });
+        let warnings = remarks.map(|remark| remark.text.clone()).filter(is_news);
+        let warnings = warnings.chain(withheld).collect();
+        Ok((Local::new(ceiling, options)?, warnings))
+    }
+}
