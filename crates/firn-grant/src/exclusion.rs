@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::entry::{Entry, List, Reach};
 use crate::floor;
 use crate::path::{Resolver, Walk, within, within_folded};
@@ -11,7 +13,7 @@ use crate::request::Access;
 use crate::stack::GrantStack;
 
 /// What an exclusion withholds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Excluded {
     /// Reading, writing and running.
     Deny,
@@ -41,9 +43,10 @@ impl Excluded {
 }
 
 /// A name that an exclusion follows.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Followed {
     kind: Excluded,
+    #[serde(with = "crate::path::lossless")]
     name: Arc<Path>,
     /// A denied `name` holds only where there is a program of that name.
     only_a_program: bool,
@@ -93,10 +96,12 @@ impl Followed {
 }
 
 /// Where an excluded name leads now.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Exclusion {
+    #[serde(with = "crate::path::lossless")]
     real: PathBuf,
     kind: Excluded,
+    #[serde(with = "crate::path::lossless")]
     route: Vec<PathBuf>,
     folds: bool,
 }

@@ -72,7 +72,7 @@ pub mod internal {
     pub use crate::git::{git_triggers, git_user_files, project_root};
     pub use crate::interpreter::{has_byte_order_mark, interpreters_of, missing_interpreter};
     pub use crate::judge::{Obstacle, Permit, Remedy};
-    pub use crate::path::{Allowance, FrozenPath, Link, tree_order, windows, within};
+    pub use crate::path::{Allowance, FrozenPath, Link, lossless, tree_order, windows, within};
     pub use crate::payload::{Platform, absolute, bare_name, subpath};
     pub use crate::place::{Anchor, Place};
     pub use crate::projection::{Network, Projection};

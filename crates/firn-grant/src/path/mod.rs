@@ -2,6 +2,7 @@
 
 mod contain;
 mod frozen;
+pub mod lossless;
 mod region;
 mod resolver;
 mod walk;

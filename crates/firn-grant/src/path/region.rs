@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::{tree_order, within};
 
 /// A real path that may be used: a whole tree, or one program.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Allowance {
+    #[serde(with = "crate::path::lossless")]
     path: PathBuf,
     tree: bool,
 }
@@ -45,7 +48,7 @@ impl Allowance {
 }
 
 /// Allowances in path order, none inside another.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Region(Vec<Allowance>);
 
 impl Region {

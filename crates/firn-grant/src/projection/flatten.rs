@@ -6,6 +6,8 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Allowed, Exclusions, Projection};
 use crate::entry::{Entry, List, Reach};
 use crate::exclusion::{Excluded, Followed};
@@ -20,7 +22,7 @@ use crate::stack::GrantStack;
 const MAX_SCANNED: usize = 2048;
 
 /// The paths that have evidence for them in every layer.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Regions {
     read: Region,
     write: Region,

@@ -5,6 +5,8 @@ mod flatten;
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use self::flatten::Regions;
 
 use crate::exclusion::{Excluded, Exclusion, Followed, is_named};
@@ -12,7 +14,7 @@ use crate::path::{Allowance, Link, Region, Resolver, Walk, tree_order};
 use crate::request::Access;
 
 /// How much of the network a child may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Network {
     Offline,
     /// Only what the host's proxy and forwarded ports let through.
@@ -21,27 +23,29 @@ pub enum Network {
 }
 
 /// What a child may do.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Projection {
     allowed: Arc<Allowed>,
     exclusions: Exclusions,
 }
 
 /// The part that does not change with the disk.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Allowed {
     restrictive: bool,
     restricts_fs: bool,
     network: Network,
     regions: Regions,
+    #[serde(with = "crate::path::lossless")]
     links: Vec<Link>,
     followed: Vec<Followed>,
     denied_names: Vec<String>,
     scratch_runs: bool,
+    #[serde(with = "crate::path::lossless")]
     session_scratch: Option<Arc<Path>>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Exclusions {
     /// In path order.
     all: Vec<Exclusion>,
