@@ -28,7 +28,8 @@ mod diff;
 pub mod door;
 mod entry;
 mod exclusion;
-mod floor;
+#[doc(hidden)]
+pub mod floor;
 mod freeze;
 mod git;
 mod interpreter;
@@ -69,6 +70,7 @@ pub mod internal {
     pub use crate::door;
     pub use crate::entry::{Entry, List, Target};
     pub use crate::exclusion::{Excluded, Exclusion};
+    pub use crate::floor;
     pub use crate::git::{git_triggers, git_user_files, project_root};
     pub use crate::interpreter::{has_byte_order_mark, interpreters_of, missing_interpreter};
     pub use crate::judge::{Obstacle, Permit, Remedy};

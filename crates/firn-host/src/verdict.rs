@@ -5,7 +5,7 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{Network, Obstacle, Remedy, find_program};
+use firn_grant::internal::{Access, Network, Obstacle, Remedy, find_program, floor};
 use firn_grant::{AdmitError, Refusal, Request, Verb};
 use firn_proxy::{Destination, NetError, NetRefusal};
 use serde_json::{Value, json};
@@ -117,20 +117,27 @@ impl Ceiling {
                 request: permit.request.to_string(),
                 reasons: permit.reasons,
             },
-            Err(refusal) if is_only_firns_own(&refusal) => Verdict::Permitted {
-                request: refusal.request().to_string(),
-                reasons: vec!["a program may change its own part of /proc, though a script's redirect may not".into()],
+            Err(refusal) => match open_to_programs(&refusal) {
+                Some(reason) => Verdict::Permitted {
+                    request: refusal.request().to_string(),
+                    reasons: vec![reason.into()],
+                },
+                None => Verdict::Refused(Denial::Grant(refusal)),
             },
-            Err(refusal) => Verdict::Refused(Denial::Grant(refusal)),
         }
     }
 }
 
-/// The guard keeps scripts from firn's own process. A program has its own in that place.
-fn is_only_firns_own(refusal: &Refusal) -> bool {
-    let own = Path::new("/proc").join(std::process::id().to_string());
-    !refusal.is_exclusion()
-        && matches!(refusal.request(), Request::Write(path) if path.starts_with(own))
+/// Why a program may do what the guard refuses to a script, whose files firn opens itself.
+fn open_to_programs(refusal: &Refusal) -> Option<&'static str> {
+    let (access, path) = refusal.request().access()?;
+    let is_open = !refusal.is_exclusion() && floor::program_may_use_proc(access, path);
+    is_open.then_some(match access {
+        Access::Write => {
+            "a program may change its own part of /proc, though a script's redirect may not"
+        }
+        _ => "it is part of the floor for a program, though a script's redirect may not read it",
+    })
 }
 
 impl Verdict {

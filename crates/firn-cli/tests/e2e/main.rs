@@ -20,6 +20,7 @@ mod engine;
 mod everyday;
 mod examples;
 mod explain;
+mod floor;
 mod foreground;
 mod full_disk;
 mod grant_blocks;

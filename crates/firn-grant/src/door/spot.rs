@@ -11,8 +11,7 @@ use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, Stat};
 use rustix::io::Errno;
 
 use super::Info;
-use crate::floor::descriptor;
-use crate::path::{Disk, Node, Walk, true_name, walk};
+use crate::path::{Disk, Node, Walk, descriptor, true_name, walk};
 
 #[cfg(target_os = "linux")]
 const SEARCH: OFlags = OFlags::PATH;

@@ -1,6 +1,7 @@
 //! Paths: containment, resolution, and the frozen form that grants hold.
 
 mod contain;
+mod descriptor;
 mod frozen;
 pub mod lossless;
 mod region;
@@ -10,6 +11,7 @@ pub mod windows;
 
 pub(crate) use contain::{beneath, fold, within_folded};
 pub use contain::{tree_order, within};
+pub(crate) use descriptor::{descriptor, standard_stream};
 pub use frozen::FrozenPath;
 pub use region::Allowance;
 pub(crate) use region::Region;

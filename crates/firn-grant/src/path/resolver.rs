@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+use super::descriptor::standard_stream;
 use super::walk::{Disk, Node, Walk, walk_from};
-use crate::floor::standard_stream;
 
 const DATA_VOLUME: &str = "/System/Volumes/Data";
 

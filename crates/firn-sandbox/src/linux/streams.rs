@@ -3,11 +3,11 @@
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
+use firn_grant::internal::floor::DEVICES;
 use firn_grant::internal::{Access, Projection};
 use rustix::fs::{AtFlags, FileType, Mode, OFlags, fcntl_getfl, fstat, major, openat, statat};
 use rustix::process::geteuid;
 
-use super::envelope::DEVICES;
 use super::paths::{Identity, kind_of, path_of, relative};
 use crate::Command;
 

@@ -11,7 +11,9 @@ mod tests;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{Access, Allowance, Excluded, Exclusion, Network, Projection, within};
+use firn_grant::internal::{
+    Access, Allowance, Excluded, Exclusion, Network, Projection, floor, within,
+};
 
 use self::profile::Filter;
 pub(crate) use self::profile::Profile;
@@ -58,8 +60,9 @@ impl Quarters {
 pub(crate) fn profile(projection: &Projection, setting: &Setting) -> Profile {
     let mut profile = Profile::default();
     profile.include(include_str!("system.sb"));
-    let terminals = setting.terminals.iter().cloned().map(Filter::Name);
-    profile.allow("file-read* file-write-data", terminals);
+    let devices = floor::DEVICES.into_iter().map(PathBuf::from);
+    let devices = devices.chain(setting.terminals.iter().cloned());
+    profile.allow("file-read* file-write-data", devices.map(Filter::Name));
     profile.allowances(projection);
     profile.network(projection.network(), setting);
     profile.exclusions(projection);

@@ -3,21 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use firn_grant::internal::floor::{CONSOLE, DEVICES, PROCESSES, SHARED_MEMORY, TERMINALS};
 use firn_grant::internal::{Access, Excluded, Projection, within};
 
 use super::path_map::PathMap;
 use crate::linux::blueprint::Blueprint;
 
-pub(in crate::linux) const DEVICES: [&str; 6] = [
-    "/dev/null",
-    "/dev/zero",
-    "/dev/full",
-    "/dev/random",
-    "/dev/urandom",
-    "/dev/tty",
-];
-pub(in crate::linux) const SHARED_MEMORY: &str = "/dev/shm";
-pub(super) const CONSOLE: &str = "/dev/console";
 const TMP: &str = "/tmp";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,7 +93,7 @@ impl Layout {
         } else {
             layout.root = Mount::of(Source::Host { writable: true });
         }
-        layout.add("/proc", Source::Processes);
+        layout.add(PROCESSES, Source::Processes);
         layout
     }
 
@@ -118,7 +109,9 @@ impl Layout {
                 writable: projection.permits(Access::Write, path),
             };
             let shown = self.enclosing(path).1.source == source;
-            if !shown && !within("/proc".as_ref(), path) && !projection.excludes(Access::Read, path)
+            if !shown
+                && !within(PROCESSES.as_ref(), path)
+                && !projection.excludes(Access::Read, path)
             {
                 self.add(path, source);
             }
@@ -139,7 +132,7 @@ impl Layout {
             let own = DEVICES.into_iter().chain(has_console.then_some(CONSOLE));
             for (path, source) in own
                 .map(|device| (device, Source::Device))
-                .chain([("/dev/pts", Source::Terminals)])
+                .chain([(TERMINALS, Source::Terminals)])
             {
                 self.add(path, source);
             }

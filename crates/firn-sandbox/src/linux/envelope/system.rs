@@ -4,20 +4,13 @@ use std::ffi::CStr;
 use std::os::fd::OwnedFd;
 use std::path::Path;
 
+use firn_grant::internal::floor::DEVICE_LINKS;
 use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags, openat, statat};
 use rustix::io::Result;
 use rustix::mount::MountAttrFlags;
 
 use super::mounts::{self, NO_EXEC, READ_ONLY};
 use crate::linux::paths::pin_at;
-
-const DEVICE_LINKS: [(&str, &str); 5] = [
-    ("/dev/fd", "/proc/self/fd"),
-    ("/dev/stdin", "/proc/self/fd/0"),
-    ("/dev/stdout", "/proc/self/fd/1"),
-    ("/dev/stderr", "/proc/self/fd/2"),
-    ("/dev/ptmx", "pts/ptmx"),
-];
 
 pub(super) fn device_links<'a>() -> impl Iterator<Item = (&'a Path, &'a Path)> {
     DEVICE_LINKS

@@ -7,6 +7,7 @@
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
+use firn_grant::internal::floor::CONSOLE;
 use rustix::fs::{
     AtFlags, Dir, FileType, Mode, OFlags, chmodat, fstat, mkdirat, mknodat, openat, symlinkat,
     unlinkat,
@@ -15,7 +16,7 @@ use rustix::io::{Errno, Result as SysResult};
 use rustix::mount::{MountAttrFlags, MountPropagationFlags, mount_change};
 use rustix::process::geteuid;
 
-use super::layout::{CONSOLE, Layout, Mount, Source};
+use super::layout::{Layout, Mount, Source};
 use super::mounts::{self, AS_IS, READ_ONLY};
 use super::system;
 use crate::linux::failure::{Context, Failure};
