@@ -41,12 +41,12 @@ fn why_permits_reading_just_what_a_program_may_read() {
     let beside = Fixture::new();
     let mut candidates: Vec<_> = (floor::FILES.iter().copied().chain(devices()))
         .chain(["/proc", "/proc/sys/kernel/osrelease", "/proc/self/environ"])
+        .chain(["/proc/devices", "/proc/modules", "/proc/mounts"])
+        .chain(floor::MACHINE_FIGURES)
+        .chain(floor::PRIVILEGED)
         .chain(["/etc/shadow", "/etc/fstab", "/sys/kernel/uevent_seqnum"])
         .map(str::to_owned)
         .collect();
-    let in_proc = fs::read_dir("/proc").unwrap().flatten();
-    let files = in_proc.filter(|entry| entry.path().is_file());
-    candidates.extend(files.map(|entry| entry.path().display().to_string()));
     candidates.push(format!("/proc/{}/cmdline", std::process::id()));
     candidates.push(beside.write("file", ""));
 

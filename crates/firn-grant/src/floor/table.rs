@@ -80,7 +80,7 @@ pub const SHARED_MEMORY: &str = "/dev/shm";
 pub const PROCESSES: &str = "/proc";
 
 /// What in [`PROCESSES`] the kernel opens only for a capability, which no confined program has.
-pub const PRIVILEGED: [&str; 3] = ["/proc/kcore", "/proc/kmsg", "/proc/vmcore"];
+pub const PRIVILEGED: [&str; 4] = ["/proc/kcore", "/proc/kmsg", "/proc/mtrr", "/proc/vmcore"];
 
 /// What firn itself reads about the machine for a script. It reads less than a program may,
 /// because it can hold capabilities, and the host's namespaces.
