@@ -26,6 +26,8 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
+          # scripts/semver-check reads the released commits.
+          fetch-depth: 0
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
       - run: rustup target add aarch64-apple-darwin x86_64-pc-windows-msvc

@@ -34,6 +34,7 @@ mod mcp;
 mod network;
 mod protocol;
 mod reference;
+mod released;
 mod run;
 mod scripts;
 mod toolchains;
