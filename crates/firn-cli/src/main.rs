@@ -10,6 +10,7 @@ mod output;
 mod policy_args;
 mod status;
 mod summary;
+mod wording;
 
 use std::process::ExitCode;
 
@@ -67,6 +68,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    wording::choose();
     if let Some(code) = firn_shell::run_bundled_tool() {
         return code;
     }

@@ -4,6 +4,7 @@ use firn_grant::internal::escaped;
 use firn_host::ComposeError;
 
 use super::frame::VERSION;
+use crate::advice::Advice;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum EngineError {
@@ -20,7 +21,8 @@ pub enum EngineError {
     )]
     Silent(u64),
     #[error(
-        "the engine's command ended without greeting; it must start `firn engine` on its standard input and output"
+        "the engine's command ended without greeting; it must start {} on its standard input and output",
+        Advice::Server
     )]
     Absent,
     #[error("the connection between firn and its engine was lost")]

@@ -7,6 +7,7 @@
 //! it gives a [`Local`] executor. [`serve`] offers that on a stream, and a [`Remote`] is the
 //! same executor seen from the other end. [`mcp`] offers either to a model.
 
+mod advice;
 mod blocking;
 mod carrier;
 mod control;
@@ -27,6 +28,7 @@ mod server;
 mod site;
 mod work;
 
+pub use advice::{Advice, WORDING};
 pub use control::{Control, Stop};
 pub use error::EngineError;
 pub use job::{Description, Executor, Job, Judgment, Outcome, Stream, Streams, Word, Work};

@@ -17,6 +17,7 @@ use super::server::Server;
 use super::{
     Control, EngineError, Executor, Job, Options, Outcome, Remote, Site, Stop, Stream, Streams,
 };
+use crate::advice::Advice;
 
 /// How long a client that has been signalled waits for a sign of life.
 const LAST_HOPE: Duration = Duration::from_secs(5);
@@ -42,10 +43,11 @@ pub(crate) fn take_standard_streams() -> io::Result<(File, File)> {
 /// signal has come, and the jobs have ended.
 pub fn serve(site: Site, options: Options) -> Result<(), EngineError> {
     if tcgetattr(io::stdin()).is_ok_and(|modes| modes.local_modes.contains(LocalModes::ICANON)) {
-        return Err(EngineError::failed(
-            "an engine speaks to `firn run --engine COMMAND`, and this terminal would alter its bytes; \
+        return Err(EngineError::failed(format!(
+            "an engine speaks to {}, and this terminal would alter its bytes; \
              use `ssh -T` or `docker exec -i`, and on a serial line run `stty raw -echo` first",
-        ));
+            Advice::Client
+        )));
     }
     leave_terminal();
     let (input, output) = take_standard_streams()?;

@@ -8,6 +8,7 @@ use firn_host::{Ceiling, ComposeError, PolicyRequest, UnfrozenPolicy};
 
 use super::probe::{Fact, Probe, Screened};
 use super::{EngineError, Local, Options};
+use crate::advice::Advice;
 
 pub struct Site {
     own: Ceiling,
@@ -64,8 +65,9 @@ impl Site {
             .filter(|name| !environment.passes(name.as_ref()));
         let withheld = withheld.map(|name| {
             format!(
-                "the engine's own policy drops {}; it needs --keep-env too",
-                escaped(name)
+                "the engine's own policy drops {}; it needs {} too",
+                escaped(name),
+                Advice::KeepVariable
             )
         });
         let warnings = remarks.map(|remark| remark.text.clone()).filter(is_news);

@@ -43,18 +43,6 @@ impl List {
         }
     }
 
-    /// The command-line flag that adds to it.
-    pub fn flag(self) -> &'static str {
-        match self {
-            Self::Read => "--read",
-            Self::Write => "--write",
-            Self::Readonly => "--readonly",
-            Self::Deny => "--deny",
-            Self::AllowExec => "--allow-exec",
-            Self::DenyExec => "--deny-exec",
-        }
-    }
-
     pub fn excludes(self) -> bool {
         matches!(self, Self::Readonly | Self::Deny | Self::DenyExec)
     }

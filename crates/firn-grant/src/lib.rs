@@ -19,6 +19,7 @@
 //! ```
 
 mod admit;
+mod advice;
 mod capabilities;
 mod data;
 mod decode;
@@ -48,6 +49,7 @@ mod stack;
 mod text;
 mod verb;
 mod warning;
+mod wording;
 
 pub use admit::{AdmitError, Admitted};
 pub use data::Data;
@@ -65,6 +67,7 @@ pub use warning::Warning;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::admit::find_program;
+    pub use crate::advice::{Addition, Advice, WORDING};
     pub use crate::diff::{Comparison, Difference, compare};
     #[cfg(unix)]
     pub use crate::door;
@@ -84,4 +87,5 @@ pub mod internal {
     pub use crate::stack::Layer;
     pub use crate::text::{escaped, nearest, shell_word, word};
     pub use crate::verb::VerbAxis;
+    pub use crate::wording::Wording;
 }

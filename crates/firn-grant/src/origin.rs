@@ -19,6 +19,7 @@ struct Details {
     file: Option<PathBuf>,
     line: Option<u32>,
     extensible: bool,
+    extension: bool,
     /// Advice, and the spellings of the exclusions that it goes with.
     notes: Vec<(String, Vec<String>)>,
 }
@@ -44,10 +45,16 @@ impl Origin {
         self.edited(|details| details.line = Some(line))
     }
 
-    /// Marks a base that flags such as `--read` add to, so that refusals suggest them.
+    /// Marks a base that the user can add to without editing it, so that refusals suggest that.
     #[doc(hidden)]
     pub fn extensible(self) -> Self {
         self.edited(|details| details.extensible = true)
+    }
+
+    /// Marks a fragment that extends a base.
+    #[doc(hidden)]
+    pub fn extension(self) -> Self {
+        self.edited(|details| details.extension = true)
     }
 
     /// Adds advice to refusals by the exclusions spelled as in `entries`, or by all if it is empty.
@@ -66,15 +73,15 @@ impl Origin {
         self.0.extensible
     }
 
-    /// Whether it is a flag such as `--deny`, with no profile behind it.
+    /// Whether it is a flag, with no profile behind it.
     pub(crate) fn is_only_a_flag(&self) -> bool {
         self.0.flag.is_some() && self.0.file.is_none()
     }
 
-    /// The file alone if it is an extension's: beside an exclusion, `--extend` reads as advice.
+    /// The file alone if it is an extension's: beside an exclusion, its flag reads as advice.
     pub(crate) fn of_exclusion(&self) -> Self {
-        match (self.0.flag.as_deref(), &self.0.file) {
-            (Some("--extend"), Some(_)) => self.clone().edited(|details| details.flag = None),
+        match (self.0.extension, &self.0.file) {
+            (true, Some(_)) => self.clone().edited(|details| details.flag = None),
             _ => self.clone(),
         }
     }

@@ -7,6 +7,7 @@ use firn_grant::{Fragment, FreezeCtx, GrantStack, Policy, PolicyError, Warning};
 use firn_proxy::NetRules;
 use firn_shell::Here;
 
+use crate::advice::Advice;
 use crate::unfrozen::{Author, Base, Reader, Record, UnfrozenPolicy};
 use crate::{ComposeError, EnvFilter, PolicyRequest, rules};
 
@@ -118,7 +119,7 @@ impl Ceiling {
 pub fn check_profile(file: &Path) -> Result<Vec<Remark>, ComposeError> {
     let ctx = here()?;
     let surroundings = Here::new(ctx.cwd().to_owned());
-    let record = Reader::new(&ctx, &surroundings).file("--profile", file)?;
+    let record = Reader::new(&ctx, &surroundings).file(Advice::CheckedProfile.text(), file)?;
     let mut freezer = Freezer::new(&ctx);
     freezer.decode(&record, Policy::decode)?;
     Ok(freezer.remarks)
@@ -147,11 +148,11 @@ impl<'a> Freezer<'a> {
             let mut policy = self.decode(record, Policy::decode)?;
             for record in fragments {
                 let fragment = self.decode(record, Fragment::decode)?;
-                policy = policy.extend(fragment.with_origin(record.origin()));
+                policy = policy.extend(fragment.with_origin(record.origin().extension()));
             }
             // An engine's base has its owner's name before it, and a client's flags do not add to it.
             let origin = match rules::annotated(record) {
-                origin if record.flag == "--base" => origin.extensible(),
+                origin if record.flag == Advice::Base.text() => origin.extensible(),
                 origin => origin,
             };
             stack = stack.push(policy, origin);

@@ -6,6 +6,7 @@ use firn_grant::GrantStack;
 use firn_grant::internal::escaped;
 use firn_sandbox::internal::steers_the_loader;
 
+use crate::advice::Advice;
 use crate::credentials::looks_like_credential;
 
 /// Decides which of the host's variables are passed on.
@@ -39,8 +40,8 @@ impl EnvFilter {
             .iter()
             .filter(|name| steers_the_loader(name.as_ref()));
         futile.map(|name| {
-            let name = escaped(name);
-            format!("--keep-env {name} has no effect, as it steers the loader; set it inside instead: env {name}=… CMD")
+            let (keep, name) = (Advice::KeepVariable, escaped(name));
+            format!("{keep} {name} has no effect, as it steers the loader; set it inside instead: env {name}=… CMD")
         })
     }
 

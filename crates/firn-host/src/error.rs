@@ -3,8 +3,10 @@
 use std::io;
 use std::path::PathBuf;
 
-use firn_grant::internal::escaped;
+use firn_grant::internal::{Addition, List, escaped};
 use firn_grant::{Origin, PolicyError};
+
+use crate::advice::Advice;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ComposeError {
@@ -26,9 +28,11 @@ pub enum ComposeError {
     ModuleOfAPipe { role: &'static str, module: String },
     #[error(
         "the working directory {} is home or above it, and firn will not make all of home \
-         writable unasked\n  help: run from a project's directory, or pass --write . to do it \
-         on purpose, or --base read-only to write nothing",
-        escaped(.0)
+         writable unasked\n  help: run from a project's directory, or pass {} to do it \
+         on purpose, or {} read-only to write nothing",
+        escaped(.0),
+        Addition { list: List::Write, argument: ".".into() },
+        Advice::Base
     )]
     HomeIsNoProject(PathBuf),
     #[error(

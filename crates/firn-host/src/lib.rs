@@ -5,6 +5,7 @@
 //! A [`PolicyRequest`] is evaluated to an [`UnfrozenPolicy`], which is frozen to a [`Ceiling`],
 //! under which a [`Launcher`] starts programs.
 
+mod advice;
 pub mod builtin;
 mod ceiling;
 mod comparison;
@@ -20,6 +21,7 @@ mod unfrozen;
 mod verdict;
 pub mod watch;
 
+pub use advice::{Advice, WORDING};
 pub use ceiling::{Ceiling, Remark, check_profile, here};
 pub use comparison::compare_profiles;
 pub use environment::EnvFilter;

@@ -7,6 +7,7 @@ use firn_grant::internal::{Anchor, Entry, List, Place, within};
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
 
 use crate::ComposeError;
+use crate::advice::Advice;
 use crate::unfrozen::{Author, Record, UnfrozenPolicy, configuration_directory};
 
 /// Refuses a stack whose layer at `base` makes home writable only because firn was started there.
@@ -79,8 +80,10 @@ pub(crate) fn annotated(base: &Record) -> Origin {
         .cloned()
         .collect();
     if !triggers.is_empty() {
-        let note =
-            "it decides what runs later, outside; to change it on purpose, use --base trusting";
+        let note = format!(
+            "it decides what runs later, outside; to change it on purpose, use {} trusting",
+            Advice::Base
+        );
         origin = origin.with_note(note, &triggers);
     }
     let note = "to permit it, use a base of your own that leaves that entry out";

@@ -1,9 +1,7 @@
 //! The profile that `firn init` writes.
 
-use std::path::Path;
-
 use firn_grant::FreezeCtx;
-use firn_grant::internal::{project_root, shell_word};
+use firn_grant::internal::project_root;
 
 /// A kind of project, known by its manifest.
 #[derive(Debug, PartialEq, Eq)]
@@ -59,23 +57,15 @@ impl Starter {
         Self { toolchains }
     }
 
-    /// A command that uses the profile once it is saved as `file`.
-    pub fn example(&self, file: &Path) -> String {
-        let command = self.toolchains.first().map_or("make", |t| t.example);
-        let base = shell_word(crate::request::as_file_argument(file));
-        format!("firn run --base {base} -- {command}")
+    /// A command that this project is likely to run.
+    pub fn usual_command(&self) -> &'static str {
+        self.toolchains.first().map_or("make", |t| t.example)
     }
 
-    pub fn text(&self, file: &Path) -> String {
-        let (example, caches) = (self.example(file), self.caches());
+    pub fn text(&self) -> String {
+        let caches = self.caches();
         format!(
             "\
-# What commands in this project may do. firn loads it only when asked:
-#
-#     {example}
-#
-# `firn show --base FILE` prints the result; `firn run --explain` lists what a command lacked.
-
 let base = use 'firn:reasonable'
 
 return [

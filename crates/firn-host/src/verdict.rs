@@ -183,19 +183,19 @@ impl Denial {
     /// The flag that would be enough to permit it.
     fn flag(&self) -> Option<String> {
         match self {
-            Self::Proxy(refusal) => Some(refusal.remedy()),
+            Self::Proxy(refusal) => Some(refusal.remedy().to_string()),
             Self::Unproxied(address) => {
                 let is_name_lookup = address.port() == 53;
                 let is_local = address.ip().is_loopback() && !is_name_lookup;
-                is_local.then(|| format!("--allow-port {}", address.port()))
+                is_local.then(|| firn_proxy::Advice::Port(address.port()).to_string())
             }
             Self::Grant(refusal) => match refusal.obstacles() {
                 [
                     Obstacle {
-                        remedy: Remedy::Add { flag, .. },
+                        remedy: Remedy::Add { addition, .. },
                         ..
                     },
-                ] => flag.clone(),
+                ] => addition.as_ref().map(ToString::to_string),
                 _ => None,
             },
         }

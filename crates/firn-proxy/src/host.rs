@@ -5,6 +5,7 @@ use std::net::{IpAddr, Ipv6Addr};
 use std::str::FromStr;
 
 use super::rules::Port;
+use crate::advice::Advice;
 
 const LONGEST_NAME: usize = 253;
 const LONGEST_LABEL: usize = 63;
@@ -33,7 +34,7 @@ pub enum NetError {
     #[error("write HOST=ADDRESS with a name and no port, such as registry.example.org=192.0.2.1")]
     Pin,
     #[error(
-        "port {0} cannot lead both out of the sandbox and into it; drop --publish {0}, or the flag that allows it"
+        "port {0} cannot lead both out of the sandbox and into it; drop {rule}, or the flag that allows it", rule = Advice::Publish(*.0)
     )]
     BothWays(u16),
     #[error(

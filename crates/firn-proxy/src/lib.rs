@@ -7,6 +7,7 @@
 
 mod accept;
 mod address;
+mod advice;
 mod connections;
 mod dial;
 mod egress;
@@ -29,6 +30,7 @@ mod upstream;
 
 use std::time::Duration;
 
+pub use advice::{Advice, WORDING};
 pub use egress::Egress;
 pub use host::{Destination, Host, NetError};
 pub use notices::Notices;

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, Weak};
 use super::accept::{Acceptor, Handler};
 use super::connections::Connections;
 use super::lock;
+use crate::advice::Advice;
 
 pub(super) type Connect = Box<dyn Fn(u16) -> io::Result<TcpStream> + Send + Sync>;
 
@@ -78,7 +79,8 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
             io::ErrorKind::PermissionDenied => "choose a port from 1024 up",
             _ => "free that port, or choose another",
         };
-        let text = format!("--publish {port} cannot listen on {address}: {error}; {advice}");
+        let rule = Advice::Publish(port);
+        let text = format!("{rule} cannot listen on {address}: {error}; {advice}");
         io::Error::new(error.kind(), text)
     })
 }

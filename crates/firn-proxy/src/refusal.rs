@@ -1,4 +1,4 @@
-//! Why a destination is closed, and the flag that opens it.
+//! Why a destination is closed, and the rule that opens it.
 
 use std::fmt;
 use std::net::IpAddr;
@@ -6,6 +6,7 @@ use std::net::IpAddr;
 use super::address::{LOOPBACK, inward_kind};
 use super::host::{Destination, Host};
 use super::rules::WEB_PORTS;
+use crate::advice::Advice;
 
 /// A refused connection. A [`Host`] holds no character that a terminal or a header acts on, so
 /// its text is safe in both.
@@ -45,11 +46,11 @@ impl NetRefusal {
         }
     }
 
-    /// The flag that would permit it, ready to paste into a shell.
-    pub fn remedy(&self) -> String {
+    /// The rule that would permit it.
+    pub fn remedy(&self) -> Advice {
         let Destination { host, port } = &self.destination;
         if host.is_localhost() || LOOPBACK.map(Host::from).contains(host) {
-            return format!("--allow-port {port}");
+            return Advice::Port(*port);
         }
         let entry = if WEB_PORTS.contains(port) {
             host.to_string()
@@ -57,9 +58,8 @@ impl NetRefusal {
             self.destination.to_string()
         };
         match self.leads_to {
-            Some(address) => format!("--resolve {host}={address}"),
-            None if entry.starts_with('[') => format!("--allow-host '{entry}'"),
-            None => format!("--allow-host {entry}"),
+            Some(address) => Advice::Pin(format!("{host}={address}")),
+            None => Advice::AddHost(entry),
         }
     }
 }

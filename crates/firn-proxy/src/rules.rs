@@ -10,6 +10,7 @@ use firn_grant::internal::Network;
 use super::address::{LOOPBACK, inward_kind};
 use super::host::{Destination, Host, NetError};
 use super::refusal::NetRefusal;
+use crate::advice::Advice;
 
 /// The ports that a rule without one opens.
 pub(super) const WEB_PORTS: [u16; 2] = [80, 443];
@@ -139,12 +140,12 @@ impl NetRules {
         !(self.hosts.is_empty() && self.ports.is_empty() && self.published.is_empty())
     }
 
-    /// The flag that opens this destination, judged by its name alone.
-    pub fn judge(&self, destination: &Destination) -> Result<String, NetRefusal> {
+    /// The rule that opens this destination, judged by its name alone.
+    pub fn judge(&self, destination: &Destination) -> Result<Advice, NetRefusal> {
         let Destination { host, port } = destination;
         let is_loopback = host.is_localhost() || LOOPBACK.map(Host::from).contains(host);
         if is_loopback && self.ports.iter().any(|allowed| allowed.get() == *port) {
-            return Ok(format!("--allow-port {port}"));
+            return Ok(Advice::Port(*port));
         }
         match self.hosts.iter().find(|rule| rule.covers(destination)) {
             Some(_)
@@ -154,7 +155,7 @@ impl NetRules {
             {
                 Err(NetRefusal::inward(destination.clone(), LOOPBACK[0]))
             }
-            Some(rule) => Ok(format!("--allow-host {rule}")),
+            Some(rule) => Ok(Advice::Host(rule.to_string())),
             None => Err(NetRefusal::unlisted(destination.clone())),
         }
     }
@@ -193,7 +194,7 @@ impl NetRules {
         let mut remarks = Vec::new();
         let mut remark = |text, harmless| remarks.push(IdleFlag { text, harmless });
         if network == Network::Offline && self.is_managed() {
-            let flags = "--allow-host, --allow-port and --publish";
+            let flags = Advice::AnyOpening;
             remark(
                 format!("the policy is offline, so {flags} open nothing"),
                 false,
@@ -202,15 +203,19 @@ impl NetRules {
         for pin @ Pin { host, .. } in &self.pins {
             if !self.hosts.iter().any(|rule| rule.names(host)) {
                 // Beside a closed network a spare address does no harm, so only `show` says so.
-                let text = format!("--resolve {pin} opens nothing without --allow-host {host}");
+                let (pin, host) = (Advice::Pin(pin.to_string()), Advice::Host(host.to_string()));
+                let text = format!("{pin} opens nothing without {host}");
                 remark(text, self.is_managed());
             }
         }
         for rule in &self.hosts {
             if rule.host.is_localhost() && !rule.subdomains {
-                let instead = format!("--allow-port {} does", rule.ports()[0]);
-                let text = format!("--allow-host {rule} does not reach this machine's loopback");
-                remark(format!("{text}; {instead}"), false);
+                let (host, port) = (
+                    Advice::Host(rule.to_string()),
+                    Advice::Port(rule.ports()[0]),
+                );
+                let text = format!("{host} does not reach this machine's loopback; {port} does");
+                remark(text, false);
             }
         }
         remarks

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use firn_grant::internal::{escaped, has_byte_order_mark, missing_interpreter};
 
+use crate::advice::Advice;
+
 /// A launch that did not happen, with its cause and remedy. Nothing ran.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
@@ -34,7 +36,7 @@ pub(crate) enum Cause {
         missing: String,
         remedy: &'static str,
     },
-    #[error("cannot {step}: {error}; `firn doctor` shows what this host can enforce")]
+    #[error("cannot {step}: {error}; {}", Advice::Diagnose)]
     Step { step: String, error: io::Error },
     #[error("the network is Managed, but the launch has no proxy to reach it through")]
     NoGateway,

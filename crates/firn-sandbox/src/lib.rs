@@ -23,6 +23,7 @@
 
 #![expect(unsafe_code, reason = "the one crate that speaks to the kernel")]
 
+mod advice;
 mod child;
 mod command;
 mod diagnosis;
@@ -54,6 +55,7 @@ pub use error::LaunchError;
 /// What firn's other crates need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::advice::{Advice, WORDING};
     pub use crate::child::{Change, Signaller};
     pub use crate::command::Group;
     pub use crate::diagnosis::{Diagnosis, Finding};

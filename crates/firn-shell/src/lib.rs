@@ -5,6 +5,7 @@
 //! A [`Loader`] evaluates a profile, with no authority. A [`Session`] runs scripts: it touches
 //! files only through `firn-grant`'s door, and starts programs only through `firn-sandbox`.
 
+mod advice;
 mod builtins;
 mod bundled;
 mod compile;
@@ -26,6 +27,7 @@ mod worker;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
+pub use advice::{Advice, WORDING};
 pub use builtins::{Block, Editor};
 pub use bundled::run_bundled_tool;
 pub use error::Error;

@@ -12,6 +12,7 @@ use firn_grant::internal::escaped;
 use firn_lang::{Builtin, MAX_SOURCE_BYTES, Resolver, Source};
 
 use crate::Kind;
+use crate::advice::Advice;
 use crate::error::{Error, Result};
 use crate::parcel::Carried;
 
@@ -168,8 +169,12 @@ impl<'a> Modules<'a> {
     }
 
     fn built_in(&mut self, path: &str, name: &str) -> Result<Arc<Source>, String> {
-        let text = (self.library)(name)
-            .ok_or("no built-in profile has that name; `firn run --help` lists them")?;
+        let text = (self.library)(name).ok_or_else(|| {
+            format!(
+                "no built-in profile has that name; {}",
+                Advice::ListBuiltIns
+            )
+        })?;
         self.built_ins.push(name.to_owned());
         Ok(Source::new(path, text))
     }

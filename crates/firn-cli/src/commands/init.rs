@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::escaped;
-use firn_host::Starter;
+use firn_grant::internal::{escaped, shell_word};
+use firn_host::{Starter, as_file_argument};
 
 use crate::output;
 use crate::status::{self, Failure, Outcome};
@@ -22,11 +22,11 @@ pub(crate) struct Args {
 pub(crate) fn main(Args { file }: &Args) -> Outcome {
     let starter = Starter::detect(&firn_host::here()?);
     if file == "-" {
-        output::print(starter.text(USUAL_NAME.as_ref()))?;
+        output::print(profile(&starter, USUAL_NAME.as_ref()))?;
         return Ok(status::SUCCESS);
     }
     let name = escaped(file);
-    create(file, &starter.text(file)).map_err(|error| match error.kind() {
+    create(file, &profile(&starter, file)).map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists => Failure::from(format!(
             "{name} already exists; edit it, or name another file: firn init FILE"
         )),
@@ -37,9 +37,29 @@ pub(crate) fn main(Args { file }: &Args) -> Outcome {
         [] => "this project".to_owned(),
         names => names.join(", "),
     };
-    let example = starter.example(file);
+    let example = example(&starter, file);
     output::tell(format_args!("Wrote {name} for {project}. Try: {example}"));
     Ok(status::SUCCESS)
+}
+
+/// A command that uses the profile once it is saved as `file`.
+fn example(starter: &Starter, file: &Path) -> String {
+    let base = shell_word(as_file_argument(file));
+    format!("firn run --base {base} -- {}", starter.usual_command())
+}
+
+fn profile(starter: &Starter, file: &Path) -> String {
+    let (example, body) = (example(starter, file), starter.text());
+    format!(
+        "\
+# What commands in this project may do. firn loads it only when asked:
+#
+#     {example}
+#
+# `firn show --base FILE` prints the result; `firn run --explain` lists what a command lacked.
+
+{body}"
+    )
 }
 
 fn create(path: &Path, text: &str) -> io::Result<()> {

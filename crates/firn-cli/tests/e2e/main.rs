@@ -39,3 +39,4 @@ mod run;
 mod scripts;
 mod toolchains;
 mod usage;
+mod wording;

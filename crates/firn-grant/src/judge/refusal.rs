@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::evidence::{Citation, Evidence, Lack, Objection};
+use crate::advice::{Addition, Advice};
 use crate::entry::{List, Target};
 use crate::origin::Origin;
 use crate::path::Resolver;
@@ -40,8 +41,11 @@ pub struct Obstacle {
 /// The smallest change that removes an obstacle.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Remedy {
-    /// Add `entry` to the layer, such as ``fs: [read: [`cwd src]]``, or pass `flag` if there is one.
-    Add { entry: String, flag: Option<String> },
+    /// Add `entry` to the layer, such as ``fs: [read: [`cwd src]]``, or make `addition` if it takes them.
+    Add {
+        entry: String,
+        addition: Option<Addition>,
+    },
     /// Remove the exclusion from its profile.
     Remove,
     /// Stop passing the flag that is the obstacle's origin.
@@ -168,7 +172,7 @@ fn lacking(
     let remedy = match lack {
         Lack::Verb { verb, .. } => Remedy::Add {
             entry: format!("{}: [`{verb}]", VerbAxis::of(verb)),
-            flag: None,
+            addition: None,
         },
         Lack::Entry { list, .. } => {
             let (_, real) = request.access()?;
@@ -177,13 +181,13 @@ fn lacking(
                 Target::Name(name) => shell_word(name),
                 _ => shell_word(real),
             };
-            let flag = layer
+            let addition = layer
                 .origin
                 .is_extensible()
-                .then(|| format!("{} {argument}", list.flag()));
+                .then_some(Addition { list, argument });
             Remedy::Add {
                 entry: list.holding(target),
-                flag,
+                addition,
             }
         }
     };
@@ -240,11 +244,13 @@ impl fmt::Display for Obstacle {
 impl fmt::Display for Remedy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Add {
-                entry,
-                flag: Some(flag),
-            } => write!(f, "pass {flag}, or --extend a profile with {entry}"),
-            Self::Add { entry, flag: None } => write!(f, "add {entry} there"),
+            Self::Add { entry, addition } => match addition.clone() {
+                Some(addition) => {
+                    let entry = entry.clone();
+                    Advice::AddOrExtend { addition, entry }.fmt(f)
+                }
+                None => write!(f, "add {entry} there"),
+            },
             Self::Remove => f.write_str("remove that entry"),
             Self::DropFlag => f.write_str("drop that flag"),
         }

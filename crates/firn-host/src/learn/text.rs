@@ -10,6 +10,7 @@ use strum::VariantArray;
 use super::Lesson;
 use super::draft::{Draft, Line};
 use crate::Denial;
+use crate::advice::Advice;
 use crate::watch::Refused;
 
 const MOST_REFUSALS: usize = 20;
@@ -48,7 +49,8 @@ impl Text<'_> {
         let program = escaped(program.unwrap_or(lesson.program));
         writeln!(
             f,
-            "# What one run of {program} needed. Review it, then: firn run --base FILE -- CMD"
+            "# What one run of {program} needed. Review it, then: {}",
+            Advice::RunWithProfile
         )?;
         if lesson.status != 0 {
             let status = lesson.status;
@@ -58,13 +60,19 @@ impl Text<'_> {
             )?;
         }
         for name in lesson.ceiling.environment.kept() {
-            writeln!(f, "# It ran with --keep-env {}", escaped(name))?;
+            writeln!(
+                f,
+                "# It ran with {} {}",
+                Advice::KeepVariable,
+                escaped(name)
+            )?;
         }
         if !draft.destinations.is_empty() {
             writeln!(f, "# It reached only these, which flags can keep it to:")?;
         }
         for destination in &draft.destinations {
-            writeln!(f, "#     --allow-host {destination}")?;
+            let rule = firn_proxy::Advice::Host(destination.to_string());
+            writeln!(f, "#     {rule}")?;
         }
         writeln!(f)
     }

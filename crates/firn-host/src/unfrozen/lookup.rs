@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use firn_grant::FreezeCtx;
 use firn_grant::internal::{Anchor, escaped, nearest, shell_word};
 
+use crate::advice::Advice;
 use crate::builtin::{BASES, FRAGMENTS};
 
 #[derive(Clone, Copy)]
@@ -50,10 +51,16 @@ pub(super) fn find(role: Role, name: &str, ctx: &FreezeCtx) -> Result<Found, Str
 
 fn advice(role: Role, name: &str, file: Option<&Path>, ctx: &FreezeCtx) -> String {
     if Role::Base.source(name).is_some() {
-        return format!("that is a base, not a fragment; pass --base {name}");
+        return format!(
+            "that is a base, not a fragment; pass {} {name}",
+            Advice::Base
+        );
     }
     if Role::Fragment.source(name).is_some() {
-        return format!("that is a fragment, not a base; --extend {name} adds it to one");
+        return format!(
+            "that is a fragment, not a base; {} {name} adds it to one",
+            Advice::Extend
+        );
     }
     let names: Vec<_> = role.built_in().iter().map(|(name, _)| *name).collect();
     let local = [format!("./{name}"), format!("./{name}.ral")];

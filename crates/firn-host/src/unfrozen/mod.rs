@@ -10,6 +10,7 @@ use firn_shell::{Loader, Profile, Surroundings};
 use serde::{Deserialize, Serialize};
 
 use self::lookup::{Found, Role};
+use crate::advice::Advice;
 use crate::request::{Foundation, PolicyRequest, ProfileRef};
 use crate::{ComposeError, builtin};
 
@@ -92,22 +93,26 @@ impl UnfrozenPolicy {
                 extend,
                 quick,
             } => {
-                let record = reader.base("--base", base)?;
+                let record = reader.base(Advice::Base.text(), base)?;
                 let fragments = extend
                     .iter()
-                    .map(|name| reader.named("--extend", Role::Fragment, name));
+                    .map(|name| reader.named(Advice::Extend.text(), Role::Fragment, name));
                 let flags = quick.iter().map(|flag| Ok(flag.record(surroundings)));
                 let fragments = fragments.chain(flags).collect::<Result<_, _>>()?;
                 unfrozen.base = Some(Base { record, fragments });
             }
             Foundation::Capabilities(files) => {
                 for file in files {
-                    unfrozen.layers.push(reader.file("--capabilities", file)?);
+                    unfrozen
+                        .layers
+                        .push(reader.file(Advice::Capabilities.text(), file)?);
                 }
             }
         }
         for file in &request.restrict {
-            unfrozen.layers.push(reader.file("--restrict", file)?);
+            unfrozen
+                .layers
+                .push(reader.file(Advice::Restrict.text(), file)?);
         }
         unfrozen.keep_env.clone_from(&request.keep_env);
         unfrozen.protected = reader.files;

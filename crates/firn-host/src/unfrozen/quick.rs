@@ -3,17 +3,18 @@
 use std::path::{self, Path};
 
 use firn_grant::Data;
-use firn_grant::internal::{Anchor, List, Place, Target, shell_word};
+use firn_grant::internal::{Addition, Anchor, List, Place, Target, shell_word};
 use firn_shell::{Kind, Surroundings};
 
 use super::{Author, Record};
+use crate::advice::Advice;
 use crate::request::Quick;
 
 impl Quick {
     pub(super) fn record(&self, surroundings: &dyn Surroundings) -> Record {
         let (flag, data) = match self {
             Self::Offline => (
-                "--offline".to_owned(),
+                Advice::Offline.to_string(),
                 Data::record([("net", Data::tag("offline"))]),
             ),
             Self::Entry(list, word) => {
@@ -22,8 +23,11 @@ impl Quick {
                     _ => Target::Place(place(word)),
                 };
                 let table = Data::record([(list.key(), Data::list([target.to_data()]))]);
-                let flag = format!("{} {}", list.flag(), shell_word(word));
-                (flag, Data::record([(list.table(), table)]))
+                let addition = Addition {
+                    list: *list,
+                    argument: shell_word(word),
+                };
+                (addition.to_string(), Data::record([(list.table(), table)]))
             }
         };
         Record {

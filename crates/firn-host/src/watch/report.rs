@@ -9,6 +9,7 @@ use firn_grant::internal::{Access, Remedy, escaped, within};
 
 use super::Refused;
 use crate::Denial;
+use crate::advice::Advice;
 
 const MOST_GROUPS: usize = 30;
 const MOST_NAMES: usize = 6;
@@ -79,7 +80,7 @@ impl fmt::Display for Report {
         let untold = groups.values().skip(MOST_GROUPS).map(Vec::len);
         match self.omitted + untold.sum::<usize>() {
             0 => Ok(()),
-            more => writeln!(f, "and {more} more; --audit FILE records them all"),
+            more => writeln!(f, "and {more} more; {} records them all", Advice::Audit),
         }
     }
 }
@@ -122,16 +123,16 @@ fn write_group(f: &mut fmt::Formatter, kind: &Kind, members: &[&Refused]) -> fmt
 fn additions<'a>(refusals: impl IntoIterator<Item = &'a Refusal>) -> Vec<String> {
     let mut layers = BTreeMap::<_, BTreeSet<_>>::new();
     for obstacle in refusals.into_iter().flat_map(Refusal::obstacles) {
-        if let Remedy::Add { entry, flag } = &obstacle.remedy {
+        if let Remedy::Add { entry, addition } = &obstacle.remedy {
             let remedies = layers.entry(obstacle.origin.to_string()).or_default();
-            remedies.insert((flag.as_deref(), entry));
+            remedies.insert((addition.as_ref().map(ToString::to_string), entry));
         }
     }
     let mut lines = Vec::new();
     for (layer, remedies) in &layers {
         lines.push(format!("{layer} does not allow it"));
         let shown = || remedies.iter().take(MOST_NAMES);
-        let flags: Vec<_> = shown().filter_map(|(flag, _)| *flag).collect();
+        let flags: Vec<_> = shown().filter_map(|(flag, _)| flag.as_deref()).collect();
         lines.extend((!flags.is_empty()).then(|| format!("pass:   {}", flags.join(" "))));
         let label = if flags.is_empty() { "add:" } else { "or add:" };
         lines.extend(shown().map(|(_, entry)| format!("{label} {entry}")));

@@ -83,7 +83,7 @@ fn a_port_that_cannot_be_published_is_an_error() {
             .err()
             .unwrap()
             .to_string()
-            .contains(&format!("--publish {port}"))
+            .contains(&format!("the published port {port}"))
     );
     assert_eq!(
         Setup::new("publish=81 port=81").egress().err(),

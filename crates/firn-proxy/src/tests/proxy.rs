@@ -114,10 +114,7 @@ fn a_refusal_names_the_flag_and_looks_nothing_up() {
         proxy.ask("CONNECT b.test:443 HTTP/1.1\r\n\r\n"),
     ] {
         assert_status(&response, 403);
-        assert!(
-            response.ends_with("add --allow-host b.test\n"),
-            "{response}"
-        );
+        assert!(response.ends_with("add the host b.test\n"), "{response}");
     }
     assert!(setup.refusals.lock().unwrap()[0].contains("b.test:80"));
     assert!(setup.lookups.lock().unwrap().is_empty());
@@ -141,8 +138,7 @@ fn a_name_leads_inwards_only_where_the_user_named_the_address() {
         let response = get(more, answer);
         assert_status(&response, 403);
         assert!(
-            response.contains("loopback address")
-                && response.contains("--resolve a.test=127.0.0.1")
+            response.contains("loopback address") && response.contains("the pin a.test=127.0.0.1")
         );
     }
     assert!(heard.try_recv().is_err());

@@ -4,9 +4,9 @@ use firn_sandbox::internal::Gateway;
 
 use super::{Setup, rules};
 use crate::address::inward_kind;
-use crate::{HostRule, NetError, NetRefusal, Notices, Pin};
+use crate::{Advice, HostRule, NetError, NetRefusal, Notices, Pin};
 
-fn judge(flags: &str, destination: &str) -> Result<String, NetRefusal> {
+fn judge(flags: &str, destination: &str) -> Result<Advice, NetRefusal> {
     rules(flags).judge(&destination.parse().unwrap())
 }
 
@@ -130,22 +130,17 @@ fn a_bad_entry_says_what_is_wrong() {
 }
 
 #[test]
-fn a_remedy_is_the_flag_that_opens_the_destination() {
-    for (destination, remedy) in [
-        ("B.test.:443", "--allow-host b.test"),
-        ("b.test:22", "--allow-host b.test:22"),
-        ("[2001:db8::1]:22", "--allow-host '[2001:db8::1]:22'"),
-        ("localhost:5432", "--allow-port 5432"),
+fn a_remedy_is_the_rule_that_opens_the_destination() {
+    let host = |rule: &str| (Advice::AddHost(rule.into()), format!("host={rule}"));
+    for (destination, (remedy, rule)) in [
+        ("B.test.:443", host("b.test")),
+        ("b.test:22", host("b.test:22")),
+        ("[2001:db8::1]:22", host("[2001:db8::1]:22")),
+        ("localhost:5432", (Advice::Port(5432), "port=5432".into())),
     ] {
-        assert_eq!(
-            judge("host=a.test", destination).unwrap_err().remedy(),
-            remedy
-        );
-        let flag = remedy
-            .replace("--allow-", "")
-            .replace(' ', "=")
-            .replace('\'', "");
-        assert!(judge(&flag, destination).is_ok());
+        let refusal = judge("host=a.test", destination).unwrap_err();
+        assert_eq!(refusal.remedy(), remedy);
+        assert!(judge(&rule, destination).is_ok());
     }
 }
 
@@ -172,13 +167,9 @@ fn flags_that_do_nothing_are_pointed_out() {
             .is_empty()
     );
     for (flags, advice, routine) in [
-        ("pin=b.test=10.0.0.1", "--allow-host b.test", false),
-        (
-            "host=a.test pin=b.test=10.0.0.1",
-            "--allow-host b.test",
-            true,
-        ),
-        ("host=localhost:81", "--allow-port 81", false),
+        ("pin=b.test=10.0.0.1", "the host b.test", false),
+        ("host=a.test pin=b.test=10.0.0.1", "the host b.test", true),
+        ("host=localhost:81", "the local port 81", false),
     ] {
         let remark = rules(flags).idle_flags(Network::Managed).remove(0);
         assert!(remark.text.contains(advice));
@@ -195,7 +186,7 @@ fn notices_are_distinct_and_bounded() {
     }
     drop(notices);
     let text = String::from_utf8(output).unwrap();
-    assert_eq!(text.matches("--allow-host h0.test").count(), 1);
+    assert_eq!(text.matches("the host h0.test").count(), 1);
     assert_eq!(text.lines().count(), 101);
     assert!(text.ends_with("the rest are not shown\n"));
 }

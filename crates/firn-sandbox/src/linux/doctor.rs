@@ -7,6 +7,7 @@ use std::path::Path;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 
 use super::rights::Abi;
+use crate::advice::Advice;
 use crate::diagnosis::{Diagnosis, Finding};
 use crate::{Command, Enforcer};
 
@@ -202,7 +203,7 @@ fn privacy(envelope: Result<(), String>) -> Finding {
 fn failed(guarantee: &'static str, reason: &str) -> Finding {
     let (cause, remedy) = reason.split_once("; ").unwrap_or((reason, ""));
     let remedy =
-        Some(remedy).filter(|remedy| !remedy.is_empty() && !remedy.starts_with("`firn doctor`"));
+        Some(remedy).filter(|remedy| !remedy.is_empty() && *remedy != Advice::Diagnose.text());
     Finding {
         guarantee,
         held: false,
@@ -285,7 +286,7 @@ impl Project {
             let (policy, _) = Policy::decode(&record, &FreezeCtx::of_process()?)?;
             Ok(Self {
                 scratch,
-                stack: GrantStack::root().push(policy, Origin::new("firn doctor")),
+                stack: GrantStack::root().push(policy, Origin::new("the trial")),
             })
         };
         make().map_err(|error| {

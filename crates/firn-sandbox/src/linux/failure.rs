@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::advice::Advice;
 use crate::error::{Cause, shown};
 use crate::{Command, LaunchError};
 
@@ -45,9 +46,6 @@ impl std::fmt::Display for Step {
     }
 }
 
-pub(super) const ENVELOPE_REMEDY: &str =
-    "leave out `--enforcer envelope`, or see `firn doctor` for how to enable user namespaces";
-
 impl Failure {
     /// Marks a failed step as one that only the envelope needs.
     pub(super) fn rules_out_envelope(self) -> Self {
@@ -63,7 +61,7 @@ impl Failure {
             Self::NoEnvelope(step) => Cause::Unsupported {
                 rule: "the policy in the envelope",
                 missing: step.to_string(),
-                remedy: ENVELOPE_REMEDY,
+                remedy: Advice::DoWithoutEnvelope.text(),
             },
             Self::AlreadySupervised => Cause::Unsupported {
                 rule: "this policy",

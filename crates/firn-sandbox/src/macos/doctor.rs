@@ -4,6 +4,7 @@ use std::path::Path;
 
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 
+use crate::advice::Advice;
 use crate::diagnosis::{Diagnosis, Finding};
 use crate::{Command, Enforcer};
 
@@ -36,10 +37,10 @@ pub fn diagnose() -> Diagnosis {
         remedy: None,
     });
     let watching = Finding {
-        guarantee: "--explain, --audit, learn",
+        guarantee: Advice::WatchingFeatures.text(),
         held: false,
         mechanism: super::NO_OBSERVER.into(),
-        remedy: Some(super::SEE_THE_LOG.into()),
+        remedy: Some(Advice::ReadSystemLog.to_string()),
     };
     Diagnosis {
         system: format!(

@@ -31,6 +31,7 @@ use self::entry::Entry;
 use self::libsandbox::Compiled;
 use self::marks::Marks;
 use self::warden::Warden;
+use crate::advice::Advice;
 use crate::command::Group;
 use crate::error::Cause;
 use crate::gateway::{Doors, Gateway};
@@ -41,8 +42,6 @@ use crate::{Command, Enforcer, LaunchError, plain, terminal};
 const TEMPORARY: &str = "/private/tmp";
 
 const NO_OBSERVER: &str = "macOS shows a program's calls to no ordinary process";
-const SEE_THE_LOG: &str =
-    "`log stream --predicate 'sender == \"Sandbox\"'` lists refusals, and `firn why` explains one";
 
 /// A Seatbelt sandbox has no set-up that a later launch could share.
 #[derive(Clone, Default)]
@@ -118,9 +117,9 @@ fn failed_to(step: &str) -> impl FnOnce(io::Error) -> Cause {
 fn refuse_what_macos_lacks(command: &Command) -> Result<(), Cause> {
     let (rule, missing, remedy) = if command.observer.is_some() {
         (
-            "a watch for --explain, --audit, learn or an audit block",
+            Advice::Watching.text(),
             NO_OBSERVER,
-            SEE_THE_LOG,
+            Advice::ReadSystemLog.text(),
         )
     } else if command
         .enforcer
@@ -129,7 +128,7 @@ fn refuse_what_macos_lacks(command: &Command) -> Result<(), Cause> {
         (
             "the policy with that enforcer",
             "it is one of Linux's",
-            "leave --enforcer out",
+            Advice::TakeAnyEnforcer.text(),
         )
     } else {
         return Ok(());

@@ -7,6 +7,7 @@ use rustix::io::Errno;
 
 use super::Rights;
 use crate::LaunchError;
+use crate::advice::Advice;
 use crate::error::Cause;
 use crate::linux::paths::checked;
 
@@ -33,7 +34,7 @@ impl Abi {
             Ok(version) => return Ok(Self(version as i32)),
             Err(Errno::OPNOTSUPP) if is_filtered() => (
                 "Landlock is switched off here, as it is inside a firn sandbox whose supervisor would bypass an inner one",
-                "run this outside that sandbox, or give the outer firn these rules with `--restrict`; if there is none, add `landlock` to the kernel's `lsm=` boot parameter",
+                Advice::RestrictOuterSandbox.text(),
             ),
             Err(Errno::OPNOTSUPP) => (
                 "Landlock is switched off in this kernel",

@@ -109,7 +109,10 @@ fn a_forced_envelope_is_refused_without_namespaces(lab: &Lab) {
             .try_start(GUARDED, |command| _ = command.enforcer(Enforcer::Envelope))
             .err()
             .unwrap();
-        assert!(refusal.to_string().contains("firn doctor"), "{refusal}");
+        assert!(
+            refusal.to_string().contains("`Command::enforcer`"),
+            "{refusal}"
+        );
         assert_eq!(refusal.exit_code(), 125);
         assert_guarded(start_anyhow(lab, GUARDED).unwrap());
     }

@@ -1,0 +1,48 @@
+//! What this crate's messages advise, for a front end to word.
+
+use std::fmt;
+
+use firn_grant::internal::Wording;
+
+/// A part of a request, as its user would state it, or a step to take.
+///
+/// The words for a part also label the [`Origin`](firn_grant::Origin) of what it brought in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Advice {
+    Base,
+    Extend,
+    Capabilities,
+    Restrict,
+    Offline,
+    /// The profile that is only checked.
+    CheckedProfile,
+    KeepVariable,
+    /// Record every refusal in a file.
+    Audit,
+    /// Use a saved profile as a base.
+    RunWithProfile,
+}
+
+pub static WORDING: Wording<Advice, &str> = Wording::new(|advice| match advice {
+    Advice::Base => "the base",
+    Advice::Extend => "the fragment",
+    Advice::Capabilities => "the layer",
+    Advice::Restrict => "the restriction",
+    Advice::Offline => "going offline",
+    Advice::CheckedProfile => "the profile",
+    Advice::KeepVariable => "the kept variable",
+    Advice::Audit => "an audit file",
+    Advice::RunWithProfile => "use it as a base",
+});
+
+impl Advice {
+    pub(crate) fn text(self) -> &'static str {
+        WORDING.of(&self)
+    }
+}
+
+impl fmt::Display for Advice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.text())
+    }
+}
