@@ -3,10 +3,10 @@
 //! bash takes a plain exit, even with status 130, to mean that Ctrl-C was dealt with, and goes on
 //! with its loop or script. It stops only if the program died of the signal.
 
-use std::fs::File;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use firn_sandbox::internal::{Signal, die_of, leads_session};
+use firn_process::signals::die_of;
+use firn_process::{Signal, terminal};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -17,8 +17,7 @@ pub(crate) fn note(signal: Option<i32>) {
 
 /// Dies of that Ctrl-C, if a shell on the same terminal may be waiting to hear of it.
 pub(crate) fn pass_on() {
-    let shares_terminal = || File::open("/dev/tty").is_ok() && !leads_session();
-    if INTERRUPTED.load(Ordering::Relaxed) && shares_terminal() {
+    if INTERRUPTED.load(Ordering::Relaxed) && terminal::is_shared() {
         die_of(Signal::INT);
     }
 }

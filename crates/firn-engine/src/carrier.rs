@@ -1,6 +1,5 @@
 //! The command that `--engine` names, which carries the stream.
 
-use std::fs::File;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
@@ -24,7 +23,7 @@ impl Carrier {
         // Ctrl-C is for the job, which hears of it through the protocol.
         shell.arg("-c").arg(format!("trap '' INT QUIT; {command}"));
         // On a terminal it stays in the foreground, where ssh can ask for a password.
-        let has_own_group = File::open("/dev/tty").is_err();
+        let has_own_group = !firn_process::terminal::exists();
         if has_own_group {
             shell.process_group(0);
         }

@@ -33,7 +33,7 @@ pub use control::{Control, Stop};
 pub use error::EngineError;
 pub use job::{Description, Executor, Job, Judgment, Outcome, Stream, Streams, Word, Work};
 pub use local::{Local, Options};
-pub use process::{leave_terminal, run_in_foreground, serve};
+pub use process::{run_in_foreground, serve};
 pub use remote::Remote;
 pub use site::Site;
 

@@ -10,10 +10,11 @@ use firn_grant::internal::escaped;
 use firn_grant::{Origin, Policy};
 use firn_host::watch::{Refusals, Report, Watcher};
 use firn_host::{Ceiling, Launcher, Question, builtin};
+use firn_process::Orphans;
 use firn_proxy::{NetRefusal, Notices};
 use firn_sandbox::Enforcer;
 use firn_sandbox::internal::{Residents, remove_scratch};
-use firn_shell::{Loader, Orphans, Script, Session};
+use firn_shell::{Loader, Script, Session};
 
 use super::probe::Screened;
 use super::pump::pumped;

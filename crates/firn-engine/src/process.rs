@@ -1,16 +1,14 @@
 //! Being a whole process at either end of a connection: its standard streams and its signals.
 
-use std::fs::File;
 use std::io::{self, BufReader, Write};
 use std::os::fd::AsFd;
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use firn_sandbox::internal::{die_of, is_ignored};
-use rustix::stdio::{dup2_stdin, dup2_stdout};
+use firn_process::signals::{Listener, die_of, is_ignored};
+use firn_process::{take_standard_streams, terminal};
 use rustix::termios::{LocalModes, tcgetattr};
-use signal_hook::iterator::Signals;
 
 use super::blocking::Blocking;
 use super::server::Server;
@@ -22,23 +20,6 @@ use crate::advice::Advice;
 /// How long a client that has been signalled waits for a sign of life.
 const LAST_HOPE: Duration = Duration::from_secs(5);
 
-/// Keeps jobs from a terminal that is someone else's, and its Ctrl-C from them. A process that a
-/// shell started as a job of its own stays where it is.
-pub fn leave_terminal() {
-    let _ = rustix::process::setsid();
-}
-
-/// Standard input and output, for a protocol's use alone. A script in this process can name
-/// descriptors 0 and 1, so they lead nowhere from now on.
-pub(crate) fn take_standard_streams() -> io::Result<(File, File)> {
-    let input = io::stdin().as_fd().try_clone_to_owned()?;
-    let output = io::stdout().as_fd().try_clone_to_owned()?;
-    let null = File::options().read(true).write(true).open("/dev/null")?;
-    dup2_stdin(&null)?;
-    dup2_stdout(&null)?;
-    Ok((input.into(), output.into()))
-}
-
 /// Serves one client on standard input and output. It returns when the client has gone or a
 /// signal has come, and the jobs have ended.
 pub fn serve(site: Site, options: Options) -> Result<(), EngineError> {
@@ -49,7 +30,7 @@ pub fn serve(site: Site, options: Options) -> Result<(), EngineError> {
             Advice::Client
         )));
     }
-    leave_terminal();
+    terminal::leave();
     let (input, output) = take_standard_streams()?;
     let server = Server::new(Blocking(output));
     let (end, ended) = mpsc::channel();
@@ -99,12 +80,8 @@ pub fn run_in_foreground(remote: Remote, job: &Job) -> Result<Outcome, EngineErr
 }
 
 fn on_signals(caught: &[Stop], react: impl FnMut(Stop) + Send + 'static) -> io::Result<()> {
-    let mut signals = Signals::new(caught.iter().map(|how| how.signal().as_raw()))?;
-    let named = |number| {
-        Stop::CAUGHT
-            .into_iter()
-            .find(|how| how.signal().as_raw() == number)
-    };
-    let watch = move || signals.forever().filter_map(named).for_each(react);
+    let signals = Listener::new(caught.iter().map(|how| how.signal()))?;
+    let named = |signal| Stop::CAUGHT.into_iter().find(|how| how.signal() == signal);
+    let watch = move || signals.filter_map(named).for_each(react);
     thread::Builder::new().spawn(watch).map(drop)
 }

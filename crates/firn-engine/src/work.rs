@@ -10,8 +10,9 @@ use std::path::Path;
 
 use firn_grant::AdmitError;
 use firn_host::{Ceiling, Launcher};
+use firn_process::Group;
 use firn_sandbox::Command;
-use firn_sandbox::internal::{Group, Residents};
+use firn_sandbox::internal::Residents;
 use firn_shell::{Answer, Cancel, Script, Session, Streams};
 use rustix::process::{Pid, Signal, kill_process_group};
 

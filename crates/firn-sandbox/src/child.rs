@@ -3,9 +3,10 @@
 use std::io;
 use std::process::ExitStatus;
 
+use firn_process::{Change, Signaller, pid, terminal};
 use rustix::process::{Pid, Signal, kill_current_process_group};
 
-use crate::{os, plain, terminal};
+use crate::{os, plain};
 
 /// A running program.
 ///
@@ -18,23 +19,6 @@ pub struct Child {
 enum Process {
     Plain(plain::Process),
     Confined(os::Confined),
-}
-
-/// What became of a program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
-    Stopped(Signal),
-    Exited(ExitStatus),
-}
-
-impl Change {
-    pub(crate) fn stopped_by(number: Option<i32>) -> Self {
-        Self::Stopped(
-            number
-                .and_then(Signal::from_named_raw)
-                .unwrap_or(Signal::STOP),
-        )
-    }
 }
 
 impl Child {
@@ -93,10 +77,18 @@ impl Child {
     }
 
     pub fn signaller(&self) -> Signaller {
-        Signaller(match &self.process {
-            Process::Plain(process) => Target::Plain(process.target()),
-            Process::Confined(process) => Target::Confined(process.target()),
-        })
+        match &self.process {
+            Process::Plain(process) => {
+                let target = process.target();
+                // SAFETY: sending reads an atomic and makes a system call.
+                unsafe { Signaller::new(move |signal| target.send(signal)) }
+            }
+            Process::Confined(process) => {
+                let target = process.target();
+                // SAFETY: sending makes system calls, and neither allocates nor locks.
+                unsafe { Signaller::new(move |signal| target.send(signal)) }
+            }
+        }
     }
 
     /// For a program in this process's group that `signal` has stopped. An editor stops its whole
@@ -125,7 +117,7 @@ impl Child {
     /// The program's own id on the host.
     pub(crate) fn program_id(&self) -> Option<Pid> {
         match &self.process {
-            Process::Plain(process) => terminal::pid(process.id()).ok(),
+            Process::Plain(process) => pid(process.id()).ok(),
             Process::Confined(process) => process.program_id(),
         }
     }
@@ -136,29 +128,5 @@ impl Child {
             Process::Plain(_) => None,
             Process::Confined(process) => process.terminal_signal(),
         }
-    }
-}
-
-/// Signals a program from any thread, or from a signal handler. It does nothing once the program
-/// has ended.
-#[derive(Clone)]
-pub struct Signaller(Target);
-
-#[derive(Clone)]
-enum Target {
-    Plain(plain::Target),
-    Confined(os::Target),
-}
-
-impl Signaller {
-    pub fn send(&self, signal: Signal) {
-        match &self.0 {
-            Target::Plain(target) => target.send(signal),
-            Target::Confined(target) => target.send(signal),
-        }
-    }
-
-    pub fn kill(&self) {
-        self.send(Signal::KILL);
     }
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use firn_grant::Admitted;
 use firn_grant::internal::{Access, Network, Projection};
+use firn_process::Group;
 
 use crate::gateway::Gateway;
 use crate::observation::Observer;
@@ -25,21 +26,6 @@ pub enum Enforcer {
     /// The sandbox built into macOS.
     #[cfg(target_os = "macos")]
     Seatbelt,
-}
-
-/// The process group that a launch runs in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Group {
-    /// The caller's.
-    Inherit,
-    /// A new one, whose id is the child's.
-    New,
-    /// A new one that takes the terminal.
-    Foreground,
-    /// The one with this id.
-    Join(u32),
-    /// A new session, which outlives the caller.
-    Detached,
 }
 
 /// A program to run under the grant that admitted it.

@@ -21,7 +21,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#![expect(unsafe_code, reason = "the one crate that speaks to the kernel")]
+#![expect(
+    unsafe_code,
+    reason = "confining a process takes calls that no library wraps"
+)]
 
 mod advice;
 mod child;
@@ -40,8 +43,6 @@ mod plain;
 mod scratch;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt;
-mod signals;
-mod terminal;
 
 #[cfg(target_os = "linux")]
 use linux as os;
@@ -56,15 +57,10 @@ pub use error::LaunchError;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::advice::{Advice, WORDING};
-    pub use crate::child::{Change, Signaller};
-    pub use crate::command::Group;
     pub use crate::diagnosis::{Diagnosis, Finding};
     pub use crate::gateway::{Dialer, Doors, Gateway};
     pub use crate::hardening::steers_the_loader;
     pub use crate::observation::{Attempt, CAN_OBSERVE, Observation, Observer};
     pub use crate::os::{Residents, diagnose};
     pub use crate::scratch::remove_scratch;
-    pub use crate::signals::{die_of, is_ignored};
-    pub use crate::terminal::{leads_session, own_group, take_terminal};
-    pub use rustix::process::Signal;
 }

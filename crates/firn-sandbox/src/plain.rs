@@ -6,15 +6,14 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
 
+use firn_process::{Change, Group};
 use rustix::io::retry_on_intr;
 use rustix::process::{
     Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process, waitid, waitpid,
 };
 
-use crate::child::Change;
-use crate::command::Group;
 use crate::error::Cause;
-use crate::{Command, LaunchError, hardening, terminal};
+use crate::{Command, LaunchError, hardening};
 
 pub(crate) struct Process {
     pid: Pid,
@@ -59,7 +58,7 @@ pub(crate) fn prepare(command: &mut Command) -> std::process::Command {
                 if hardened {
                     hardening::lower_limits()?;
                 }
-                Ok(terminal::enter_group(group)?)
+                Ok(group.enter()?)
             });
         },
     }

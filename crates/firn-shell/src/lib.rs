@@ -33,7 +33,7 @@ pub use bundled::run_bundled_tool;
 pub use error::Error;
 pub use firn_grant::internal::door::Kind;
 pub use parcel::Parcel;
-pub use process::{Cancel, Orphans};
+pub use process::Cancel;
 pub use profile::{Loader, Profile};
 pub use session::{Answer, Config, Prepare, RefusalHook, Session, check};
 pub use source::{Library, Script};

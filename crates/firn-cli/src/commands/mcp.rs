@@ -30,7 +30,7 @@ pub(crate) fn main(
     let executor: Arc<dyn Executor> = match engine.attach(&request, Some(launch))? {
         Some(remote) => Arc::new(remote),
         None => {
-            firn_engine::leave_terminal();
+            firn_process::terminal::leave();
             let ceiling = Arc::unwrap_or_clone(launch.ceiling(&request, None)?);
             Arc::new(Local::new(ceiling, launch.options()?)?)
         }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use firn_sandbox::internal::is_ignored;
+use firn_process::signals::{Flag, is_ignored};
 use rustix::process::Signal;
 
 use crate::outcome::Outcome;
@@ -142,7 +142,7 @@ impl Fixture {
 fn stop_passing_on_ignored_signals() {
     for signal in [Signal::HUP, Signal::INT, Signal::QUIT] {
         if is_ignored(signal) {
-            signal_hook::flag::register(signal.as_raw(), Default::default()).unwrap();
+            Flag::default().set_on(signal).unwrap();
         }
     }
 }

@@ -8,18 +8,18 @@ use std::io;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
+use firn_process::signals::Listener;
+use firn_process::{Signal, take_standard_streams};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, oneshot};
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
-use crate::process::take_standard_streams;
 use crate::{Control, EngineError, Executor, Job, Outcome, STACK, Stop, Streams, Work, lock};
 use capture::Capture;
 use tools::Call;
@@ -66,14 +66,12 @@ async fn converse(server: Server) -> io::Result<()> {
 }
 
 async fn until_signalled(work: impl Future<Output = io::Result<()>>) -> io::Result<()> {
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut hangup = signal(SignalKind::hangup())?;
+    let mut signals = Listener::new([Signal::TERM, Signal::INT, Signal::HUP])?;
+    let (tell, signalled) = oneshot::channel();
+    std::thread::Builder::new().spawn(move || tell.send(signals.next()))?;
     tokio::select! {
         outcome = work => outcome,
-        _ = terminate.recv() => Ok(()),
-        _ = interrupt.recv() => Ok(()),
-        _ = hangup.recv() => Ok(()),
+        _ = signalled => Ok(()),
     }
 }
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use firn_grant::internal::{Network, Projection};
+use firn_process::Group;
 
 use super::rights::Abi;
 use super::streams;
-use crate::command::Group;
 use crate::error::Cause;
 use crate::{Command, Enforcer, LaunchError};
 

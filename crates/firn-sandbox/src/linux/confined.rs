@@ -6,14 +6,12 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::{Arc, mpsc};
 
+use firn_process::{Change, Group, ProcessInfo};
 use rustix::process::{Pid, Signal, pidfd_send_signal};
 
 use super::channel::{Channel, Event};
 use super::failure::{Context, Failure};
-use super::family::Lineage;
 use super::sandbox::Sandbox;
-use crate::child::Change;
-use crate::command::Group;
 use crate::error::shown;
 use crate::observation::Observer;
 
@@ -76,14 +74,14 @@ impl Confined {
         let about = format!("/proc/self/fdinfo/{}", self.target.0.as_raw_fd());
         let about = std::fs::read_to_string(about).ok()?;
         let id = about.lines().find_map(|line| line.strip_prefix("Pid:"))?;
-        crate::terminal::pid(id.trim().parse().ok()?).ok()
+        firn_process::pid(id.trim().parse().ok()?).ok()
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
-        let lineage = self
+        let info = self
             .program_id()
-            .and_then(|id| Lineage::of(id.as_raw_pid()));
-        lineage.is_some_and(|lineage| lineage.is_stopped)
+            .and_then(|id| ProcessInfo::of(id.as_raw_pid()));
+        info.is_some_and(|info| info.is_stopped)
     }
 
     pub(crate) fn target(&self) -> Target {

@@ -1,4 +1,4 @@
-//! Making the keeper's process, and reaping it.
+//! Making the keeper's process.
 //!
 //! The keeper is a fork that never calls `exec`, and it allocates and starts threads. libc's `fork`
 //! leaves both usable in the child of a threaded process; a raw `clone` does so only when the
@@ -7,18 +7,14 @@
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, PoisonError};
 
+use firn_process::signals::SignalSet;
 use rustix::io::{Errno, Result};
-use rustix::process::{Pid, WaitOptions, waitpid};
+use rustix::process::Pid;
 
 use super::paths::checked;
-use crate::signals::SignalSet;
 
 const STACK_BYTES: usize = 2 << 20;
-
-/// Keepers that were told to end. Tearing namespaces down is slow, so nobody waits for it.
-static ENDING: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 
 /// Runs `body` in a new process, with every signal blocked.
 pub(super) fn fork(body: impl FnOnce()) -> Result<Pid> {
@@ -59,12 +55,6 @@ pub(super) fn exit(status: c_int) -> ! {
 pub(super) fn has_one_thread() -> bool {
     // A directory has two links of its own, and this one has one more for each thread.
     rustix::fs::stat(c"/proc/self/task").is_ok_and(|tasks| tasks.st_nlink == 3)
-}
-
-pub(super) fn reap_later(keeper: Pid) {
-    let mut ending = ENDING.lock().unwrap_or_else(PoisonError::into_inner);
-    ending.push(keeper);
-    ending.retain(|pid| matches!(waitpid(Some(*pid), WaitOptions::NOHANG), Ok(None)));
 }
 
 /// Starts a thread that the sandbox cannot do without: if it panics, the sandbox ends.

@@ -10,7 +10,6 @@ mod confined;
 mod doctor;
 mod envelope;
 mod failure;
-mod family;
 mod filter;
 mod fork;
 mod keeper;
@@ -24,12 +23,13 @@ mod supervisor;
 
 use std::sync::Arc;
 
-pub(crate) use confined::{Confined, Target};
+pub(crate) use confined::Confined;
 pub use doctor::diagnose;
 pub use residents::Residents;
 
-use crate::command::Group;
-use crate::{Command, Enforcer, LaunchError, terminal};
+use firn_process::{Group, terminal};
+
+use crate::{Command, Enforcer, LaunchError};
 use blueprint::Blueprint;
 use failure::Failure;
 use sandbox::Sandbox;

@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use firn_process::Group;
+
 use super::blueprint::Blueprint;
 use super::confined::Confined;
 use super::failure::Failure;
 use super::sandbox::Sandbox;
 use crate::Command;
-use crate::command::Group;
 
 /// Past this many, the idle envelope that was used longest ago ends.
 const MOST_RESIDENTS: usize = 8;

@@ -6,6 +6,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use firn_grant::internal::Network;
+use firn_process::Group;
+use firn_process::reaping::reap_later;
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, WaitOptions, setpgid, waitpid};
 
@@ -15,9 +17,8 @@ use super::confined::Confined;
 use super::failure::{Context, Failure};
 use super::network::{Managed, Opening};
 use super::{fork, keeper, streams};
-use crate::command::Group;
+use crate::Command;
 use crate::gateway::Gateway;
-use crate::{Command, terminal};
 
 pub(super) struct Sandbox {
     pub(super) blueprint: Blueprint,
@@ -54,7 +55,7 @@ impl Sandbox {
                 fork::fork(|| keeper::sweep_after(&blueprint, links)).to("start the supervisor")?;
             (
                 sweeper,
-                forked(&control).inspect_err(|_| fork::reap_later(sweeper))?,
+                forked(&control).inspect_err(|_| reap_later(sweeper))?,
             )
         };
         let mut sandbox = Self {
@@ -68,7 +69,7 @@ impl Sandbox {
         };
         if let (Group::Join(leader), true) = (sandbox.blueprint.group, child == keeper) {
             // The group has no number in the keeper's namespace, so its parent must move it.
-            terminal::pid(leader)
+            firn_process::pid(leader)
                 .and_then(|leader| setpgid(Some(keeper), Some(leader)))
                 .to("join the pipeline's process group")?;
         }
@@ -153,7 +154,7 @@ impl Drop for Sandbox {
         if self.blueprint.group != Group::Detached {
             self.control.hang_up();
         }
-        fork::reap_later(self.child);
+        reap_later(self.child);
     }
 }
 
@@ -202,9 +203,7 @@ fn forked(control: &Channel) -> Result<Pid, Failure> {
             (Ok((Notice::Forked(id), _)), Failure::Gone) => {
                 return Pid::from_raw(id).ok_or(failure);
             }
-            (Ok((Notice::Forked(id), _)), _) => {
-                Pid::from_raw(id).into_iter().for_each(fork::reap_later)
-            }
+            (Ok((Notice::Forked(id), _)), _) => Pid::from_raw(id).into_iter().for_each(reap_later),
             (Ok((Notice::Failed(said), _)), _) => failure = said,
             _ => return Err(failure),
         }

@@ -5,10 +5,10 @@ use std::os::unix::process::ExitStatusExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use firn_process::Change;
 use rustix::process::{Pid, Signal};
 
 use super::warden::Warden;
-use crate::child::Change;
 use crate::plain;
 
 pub(crate) struct Confined {
@@ -68,7 +68,7 @@ impl Confined {
     }
 
     pub(crate) fn program_id(&self) -> Option<Pid> {
-        crate::terminal::pid(self.id()).ok()
+        firn_process::pid(self.id()).ok()
     }
 
     /// The kernel reports no stop that has been undone, so the last report is fresh.

@@ -4,11 +4,12 @@ use std::ffi::c_int;
 use std::io;
 use std::net::{Ipv4Addr, UdpSocket};
 
+use firn_process::signals::SignalSet;
+
 use super::libsandbox::Compiled;
 use super::marks::Marks;
 use crate::LaunchError;
 use crate::error::Cause;
-use crate::signals::SignalSet;
 
 /// Only an error's number reaches the parent, so these lie above every errno.
 const NOT_APPLIED: i32 = 0x1_0000;

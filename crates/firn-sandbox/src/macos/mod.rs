@@ -21,22 +21,22 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
 use firn_grant::internal::{Access, Network, Projection};
+use firn_process::{Group, terminal};
 use rustix::stdio::{stderr, stdin, stdout};
 use tempfile::TempDir;
 
+pub(crate) use self::confined::Confined;
 use self::confined::Running;
-pub(crate) use self::confined::{Confined, Target};
 pub use self::doctor::diagnose;
 use self::entry::Entry;
 use self::libsandbox::Compiled;
 use self::marks::Marks;
 use self::warden::Warden;
 use crate::advice::Advice;
-use crate::command::Group;
 use crate::error::Cause;
 use crate::gateway::{Doors, Gateway};
 use crate::seatbelt::{self, Quarters, Setting};
-use crate::{Command, Enforcer, LaunchError, plain, terminal};
+use crate::{Command, Enforcer, LaunchError, plain};
 
 /// The user's own temporary directory has too long a path for the sockets made beneath it.
 const TEMPORARY: &str = "/private/tmp";

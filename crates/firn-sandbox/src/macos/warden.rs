@@ -9,13 +9,13 @@ use std::path::Path;
 use std::time::Duration;
 use std::{ptr, thread};
 
+use firn_process::signals::SignalSet;
 use rustix::event::kqueue::{Event, EventFilter, EventFlags, ProcessEvents, kevent, kqueue};
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, setsid, waitpid};
 
 use super::entry::descriptors;
 use super::marks::Marks;
-use crate::signals::SignalSet;
 
 /// A killed process may linger in the kernel, so a sweep gives up after this many.
 const MOST_ROUNDS: usize = 500;

@@ -3,15 +3,13 @@
 use std::io::{self, PipeReader, PipeWriter};
 use std::iter::successors;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use firn_sandbox::internal::Signaller;
+use firn_process::signals::Flag;
+use firn_process::{Pid, Programs, Signal, Signaller};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal};
 
-use super::sweep::{Programs, sweep};
 use crate::error::{Error, Result};
 use crate::{locked, new_thread};
 
@@ -21,16 +19,16 @@ pub struct Cancel(Arc<Token>);
 
 #[derive(Default)]
 struct Token {
-    /// The signal that stopped the work, or zero. A signal handler may store it.
-    signal: Arc<AtomicUsize>,
+    /// The signal that stopped the work. A signal handler may store it.
+    signal: Flag,
     parent: Option<Cancel>,
     /// Clean-ups run under a token of their own, so that they outlive this one.
     clean_up: OnceLock<Cancel>,
     is_for_clean_up: bool,
     is_for_line: bool,
-    programs: Mutex<Programs>,
+    programs: Programs,
     bell: Mutex<Option<Bell>>,
-    swept: OnceLock<()>,
+    programs_ended: OnceLock<()>,
 }
 
 /// A pipe that is closed to wake whoever polls it.
@@ -84,7 +82,9 @@ impl Cancel {
                 is_for_line: self.0.is_for_line,
                 ..Token::default()
             }));
-            clean_up.programs().adopts_orphans = self.programs().adopts_orphans;
+            if self.programs().includes_orphans() {
+                clean_up.programs().include_orphans();
+            }
             clean_up
         });
         token.clone()
@@ -108,14 +108,10 @@ impl Cancel {
     }
 
     pub(crate) fn stop(&self, signal: Signal) {
-        let number = signal.as_raw().unsigned_abs() as usize;
-        let _ = self
-            .0
-            .signal
-            .compare_exchange(0, number, Ordering::SeqCst, Ordering::SeqCst);
-        self.0.swept.get_or_init(|| {
-            let spared = self.0.clean_up.get().map(|token| token.programs().pids());
-            sweep(&self.0.programs, signal, &spared.unwrap_or_default());
+        self.0.signal.set_if_empty(signal);
+        self.0.programs_ended.get_or_init(|| {
+            let clean_ups = self.0.clean_up.get().map(Self::programs);
+            self.programs().end(signal, clean_ups);
             if let Some(bell) = &mut *locked(&self.0.bell) {
                 bell.writer = None;
             }
@@ -199,16 +195,16 @@ impl Cancel {
             .for_each(|token| token.programs().remove(pid));
     }
 
-    pub(crate) fn programs(&self) -> std::sync::MutexGuard<'_, Programs> {
-        locked(&self.0.programs)
+    pub(crate) fn programs(&self) -> &Programs {
+        &self.0.programs
     }
 
-    pub(super) fn flag(&self) -> Arc<AtomicUsize> {
-        self.0.signal.clone()
+    pub(super) fn flag(&self) -> &Flag {
+        &self.0.signal
     }
 
     pub(crate) fn signal(&self) -> Option<Signal> {
-        Signal::from_named_raw(self.0.signal.load(Ordering::SeqCst).try_into().ok()?)
+        self.0.signal.get()
     }
 
     fn lineage(&self) -> impl Iterator<Item = &Self> {

@@ -7,11 +7,11 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use firn_grant::internal::escaped;
+use firn_process::terminal::{self, Modes};
+use firn_process::{Group, Pid, Signal};
 use firn_sandbox::Child;
-use firn_sandbox::internal::{Group, own_group, take_terminal};
-use rustix::process::{Pid, Signal, getpid, kill_process_group, setpgid};
-use rustix::stdio::{stderr, stdin};
-use rustix::termios::{OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr};
+use rustix::process::kill_process_group;
+use rustix::stdio::stderr;
 
 use super::{Cancel, pid_of};
 use crate::error::{Error, Result};
@@ -37,7 +37,7 @@ struct State {
     /// How many of them have stopped since the job last had the terminal.
     stopped: usize,
     /// The job's terminal settings, kept while it is suspended.
-    modes: Option<Termios>,
+    modes: Modes,
     outcome: Option<Result<Value>>,
 }
 
@@ -57,8 +57,12 @@ impl Job {
         let mut state = self.wait_while(|state| state.is_suspended());
         let (leader, members) = state.group.unzip();
         // Joining fails if the group's last member has just ended.
-        let joined =
-            leader.and_then(|leader| Some((launch(Group::Join(raw(leader))).ok()?, leader)));
+        let joined = leader.and_then(|leader| {
+            Some((
+                launch(Group::Join(leader.as_raw_pid().unsigned_abs())).ok()?,
+                leader,
+            ))
+        });
         let (child, leader) = match joined {
             Some(joined) => joined,
             None => match launch(Group::Foreground) {
@@ -67,7 +71,7 @@ impl Job {
                     (child, leader)
                 }
                 Err(error) => {
-                    give_terminal(leader.unwrap_or_else(shell_group));
+                    let _ = leader.map_or_else(terminal::take_back, terminal::give);
                     return Err(error);
                 }
             },
@@ -83,7 +87,7 @@ impl Job {
             .map(|(leader, members)| (leader, members - 1))
             .filter(|(_, members)| *members > 0);
         if state.group.is_none() && !state.is_suspended() {
-            give_terminal(shell_group());
+            let _ = terminal::take_back();
         }
         self.changed.notify_all();
     }
@@ -107,9 +111,9 @@ impl Job {
 
     fn resume(&self) {
         let mut state = locked(&self.state);
-        set_modes(state.modes.take());
+        std::mem::take(&mut state.modes).restore();
         if let Some((leader, _)) = state.group {
-            give_terminal(leader);
+            let _ = terminal::give(leader);
             let _ = kill_process_group(leader, Signal::CONT);
         }
         state.stopped = 0;
@@ -177,21 +181,23 @@ impl Jobs {
         number: Option<usize>,
         start: impl FnOnce() -> Result<()>,
     ) -> Result<Value> {
-        let modes = tcgetattr(stdin()).ok();
+        let modes = Modes::save();
         let outer = locked(&self.foreground).replace(job.cancel.clone());
         let started = start();
         let state = job.wait_while(|state| started.is_ok() && state.is_running());
         let mut state = job.wait_for_stragglers(state);
         *locked(&self.foreground) = outer;
         started?;
-        give_terminal(shell_group());
+        let _ = terminal::take_back();
         if let Some(outcome) = state.outcome.take() {
             // A program that was killed had no chance to put the terminal back.
-            set_modes(modes.filter(|_| outcome.as_ref().is_err_and(|error| error.status() > 128)));
+            if outcome.as_ref().is_err_and(|error| error.status() > 128) {
+                modes.restore();
+            }
             return outcome;
         }
-        state.modes = tcgetattr(stdin()).ok();
-        set_modes(modes);
+        state.modes = Modes::save();
+        modes.restore();
         let mut suspended = locked(&self.suspended);
         let number = number.unwrap_or_else(|| {
             suspended
@@ -236,49 +242,8 @@ fn describe(number: usize, job: &Job) -> String {
 
 /// Lets a builtin read the terminal while a program of the same line has it.
 pub(crate) fn with_terminal<T>(input: BorrowedFd<'_>, read: impl FnOnce() -> T) -> T {
-    let holder = CONTROLS_JOBS
-        .load(Ordering::Relaxed)
-        .then(|| tcgetpgrp(input).ok())
-        .flatten();
-    let Some(holder) = holder.filter(|&holder| holder != shell_group()) else {
-        return read();
-    };
-    give_terminal(shell_group());
-    let result = read();
-    give_terminal(holder);
-    result
-}
-
-/// Whether this process's group has a terminal that one of its standard streams leads to.
-pub(super) fn in_foreground() -> bool {
-    [stdin(), rustix::stdio::stdout(), stderr()]
-        .into_iter()
-        .any(|fd| tcgetpgrp(fd).is_ok_and(|holder| Some(holder) == own_group()))
-}
-
-/// Waits to be in the foreground, in a group that the terminal can be given back to.
-pub(super) fn claim_terminal() {
-    // Setting the modes stops a background job.
-    set_modes(tcgetattr(stdin()).ok());
-    if own_group().is_none() && setpgid(None, None).is_ok() {
-        give_terminal(getpid());
+    match CONTROLS_JOBS.load(Ordering::Relaxed) {
+        true => terminal::borrow(input, read),
+        false => read(),
     }
-}
-
-fn shell_group() -> Pid {
-    own_group().unwrap_or_else(getpid)
-}
-
-fn give_terminal(group: Pid) {
-    let _ = take_terminal(raw(group));
-}
-
-pub(super) fn set_modes(modes: Option<Termios>) {
-    if let Some(modes) = modes {
-        let _ = tcsetattr(stdin(), OptionalActions::Drain, &modes);
-    }
-}
-
-fn raw(pid: Pid) -> u32 {
-    pid.as_raw_pid().unsigned_abs()
 }

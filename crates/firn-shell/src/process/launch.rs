@@ -3,7 +3,7 @@
 use std::os::fd::OwnedFd;
 
 use firn_grant::{AdmitError, Admitted};
-use firn_sandbox::internal::Group;
+use firn_process::Group;
 use firn_sandbox::{Child, Command};
 
 use super::Invocation;

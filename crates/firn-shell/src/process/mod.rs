@@ -3,10 +3,7 @@
 mod cancel;
 mod job;
 mod launch;
-mod orphans;
 pub(crate) mod signals;
-mod sweep;
-mod table;
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -17,14 +14,12 @@ use std::thread;
 
 use firn_grant::Verb;
 use firn_grant::internal::escaped;
+use firn_process::{Change, Group, Pid, Signal, reaping, terminal};
 use firn_sandbox::Child;
-use firn_sandbox::internal::{Change, Group};
-use rustix::process::{Pid, Signal};
 
 pub use self::cancel::Cancel;
 pub(crate) use self::job::{Job, Jobs, with_terminal};
 use self::launch::launch;
-pub use self::orphans::Orphans;
 use crate::context::{Context, null_device};
 use crate::error::{Error, Result};
 use crate::machine::no_authority;
@@ -108,13 +103,16 @@ pub(crate) fn detach(context: &Context, invocation: &Invocation, streams: &Strea
     };
     let [input, output, errors] = streams.redirected_files().map(lasting);
     let fds = [input?, output?, errors?];
-    let mut child = orphans::track(|| launch(context, invocation, &fds, Group::Detached))?;
+    let mut child = reaping::reserve(
+        || launch(context, invocation, &fds, Group::Detached),
+        pid_of,
+    )?;
     let id = child.id();
-    orphans::set_free(pid_of(&child));
+    reaping::mark_detached(pid_of(&child));
     context.host.scratch.keep();
     new_thread().spawn(move || {
         let _ = child.wait();
-        orphans::forget(pid_of(&child));
+        reaping::release(pid_of(&child));
     })?;
     Ok(id)
 }
@@ -146,7 +144,7 @@ impl<'a> Running<'a> {
         fds: [OwnedFd; 3],
         cancel: &'a Cancel,
     ) -> Result<Self> {
-        let start = |group| orphans::track(|| launch(context, invocation, &fds, group));
+        let start = |group| reaping::reserve(|| launch(context, invocation, &fds, group), pid_of);
         let (child, jobs_group) = match &context.grouping {
             Grouping::Shared => (start(Group::Inherit)?, None),
             Grouping::Apart => (start(Group::New)?, None),
@@ -180,7 +178,7 @@ impl<'a> Running<'a> {
         if let Some(leader) = self.leader {
             self.cancel.discharge(leader);
         }
-        orphans::forget(pid_of(&self.child));
+        reaping::release(pid_of(&self.child));
         let interrupted = status
             .as_ref()
             .is_ok_and(|status| status.signal() == Some(Signal::INT.as_raw()));
@@ -190,7 +188,7 @@ impl<'a> Running<'a> {
                 job.leave();
                 true
             }
-            Grouping::Shared => interrupted && job::in_foreground(),
+            Grouping::Shared => interrupted && terminal::in_foreground_of_a_stream(),
             Grouping::Apart => false,
         };
         if interrupted && had_terminal {
@@ -217,8 +215,7 @@ fn verdict(name: &str, status: ExitStatus) -> Result<()> {
         )),
         (None, signal) => {
             let number = signal.unwrap_or_default();
-            let signal = signal_hook::low_level::signal_name(number)
-                .map_or_else(|| format!("signal {number}"), str::to_owned);
+            let signal = firn_process::signals::name(number);
             Err(Error::of_program(
                 128 | number as u8,
                 format!("{name} was ended by {signal}"),

@@ -5,14 +5,11 @@ use std::sync::Arc;
 use std::thread::sleep;
 use std::time::Duration;
 
-use firn_sandbox::internal::{die_of, is_ignored};
-use rustix::process::Signal;
-use rustix::stdio::stdin;
-use rustix::termios::tcgetattr;
-use signal_hook::iterator::Signals;
+use firn_process::signals::{Listener, die_of, is_ignored};
+use firn_process::terminal::{self, Modes};
+use firn_process::{Signal, reaping};
 
-use super::job::{claim_terminal, set_modes};
-use super::{Cancel, orphans};
+use super::Cancel;
 use crate::context::Host;
 use crate::new_thread;
 
@@ -28,11 +25,11 @@ pub(crate) fn serve_script(cancel: &Cancel) -> io::Result<()> {
         .collect();
     // The handler itself marks the script, so that it cannot take a program's death by the same
     // signal for an ordinary failure.
-    for signal in ending.iter().map(|signal| signal.as_raw()) {
-        signal_hook::flag::register_usize(signal, cancel.flag(), signal.unsigned_abs() as usize)?;
+    for &signal in &ending {
+        cancel.flag().set_on(signal)?;
     }
-    orphans::adopt();
-    cancel.programs().adopts_orphans = true;
+    let _ = reaping::adopt_orphans();
+    cancel.programs().include_orphans();
     let mut tokens = [cancel.clone(), cancel.for_clean_up()].into_iter();
     watch(
         ending.into_iter().chain([Signal::CHILD]),
@@ -44,9 +41,9 @@ pub(crate) fn serve_script(cancel: &Cancel) -> io::Result<()> {
                 }
                 sleep(ECHO);
                 // What arrived meanwhile is the same request, or a child that has ended.
-                later.pending().for_each(drop);
+                later.discard_pending();
             }
-            orphans::reap();
+            reaping::reap_orphans();
         },
     )
 }
@@ -56,8 +53,8 @@ pub(crate) fn serve_prompt(session: Cancel, host: Arc<Host>) -> io::Result<()> {
     // Catching these, unlike ignoring them, does not pass to programs.
     let survived = [Signal::INT, Signal::QUIT, Signal::TSTP];
     let ending = ENDING.into_iter().filter(|&signal| !is_ignored(signal));
-    claim_terminal();
-    let modes = tcgetattr(stdin()).ok();
+    terminal::claim();
+    let modes = Modes::save();
     watch(ending.chain(survived), move |signal, _| {
         match (signal, host.jobs.foreground()) {
             (Signal::INT, Some(line)) => line.first_live().stop(signal),
@@ -65,7 +62,7 @@ pub(crate) fn serve_prompt(session: Cancel, host: Arc<Host>) -> io::Result<()> {
                 session.stop(signal);
                 if line.is_none() {
                     // The line editor is waiting for a key, and will get no chance to tidy up.
-                    set_modes(modes.clone());
+                    modes.restore();
                     host.wind_up(&session);
                     die_of(signal);
                 }
@@ -77,14 +74,12 @@ pub(crate) fn serve_prompt(session: Cancel, host: Arc<Host>) -> io::Result<()> {
 
 fn watch(
     signals: impl Iterator<Item = Signal>,
-    mut react: impl FnMut(Signal, &mut Signals) + Send + 'static,
+    mut react: impl FnMut(Signal, &mut Listener) + Send + 'static,
 ) -> io::Result<()> {
-    let mut signals = Signals::new(signals.map(Signal::as_raw))?;
+    let mut listener = Listener::new(signals)?;
     let watcher = new_thread().spawn(move || {
-        while let Some(number) = { signals.forever().next() } {
-            if let Some(signal) = Signal::from_named_raw(number) {
-                react(signal, &mut signals);
-            }
+        while let Some(signal) = listener.next() {
+            react(signal, &mut listener);
         }
     });
     watcher.map(drop)

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, mpsc};
 
 use firn_grant::internal::Access;
+use firn_process::Group;
 use rustix::fs::{Mode, OFlags, ResolveFlags, openat2};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, wait};
@@ -15,7 +16,6 @@ use super::process::{Heard, Signals};
 use super::starter::{Confinement, Job, Starter};
 use super::watcher::Watcher;
 use super::{Errands, Site};
-use crate::command::Group;
 use crate::linux::channel::{Event, Request};
 use crate::linux::failure::{Context, Failure};
 use crate::linux::filter::{Filter, Traps};
@@ -23,7 +23,6 @@ use crate::linux::paths::pin;
 use crate::linux::rights::{self, Ruleset};
 use crate::linux::streams::{self, Reopenable};
 use crate::linux::supervisor::{Audience, Reporter, Setting};
-use crate::terminal;
 
 pub(super) struct Commands<'a> {
     site: &'a Site<'a>,
@@ -117,7 +116,7 @@ impl<'a> Commands<'a> {
         }
         match self.site.blueprint.group {
             Group::Join(_) if self.site.blueprint.has_namespaces() => {}
-            group => terminal::enter_group(group).to("enter the command's process group")?,
+            group => group.enter().to("enter the command's process group")?,
         }
         let (started, pid) = mpsc::channel();
         self.starter.submit(Job {

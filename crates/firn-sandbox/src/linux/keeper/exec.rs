@@ -6,19 +6,18 @@ use std::os::fd::{FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::sync::Arc;
 
+use firn_process::Group;
+use firn_process::signals::SignalSet;
 use rustix::fs::Mode;
 use rustix::io::Errno;
 use rustix::process::{Pid, WaitOptions, chdir, waitpid};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 
-use crate::command::Group;
 use crate::linux::channel::Request;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::checked;
 use crate::linux::rights::Ruleset;
-use crate::signals::SignalSet;
-use crate::terminal;
 
 /// The child only makes a few system calls on it.
 const STACK_BYTES: usize = 64 * 1024;
@@ -166,7 +165,7 @@ impl Handover<'_> {
                     },
                 )
             })
-            .and_then(|()| terminal::enter_group(self.program.group))
+            .and_then(|()| self.program.group.enter())
             .and_then(|()| rules.enforce())
             .map_err(Stumble::Confining)?;
         chdir(directory.as_c_str()).map_err(Stumble::Directory)?;

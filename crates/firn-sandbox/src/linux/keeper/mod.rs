@@ -15,6 +15,7 @@ use std::path::Path;
 use std::sync::{Arc, mpsc};
 
 use firn_grant::internal::{Access, Network};
+use firn_process::{Group, ProcessInfo};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::Mode;
 use rustix::io::retry_on_intr;
@@ -28,8 +29,7 @@ use super::channel::{Channel, Notice};
 use super::envelope::{OwnNetwork, Owner, View};
 use super::failure::{Context, Failure};
 use super::paths::{pin, pin_allowance};
-use super::{family, fork, network};
-use crate::command::Group;
+use super::{fork, network};
 use commands::Commands;
 use process::Signals;
 use starter::Starter;
@@ -138,7 +138,7 @@ fn keep_on_host(
         .send(&Notice::Forked(getpid().as_raw_pid()), &[])
         .to("reach the caller")?;
     set_child_subreaper(Some(getpid())).to("adopt the command's descendants")?;
-    family::Lineage::of(getpid().as_raw_pid())
+    ProcessInfo::of(getpid().as_raw_pid())
         .ok_or(rustix::io::Errno::NOENT)
         .to("read /proc, which the supervisor needs")?;
     scratch.map_or(Ok(()), process::Scratch::make)?;

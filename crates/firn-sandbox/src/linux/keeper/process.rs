@@ -5,6 +5,8 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use firn_process::descendants;
+use firn_process::signals::{self, SignalSet};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::retry_on_intr;
 use rustix::process::{
@@ -15,9 +17,7 @@ use rustix::rand::{GetRandomFlags, getrandom};
 use super::Links;
 use crate::hardening;
 use crate::linux::failure::{Context, Failure};
-use crate::linux::family;
 use crate::linux::paths::checked;
-use crate::signals::{self, SignalSet};
 
 /// Descriptors 0 to 2. Taking them keeps every later one clear of a command's streams.
 fn spares() -> MutexGuard<'static, Vec<OwnedFd>> {
@@ -137,7 +137,7 @@ pub(super) fn clear_up(scratch: Option<&Scratch>) {
     } else {
         // Finding them takes descriptors, and the command may have had the supervisor use up the rest.
         spares().clear();
-        family::end_all();
+        descendants::end_all();
     }
     if let Some(scratch) = scratch {
         crate::scratch::remove_scratch(scratch.path());

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use firn_process::signals::{self, SignalSet};
 use rustix::io::{Errno, Result};
 
 use super::Supervisor;
@@ -15,7 +16,6 @@ use super::call::only_looks;
 use super::caller::Caller;
 use super::listener::Reply;
 use crate::linux::fork;
-use crate::signals::{self, SignalSet};
 
 const TICK: Duration = Duration::from_millis(2);
 /// How often a waiting caller's signals are looked at.

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use firn_grant::internal::Access;
+use firn_process::{ProcessInfo, descendants};
 use rustix::fs::{Mode, OFlags, PROC_SUPER_MAGIC, ResolveFlags, fstat, fstatfs, openat2};
 use rustix::io::{Errno, Result};
 use rustix::process::getpid;
@@ -15,7 +16,6 @@ use super::Case;
 use super::open::{Open, own, reopen};
 use super::resolve::{Found, Named};
 use crate::linux::envelope::{DEVICES, Source};
-use crate::linux::family::{self, Lineage};
 use crate::linux::paths::{Identity, pin};
 
 const CONTROLLING_TERMINAL: &str = "/dev/tty";
@@ -69,7 +69,7 @@ fn is_among(path: &Path, names: &[&str]) -> bool {
 impl Case<'_> {
     /// The keeper is not of the family: the kernel would let the supervisor open all of its own.
     pub(super) fn is_family(&self, process: i32) -> bool {
-        process == self.caller.thread || family::includes(process)
+        process == self.caller.thread || descendants::includes(process)
     }
 
     /// The verdict on opening what every program may open or none may; `None` for other files.
@@ -123,8 +123,8 @@ impl Case<'_> {
             return self.supervisor.terminals.adopt(&master).map(|()| master);
         }
         let terminal_of = |id| {
-            Lineage::of(id)
-                .map(|lineage| lineage.terminal)
+            ProcessInfo::of(id)
+                .map(|info| info.terminal)
                 .ok_or(Errno::NXIO)
         };
         match terminal_of(self.caller.thread)? {

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixListener;
 use std::path::Path;
 
-use firn_sandbox::internal::{Change, Signal};
+use firn_process::{Change, Signal};
 
 use super::GUARDED;
 use crate::harness::Lab;

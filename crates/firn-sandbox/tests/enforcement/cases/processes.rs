@@ -3,7 +3,7 @@
 use std::os::unix::process::ExitStatusExt;
 use std::{env, fs, io};
 
-use firn_sandbox::internal::Signal;
+use firn_process::Signal;
 use rustix::process::{Resource, getrlimit};
 
 use super::{GUARDED, PLAIN};
@@ -190,7 +190,7 @@ fn signals_and_statuses_cross_the_boundary(lab: &Lab) {
     probe.child.signaller().send(Signal::STOP);
     assert_eq!(
         probe.child.wait_change().unwrap(),
-        firn_sandbox::internal::Change::Stopped(Signal::STOP)
+        firn_process::Change::Stopped(Signal::STOP)
     );
     probe.child.signaller().send(Signal::CONT);
     assert!(probe.answers());

@@ -52,6 +52,7 @@ fn pester(flags: i32, microseconds: i64) -> io::Result<()> {
             sa_flags: flags,
             ..std::mem::zeroed()
         };
+        #[expect(clippy::disallowed_methods, reason = "this is the confined program")]
         libc::sigaction(SIGALRM, &action, std::ptr::null_mut());
     }
     sys!(

@@ -1,15 +1,16 @@
-//! Passing this process's signals on to the program.
+//! This process's signal handler, which passes signals on to the program, and holds a stop back
+//! until the program has stopped too.
 
 use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicI32, AtomicU8};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_current_process_group, kill_process_group};
 
-use super::stops;
-use crate::child::Signaller;
-use crate::{Child, signals, terminal};
+use super::launch::Launch;
+use crate::group::group_apart;
+use crate::{Signaller, signals, terminal};
 
 /// A terminal sends these to a whole group.
 const KEYS_AND_WINDOW: [Signal; 4] = [Signal::INT, Signal::QUIT, Signal::TSTP, Signal::WINCH];
@@ -32,18 +33,23 @@ static PROGRAM: OnceLock<Program> = OnceLock::new();
 /// What arrived while the program was starting, or zero.
 static EARLY_SIGNAL: AtomicI32 = AtomicI32::new(0);
 
+/// Which of the two halves of a stop have happened since the job was last continued.
+static STOPPING: AtomicU8 = AtomicU8::new(0);
+const ASKED_TO_STOP: u8 = 1;
+const PROGRAM_STOPPED: u8 = 2;
+
 pub(super) fn listen() {
     KEYS_AND_WINDOW.into_iter().chain(OTHERS).for_each(hear);
 }
 
-pub(super) fn hear(signal: Signal) {
+fn hear(signal: Signal) {
     if !signals::is_ignored(signal) {
         // SAFETY: `forward` uses atomics and makes system calls.
         unsafe { signals::handle(signal.as_raw(), forward, libc::SA_RESTART) };
     }
 }
 
-pub(super) fn begin(child: &Child) {
+pub(super) fn begin(child: &impl Launch) {
     let program = PROGRAM.get_or_init(|| Program {
         signaller: child.signaller(),
         id: child.program_id(),
@@ -56,10 +62,7 @@ pub(super) fn begin(child: &Child) {
 
 impl Program {
     fn tell(&self, signal: Signal, from_terminal: bool) {
-        match self
-            .id
-            .and_then(|id| terminal::group_apart(id, self.launch))
-        {
+        match self.id.and_then(|id| group_apart(id, self.launch)) {
             // It is continued once it has the terminal back.
             Some(_) if signal == Signal::CONT && terminal::is_on_a_stream() => {}
             // The keys come here if that group never had the terminal, or after `bg` and `fg`.
@@ -71,7 +74,7 @@ impl Program {
                 if !from_terminal {
                     self.signaller.send(signal);
                 }
-                stops::note(signal);
+                note(signal);
             }
         }
     }
@@ -98,4 +101,43 @@ extern "C" fn forward(number: c_int, info: *mut libc::siginfo_t, _: *mut c_void)
         (None, Signal::CONT) => replace(libc::SIGTSTP, 0),
         (None, _) => EARLY_SIGNAL.store(number, SeqCst),
     }
+}
+
+/// Takes note of a signal to a job whose program is in this process's group. Safe in a handler.
+fn note(signal: Signal) {
+    match signal {
+        Signal::TSTP => stop_after_both(ASKED_TO_STOP),
+        Signal::CONT => STOPPING.store(0, SeqCst),
+        _ => {}
+    }
+}
+
+pub(super) fn note_program_stopped() {
+    stop_after_both(PROGRAM_STOPPED);
+}
+
+pub(super) fn was_asked_to_stop() -> bool {
+    STOPPING.load(SeqCst) & ASKED_TO_STOP != 0
+}
+
+fn stop_after_both(half: u8) {
+    if STOPPING.fetch_or(half, SeqCst) | half == ASKED_TO_STOP | PROGRAM_STOPPED {
+        STOPPING.store(0, SeqCst);
+        stop_self();
+    }
+}
+
+pub(super) fn stop_self() {
+    if !signals::is_ignored(Signal::TSTP) {
+        signals::raise_uncaught(Signal::TSTP);
+        hear(Signal::TSTP);
+    }
+}
+
+pub(super) fn stop_own_group() {
+    if !signals::is_ignored(Signal::TSTP) {
+        signals::restore_default(libc::SIGTSTP);
+    }
+    let _ = kill_current_process_group(Signal::TSTP);
+    hear(Signal::TSTP);
 }

@@ -4,19 +4,28 @@ use std::fs;
 
 use rustix::process::{Pid, getpid};
 
-pub(super) struct Process {
-    pub(super) pid: Pid,
-    pub(super) parent: Option<Pid>,
-    pub(super) group: Option<Pid>,
-    pub(super) session: Option<Pid>,
-    pub(super) name: Vec<u8>,
-    pub(super) is_zombie: bool,
+/// One process or thread. An id that lies outside this process namespace is `None`.
+pub struct ProcessInfo {
+    pub pid: Pid,
+    pub(crate) parent: Option<Pid>,
+    pub group: Option<Pid>,
+    pub(crate) session: Option<Pid>,
+    pub(crate) name: Vec<u8>,
+    pub(crate) is_zombie: bool,
+    pub is_stopped: bool,
+    /// The device number of its controlling terminal, or zero.
+    pub terminal: u32,
     /// Its group is the foreground of its terminal.
-    pub(super) has_terminal: bool,
+    pub(crate) has_terminal: bool,
 }
 
-impl Process {
-    pub(super) fn find(pid: Pid) -> Option<Self> {
+impl ProcessInfo {
+    /// The one with this id, which may be any number.
+    pub fn of(id: i32) -> Option<Self> {
+        Self::find(Pid::from_raw(id.max(0))?)
+    }
+
+    pub(crate) fn find(pid: Pid) -> Option<Self> {
         let stat = about(pid, "stat")?;
         // The name is in parentheses, and may hold anything.
         let open = stat.iter().position(|&byte| byte == b'(')?;
@@ -25,13 +34,15 @@ impl Process {
             .ok()?
             .split_whitespace()
             .collect();
-        let [state, parent, group, session, _terminal, foreground, ..] = fields[..] else {
+        let [state, parent, group, session, terminal, foreground, ..] = fields[..] else {
             return None;
         };
         Some(Self {
             pid,
             name: stat.get(open + 1..close)?.to_vec(),
             is_zombie: state == "Z",
+            is_stopped: state == "T",
+            terminal: terminal.parse::<i32>().ok()?.cast_unsigned(),
             has_terminal: group == foreground,
             parent: parse_pid(parent),
             group: parse_pid(group),
@@ -39,21 +50,21 @@ impl Process {
         })
     }
 
-    pub(super) fn all() -> Vec<Self> {
+    pub(crate) fn all() -> Vec<Self> {
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
         entries
             .filter_map(|entry| Self::find(parse_pid(entry.file_name().to_str()?)?))
             .collect()
     }
 
-    /// Whether it is a fork of this process, as the keeper of a sandbox is.
-    pub(super) fn is_our_fork(&self) -> bool {
+    /// Whether it is a fork of this process.
+    pub(crate) fn is_our_fork(&self) -> bool {
         about(self.pid, "cmdline") == about(getpid(), "cmdline")
     }
 }
 
 /// The children of the first thread, which is where orphans arrive.
-pub(super) fn children() -> Vec<Pid> {
+pub(crate) fn children() -> Vec<Pid> {
     let us = getpid();
     let list = about(us, &format!("task/{}/children", us.as_raw_nonzero())).unwrap_or_default();
     String::from_utf8_lossy(&list)

@@ -1,0 +1,76 @@
+//! Who waits for each child of this process.
+//!
+//! A process adopts the orphans of its programs, so that it can find and end them. It must then
+//! reap them, as `init` would have, without taking a status that some thread is waiting for.
+
+use std::sync::{Mutex, RwLock};
+
+use rustix::process::{Pid, WaitOptions, getpid, waitpid};
+
+use crate::locked;
+use crate::table::{ProcessInfo, children};
+
+/// The children that some thread waits for.
+static AWAITED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+/// The leaders of the sessions that are meant to outlive this process.
+static DETACHED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+/// Children that were told to end, and that nobody waits for.
+static ENDING: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+/// Held for reading while a child exists that is not yet in `AWAITED`.
+static LAUNCHING: RwLock<()> = RwLock::new(());
+
+/// Makes this process the parent of its descendants' orphans, where the system can.
+pub fn adopt_orphans() -> rustix::io::Result<()> {
+    #[cfg(target_os = "linux")]
+    rustix::process::set_child_subreaper(Some(getpid()))?;
+    Ok(())
+}
+
+/// Starts a child that the caller will wait for, and then [`release`].
+pub fn reserve<Child, E>(
+    launch: impl FnOnce() -> Result<Child, E>,
+    pid_of: impl FnOnce(&Child) -> Pid,
+) -> Result<Child, E> {
+    let _launching = LAUNCHING.read();
+    launch().inspect(|child| locked(&AWAITED).push(pid_of(child)))
+}
+
+pub fn release(pid: Pid) {
+    locked(&AWAITED).retain(|&awaited| awaited != pid);
+}
+
+/// Says that this child and its session must not be ended along with the orphans.
+pub fn mark_detached(leader: Pid) {
+    locked(&DETACHED).push(leader);
+}
+
+/// Whether this child of ours should end along with the orphans.
+pub(crate) fn is_stray(child: &ProcessInfo) -> bool {
+    let is_detached = |leader: &Pid| child.pid == *leader || child.session == Some(*leader);
+    !locked(&DETACHED).iter().any(is_detached) && !child.is_our_fork()
+}
+
+/// Collects the adopted children that have ended.
+pub fn reap_orphans() {
+    let is_unclaimed = |pid: &Pid| !locked(&AWAITED).contains(pid);
+    for child in children()
+        .into_iter()
+        .filter(is_unclaimed)
+        .filter_map(ProcessInfo::find)
+    {
+        // Our own forks bear our name, and whoever made one waits for it.
+        if child.is_zombie && ProcessInfo::find(getpid()).is_some_and(|us| us.name != child.name) {
+            let _no_launches = LAUNCHING.write();
+            if is_unclaimed(&child.pid) {
+                let _ = waitpid(Some(child.pid), WaitOptions::NOHANG);
+            }
+        }
+    }
+}
+
+/// Hands over a child that is slow to end. This call or a later one collects it.
+pub fn reap_later(child: Pid) {
+    let mut ending = locked(&ENDING);
+    ending.push(child);
+    ending.retain(|pid| matches!(waitpid(Some(*pid), WaitOptions::NOHANG), Ok(None)));
+}
