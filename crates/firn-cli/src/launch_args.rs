@@ -28,7 +28,7 @@ pub(crate) struct LaunchArgs {
     audit: Option<PathBuf>,
     /// Force a Linux tier; the default is the first that works
     #[arg(long, value_parser = enforcer())]
-    enforcer: Option<Enforcer>,
+    pub(crate) enforcer: Option<Enforcer>,
 }
 
 fn enforcer() -> impl TypedValueParser<Value = Enforcer> {

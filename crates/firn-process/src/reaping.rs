@@ -8,7 +8,7 @@ use std::sync::{Mutex, RwLock};
 use rustix::process::{Pid, WaitOptions, getpid, waitpid};
 
 use crate::locked;
-use crate::table::{ProcessInfo, children};
+use crate::table::{KEEPER_NAME, ProcessInfo, children};
 
 /// The children that some thread waits for.
 static AWAITED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
@@ -47,7 +47,7 @@ pub fn mark_detached(leader: Pid) {
 /// Whether this child of ours should end along with the orphans.
 pub(crate) fn is_stray(child: &ProcessInfo) -> bool {
     let is_detached = |leader: &Pid| child.pid == *leader || child.session == Some(*leader);
-    !locked(&DETACHED).iter().any(is_detached) && !child.is_our_fork()
+    !locked(&DETACHED).iter().any(is_detached) && !child.is_keeper()
 }
 
 /// Collects the adopted children that have ended.
@@ -58,8 +58,8 @@ pub fn reap_orphans() {
         .filter(is_unclaimed)
         .filter_map(ProcessInfo::find)
     {
-        // Our own forks bear our name, and whoever made one waits for it.
-        if child.is_zombie && ProcessInfo::find(getpid()).is_some_and(|us| us.name != child.name) {
+        // A sandbox waits for its own keeper.
+        if child.is_zombie && child.name != KEEPER_NAME.to_bytes() {
             let _no_launches = LAUNCHING.write();
             if is_unclaimed(&child.pid) {
                 let _ = waitpid(Some(child.pid), WaitOptions::NOHANG);

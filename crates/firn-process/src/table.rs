@@ -1,8 +1,12 @@
 //! The machine's processes, as `/proc` lists them. Without it, the table is empty.
 
+use std::ffi::CStr;
 use std::fs;
 
 use rustix::process::{Pid, getpid};
+
+/// What `ps` calls a sandbox's keeper that is this program run again.
+pub const KEEPER_NAME: &CStr = c"firn-keeper";
 
 /// One process or thread. An id that lies outside this process namespace is `None`.
 pub struct ProcessInfo {
@@ -57,9 +61,11 @@ impl ProcessInfo {
             .collect()
     }
 
-    /// Whether it is a fork of this process.
-    pub(crate) fn is_our_fork(&self) -> bool {
-        about(self.pid, "cmdline") == about(getpid(), "cmdline")
+    /// Whether it is the keeper of a sandbox, or a fork of this process that may become one.
+    pub(crate) fn is_keeper(&self) -> bool {
+        let line = about(self.pid, "cmdline").unwrap_or_default();
+        line.starts_with(KEEPER_NAME.to_bytes_with_nul())
+            || Some(line) == about(getpid(), "cmdline")
     }
 }
 

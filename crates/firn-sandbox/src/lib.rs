@@ -4,6 +4,9 @@
 //! that the grant has not judged. What this host cannot hold is a [`LaunchError`], never a weaker
 //! sandbox.
 //!
+//! On Linux, each sandbox is kept by a process that holds none of the caller's memory. It is the
+//! caller's own executable run again, and it takes over before `main`.
+//!
 //! This confines a shell to ``[fs: [read: [`cwd src]], net: `offline]``:
 //!
 //! ```
@@ -60,6 +63,8 @@ pub mod internal {
     pub use crate::diagnosis::{Diagnosis, Finding};
     pub use crate::gateway::{Dialer, Doors, Gateway};
     pub use crate::hardening::steers_the_loader;
+    #[cfg(target_os = "linux")]
+    pub use crate::linux::fork_keeper_early;
     pub use crate::observation::{Attempt, CAN_OBSERVE, Observation, Observer};
     pub use crate::os::{Residents, diagnose};
     pub use crate::scratch::remove_scratch;

@@ -34,6 +34,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn main(args: &Args) -> Outcome {
+    // First, as the keeper gets a copy of whatever this process has read by now.
+    #[cfg(target_os = "linux")]
+    if !args.engine.is_given() {
+        firn_sandbox::internal::fork_keeper_early(args.launch.enforcer);
+    }
     let request = args.policy.request(Fallback::Reasonable);
     if let Some(remote) = args.engine.attach(&request, Some(&args.launch))? {
         let mut words = args.command.iter().cloned().map(Word::from);

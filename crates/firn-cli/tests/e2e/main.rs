@@ -37,6 +37,7 @@ mod reference;
 mod released;
 mod run;
 mod scripts;
+mod secrets;
 mod toolchains;
 mod usage;
 mod wording;

@@ -4,21 +4,24 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use firn_grant::internal::{Network, Projection};
+use firn_grant::internal::{Network, Projection, lossless};
 use firn_process::Group;
+use serde::{Deserialize, Serialize};
 
 use super::rights::Abi;
 use super::streams;
 use crate::error::Cause;
 use crate::{Command, Enforcer, LaunchError};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Blueprint {
     pub(super) projection: Arc<Projection>,
     /// Whether the exclusions were resolved a moment ago.
     pub(super) just_resolved: bool,
+    #[serde(with = "EnforcerOnWire")]
     pub(super) enforcer: Enforcer,
     pub(super) abi: Abi,
+    #[serde(with = "GroupOnWire")]
     pub(super) group: Group,
     /// Whether the keeper serves many commands, or ends with its first.
     pub(super) resident: bool,
@@ -27,14 +30,34 @@ pub(super) struct Blueprint {
     /// nothing but the supervisor stops `chmod`.
     pub(super) exposed_stream: bool,
     /// The terminal that the standard streams are on.
+    #[serde(with = "lossless")]
     pub(super) console: Option<PathBuf>,
     /// The command's working directory. In a resident envelope, it is the first command's.
+    #[serde(with = "lossless")]
     pub(super) directory: PathBuf,
     pub(super) ports: Ports,
 }
 
+/// Deriving on the type itself would add to the public API.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Enforcer")]
+enum EnforcerOnWire {
+    Envelope,
+    Supervised,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Group")]
+enum GroupOnWire {
+    Inherit,
+    New,
+    Foreground,
+    Join(u32),
+    Detached,
+}
+
 /// The loopback ports that a Managed network opens.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Ports {
     /// Reachable from inside.
     pub(super) outward: Vec<u16>,

@@ -20,6 +20,8 @@ pub(super) enum Failure {
     Escaped(OsString),
     /// The keeper ended without a word.
     Gone,
+    /// The host's executable did not become a keeper, for this reason.
+    CannotRerun(String),
     Step(Step),
     Redirected(OsString),
     AlreadySupervised,
@@ -63,6 +65,11 @@ impl Failure {
                 missing: step.to_string(),
                 remedy: Advice::DoWithoutEnvelope.text(),
             },
+            Self::CannotRerun(reason) => Cause::Unsupported {
+                rule: "this policy",
+                missing: format!("its keeper is this program run again, which failed: {reason}"),
+                remedy: "mount /proc, let this user run the program and read its shared libraries, and restart it if those were replaced",
+            },
             Self::AlreadySupervised => Cause::Unsupported {
                 rule: "this policy",
                 missing: "it needs a seccomp supervisor, and this process already runs under one".into(),
@@ -103,7 +110,7 @@ impl<T, E: Into<io::Error>> Context<T> for Result<T, E> {
     }
 }
 
-fn failed(what: String, error: io::Error) -> Failure {
+pub(super) fn failed(what: String, error: io::Error) -> Failure {
     Failure::Step(Step {
         what,
         errno: error.raw_os_error().unwrap_or(libc::EINVAL),

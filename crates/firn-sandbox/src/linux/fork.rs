@@ -1,8 +1,8 @@
-//! Making the keeper's process.
+//! Forking the keeper's processes.
 //!
-//! The keeper is a fork that never calls `exec`, and it allocates and starts threads. libc's `fork`
-//! leaves both usable in the child of a threaded process; a raw `clone` does so only when the
-//! caller has one thread. The keeper takes no other lock that it did not make.
+//! These forks never call `exec`, and they allocate and start threads. libc's `fork` leaves both
+//! usable in the child of a threaded process; a raw `clone` does so only when the caller has one
+//! thread. The keeper takes no other lock that it did not make.
 
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
@@ -42,8 +42,13 @@ pub(super) unsafe fn clone(flags: c_int, body: impl FnOnce()) -> Result<Pid> {
 fn split(call: impl FnOnce() -> Result<i64>, body: impl FnOnce()) -> Result<Pid> {
     SignalSet::all().blocked(|| match Pid::from_raw(call()? as i32) {
         Some(child) => Ok(child),
-        None => exit(catch_unwind(AssertUnwindSafe(body)).is_err().into()),
+        None => finish_with(body),
     })
+}
+
+/// Runs `body` as the rest of this process's life.
+pub(super) fn finish_with(body: impl FnOnce()) -> ! {
+    exit(catch_unwind(AssertUnwindSafe(body)).is_err().into())
 }
 
 /// Ends the process without the exit handlers and buffers that it shares with its parent.
@@ -59,8 +64,8 @@ pub(super) fn has_one_thread() -> bool {
 
 /// Starts a thread that the sandbox cannot do without: if it panics, the sandbox ends.
 ///
-/// A `std` thread takes a global lock as it starts, which another thread of the caller may have
-/// held at the fork.
+/// A `std` thread takes a global lock as it starts, which another thread may have held at the
+/// fork.
 pub(super) fn vital_thread<F: FnOnce() + Send + 'static>(body: F) -> Result<()> {
     extern "C" fn run<F: FnOnce()>(body: *mut c_void) -> *mut c_void {
         // SAFETY: this is the box that was given up below, and no other thread has it.

@@ -1,11 +1,12 @@
 //! Enforcement on Linux.
 //!
-//! The caller forks a *keeper*, which builds the sandbox, starts commands in it and ends whatever
+//! The caller starts a *keeper*, which builds the sandbox, starts commands in it and ends whatever
 //! they leave. The two speak over a socket, and the keeper ends everything when that closes.
 
 mod blueprint;
 mod bounds;
 mod channel;
+mod clean_start;
 mod confined;
 mod doctor;
 mod envelope;
@@ -23,6 +24,7 @@ mod supervisor;
 
 use std::sync::Arc;
 
+pub use clean_start::fork_keeper_early;
 pub(crate) use confined::Confined;
 pub use doctor::diagnose;
 pub use residents::Residents;

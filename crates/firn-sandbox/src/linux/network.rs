@@ -26,7 +26,7 @@ pub(super) struct Managed {
     _serving: Box<dyn Send + Sync>,
 }
 
-/// What must exist before the keeper is forked.
+/// What must exist before the keeper has its blueprint.
 pub(super) enum Opening {
     Inside { near: Channel, far: Channel },
     OnHost(TcpListener),

@@ -8,15 +8,16 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use firn_grant::internal::Network;
 use firn_process::Group;
 use firn_process::reaping::reap_later;
-use rustix::io::retry_on_intr;
-use rustix::process::{Pid, WaitOptions, setpgid, waitpid};
+use rustix::process::{Pid, setpgid};
 
 use super::blueprint::Blueprint;
 use super::channel::{Channel, Event, Notice, Request};
+use super::clean_start::{Blank, Role, announced};
 use super::confined::Confined;
 use super::failure::{Context, Failure};
+use super::keeper::Orders;
 use super::network::{Managed, Opening};
-use super::{fork, keeper, streams};
+use super::streams;
 use crate::Command;
 use crate::gateway::Gateway;
 
@@ -41,36 +42,32 @@ impl Sandbox {
         let opening = gateway
             .map(|_| Opening::prepare(&mut blueprint))
             .transpose()?;
-        let (control, far) = Channel::pair().to("make a socket for the sandbox")?;
-        let links = keeper::Links {
-            control: far,
-            dialling: opening.as_ref().and_then(Opening::far_end),
+        let role = match blueprint.has_namespaces() {
+            true => Role::Envelope,
+            false => Role::Sweeper,
         };
-        let (child, keeper) = if blueprint.has_namespaces() {
-            let keeper = fork_into_namespaces(&blueprint, links, &control)
-                .map_err(Failure::rules_out_envelope)?;
-            (keeper, keeper)
-        } else {
-            let sweeper =
-                fork::fork(|| keeper::sweep_after(&blueprint, links)).to("start the supervisor")?;
-            (
-                sweeper,
-                forked(&control).inspect_err(|_| reap_later(sweeper))?,
-            )
-        };
+        let Blank { child, control } = Blank::start(role)?;
         let mut sandbox = Self {
             blueprint,
-            keeper,
+            keeper: child,
             child,
             control,
             sending: Mutex::new(()),
             last_words: OnceLock::new(),
             managed: None,
         };
-        if let (Group::Join(leader), true) = (sandbox.blueprint.group, child == keeper) {
+        let dialling = opening.as_ref().and_then(Opening::far_end);
+        match Orders::send(&sandbox.blueprint, dialling, &sandbox.control) {
+            Err(error) if is_hang_up(&error) => return Err(sandbox.last_words()),
+            sent => sent.to("send the blueprint to the sandbox")?,
+        }
+        if role == Role::Sweeper {
+            sandbox.keeper = announced(&sandbox.control)?;
+        }
+        if let (Group::Join(leader), Role::Envelope) = (sandbox.blueprint.group, role) {
             // The group has no number in the keeper's namespace, so its parent must move it.
             firn_process::pid(leader)
-                .and_then(|leader| setpgid(Some(keeper), Some(leader)))
+                .and_then(|leader| setpgid(Some(child), Some(leader)))
                 .to("join the pipeline's process group")?;
         }
         if let (Some(opening), Some(gateway)) = (opening, gateway) {
@@ -163,49 +160,4 @@ fn is_hang_up(error: &io::Error) -> bool {
         error.kind(),
         io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset
     )
-}
-
-fn fork_into_namespaces(
-    blueprint: &Blueprint,
-    links: keeper::Links<'_>,
-    control: &Channel,
-) -> Result<Pid, Failure> {
-    const STEP: &str = "create a user namespace";
-    let flags = super::envelope::NAMESPACES;
-    let owner = super::envelope::Owner::current();
-    if fork::has_one_thread() {
-        // SAFETY: the process has one thread, and only that thread could start another.
-        return unsafe { fork::clone(flags, || keeper::keep_envelope(blueprint, owner, &links)) }
-            .to(STEP);
-    }
-    let go_between = fork::fork(move || {
-        // SAFETY: a forked process has one thread.
-        let keeper = unsafe {
-            fork::clone(flags | libc::CLONE_PARENT, || {
-                keeper::keep_envelope(blueprint, owner, &links)
-            })
-        };
-        let notice = keeper
-            .to(STEP)
-            .map_or_else(Notice::Failed, |keeper| Notice::Forked(keeper.as_raw_pid()));
-        let _ = links.control.send(&notice, &[]);
-    })
-    .to("start the sandbox")?;
-    let _ = retry_on_intr(|| waitpid(Some(go_between), WaitOptions::empty()));
-    forked(control)
-}
-
-/// The keeper's id. The keeper may get its own failure in first.
-fn forked(control: &Channel) -> Result<Pid, Failure> {
-    let mut failure = Failure::Gone;
-    loop {
-        match (control.receive(), &failure) {
-            (Ok((Notice::Forked(id), _)), Failure::Gone) => {
-                return Pid::from_raw(id).ok_or(failure);
-            }
-            (Ok((Notice::Forked(id), _)), _) => Pid::from_raw(id).into_iter().for_each(reap_later),
-            (Ok((Notice::Failed(said), _)), _) => failure = said,
-            _ => return Err(failure),
-        }
-    }
 }

@@ -6,6 +6,7 @@
 mod commands;
 mod errands;
 mod exec;
+mod orders;
 mod process;
 mod starter;
 mod watcher;
@@ -22,6 +23,7 @@ use rustix::io::retry_on_intr;
 use rustix::process::{WaitOptions, getpid, set_child_subreaper, waitpid};
 
 pub(super) use errands::{Errands, NewPlace};
+pub(super) use orders::Orders;
 
 use super::blueprint::Blueprint;
 use super::bounds::{Bounds, Ground};
@@ -36,10 +38,10 @@ use starter::Starter;
 use watcher::Watcher;
 
 /// The keeper's ends of its sockets to the caller.
-pub(super) struct Links<'a> {
-    pub(super) control: Channel,
+struct Links<'a> {
+    control: &'a Channel,
     /// Where the caller asks for sockets on a Managed network's loopback.
-    pub(super) dialling: Option<BorrowedFd<'a>>,
+    dialling: Option<OwnedFd>,
 }
 
 /// What one sandbox is made of.
@@ -56,13 +58,15 @@ struct Site<'a> {
 }
 
 /// The life of an envelope's keeper, which is the first process of its namespaces.
-pub(super) fn keep_envelope(blueprint: &Blueprint, owner: Owner, links: &Links<'_>) {
+pub(super) fn keep_envelope(owner: Owner, control: &Channel) {
     let keep = || {
-        let umask = process::start_afresh(links)?;
+        let umask = process::start_afresh(control)?;
+        owner.keep_ids()?;
+        let (orders, dialling) = Orders::receive(control)?;
+        let (blueprint, links) = (&orders.blueprint, &Links { control, dialling });
         let (made, network) = mpsc::channel();
         let made = (blueprint.projection.network() != Network::Open).then_some(made);
         let starter = Starter::new(|| drop(made.map(|made| made.send(OwnNetwork::new()))))?;
-        owner.keep_ids()?;
         if blueprint.observed {
             process::lengthen_ids();
         }
@@ -87,19 +91,21 @@ pub(super) fn keep_envelope(blueprint: &Blueprint, owner: Owner, links: &Links<'
         }
         .serve(starter, links, None)
     };
-    report(keep(), links);
+    report(keep(), control);
 }
 
 /// Without a process namespace, nothing ends a keeper's descendants if it is killed. So it runs
 /// under this second process, and each clears up after the other.
-pub(super) fn sweep_after(blueprint: &Blueprint, links: Links<'_>) {
+pub(super) fn sweep_after(control: &Channel) {
     let sweep = || {
-        let umask = process::start_afresh(&links)?;
+        let umask = process::start_afresh(control)?;
+        let (orders, dialling) = Orders::receive(control)?;
+        let (blueprint, links) = (&orders.blueprint, Links { control, dialling });
         set_child_subreaper(Some(getpid())).to("adopt the command's descendants")?;
         let scratch = blueprint
             .projection
             .restricts_fs()
-            .then(process::Scratch::name)
+            .then(|| process::Scratch::name(&orders.temp_dir))
             .transpose()?;
         let (gone, alive) =
             rustix::pipe::pipe_with(rustix::pipe::PipeFlags::CLOEXEC).to("make a pipe")?;
@@ -108,7 +114,7 @@ pub(super) fn sweep_after(blueprint: &Blueprint, links: Links<'_>) {
             alive = None;
             report(
                 keep_on_host(blueprint, &links, scratch.as_ref(), gone.as_fd(), umask),
-                &links,
+                control,
             );
             process::clear_up(scratch.as_ref());
         })
@@ -123,7 +129,7 @@ pub(super) fn sweep_after(blueprint: &Blueprint, links: Links<'_>) {
         process::clear_up(scratch.as_ref());
         Ok(())
     };
-    report(sweep(), &links);
+    report(sweep(), control);
 }
 
 fn keep_on_host(
@@ -167,9 +173,9 @@ fn keep_on_host(
     .serve(starter, links, Some((sweeper, scratch)))
 }
 
-fn report(outcome: Result<(), Failure>, links: &Links<'_>) {
+fn report(outcome: Result<(), Failure>, control: &Channel) {
     if let Err(failure) = outcome {
-        let _ = links.control.send(&Notice::Failed(failure), &[]);
+        let _ = control.send(&Notice::Failed(failure), &[]);
     }
 }
 
@@ -196,10 +202,11 @@ impl Site<'_> {
         let (errands, inbox) = errands::open()?;
         let mut commands = Commands::new(self, starter, errands);
         let mut watcher = Watcher::new();
-        let mut control = Some(&links.control);
+        let mut control = Some(links.control);
         let mut dialling = links
             .dialling
-            .map(|end| end.try_clone_to_owned().map(Channel::from))
+            .as_ref()
+            .map(|end| end.try_clone().map(Channel::from))
             .transpose()
             .to("serve the proxy")?;
         loop {

@@ -14,8 +14,8 @@ use rustix::process::{
 };
 use rustix::rand::{GetRandomFlags, getrandom};
 
-use super::Links;
 use crate::hardening;
+use crate::linux::channel::Channel;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::checked;
 
@@ -25,27 +25,14 @@ fn spares() -> MutexGuard<'static, Vec<OwnedFd>> {
     SPARES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Sheds the caller's descriptors, handlers and working directory. Returns its umask.
-pub(super) fn start_afresh(links: &Links<'_>) -> Result<Mode, Failure> {
-    let mut kept: Vec<_> = links
-        .dialling
-        .into_iter()
-        .chain([links.control.as_fd()])
-        .map(|fd| fd.as_raw_fd())
-        .collect();
-    kept.sort_unstable();
-    let mut first = 0;
-    for end in kept
-        .into_iter()
-        .map(i32::cast_unsigned)
-        .chain([c_uint::MAX])
-    {
-        if first < end {
-            // SAFETY: their owners are in the caller's code, which this process never returns to.
-            checked(unsafe { libc::syscall(libc::SYS_close_range, first, end - 1, 0) })
-                .to("close inherited descriptors")?;
-        }
-        first = end.saturating_add(1);
+/// Sheds the caller's descriptors and handlers. Returns its umask.
+pub(super) fn start_afresh(control: &Channel) -> Result<Mode, Failure> {
+    let kept = control.as_fd().as_raw_fd().cast_unsigned();
+    let below = kept.checked_sub(1).map(|last| (0, last));
+    for (first, last) in below.into_iter().chain([(kept + 1, c_uint::MAX)]) {
+        // SAFETY: their owners are in the host's code, which this process never returns to.
+        checked(unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) })
+            .to("close inherited descriptors")?;
     }
     let take = |_| rustix::fs::open(c"/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
     *spares() = (0..3).flat_map(take).collect();
@@ -63,7 +50,7 @@ pub(super) fn start_afresh(links: &Links<'_>) -> Result<Mode, Failure> {
     }
     // An arena for each thread would cost more to map than it saves.
     #[cfg(target_env = "gnu")]
-    // SAFETY: the call takes no pointer, and this process has one thread.
+    // SAFETY: the call takes no pointer, and the keeper has started no thread yet.
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1)
     };
@@ -159,10 +146,10 @@ const MAKE_SCRATCH: &str = "make a scratch directory under TMPDIR";
 
 impl Scratch {
     /// The sweeper only names it. The keeper makes it, so that two processes know of it from the start.
-    pub(super) fn name() -> Result<Self, Failure> {
+    pub(super) fn name(temp_dir: &Path) -> Result<Self, Failure> {
         let mut random = [0; 8];
         getrandom(&mut random, GetRandomFlags::empty()).to(MAKE_SCRATCH)?;
-        let parent = std::env::temp_dir().canonicalize().to(MAKE_SCRATCH)?;
+        let parent = temp_dir.canonicalize().to(MAKE_SCRATCH)?;
         Ok(Self(
             parent.join(format!("firn-{:016x}", u64::from_ne_bytes(random))),
         ))

@@ -13,7 +13,7 @@ use crate::linux::paths::checked;
 
 const ASK_VERSION: u32 = 1;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub(in crate::linux) struct Abi(pub(in crate::linux) i32);
 
 impl Abi {

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod allowances;
+mod clean_start;
 mod exclusions;
 mod faults;
 mod fidelity;
@@ -34,6 +35,7 @@ pub(crate) fn all() -> Vec<Case> {
         sockets::CASES,
         processes::CASES,
         lifetimes::CASES,
+        clean_start::CASES,
         residents::CASES,
         hosts::CASES,
         supervision::CASES,

@@ -1,0 +1,91 @@
+//! A keeper that is forked while its caller knows nothing yet, which saves an `exec`.
+
+use std::ffi::c_char;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::{Blank, MAKE_NAMESPACES, MAKE_SOCKET, Role};
+use crate::Enforcer;
+use crate::linux::channel::Channel;
+use crate::linux::envelope::{NAMESPACES, Owner};
+use crate::linux::failure::{Context, Failure};
+use crate::linux::{fork, keeper};
+
+type Attempts = Vec<(Role, Result<Blank, Failure>)>;
+
+/// Forks the keeper of this process's first launch.
+///
+/// The keeper gets a copy of the heap, so call this before reading any file or copying any
+/// variable. It also has the ids, limits, umask and working directory of this moment.
+pub fn fork_keeper_early(enforcer: Option<Enforcer>) {
+    if !fork::has_one_thread() {
+        return;
+    }
+    let roles: &[Role] = match enforcer {
+        Some(Enforcer::Envelope) => &[Role::Envelope],
+        Some(Enforcer::Supervised) => &[Role::Sweeper],
+        None => &[Role::Envelope, Role::Sweeper],
+    };
+    for &role in roles {
+        // SAFETY: the process has one thread, and only that thread could start another.
+        let attempt = unsafe { fork_as(role) };
+        let worked = attempt.is_ok();
+        attempts().push((role, attempt));
+        if worked {
+            break;
+        }
+    }
+}
+
+/// A failure is kept too, so that a host without namespaces is not asked for them twice.
+pub(super) fn take(role: Role) -> Option<Result<Blank, Failure>> {
+    let mut attempts = attempts();
+    let index = attempts.iter().position(|(made, _)| *made == role)?;
+    Some(attempts.remove(index).1)
+}
+
+fn attempts() -> MutexGuard<'static, Attempts> {
+    static ATTEMPTS: Mutex<Attempts> = Mutex::new(Vec::new());
+    ATTEMPTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// # Safety
+/// The calling process must have one thread.
+unsafe fn fork_as(role: Role) -> Result<Blank, Failure> {
+    let (control, far) = Channel::pair().to(MAKE_SOCKET)?;
+    let owner = Owner::current();
+    let live = || {
+        // SAFETY: a forked process has one thread.
+        unsafe { erase_environment() };
+        match role {
+            Role::Envelope => keeper::keep_envelope(owner, &far),
+            Role::Sweeper => keeper::sweep_after(&far),
+        }
+    };
+    let child = match role {
+        // SAFETY: the caller vouches for the one thread.
+        Role::Envelope => unsafe { fork::clone(NAMESPACES, live) }
+            .to(MAKE_NAMESPACES)
+            .map_err(Failure::rules_out_envelope)?,
+        Role::Sweeper => fork::fork(live).to("start the supervisor")?,
+    };
+    Ok(Blank { child, control })
+}
+
+/// Overwrites the text that the kernel gave this program, which `clearenv` would only forget.
+///
+/// # Safety
+/// The calling process must have one thread.
+unsafe fn erase_environment() {
+    unsafe extern "C" {
+        static mut environ: *mut *mut c_char;
+    }
+    // SAFETY: `environ` is null, or an array of writable strings that ends in null.
+    unsafe {
+        let mut entry = environ;
+        while !entry.is_null() && !(*entry).is_null() {
+            libc::explicit_bzero((*entry).cast(), libc::strlen(*entry));
+            entry = entry.add(1);
+        }
+        libc::clearenv();
+    }
+}
