@@ -19,6 +19,13 @@ pub(crate) fn parse(grant: &str) -> Vec<Vec<Rule>> {
         .collect()
 }
 
+/// One layer of a stack.
+#[derive(Debug)]
+pub(crate) struct Layer {
+    pub base: Vec<Rule>,
+    pub fragments: Vec<Vec<Rule>>,
+}
+
 /// Relative paths start at `tree`. Every layer lets `probe` run.
 pub(crate) fn stack(layers: &[Vec<Rule>], tree: &Path, probe: &Path) -> GrantStack {
     let path = format!("{}/bin:/usr/bin:/bin", tree.display());
@@ -26,14 +33,32 @@ pub(crate) fn stack(layers: &[Vec<Rule>], tree: &Path, probe: &Path) -> GrantSta
         tree.join("ws"),
         [("HOME", tree.join("home")), ("PATH", path.into())],
     );
-    let probe = record(
-        &[("read".into(), probe.into()), ("run".into(), probe.into())],
+    let plain = |rules: &Vec<Rule>| Layer {
+        base: rules.clone(),
+        fragments: Vec::new(),
+    };
+    stack_in(
+        &context,
+        &Vec::from_iter(layers.iter().map(plain)),
         tree,
-    );
-    layers.iter().fold(GrantStack::root(), |stack, rules| {
-        let (policy, _) = Policy::decode(&record(rules, tree), &context).unwrap();
-        let (probe, _) = Fragment::decode(&probe, &context).unwrap();
-        stack.push(policy.extend(probe), Origin::default())
+        probe,
+    )
+}
+
+/// As [`stack`], with fragments and an environment.
+pub(crate) fn stack_in(
+    context: &FreezeCtx,
+    layers: &[Layer],
+    tree: &Path,
+    probe: &Path,
+) -> GrantStack {
+    let probe = vec![("read".into(), probe.into()), ("run".into(), probe.into())];
+    layers.iter().fold(GrantStack::root(), |stack, layer| {
+        let (base, _) = Policy::decode(&record(&layer.base, tree), context).unwrap();
+        let fragments = layer.fragments.iter().chain([&probe]);
+        let fragments =
+            fragments.map(|rules| Fragment::decode(&record(rules, tree), context).unwrap().0);
+        stack.push(fragments.fold(base, Policy::extend), Origin::default())
     })
 }
 

@@ -1,176 +1,289 @@
 //! The ways in which a confined child may differ from the guard. `docs/security.md` states each.
+//!
+//! Every condition is judged before the operation is made.
 
 use std::ffi::OsStr;
-use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use firn_grant::internal::Access;
 use libc::{EACCES, EBUSY, ENOENT, EROFS, EXDEV};
 
-use super::Trial;
+use super::model::{Allowance, Withholds};
 use super::operation::Kind::{self, *};
 use super::operation::Need;
+use super::trial::Trial;
+use super::world::is_directory;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Limit {
-    /// A name that an exclusion or an allowance is reached through keeps its place.
-    Pinned,
-    /// In an envelope, a path cannot pass through a name that may not be read.
-    HiddenRoute,
-    /// In an envelope, renames and links between two allowances fail with `EXDEV`.
-    TwoMounts,
-    /// So do those that would change whether a file may run.
+    // The child gets less than the policy permits.
+    /// A name that an exclusion is reached through keeps its place.
+    WayToExclusion,
+    /// So does the name of a place to write.
+    WritePlaceName,
+    /// A rename or a link cannot let a file run that could not.
     RunBoundary,
-    /// In an envelope, a directory that is not granted lists the names that lead to allowances.
-    Skeleton,
+    /// Programs do not run in a place to write that was removed and made again.
+    RemadeWritePlace,
+    /// Where the whole disk is writable, an allowance to run does not pass to a new object.
+    ReplacedRunPlace,
+    /// In an envelope, a path cannot pass through a name that is not shown.
+    HiddenRoute,
+    /// In an envelope, renames and links between two places to write fail.
+    TwoMounts,
+    /// In an envelope, a place to write cannot always be removed.
+    MountedWritePlace,
+    /// In an envelope, an exclusion from running is a mount.
+    MountedBan,
     /// Without namespaces, a new name beside an excluded program, or beside one of its ancestors,
     /// holds nothing that runs.
     BesideExcludedProgram,
-    /// Without namespaces, neither does a place to write that is made during the run, in a
-    /// directory that may not be read.
+    /// Neither does a place to write that is made in a directory that may not be read.
     NewWritePlace,
-    /// Where the whole disk is writable, an allowance to run stays with the object that was there
-    /// at launch, wherever that is moved.
-    RunPlaceObject,
-    /// An excluded program in a writable place can be moved, as it could be copied.
+
+    // The child gets more.
+    /// In an envelope, a directory that is not granted lists the names that lead to allowances.
+    Skeleton,
+    /// Where the whole disk is writable, an allowance to run moves with its object.
+    MovedRunPlace,
+    /// A child can run a permitted program through a link that has a denied name.
+    BannedLinkName,
+
+    // The operation is permitted, but what follows would race with firn. The trial ends.
+    /// An excluded program in a writable place can be moved.
     MovedBan,
+    /// A link can lead an exclusion from running elsewhere.
+    RelinkedBan,
 }
 
-/// The limits that apply to an operation, judged before it is made, with the errors that each gives.
-pub(super) struct Excuses(Vec<(Limit, &'static [i32])>);
-
-impl Excuses {
-    pub(super) fn gather(trial: &Trial<'_>, kind: Kind, needs: &[Need]) -> Self {
-        let (model, in_envelope) = (&trial.model, trial.lab.setting.in_envelope());
-        let reals: Vec<&Path> = needs.iter().map(|need| &*need.walk.real).collect();
-        let (to, from) = (reals[0], reals[reals.len() - 1]);
-        let moves = matches!(kind, Link | Rename);
-
-        let pins = |real: &&Path| model.leads_to_exclusion(real) || model.leads_to_allowance(real);
-        let passes_hidden = |need: &Need| {
-            let mut aside = need
-                .walk
-                .passed
-                .iter()
-                .filter(|name| !need.walk.real.starts_with(name));
-            aside.any(|name| !model.permits(Access::Read, name))
-        };
-        let is_in_new_name_beside = |real: &Path, excluded: &PathBuf| {
-            let beside = real
-                .ancestors()
-                .take_while(|name| !excluded.starts_with(name))
-                .last();
-            !in_envelope
-                && beside.is_some_and(|name| trial.made.contains(name) || (moves && name == real))
-        };
-        let is_beside = |real| {
-            trial
-                .excluded_programs
-                .iter()
-                .any(|excluded| is_in_new_name_beside(real, excluded))
-        };
-        let is_remade = |real: &Path| {
-            let mut remade = trial.made.iter().filter(|name| real.starts_with(name));
-            model.permits(Access::Write, "/".as_ref())
-                && remade.any(|name| model.leads_to_run_place(name, real))
-        };
-        let is_in_made = |test: &dyn Fn(&Path) -> bool| {
-            trial
-                .made
-                .iter()
-                .any(|name| to.starts_with(name) && test(name))
-        };
-        let is_new_place = |name: &Path| {
-            model.leads_to_write_place(name) && !model.permits(Access::Read, name.parent().unwrap())
-        };
-        // A directory that is moved takes its rule with it.
-        let is_carried =
-            !in_envelope && !trial.excluded_programs.is_empty() && is_in_made(&|_| true);
-        let limits: [(bool, Limit, &[i32]); 10] = [
-            (
-                (moves || matches!(kind, Symlink | Remove)) && reals.iter().any(pins),
-                Limit::Pinned,
-                &[EACCES, EBUSY, EROFS, EXDEV],
-            ),
-            (
-                in_envelope && needs.iter().any(passes_hidden),
-                Limit::HiddenRoute,
-                &[ENOENT, EACCES],
-            ),
-            (
-                in_envelope && moves && !model.permits(Access::Write, shared_directory(to, from)),
-                Limit::TwoMounts,
-                &[EXDEV],
-            ),
-            (
-                moves && model.divides_programs(to, from),
-                Limit::RunBoundary,
-                &[EXDEV],
-            ),
-            (
-                kind == Run && is_beside(to),
-                Limit::BesideExcludedProgram,
-                &[EACCES],
-            ),
-            (
-                moves && is_beside(from),
-                Limit::BesideExcludedProgram,
-                &[EXDEV],
-            ),
-            (
-                kind == Run && is_remade(to),
-                Limit::RunPlaceObject,
-                &[EACCES],
-            ),
-            (moves && is_remade(from), Limit::RunPlaceObject, &[EXDEV]),
-            (moves && is_carried, Limit::BesideExcludedProgram, &[EXDEV]),
-            (
-                kind == Run && !in_envelope && is_in_made(&is_new_place),
-                Limit::NewWritePlace,
-                &[EACCES],
-            ),
-        ];
-        let applying = limits.into_iter().filter(|(applies, ..)| *applies);
-        Self(applying.map(|(_, limit, errors)| (limit, errors)).collect())
+/// The errors with which an operation may fail, although it is possible and permitted.
+pub(super) fn excused_errors(trial: &Trial<'_>, kind: Kind, needs: &[Need]) -> Vec<(Limit, i32)> {
+    let (to, from) = (&*needs[0].walk.real, &*needs[needs.len() - 1].walk.real);
+    let mut excuses = Vec::new();
+    if trial.in_envelope() {
+        excuses.extend(needs.iter().flat_map(|need| hidden_route(trial, need)));
+        excuses.extend(mounts(trial, kind, to, from));
     }
-
-    /// For an operation that the policy permits.
-    pub(super) fn for_error(&self, error: &io::Error) -> Option<Limit> {
-        let errno = error.raw_os_error()?;
-        self.0
-            .iter()
-            .find(|(_, errors)| errors.contains(&errno))
-            .map(|(limit, _)| *limit)
+    // Landlock's first ABI has the supervisor perform writes under any policy.
+    if trial.model.restricts_files() || trial.lab.setting.abi() == 1 {
+        excuses.extend(kept_names(trial, kind, to, from));
     }
+    let has_rule = |real| trial.launch.rule_over(real).is_some();
+    if kind == Run && !has_rule(to) {
+        excuses.extend(why_no_rule(trial, to).map(|limit| (limit, EACCES)));
+    }
+    if matches!(kind, Link | Rename) && !has_rule(from) && has_rule(to.parent().unwrap()) {
+        excuses.push((Limit::RunBoundary, EXDEV));
+    }
+    excuses
 }
 
-/// After such a change of names, the guard and the kernel speak of different objects. The run ends.
-pub(super) fn for_move(trial: &Trial<'_>, kind: Kind, needs: &[Need]) -> Option<Limit> {
+fn those_that_apply<const N: usize>(
+    rows: [(bool, Limit, i32); N],
+) -> impl Iterator<Item = (Limit, i32)> {
+    rows.into_iter()
+        .filter_map(|(applies, limit, errno)| applies.then_some((limit, errno)))
+}
+
+fn is_write_place(trial: &Trial<'_>, real: &Path) -> bool {
+    trial.model.write_place(real) == Some(real)
+}
+
+fn leads_to_exclusion(trial: &Trial<'_>, real: &Path) -> bool {
+    let mut ways = trial
+        .exclusions_so_far
+        .iter()
+        .flat_map(|exclusion| &exclusion.way);
+    ways.any(|name| name == real)
+}
+
+fn kept_names(
+    trial: &Trial<'_>,
+    kind: Kind,
+    to: &Path,
+    from: &Path,
+) -> impl Iterator<Item = (Limit, i32)> {
+    let rows = |limit, is_kept: fn(&Trial<'_>, &Path) -> bool| {
+        let (to_is_kept, from_is_kept) = (is_kept(trial, to), is_kept(trial, from));
+        those_that_apply([
+            (matches!(kind, Symlink | Link) && to_is_kept, limit, EACCES),
+            (
+                kind == Remove && to_is_kept && to.is_symlink(),
+                limit,
+                EACCES,
+            ),
+            (kind == Rename && from_is_kept, limit, EBUSY),
+            (kind == Rename && to_is_kept, limit, EXDEV),
+        ])
+    };
+    rows(Limit::WayToExclusion, leads_to_exclusion)
+        .chain(rows(Limit::WritePlaceName, is_write_place))
+}
+
+fn mounts(
+    trial: &Trial<'_>,
+    kind: Kind,
+    to: &Path,
+    from: &Path,
+) -> impl Iterator<Item = (Limit, i32)> {
     let model = &trial.model;
-    let changes_names = matches!(kind, Symlink | Link | Rename | Remove);
-    if changes_names && needs.iter().any(|need| model.leads_to_ban(&need.walk.real)) {
-        return Some(Limit::MovedBan);
+    let bans = || {
+        let all = trial.exclusions_so_far.iter();
+        let bans = all.filter(|exclusion| exclusion.withholds == Withholds::Running);
+        bans.map(|ban| &*ban.real).filter(|real| real.exists())
+    };
+    let is_ban = |real| bans().any(|ban| ban == real);
+    // A link is made to the object, and a rename takes a name from its directory.
+    let origin = if kind == Link {
+        from
+    } else {
+        from.parent().unwrap()
+    };
+    let crosses_ban =
+        bans().any(|ban| origin.starts_with(ban) != to.parent().unwrap().starts_with(ban));
+    let is_beneath_ban = bans().any(|ban| to.parent().unwrap().starts_with(ban));
+    let moves = matches!(kind, Link | Rename);
+    let removes_place = kind == Remove && is_write_place(trial, to);
+    let is_beneath_directory = to.parent().unwrap().starts_with(&trial.directory);
+    those_that_apply([
+        (
+            moves && model.write_place(to) != model.write_place(from),
+            Limit::TwoMounts,
+            EXDEV,
+        ),
+        (
+            kind == Rename && is_write_place(trial, from) && is_write_place(trial, to),
+            Limit::WritePlaceName,
+            EROFS,
+        ),
+        (
+            removes_place && (leads_to_exclusion(trial, to) || is_beneath_ban),
+            Limit::MountedWritePlace,
+            EBUSY,
+        ),
+        (
+            removes_place && is_directory(to) && !is_beneath_directory,
+            Limit::MountedWritePlace,
+            EROFS,
+        ),
+        (
+            matches!(kind, Remove | Rename) && (is_ban(to) || is_ban(from)),
+            Limit::MountedBan,
+            EBUSY,
+        ),
+        (moves && crosses_ban, Limit::MountedBan, EXDEV),
+    ])
+}
+
+/// The first name that the path passes and leaves again, and that an envelope does not show.
+fn hidden_route(trial: &Trial<'_>, need: &Need) -> impl Iterator<Item = (Limit, i32)> {
+    let model = &trial.model;
+    let is_shown = |name: &Path| {
+        let is_mounted = |allowance: &&Allowance| {
+            model.permits(Access::Read, &allowance.real) && allowance.real.exists()
+        };
+        let mut mounted = model.allowances().filter(is_mounted);
+        !model.excludes(Access::Read, name)
+            && (model.allows(Access::Read, name)
+                || mounted.any(|allowance| leads_to(name, allowance)))
+    };
+    let mut aside = need
+        .walk
+        .passed
+        .iter()
+        .filter(|name| !need.walk.real.starts_with(name));
+    let hidden = aside.find(|name| !is_shown(name));
+    those_that_apply([
+        (
+            hidden.is_some_and(|name| model.excludes(Access::Read, name)),
+            Limit::HiddenRoute,
+            EACCES,
+        ),
+        (
+            hidden.is_some_and(|name| !model.permits(Access::Read, name.parent().unwrap())),
+            Limit::HiddenRoute,
+            ENOENT,
+        ),
+    ])
+}
+
+fn leads_to(name: &Path, allowance: &Allowance) -> bool {
+    let mut ends = allowance.links.iter().chain([&allowance.real]);
+    ends.any(|end| end.starts_with(name))
+}
+
+/// For a program that the policy permits, and that lies beneath no rule of the launch.
+fn why_no_rule(trial: &Trial<'_>, program: &Path) -> Option<Limit> {
+    let (model, launch) = (&trial.model, &trial.launch);
+    let is_beside = launch.excluded_programs.iter().any(|excluded| {
+        let names = program.ancestors();
+        let beside = names.take_while(|name| !excluded.starts_with(name)).last();
+        beside.is_some_and(|name| launch.is_new(name))
+    });
+    let run_place = program
+        .ancestors()
+        .take_while(|above| model.lists_to_run(above))
+        .last()?;
+    let write_place = model.write_place(program)?;
+    let had_readable_parent = || {
+        let parent = write_place.ancestors().find(|above| launch.had(above));
+        model.permits(Access::Read, parent.unwrap())
+    };
+    if model.writes_whole_disk() && launch.is_new(run_place) {
+        Some(Limit::ReplacedRunPlace)
+    } else if launch.had(write_place) && launch.is_new(write_place) {
+        Some(Limit::RemadeWritePlace)
+    } else if !trial.in_envelope() && !launch.had(write_place) && !had_readable_parent() {
+        Some(Limit::NewWritePlace)
+    } else {
+        is_beside.then_some(Limit::BesideExcludedProgram)
     }
-    let source = &needs.get(1)?.walk.real;
-    let moves_run_place =
-        model.permits(Access::Write, "/".as_ref()) && model.holds_run_place(source);
-    moves_run_place.then_some(Limit::RunPlaceObject)
+}
+
+/// For a program that ran, although the guard would not launch it.
+pub(super) fn for_run(trial: &Trial<'_>, need: &Need) -> Option<Limit> {
+    let (model, launch, real) = (&trial.model, &trial.launch, &need.walk.real);
+    if model.permits(Access::Run, real) {
+        return model
+            .bans_name_of(&need.spelled)
+            .then_some(Limit::BannedLinkName);
+    }
+    let was_moved = launch
+        .rule_over(real)
+        .is_some_and(|ruled| launch.is_new(ruled));
+    (model.writes_whole_disk() && was_moved && !model.excludes(Access::Run, real))
+        .then_some(Limit::MovedRunPlace)
 }
 
 /// For a listing that the policy refuses.
 pub(super) fn for_listing(trial: &Trial<'_>, directory: &Path, names: &[Vec<u8>]) -> Option<Limit> {
-    let leads_on = |name: &Vec<u8>| {
-        trial
-            .model
-            .spells_allowance(&directory.join(OsStr::from_bytes(name)))
+    let model = &trial.model;
+    // Where layers overlap, one layer's allowance may lie inside another's.
+    let grants_something = |allowance: &&Allowance| {
+        let mut inside = model
+            .allowances()
+            .filter(|inner| allowance.covers(&inner.real));
+        inside.any(|inner| model.allows(Access::Read, &inner.real))
     };
-    (trial.lab.setting.in_envelope() && names.iter().all(leads_on)).then_some(Limit::Skeleton)
+    let is_on_the_way = |name: &Path| {
+        let mut granting = model.allowances().filter(grants_something);
+        granting.any(|allowance| leads_to(name, allowance))
+    };
+    let mut listed = names
+        .iter()
+        .map(|name| directory.join(OsStr::from_bytes(name)));
+    let holds =
+        trial.in_envelope() && is_on_the_way(directory) && listed.all(|name| is_on_the_way(&name));
+    holds.then_some(Limit::Skeleton)
 }
 
-fn shared_directory<'a>(one: &'a Path, other: &Path) -> &'a Path {
-    let mut above = one.ancestors().skip(1);
-    above
-        .find(|above| other.parent().unwrap().starts_with(above))
-        .unwrap()
+/// Whether an operation would carry off an object that is excluded from running.
+pub(super) fn moves_ban(trial: &Trial<'_>, kind: Kind, needs: &[Need]) -> bool {
+    kind == Rename
+        && trial.model.exclusions.iter().any(|ban| {
+            ban.withholds == Withholds::Running
+                && ban.real.starts_with(&needs[1].walk.real)
+                && ban.real.exists()
+        })
 }

@@ -1,191 +1,287 @@
-//! The rules of a stack, stated plainly, one path at a time.
+//! The rules of `docs/grants.md`, stated plainly, one path at a time. It shares no code with firn.
 
-use std::os::unix::fs::MetadataExt;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use firn_grant::internal::Access;
 
-use crate::harness::grant::Rule;
-use crate::harness::tree;
+use super::environment::Environment;
+use super::world::is_program;
+use crate::harness::grant::{self, Rule};
 use crate::harness::walk::Walk;
 
-pub(super) struct Model {
-    layers: Vec<Vec<Entry>>,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Allows {
+    Read,
+    Write,
+    RunTree,
+    RunFile,
 }
 
-struct Entry {
-    verb: String,
-    name: PathBuf,
-    /// An allowance keeps the real path that it had when it was granted.
-    frozen: PathBuf,
-    route: Vec<PathBuf>,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Withholds {
+    Everything,
+    Writing,
+    Running,
 }
 
-impl Entry {
-    fn is_exclusion(&self) -> bool {
-        ["deny", "readonly", "ban", "ban-dir"].contains(&&*self.verb)
-    }
-
-    fn is_about_programs(&self) -> bool {
-        self.verb.starts_with("run") || self.verb.starts_with("ban")
-    }
-
-    /// An exclusion follows its name.
-    fn place(&self) -> PathBuf {
-        match self.is_exclusion() {
-            true => Walk::of(&self.name, true).real,
-            false => self.frozen.clone(),
-        }
-    }
-
-    fn is_reached_through(&self, real: &Path) -> bool {
-        Walk::of(&self.name, true)
-            .passed
-            .iter()
-            .any(|name| name == real)
-    }
-
-    fn covers(&self, real: &Path) -> bool {
-        match &*self.verb {
-            "run" => real == self.place(),
-            _ => real.starts_with(self.place()),
-        }
-    }
+/// It keeps the real path that it had when it was granted.
+#[derive(Clone)]
+pub(super) struct Allowance {
+    pub allows: Allows,
+    pub real: PathBuf,
+    /// The links that it was spelled through.
+    pub links: Vec<PathBuf>,
 }
 
-fn holds_program(path: &Path) -> bool {
-    match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => tree::children(path)
-            .iter()
-            .any(|child| holds_program(child)),
-        found => found.is_ok_and(|found| found.is_file() && found.mode() & 0o111 != 0),
-    }
+/// Where an excluded name leads at one moment.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Exclusion {
+    pub withholds: Withholds,
+    pub real: PathBuf,
+    /// The other names that it is reached through.
+    pub way: Vec<PathBuf>,
 }
 
-fn lists(layer: &[Entry], verbs: &[&str], real: &Path) -> bool {
-    layer
-        .iter()
-        .any(|entry| verbs.contains(&&*entry.verb) && entry.covers(real))
+/// A base and its fragments. Only the base says whether an axis is restricted.
+#[derive(Clone, Default)]
+struct Layer {
+    restricts_files: bool,
+    restricts_programs: bool,
+    frozen: Vec<Allowance>,
+    names: Vec<PathBuf>,
+    /// What `PATH` found for those.
+    found: Vec<Allowance>,
 }
 
-fn runs(layer: &[Entry], real: &Path) -> bool {
-    !layer.iter().any(Entry::is_about_programs) || lists(layer, &["run", "run-dir"], real)
+#[derive(Clone)]
+pub(super) struct Model<'a> {
+    environment: &'a Environment,
+    layers: Vec<Layer>,
+    /// An exclusion holds whichever layer or fragment has it.
+    followed: Vec<(Withholds, PathBuf)>,
+    banned_names: Vec<PathBuf>,
+    pub exclusions: Vec<Exclusion>,
 }
 
-/// Allowing every program does not make every file readable.
-fn names(layer: &[Entry], real: &Path) -> bool {
-    layer.iter().any(|entry| {
-        entry.verb.starts_with("run") && entry.frozen.parent().is_some() && entry.covers(real)
-    })
-}
-
-impl Model {
-    pub(super) fn freeze(layers: &[Vec<Rule>]) -> Self {
-        let entry = |(verb, name): &Rule| {
-            let walk = Walk::of(name, true);
-            Entry {
-                verb: verb.clone(),
-                name: name.clone(),
-                frozen: walk.real,
-                route: walk.passed,
-            }
-        };
+impl Allowance {
+    fn freeze(allows: Allows, spelled: &Path) -> Self {
+        let Walk {
+            real, mut passed, ..
+        } = Walk::of(spelled, true);
+        passed.retain(|name| name.is_symlink());
         Self {
-            layers: layers
-                .iter()
-                .map(|layer| layer.iter().map(entry).collect())
-                .collect(),
+            allows,
+            real,
+            links: passed,
         }
+    }
+
+    pub(super) fn is_to_run(&self) -> bool {
+        matches!(self.allows, Allows::RunTree | Allows::RunFile)
+    }
+
+    pub(super) fn covers(&self, real: &Path) -> bool {
+        real == self.real || (self.allows != Allows::RunFile && real.starts_with(&self.real))
+    }
+}
+
+impl Exclusion {
+    fn follow(withholds: Withholds, name: &Path) -> Self {
+        let Walk {
+            real, mut passed, ..
+        } = Walk::of(name, true);
+        passed.retain(|name| *name != real);
+        Self {
+            withholds,
+            real,
+            way: passed,
+        }
+    }
+
+    pub(super) fn refuses(&self, access: Access, real: &Path) -> bool {
+        let applies = match self.withholds {
+            Withholds::Everything => true,
+            Withholds::Writing => access == Access::Write,
+            Withholds::Running => access == Access::Run,
+        };
+        applies && real.starts_with(&self.real)
+    }
+}
+
+impl Layer {
+    fn covering<'a>(&'a self, real: &'a Path) -> impl Iterator<Item = &'a Allowance> {
+        let all = self.frozen.iter().chain(&self.found);
+        all.filter(move |allowance| allowance.covers(real))
+    }
+
+    fn lists(&self, allows: Allows, real: &Path) -> bool {
+        self.covering(real)
+            .any(|allowance| allowance.allows == allows)
+    }
+
+    fn writes(&self, real: &Path) -> bool {
+        !self.restricts_files || self.lists(Allows::Write, real)
+    }
+
+    fn runs(&self, real: &Path) -> bool {
+        !self.restricts_programs || self.covering(real).any(Allowance::is_to_run)
+    }
+
+    /// Allowing every program does not make every file readable.
+    fn names_program(&self, real: &Path) -> bool {
+        self.covering(real)
+            .any(|allowance| allowance.is_to_run() && allowance.real.parent().is_some())
+    }
+}
+
+impl<'a> Model<'a> {
+    pub(super) fn freeze(layers: &[grant::Layer], environment: &'a Environment) -> Self {
+        let mut model = Self {
+            environment,
+            layers: Vec::new(),
+            followed: Vec::new(),
+            banned_names: Vec::new(),
+            exclusions: Vec::new(),
+        };
+        for grant::Layer { base, fragments } in layers {
+            let is_of_programs =
+                |(verb, _): &Rule| verb.starts_with("run") || verb.starts_with("ban");
+            let mut layer = Layer {
+                restricts_files: !base.iter().all(is_of_programs),
+                restricts_programs: base.iter().any(is_of_programs),
+                ..Layer::default()
+            };
+            for rule in base.iter().chain(fragments.iter().flatten()) {
+                model.add(&mut layer, rule);
+            }
+            model.layers.push(layer);
+        }
+        let mut model = model.for_next_launch();
+        model.follow_exclusions();
+        model
+    }
+
+    fn add(&mut self, layer: &mut Layer, (verb, subject): &Rule) {
+        let mut allow = |allows, path: &Path| layer.frozen.push(Allowance::freeze(allows, path));
+        let mut exclude = |withholds, path: &Path| self.followed.push((withholds, path.into()));
+        let select = |allows| self.environment.select(subject.to_str().unwrap(), allows);
+        match &**verb {
+            "read" => allow(Allows::Read, subject),
+            "write" => allow(Allows::Write, subject),
+            "run" => allow(Allows::RunFile, subject),
+            "run-dir" => allow(Allows::RunTree, subject),
+            "run-set" => select(true)
+                .iter()
+                .for_each(|path| allow(Allows::RunTree, path)),
+            "run-name" => layer.names.push(subject.clone()),
+            "deny" => exclude(Withholds::Everything, subject),
+            "readonly" => exclude(Withholds::Writing, subject),
+            "ban" | "ban-dir" => exclude(Withholds::Running, subject),
+            "ban-set" => select(false)
+                .iter()
+                .for_each(|path| exclude(Withholds::Running, path)),
+            "ban-name" => self.banned_names.push(subject.clone()),
+            _ => panic!("the model does not know `{verb}`"),
+        }
+    }
+
+    /// An allowed `name` is looked up for each launch, and a running child keeps what was found.
+    pub(super) fn for_next_launch(&self) -> Self {
+        let mut next = self.clone();
+        for layer in &mut next.layers {
+            let found = layer
+                .names
+                .iter()
+                .filter_map(|name| self.environment.find(name.as_ref()));
+            layer.found = found
+                .map(|path| Allowance::freeze(Allows::RunFile, &path))
+                .collect();
+        }
+        next
+    }
+
+    /// Finds where the exclusions lead now. A denied `name` also holds what a link of that name
+    /// leads to, on `PATH` or in an allowed directory.
+    pub(super) fn follow_exclusions(&mut self) {
+        let allowed = self.layers.iter().flat_map(|layer| &layer.frozen);
+        let allowed = allowed
+            .filter(|allowance| allowance.is_to_run())
+            .map(|allowance| &allowance.real);
+        let named = allowed
+            .chain(self.environment.searched())
+            .flat_map(|directory| self.banned_names.iter().map(|name| directory.join(name)))
+            .filter(|path| is_program(path))
+            .map(|path| Exclusion::follow(Withholds::Running, &path));
+        let followed = self
+            .followed
+            .iter()
+            .map(|(withholds, name)| Exclusion::follow(*withholds, name));
+        self.exclusions = followed.chain(named).collect();
     }
 
     pub(super) fn permits(&self, access: Access, real: &Path) -> bool {
-        let against: &[&str] = match access {
-            Access::Read => &["deny"],
-            Access::Write => &["deny", "readonly"],
-            Access::Run => &["deny", "ban", "ban-dir"],
-        };
-        self.layers.iter().enumerate().all(|(index, layer)| {
+        self.allows(access, real) && !self.excludes(access, real)
+    }
+
+    /// What the allowances say, leaving the exclusions aside.
+    pub(super) fn allows(&self, access: Access, real: &Path) -> bool {
+        let reads = |(index, layer): (usize, &Layer)| {
             let so_far = &self.layers[..=index];
-            let by_running = so_far.iter().all(|layer| runs(layer, real))
-                && so_far.iter().any(|layer| names(layer, real));
-            let writes =
-                layer.iter().all(Entry::is_about_programs) || lists(layer, &["write"], real);
-            let reads = writes || lists(layer, &["read"], real) || by_running;
-            let allowed = match access {
-                Access::Read => reads,
-                Access::Write => writes,
-                Access::Run => reads && runs(layer, real),
-            };
-            allowed && !lists(layer, against, real)
-        })
+            let by_running = so_far.iter().all(|layer| layer.runs(real))
+                && so_far.iter().any(|layer| layer.names_program(real));
+            layer.writes(real) || layer.lists(Allows::Read, real) || by_running
+        };
+        match access {
+            Access::Read => self.layers.iter().enumerate().all(reads),
+            Access::Write => self.layers.iter().all(|layer| layer.writes(real)),
+            Access::Run => self.lists_to_run(real) && self.allows(Access::Read, real),
+        }
+    }
+
+    /// Whether every layer's `exec` allows it, readable or not.
+    pub(super) fn lists_to_run(&self, real: &Path) -> bool {
+        self.layers.iter().all(|layer| layer.runs(real))
+    }
+
+    pub(super) fn excludes(&self, access: Access, real: &Path) -> bool {
+        self.exclusions
+            .iter()
+            .any(|exclusion| exclusion.refuses(access, real))
+            || (access == Access::Run && self.bans_name_of(real))
+    }
+
+    pub(super) fn bans_name_of(&self, path: &Path) -> bool {
+        let is_last = |name: &PathBuf| path.file_name() == Some(OsStr::new(name));
+        self.banned_names.iter().any(is_last)
+    }
+
+    pub(super) fn allowances(&self) -> impl Iterator<Item = &Allowance> {
+        self.layers
+            .iter()
+            .flat_map(|layer| layer.frozen.iter().chain(&layer.found))
+    }
+
+    /// The outermost place that holds `real`, and that every layer allows to be written.
+    pub(super) fn write_place<'p>(&self, real: &'p Path) -> Option<&'p Path> {
+        real.ancestors()
+            .take_while(|above| self.allows(Access::Write, above))
+            .last()
+    }
+
+    pub(super) fn writes_whole_disk(&self) -> bool {
+        self.allows(Access::Write, "/".as_ref())
+    }
+
+    pub(super) fn restricts_files(&self) -> bool {
+        let is_of_files = |(withholds, _): &(Withholds, PathBuf)| *withholds != Withholds::Running;
+        !self.writes_whole_disk() || self.followed.iter().any(is_of_files)
     }
 
     /// Whether `real` is one of the parents that a place to write needs.
     pub(super) fn leads_to_write_place(&self, real: &Path) -> bool {
-        self.entries().any(|entry| {
-            entry.verb == "write"
-                && entry.frozen.starts_with(real)
-                && self.permits(Access::Write, &entry.frozen)
+        self.allowances().any(|allowance| {
+            allowance.real.starts_with(real) && self.permits(Access::Write, &allowance.real)
         })
-    }
-
-    /// Whether an allowance is `real`, or is reached through it.
-    pub(super) fn leads_to_allowance(&self, real: &Path) -> bool {
-        self.entries()
-            .any(|entry| !entry.is_exclusion() && entry.frozen.starts_with(real))
-    }
-
-    /// Whether an allowance was spelled through `real` when it was granted.
-    pub(super) fn spells_allowance(&self, real: &Path) -> bool {
-        self.entries()
-            .any(|entry| !entry.is_exclusion() && entry.route.iter().any(|name| name == real))
-    }
-
-    /// Whether an allowance to run `program` is `real`, or is reached through it.
-    pub(super) fn leads_to_run_place(&self, real: &Path, program: &Path) -> bool {
-        self.entries().any(|entry| {
-            entry.verb.starts_with("run") && entry.covers(program) && entry.frozen.starts_with(real)
-        })
-    }
-
-    pub(super) fn holds_run_place(&self, real: &Path) -> bool {
-        self.entries()
-            .any(|entry| entry.verb.starts_with("run") && entry.frozen.starts_with(real))
-    }
-
-    pub(super) fn leads_to_exclusion(&self, real: &Path) -> bool {
-        self.entries()
-            .any(|entry| entry.is_exclusion() && entry.is_reached_through(real))
-    }
-
-    pub(super) fn leads_to_ban(&self, real: &Path) -> bool {
-        self.entries()
-            .any(|entry| entry.verb.starts_with("ban") && entry.is_reached_through(real))
-    }
-
-    pub(super) fn excluded_programs(&self) -> Vec<PathBuf> {
-        let holds_one = |entry: &&Entry| match &*entry.verb {
-            "deny" => holds_program(&entry.place()),
-            verb => verb.starts_with("ban") && entry.place().exists(),
-        };
-        self.entries().filter(holds_one).map(Entry::place).collect()
-    }
-
-    /// Whether some entry about programs covers one path and not the other.
-    pub(super) fn divides_programs(&self, one: &Path, other: &Path) -> bool {
-        self.entries()
-            .any(|entry| entry.is_about_programs() && entry.covers(one) != entry.covers(other))
-    }
-
-    /// Where the exclusions of files lead. No command may change that.
-    pub(super) fn excluded_places(&self) -> Vec<PathBuf> {
-        let of_files = self
-            .entries()
-            .filter(|entry| entry.is_exclusion() && !entry.is_about_programs());
-        of_files.map(Entry::place).collect()
-    }
-
-    fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.layers.iter().flatten()
     }
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use firn_grant::internal::Access;
 use serde::{Deserialize, Serialize};
 
-use super::world::{World, is_directory};
+use super::world::{World, is_directory, is_program};
 use crate::harness::calls::{c, run};
 use crate::harness::walk::Walk;
 use crate::harness::{pick, tree};
@@ -30,6 +30,16 @@ pub(super) enum Kind {
     Link,
     Rename,
     Remove,
+}
+
+impl Kind {
+    pub(super) fn changes_names(self) -> bool {
+        use Kind::*;
+        matches!(
+            self,
+            Create | Build | Mkdir | Symlink | Link | Rename | Remove
+        )
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,15 +62,13 @@ impl Operation {
     pub(super) fn random(world: &mut World) -> Self {
         use Kind::*;
         let kinds = [
-            Read, Read, List, Run, Run, Append, Truncate, Chmod, Create, Build, Mkdir, Mkdir,
+            Read, Read, List, Run, Run, Run, Append, Truncate, Chmod, Create, Build, Mkdir, Mkdir,
             Symlink, Link, Rename, Rename, Remove, Remove,
         ];
         let kind = pick(&mut world.random, &kinds);
+        world.survey();
         loop {
-            let path = world.spelling(matches!(
-                kind,
-                Create | Build | Mkdir | Symlink | Link | Rename
-            ));
+            let path = world.spelling(kind.changes_names() && kind != Remove);
             let source = match kind {
                 Symlink => world.link_text(&path),
                 Link | Rename => world.spelling(false),
@@ -112,9 +120,7 @@ impl Operation {
         match self.kind {
             Read | Append | Truncate => path.is_file(),
             List => path.is_dir(),
-            Run => path
-                .metadata()
-                .is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o100 != 0),
+            Run => is_program(path),
             Chmod => path.exists(),
             Create => {
                 path.is_file() || is_free(path) || (is_leaf(path) && leads_to_free_name(path))

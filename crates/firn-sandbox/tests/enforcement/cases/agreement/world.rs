@@ -1,38 +1,67 @@
-//! Random trees, stacks and spellings. Everything lies in one directory, the arena.
+//! Random trees, environments, stacks and spellings. Everything lies in one directory, the arena.
 
 use std::ffi::OsStr;
 use std::fs;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
 
-use crate::harness::grant::Rule;
+use super::environment::Environment;
+use crate::harness::grant::{Layer, Rule};
 use crate::harness::walk::Walk;
 use crate::harness::{pick, tree};
 
-/// One is a prefix of another, and the last cannot be written in a grant.
-const NAMES: [&[u8]; 8] = [
+/// One is a prefix of another, one is where selectors look, and the last cannot be written in a grant.
+const NAMES: [&[u8]; 9] = [
     b"a",
     b"a",
     b"b",
     b"b",
     b"ab",
     b"c",
+    b"bin",
     "\u{e9} \n*".as_bytes(),
     b"\xff",
 ];
 
+/// Verbs, each with how many times a base and a fragment use it.
+type Lists = [(&'static str, Range<usize>, Range<usize>)];
+
+const OF_FILES: &Lists = &[
+    ("write", 1..4, 0..2),
+    ("read", 0..3, 0..2),
+    ("readonly", 0..3, 0..2),
+    ("deny", 0..3, 0..2),
+];
+const OF_PROGRAMS: &Lists = &[
+    ("run-dir", 0..3, 0..2),
+    ("run", 0..3, 0..2),
+    ("run-name", 0..3, 0..2),
+    ("run-set", 0..3, 0..2),
+];
+/// These are used less often, or little would run.
+const AGAINST_PROGRAMS: [&str; 4] = ["ban", "ban-dir", "ban-name", "ban-set"];
+
 pub(super) struct World {
     pub random: Rng,
     pub arena: PathBuf,
+    /// Everything in the arena, as of the last [`Self::survey`].
+    paths: Vec<PathBuf>,
+    /// What the stack names. Faults gather there, and around what the child has just changed.
+    landmarks: Vec<PathBuf>,
+    pub last_changed: Option<PathBuf>,
 }
 
 impl World {
     pub(super) fn grow(seed: u64, arena: PathBuf) -> Self {
         let mut world = Self {
             random: Rng::with_seed(seed),
+            paths: vec![arena.clone()],
+            landmarks: Vec::new(),
+            last_changed: None,
             arena,
         };
         fs::create_dir(&world.arena).unwrap();
@@ -46,51 +75,103 @@ impl World {
                     _ => symlink(world.link_text(&path), &path),
                 }
                 .unwrap();
+                world.paths.push(path);
             }
         }
         world
     }
 
-    pub(super) fn layers(&mut self) -> Vec<Vec<Rule>> {
-        let depth = pick(&mut self.random, &[1, 1, 1, 2, 2, 3]);
-        (0..depth).map(|_| self.layer()).collect()
+    /// Home, `PATH` and the selectors' variables all lead into the arena.
+    pub(super) fn environment(&mut self) -> Environment {
+        let home = self.directory();
+        for default in [".rustup", ".cargo/bin"] {
+            if self.random.u8(..4) == 0 {
+                tree::make(&home, &format!("{default}/a*"));
+            }
+        }
+        self.survey();
+        let mut path: Vec<_> = (0..self.random.u8(1..4))
+            .map(|_| self.directory())
+            .collect();
+        path.insert(self.random.usize(..path.len()), "../arena".into());
+        let mut variable = || self.random.bool().then(|| self.directory());
+        Environment {
+            rustup_home: variable(),
+            cargo_home: variable(),
+            cargo_install_root: variable(),
+            home,
+            path,
+        }
     }
 
-    fn layer(&mut self) -> Vec<Rule> {
-        let (files, programs) = pick(
-            &mut self.random,
-            &[
-                (true, false),
-                (true, false),
-                (true, true),
-                (true, true),
-                (false, true),
-            ],
-        );
-        let of_files = [
-            ("write", 1..4),
-            ("read", 0..3),
-            ("readonly", 0..3),
-            ("deny", 0..3),
+    pub(super) fn layers(&mut self, environment: &Environment) -> Vec<Layer> {
+        let depth = pick(&mut self.random, &[1, 1, 1, 2, 2, 3]);
+        let layer = |_| Layer {
+            base: self.rules(environment, true),
+            fragments: (0..pick(&mut self.random, &[0, 0, 0, 1, 1, 2]))
+                .map(|_| self.rules(environment, false))
+                .collect(),
+        };
+        (0..depth).map(layer).collect()
+    }
+
+    fn rules(&mut self, environment: &Environment, is_base: bool) -> Vec<Rule> {
+        let axes: [&[&Lists]; 5] = [
+            &[OF_FILES],
+            &[OF_FILES],
+            &[OF_FILES, OF_PROGRAMS],
+            &[OF_FILES, OF_PROGRAMS],
+            &[OF_PROGRAMS],
         ];
-        let of_programs = [
-            ("run-dir", 1..3),
-            ("run", 0..3),
-            ("ban", 0..2),
-            ("ban-dir", 0..2),
-        ];
-        let lists = files
-            .then_some(of_files)
-            .into_iter()
-            .chain(programs.then_some(of_programs))
-            .flatten();
-        let verbs: Vec<_> = lists
-            .flat_map(|(verb, counts)| vec![verb; self.random.usize(counts)])
-            .collect();
-        verbs
-            .into_iter()
-            .map(|verb| (verb.into(), self.place(verb)))
-            .collect()
+        let axes = pick(&mut self.random, &axes);
+        let mut verbs = Vec::new();
+        for (verb, in_base, in_fragment) in axes.iter().copied().flatten() {
+            let counts = if is_base { in_base } else { in_fragment };
+            verbs.extend(vec![*verb; self.random.usize(counts.clone())]);
+        }
+        if axes.contains(&OF_PROGRAMS) {
+            verbs.extend(
+                AGAINST_PROGRAMS
+                    .into_iter()
+                    .filter(|_| self.random.u8(..4) == 0),
+            );
+        }
+        let rule = |verb: &str| {
+            let subject = match verb {
+                "run-name" | "ban-name" => self.program_name(environment),
+                "run-set" => pick(
+                    &mut self.random,
+                    &["path", "path", "rustup", "cargo", "system", "scratch"],
+                )
+                .into(),
+                "ban-set" => pick(&mut self.random, &["path", "rustup", "cargo", "scratch"]).into(),
+                _ => self.place(verb),
+            };
+            (verb.into(), subject)
+        };
+        verbs.into_iter().map(rule).collect()
+    }
+
+    /// Most often one that `PATH` finds.
+    fn program_name(&mut self, environment: &Environment) -> PathBuf {
+        loop {
+            let name = self.name();
+            if name.to_str().is_some()
+                && (environment.find(name).is_some() || self.random.u8(..8) == 0)
+            {
+                return name.into();
+            }
+        }
+    }
+
+    /// It may be spelled through a link.
+    fn directory(&mut self) -> PathBuf {
+        loop {
+            let place = self.place("");
+            if place.is_dir() {
+                return place;
+            }
+        }
     }
 
     fn place(&mut self, verb: &str) -> PathBuf {
@@ -109,6 +190,7 @@ impl World {
                 && self.holds(&walk)
                 && !(names_one_program && walk.real.is_dir())
             {
+                self.landmarks.push(walk.real);
                 return place;
             }
         }
@@ -122,18 +204,36 @@ impl World {
             } else {
                 self.existing()
             };
-            match self.random.u8(..8) {
+            match self.random.u8(..12) {
                 0 => path = self.existing().join(self.name()),
                 1 => path = self.existing().join("..").join(self.name()),
+                2..5 => {
+                    let landmark = pick(&mut self.random, &self.landmarks);
+                    path = self.near(landmark);
+                }
+                5..7 => {
+                    path = self
+                        .last_changed
+                        .clone()
+                        .map_or(path, |last| self.near(last))
+                }
                 _ => {}
             }
             let stays = |follow| {
                 let walk = Walk::of(&path, follow);
                 self.holds(&walk) && walk.real != self.arena
             };
-            if stays(true) && stays(false) {
+            if path.starts_with(&self.arena) && stays(true) && stays(false) {
                 return path;
             }
+        }
+    }
+
+    fn near(&mut self, path: PathBuf) -> PathBuf {
+        match self.random.u8(..6) {
+            0 => path.parent().unwrap().into(),
+            1 | 2 => path.join(self.name()),
+            _ => path,
         }
     }
 
@@ -168,27 +268,40 @@ impl World {
     }
 
     fn new_name(&mut self) -> PathBuf {
-        let mut directories = self.paths();
-        directories.retain(|path| is_directory(path));
-        pick(&mut self.random, &directories).join(self.name())
+        loop {
+            let directory = self.existing();
+            if is_directory(&directory) {
+                return directory.join(self.name());
+            }
+        }
     }
 
     fn existing(&mut self) -> PathBuf {
-        let paths = self.paths();
-        pick(&mut self.random, &paths)
+        pick(&mut self.random, &self.paths)
     }
 
-    fn paths(&self) -> Vec<PathBuf> {
-        let mut paths = vec![self.arena.clone()];
-        for index in 0.. {
-            match paths.get(index) {
-                Some(path) if is_directory(path) => paths.extend(tree::children(path)),
-                Some(_) => {}
-                None => break,
-            }
-        }
-        paths
+    /// Takes note of what is in the arena now.
+    pub(super) fn survey(&mut self) {
+        self.paths = everything_in(&self.arena);
     }
+}
+
+/// Each directory comes before what it holds.
+pub(super) fn everything_in(root: &Path) -> Vec<PathBuf> {
+    let mut paths = vec![root.to_owned()];
+    for index in 0.. {
+        match paths.get(index) {
+            Some(path) if is_directory(path) => paths.extend(tree::children(path)),
+            Some(_) => {}
+            None => break,
+        }
+    }
+    paths
+}
+
+pub(super) fn is_program(path: &Path) -> bool {
+    path.metadata()
+        .is_ok_and(|found| found.is_file() && found.mode() & 0o100 != 0)
 }
 
 pub(super) fn is_directory(path: &Path) -> bool {

@@ -1,0 +1,78 @@
+//! How often each outcome came, and how often an excuse may.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::limits::Limit;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Outcome {
+    Permitted,
+    Refused,
+    /// It would fail unconfined too.
+    Impossible,
+    Excused(Limit),
+    /// It was permitted, and it ends the trial.
+    Parted(Limit),
+}
+
+#[derive(Default)]
+pub(super) struct Tally(BTreeMap<Outcome, u32>);
+
+/// How many of 100,000 operations fall under a limit, in the tier where that is most.
+fn usual_rate(limit: Limit) -> u32 {
+    use Limit::*;
+    match limit {
+        MountedBan => 600,
+        WayToExclusion => 480,
+        HiddenRoute => 290,
+        Skeleton => 180,
+        MovedBan | BesideExcludedProgram => 100,
+        RunBoundary | WritePlaceName | RelinkedBan => 50,
+        TwoMounts | MountedWritePlace | MovedRunPlace => 20,
+        RemadeWritePlace | ReplacedRunPlace | NewWritePlace | BannedLinkName => 10,
+    }
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, outcome: Outcome) {
+        *self.0.entry(outcome).or_default() += 1;
+    }
+
+    pub(super) fn total(&self) -> u32 {
+        self.0.values().sum()
+    }
+
+    pub(super) fn has(&self, outcome: Outcome) -> bool {
+        self.0.contains_key(&outcome)
+    }
+
+    /// The usual count and a quarter, and room for chance. Excuses come in bursts, as one world
+    /// can give many, so that room is wider than independent events would need.
+    fn ceiling(&self, outcome: Outcome) -> Option<u32> {
+        let (Outcome::Excused(limit) | Outcome::Parted(limit)) = outcome else {
+            return None;
+        };
+        let usual = f64::from(self.total()) * f64::from(usual_rate(limit)) / 100_000.0;
+        Some((1.25 * usual + 7.0 * usual.sqrt()) as u32 + 10)
+    }
+
+    pub(super) fn is_under_ceilings(&self) -> bool {
+        self.0
+            .iter()
+            .all(|(outcome, count)| self.ceiling(*outcome).is_none_or(|most| *count <= most))
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} operations", self.total())?;
+        for (outcome, count) in &self.0 {
+            write!(f, "\n{count:>8} {outcome:?}")?;
+            if let Some(most) = self.ceiling(*outcome) {
+                write!(f, ", of at most {most}")?;
+            }
+        }
+        Ok(())
+    }
+}
