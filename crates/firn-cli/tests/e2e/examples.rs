@@ -35,7 +35,9 @@ fn a_build_script_sees_no_secret_and_changes_no_source() {
         run(FIRN, &[&script]).exits(1).says("generate-lockfile");
         run("cargo", &["run"]).prints("true true\n");
         fixture.sh("rm -r target src/planted").succeeds();
-        run(FIRN, &[&script, "run"]).prints("false false\n");
+        run(FIRN, &[&script, "run"])
+            .succeeds()
+            .prints("false false\n");
     }
 }
 

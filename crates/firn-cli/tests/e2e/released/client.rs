@@ -39,7 +39,9 @@ fn stand_in(root: &Path, conversation: &Conversation) {
 
     // For each of the client's numbers: the recorded call, and what it still waits for.
     let mut calls: HashMap<u32, (&Call, Vec<&Frame>)> = HashMap::new();
-    while let Some((number, frame)) = Frame::read(&mut from) {
+    while let Some((number, frame)) = Frame::read(&mut from)
+        && frame != Frame::detach()
+    {
         if let Some((call, awaited)) = calls.get_mut(&number) {
             let is_known = call.follow_ups.contains(&frame) || frame == end_of_input();
             assert!(is_known, "{frame:?} after {}", call.request);
@@ -57,20 +59,14 @@ fn stand_in(root: &Path, conversation: &Conversation) {
             }
             calls.insert(number, (call, call.follow_ups.iter().collect()));
         }
-        match &calls[&number] {
-            (Call { reply: None, .. }, _) => return,
-            (
-                Call {
-                    reply: Some(reply), ..
-                },
-                awaited,
-            ) if awaited.is_empty() => {
-                Frame::Message(reply.clone()).write(number, &mut to);
-            }
-            _ => {}
+        let (call, awaited) = &calls[&number];
+        if awaited.is_empty() {
+            Frame::Message(call.reply.clone()).write(number, &mut to);
         }
     }
-    panic!("the client left without detaching");
+    for (call, awaited) in calls.values() {
+        assert!(awaited.is_empty(), "no {awaited:?} after {}", call.request);
+    }
 }
 
 /// A recording lacks it when the program ended first.

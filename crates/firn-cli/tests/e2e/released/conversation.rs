@@ -15,6 +15,10 @@ pub(super) enum Frame {
 }
 
 impl Frame {
+    pub(super) fn detach() -> Self {
+        Self::Message("detach".into())
+    }
+
     /// `None` at the end of the connection.
     pub(super) fn read(from: &mut impl Read) -> Option<(u32, Self)> {
         let mut head = [0; 9];
@@ -42,7 +46,8 @@ impl Frame {
             &length,
             payload.as_bytes(),
         ];
-        to.write_all(&bytes.concat()).unwrap();
+        // A client may leave without waiting for its pong. Any other loss shows as a missing reply.
+        let _ = to.write_all(&bytes.concat());
     }
 
     /// A message other than the engine's `"credit"`.
@@ -62,8 +67,7 @@ pub(super) struct Call {
     pub(super) follow_ups: Vec<Frame>,
     /// The engine's output and credits.
     pub(super) progress: Vec<Frame>,
-    /// Only `"detach"` has none.
-    pub(super) reply: Option<Value>,
+    pub(super) reply: Value,
 }
 
 pub(super) struct Conversation {
@@ -77,7 +81,8 @@ impl Conversation {
         let (client_greeting, sent) = side(world, &directory.join("client.jsonl"));
         let (engine_greeting, answered) = side(world, &directory.join("engine.jsonl"));
         let mut calls: Vec<Call> = Vec::new();
-        for (number, frame) in sent {
+        // A client that was sent a signal may leave without it, so only some recordings hold it.
+        for (number, frame) in sent.into_iter().filter(|(_, it)| *it != Frame::detach()) {
             match calls.iter_mut().find(|call| call.number == number) {
                 Some(call) => call.follow_ups.push(frame),
                 None => calls.push(Call {
@@ -85,14 +90,14 @@ impl Conversation {
                     request: frame.message().unwrap().clone(),
                     follow_ups: Vec::new(),
                     progress: Vec::new(),
-                    reply: None,
+                    reply: Value::Null,
                 }),
             }
         }
         for (number, frame) in answered {
             let call = calls.iter_mut().find(|it| it.number == number).unwrap();
             match frame.message() {
-                Some(reply) => call.reply = Some(reply.clone()),
+                Some(reply) => call.reply = reply.clone(),
                 None => call.progress.push(frame),
             }
         }

@@ -27,7 +27,8 @@ fn the_engine_answers_a_released_client_as_the_released_engine_did() {
             for call in &conversation.calls {
                 make(call, &mut to, &mut from);
             }
-            // Its input is still open, so it was `"detach"` that ended it.
+            // Its input stays open, so only this can end it.
+            Frame::detach().write(0, &mut to);
             assert!(engine.wait().unwrap().success(), "{}", directory.display());
         }
     }
@@ -36,7 +37,6 @@ fn the_engine_answers_a_released_client_as_the_released_engine_did() {
 fn make(call: &Call, to: &mut impl Write, from: &mut impl Read) {
     let request = &call.request;
     Frame::Message(request.clone()).write(call.number, to);
-    let Some(released) = &call.reply else { return };
 
     let follow_ups = call.follow_ups.iter();
     let (mut orders, input): (Vec<_>, Vec<_>) = follow_ups.partition(|it| it.message().is_some());
@@ -53,7 +53,7 @@ fn make(call: &Call, to: &mut impl Write, from: &mut impl Read) {
         orders.drain(..).for_each(|it| it.write(call.number, to));
     };
 
-    assert_keeps(released, &reply, NewKeys::Refused, request);
+    assert_keeps(&call.reply, &reply, NewKeys::Refused, request);
     let both = |digit| [&call.progress, &progress].map(|it| lines(it, digit));
     let ([released, today], [released_errors, errors]) = (both(b'1'), both(b'2'));
     assert_eq!(today, released, "{request}");
