@@ -96,7 +96,7 @@ impl LaunchArgs {
             enforcer: self.enforcer,
             explain: self.explain,
             audit: self.audit_file()?,
-            describe: crate::commands::show::describe,
+            describe: crate::description::describe,
         })
     }
 

@@ -1,6 +1,7 @@
 //! The `firn` binary: arguments and rendering. It holds no rule about authority.
 
 mod commands;
+mod description;
 mod engine_args;
 mod interactive;
 mod interrupt;
@@ -14,7 +15,7 @@ mod wording;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
     check, completions, diff, doctor, engine, init, learn, man_pages, mcp, run, script, show, why,
@@ -91,7 +92,7 @@ fn main() -> ExitCode {
 
 fn dispatch(cli: &Cli) -> status::Outcome {
     match &cli.command {
-        None => script::main(&cli.script),
+        None => script::main(&cli.script, Cli::command),
         Some(Command::Run(args)) => run::main(args),
         Some(Command::Show(args)) => show::main(args),
         Some(Command::Why(args)) => why::main(args),
@@ -102,8 +103,8 @@ fn dispatch(cli: &Cli) -> status::Outcome {
         Some(Command::Mcp(args)) => mcp::main(args),
         Some(Command::Engine(args)) => engine::main(args),
         Some(Command::Doctor(args)) => doctor::main(args),
-        Some(Command::Completions(args)) => completions::main(args),
-        Some(Command::ManPages(args)) => man_pages::main(args),
+        Some(Command::Completions(args)) => completions::main(args, Cli::command()),
+        Some(Command::ManPages(args)) => man_pages::main(args, Cli::command()),
     }
 }
 

@@ -3,7 +3,7 @@ use std::io;
 use firn_grant::internal::escaped;
 use firn_host::ComposeError;
 
-use super::frame::VERSION;
+use crate::VERSION;
 use crate::advice::Advice;
 
 #[derive(Debug, Clone, thiserror::Error)]

@@ -8,9 +8,8 @@ use serde::de::DeserializeOwned;
 
 use super::EngineError;
 use super::job::Stream;
-use crate::lock;
+use crate::{VERSION, lock};
 
-pub(super) const VERSION: u32 = 1;
 const LONGEST_GREETING: u64 = 200;
 
 /// Room for the longest script, escaped.

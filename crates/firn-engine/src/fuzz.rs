@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::frame::{self, Frame, Role};
-use super::message::{Reply, Request};
+use super::message::{ClientMessage, EngineMessage};
 use super::{Job, Work};
 
 /// Reads `bytes` as what a client sends and as what an engine does, and gives what would be
@@ -20,11 +20,11 @@ pub fn examine(bytes: &[u8], ctx: &FreezeCtx) -> Vec<String> {
     // Few mutations keep a frame's length right, so each line is tried in a frame too.
     let lines = bytes.split(|&byte| byte == b'\n').flat_map(framed);
     for stream in [bytes, &lines.collect::<Vec<_>>()] {
-        messages::<Reply>(stream, Role::Engine, &mut said);
+        messages::<EngineMessage>(stream, Role::Engine, &mut said);
         for request in messages(stream, Role::Client, &mut said) {
             match request {
-                Request::Attach(policy) => said.extend(only_narrows(&policy, ctx)),
-                Request::Run(Job {
+                ClientMessage::Attach(policy) => said.extend(only_narrows(&policy, ctx)),
+                ClientMessage::Run(Job {
                     work: Work::Script { sources, .. },
                     ..
                 }) => {

@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStringExt;
 
-use firn_shell::Parcel;
+use firn_shell::PackedScript;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -34,7 +34,7 @@ pub enum Work {
     Shell(String),
     /// A script, in a shell of its own.
     Script {
-        sources: Parcel,
+        sources: PackedScript,
         args: Vec<String>,
     },
     /// Code for the one shell that keeps its bindings.

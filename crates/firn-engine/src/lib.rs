@@ -3,29 +3,30 @@
 //!
 //! This crate is internal to firn: its API may change in any release.
 //!
-//! A [`Site`] holds the policy of whoever owns the machine. Attaching an [`UnfrozenPolicy`](firn_host::UnfrozenPolicy) to
-//! it gives a [`Local`] executor. [`serve`] offers that on a stream, and a [`Remote`] is the
-//! same executor seen from the other end. [`mcp`] offers either to a model.
+//! An [`OwnerPolicy`] is that of whoever owns the machine. Attaching a client's policy to it gives
+//! a [`Local`] executor. [`serve`] offers that on a stream, and a [`Remote`] is the same executor
+//! seen from the other end. [`mcp`] offers either to a model.
 
 mod advice;
 mod blocking;
 mod carrier;
+mod connection;
 mod control;
 mod error;
 mod frame;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod job;
-mod link;
 mod local;
 pub mod mcp;
 mod message;
+mod owner;
 mod probe;
 mod process;
 mod pump;
 mod remote;
+mod remote_surroundings;
 mod server;
-mod site;
 mod work;
 
 pub use advice::{Advice, WORDING};
@@ -33,9 +34,12 @@ pub use control::{Control, Stop};
 pub use error::EngineError;
 pub use job::{Description, Executor, Job, Judgment, Outcome, Stream, Streams, Word, Work};
 pub use local::{Local, Options};
+pub use owner::OwnerPolicy;
 pub use process::{run_in_foreground, serve};
 pub use remote::Remote;
-pub use site::Site;
+
+/// Of the protocol.
+const VERSION: u32 = 1;
 
 /// For threads that run jobs: as much as a main thread, which checking the deepest script needs.
 const STACK: usize = 8 << 20;

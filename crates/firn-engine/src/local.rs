@@ -16,9 +16,9 @@ use firn_sandbox::Enforcer;
 use firn_sandbox::internal::{Residents, remove_scratch};
 use firn_shell::{Loader, Script, Session};
 
-use super::probe::Screened;
+use super::probe::FilteredSurroundings;
 use super::pump::pumped;
-use super::work::{self, Ends};
+use super::work::{self, JobStreams};
 use super::{Control, Description, EngineError, Executor, Job, Judgment, Outcome, Streams, Work};
 use crate::lock;
 
@@ -32,13 +32,13 @@ pub struct Options {
 }
 
 /// The collectors of the jobs that are running. The proxy cannot tell which of them asked.
-type Audience = Mutex<Vec<Arc<Refusals>>>;
+type RunningJobs = Mutex<Vec<Arc<Refusals>>>;
 
 pub struct Local {
     ceiling: Arc<Ceiling>,
     launcher: Launcher,
     options: Options,
-    audience: Arc<Audience>,
+    running: Arc<RunningJobs>,
     session: Mutex<Option<(Session, Arc<Refusals>)>>,
     residents: Residents,
     /// What unconfined jobs leave behind.
@@ -52,8 +52,8 @@ impl Local {
         let scratch = Scratch::new()?;
         ceiling.stack = ceiling.stack.with_session_scratch(&scratch.0);
         let ceiling = Arc::new(ceiling);
-        let audience = Arc::<Audience>::default();
-        let (jobs, notices) = (audience.clone(), Notices::new(io::stderr()));
+        let running = Arc::<RunningJobs>::default();
+        let (jobs, notices) = (running.clone(), Notices::new(io::stderr()));
         let notify = move |refusal: &NetRefusal| {
             notices.tell(refusal);
             lock(&jobs).iter().for_each(|job| job.proxied(Err(refusal)));
@@ -63,7 +63,7 @@ impl Local {
             launcher: launcher.map_err(EngineError::failed)?,
             ceiling,
             options,
-            audience,
+            running,
             session: Mutex::default(),
             residents: Residents::default(),
             orphans: Orphans::adopt(),
@@ -79,7 +79,7 @@ impl Local {
     ) -> Result<Arc<Ceiling>, EngineError> {
         let Ceiling { stack, ctx, .. } = &*self.ceiling;
         let loader = Loader {
-            surroundings: &Screened::new(&self.ceiling, stack.clone()),
+            surroundings: &FilteredSurroundings::new(&self.ceiling, stack.clone()),
             library: builtin::source,
         };
         let bad = |why: String| {
@@ -117,9 +117,9 @@ impl Local {
     }
 
     fn collecting(&self, refusals: &Arc<Refusals>, work: impl FnOnce() -> u8) -> (u8, Report) {
-        lock(&self.audience).push(refusals.clone());
+        lock(&self.running).push(refusals.clone());
         let status = work();
-        lock(&self.audience).retain(|other| !Arc::ptr_eq(other, refusals));
+        lock(&self.running).retain(|other| !Arc::ptr_eq(other, refusals));
         let report = refusals.take();
         if self.options.explain && !report.is_empty() {
             let _ = write!(io::stderr(), "firn: the policy refused:\n{report}");
@@ -136,7 +136,7 @@ impl Local {
     fn perform(
         &self,
         job: &Job,
-        mut ends: Ends,
+        mut ends: JobStreams,
         control: &Control,
     ) -> Result<(u8, Report), EngineError> {
         let ceiling = match &job.grant {
@@ -184,7 +184,7 @@ impl Local {
         &self,
         ceiling: &Ceiling,
         code: &str,
-        ends: Ends,
+        ends: JobStreams,
         control: &Control,
     ) -> Result<(u8, Report), EngineError> {
         let mut session = lock(&self.session);
@@ -242,7 +242,7 @@ impl Executor for Local {
         let (status, report) = pumped(output, |stdout, stderr| {
             self.perform(
                 job,
-                Ends {
+                JobStreams {
                     stdin,
                     stdout,
                     stderr,

@@ -1,5 +1,5 @@
 //! The messages of the protocol. `docs/engine.md` describes them; changing one changes
-//! [`VERSION`](super::frame::VERSION).
+//! [`VERSION`](crate::VERSION).
 
 use firn_host::UnfrozenPolicy;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use super::{Description, Job, Judgment, Outcome, Stop, Stream};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub(super) enum Request {
+pub(super) enum ClientMessage {
     /// Only before `Attach`.
     Probe(Probe),
     Attach(UnfrozenPolicy),
@@ -26,7 +26,7 @@ pub(super) enum Request {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub(super) enum Reply {
+pub(super) enum EngineMessage {
     Fact(Fact),
     Attached {
         warnings: Vec<String>,

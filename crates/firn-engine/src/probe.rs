@@ -2,14 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use firn_grant::{Data, GrantStack, Request as Access};
+use firn_grant::{Data, GrantStack, Request};
 use firn_host::{Ceiling, EnvFilter};
 use firn_shell::{Error, Here, Kind, Surroundings};
 use serde::{Deserialize, Serialize};
 
 use super::EngineError;
-use super::link::{Link, unexpected};
-use super::message::{Reply, Request};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -33,9 +31,9 @@ pub(super) enum Fact {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Bearings {
-    cwd: PathBuf,
-    home: Option<PathBuf>,
-    variables: Vec<(String, String)>,
+    pub(super) cwd: PathBuf,
+    pub(super) home: Option<PathBuf>,
+    pub(super) variables: Vec<(String, String)>,
 }
 
 impl Probe {
@@ -56,13 +54,13 @@ impl Probe {
 }
 
 /// This machine, less the credentials that a ceiling drops and the paths that `reader` cannot read.
-pub(super) struct Screened<'a> {
+pub(super) struct FilteredSurroundings<'a> {
     here: Here,
     environment: &'a EnvFilter,
     reader: GrantStack,
 }
 
-impl<'a> Screened<'a> {
+impl<'a> FilteredSurroundings<'a> {
     pub(super) fn new(ceiling: &'a Ceiling, reader: GrantStack) -> Self {
         Self {
             here: Here::new(ceiling.ctx.cwd().into()),
@@ -72,7 +70,7 @@ impl<'a> Screened<'a> {
     }
 }
 
-impl Surroundings for Screened<'_> {
+impl Surroundings for FilteredSurroundings<'_> {
     fn cwd(&self) -> &Path {
         self.here.cwd()
     }
@@ -88,7 +86,7 @@ impl Surroundings for Screened<'_> {
     }
 
     fn kind(&self, path: &Path, follow: bool) -> Result<Option<Kind>, Error> {
-        match self.reader.judge(Access::Read(path.into())) {
+        match self.reader.judge(Request::Read(path.into())) {
             Ok(()) => self.here.kind(path, follow),
             Err(_) => Ok(None),
         }
@@ -104,75 +102,5 @@ impl Surroundings for Screened<'_> {
 
     fn git_settings(&self) -> Result<Data, Error> {
         self.here.git_settings()
-    }
-}
-
-/// The engine's machine, seen from the client.
-pub(super) struct Afar<'a> {
-    link: &'a Link,
-    bearings: Bearings,
-}
-
-impl<'a> Afar<'a> {
-    pub(super) fn new(link: &'a Link) -> Result<Self, EngineError> {
-        match link.ask(&Request::Probe(Probe::Bearings))? {
-            Reply::Fact(Fact::Bearings(bearings)) => Ok(Self { link, bearings }),
-            _ => Err(unexpected()),
-        }
-    }
-
-    fn ask<T>(&self, probe: Probe, take: impl FnOnce(Fact) -> Option<T>) -> Result<T, Error> {
-        let answer = self
-            .link
-            .ask(&Request::Probe(probe))
-            .and_then(|reply| match reply {
-                Reply::Fact(fact) => take(fact).ok_or_else(unexpected),
-                _ => Err(unexpected()),
-            });
-        answer.map_err(|error| Error::new(error.to_string()))
-    }
-
-    fn places(&self, probe: Probe) -> Result<Data, Error> {
-        self.ask(probe, |fact| match fact {
-            Fact::Places(places) => Some(places),
-            _ => None,
-        })
-    }
-}
-
-impl Surroundings for Afar<'_> {
-    fn cwd(&self) -> &Path {
-        &self.bearings.cwd
-    }
-
-    fn variables(&self) -> Vec<(String, String)> {
-        self.bearings.variables.clone()
-    }
-
-    fn home(&self) -> Option<PathBuf> {
-        self.bearings.home.clone()
-    }
-
-    fn kind(&self, path: &Path, follow: bool) -> Result<Option<Kind>, Error> {
-        let path = path.into();
-        self.ask(Probe::Kind { path, follow }, |fact| match fact {
-            Fact::Kind(kind) => Some(kind),
-            _ => None,
-        })
-    }
-
-    fn project_root(&self) -> Result<PathBuf, Error> {
-        self.ask(Probe::ProjectRoot, |fact| match fact {
-            Fact::Path(path) => Some(path),
-            _ => None,
-        })
-    }
-
-    fn git_triggers(&self) -> Result<Data, Error> {
-        self.places(Probe::GitTriggers)
-    }
-
-    fn git_settings(&self) -> Result<Data, Error> {
-        self.places(Probe::GitSettings)
     }
 }

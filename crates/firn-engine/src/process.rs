@@ -13,7 +13,8 @@ use rustix::termios::{LocalModes, tcgetattr};
 use super::blocking::Blocking;
 use super::server::Server;
 use super::{
-    Control, EngineError, Executor, Job, Options, Outcome, Remote, Site, Stop, Stream, Streams,
+    Control, EngineError, Executor, Job, Options, Outcome, OwnerPolicy, Remote, Stop, Stream,
+    Streams,
 };
 use crate::advice::Advice;
 
@@ -22,7 +23,7 @@ const LAST_HOPE: Duration = Duration::from_secs(5);
 
 /// Serves one client on standard input and output. It returns when the client has gone or a
 /// signal has come, and the jobs have ended.
-pub fn serve(site: Site, options: Options) -> Result<(), EngineError> {
+pub fn serve(owner: OwnerPolicy, options: Options) -> Result<(), EngineError> {
     if tcgetattr(io::stdin()).is_ok_and(|modes| modes.local_modes.contains(LocalModes::ICANON)) {
         return Err(EngineError::failed(format!(
             "an engine speaks to {}, and this terminal would alter its bytes; \
@@ -40,7 +41,7 @@ pub fn serve(site: Site, options: Options) -> Result<(), EngineError> {
     thread::Builder::new()
         .stack_size(super::STACK)
         .spawn(move || {
-            let _ = end.send(serving.serve(BufReader::new(Blocking(input)), &site, options));
+            let _ = end.send(serving.serve(BufReader::new(Blocking(input)), &owner, options));
         })?;
     let outcome = ended.recv().unwrap_or(Err(EngineError::Lost));
     server.close();

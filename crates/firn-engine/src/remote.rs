@@ -12,16 +12,16 @@ use firn_host::configuration_directory;
 use firn_host::{PolicyRequest, UnfrozenPolicy, here};
 
 use super::blocking::Blocking;
+use super::connection::{Connection, PendingCall, unexpected};
 use super::frame::{Frame, LONGEST_CHUNK, Outbox, WINDOW};
 use super::job::Sink;
-use super::link::{Call, Link, unexpected};
-use super::message::{Reply, Request};
-use super::probe::Afar;
+use super::message::{ClientMessage, EngineMessage};
+use super::remote_surroundings::RemoteSurroundings;
 use super::{Control, Description, EngineError, Executor, Job, Judgment, Outcome, Streams};
 
 /// Dropping it ends the engine, and its jobs.
 pub struct Remote {
-    link: Link,
+    connection: Connection,
 }
 
 impl Remote {
@@ -32,34 +32,37 @@ impl Remote {
         request: &PolicyRequest,
     ) -> Result<(Self, Vec<String>), EngineError> {
         let local = here()?;
-        let link = Link::open(command)?;
-        let mut policy = UnfrozenPolicy::evaluate(request, &local, &Afar::new(&link)?)?;
+        let connection = Connection::open(command)?;
+        let mut policy =
+            UnfrozenPolicy::evaluate(request, &local, &RemoteSurroundings::new(&connection)?)?;
         policy.protected = shared_names(policy.protected, &local);
-        match link.ask(&Request::Attach(policy))? {
-            Reply::Attached { warnings } => Ok((Self { link }, warnings)),
+        match connection.ask(&ClientMessage::Attach(policy))? {
+            EngineMessage::Attached { warnings } => Ok((Self { connection }, warnings)),
             _ => Err(unexpected()),
         }
     }
 
     /// Returns once the engine has shown that it is still there.
     pub(super) fn ping(&self) -> Result<(), EngineError> {
-        self.link.ask(&Request::Ping).map(drop)
+        self.connection.ask(&ClientMessage::Ping).map(drop)
     }
 
     fn follow(
         &self,
-        call: &Call<'_>,
+        call: &PendingCall<'_>,
         output: Sink<'_>,
         credit: &SyncSender<()>,
     ) -> Result<Outcome, EngineError> {
         loop {
             match call.next_within(Duration::MAX)? {
                 Frame::Output(stream, chunk) if output(stream, &chunk).is_err() => {
-                    self.link.outbox.message(call.id, &Request::Close(stream))?;
+                    self.connection
+                        .outbox
+                        .message(call.id, &ClientMessage::Close(stream))?;
                 }
                 Frame::Output(..) => {}
-                Frame::Message(Reply::Credit) => drop(credit.try_send(())),
-                Frame::Message(Reply::Done(outcome)) => return Ok(outcome),
+                Frame::Message(EngineMessage::Credit) => drop(credit.try_send(())),
+                Frame::Message(EngineMessage::Done(outcome)) => return Ok(outcome),
                 _ => return Err(unexpected()),
             }
         }
@@ -81,15 +84,18 @@ fn shared_names(mut files: Vec<PathBuf>, local: &FreezeCtx) -> Vec<PathBuf> {
 
 impl Executor for Remote {
     fn show(&self) -> Result<Description, EngineError> {
-        match self.link.ask(&Request::Show)? {
-            Reply::Description(description) => Ok(description),
+        match self.connection.ask(&ClientMessage::Show)? {
+            EngineMessage::Description(description) => Ok(description),
             _ => Err(unexpected()),
         }
     }
 
     fn why(&self, request: &str) -> Result<Judgment, EngineError> {
-        match self.link.ask(&Request::Why(request.to_owned()))? {
-            Reply::Judgment(judgment) => Ok(judgment),
+        match self
+            .connection
+            .ask(&ClientMessage::Why(request.to_owned()))?
+        {
+            EngineMessage::Judgment(judgment) => Ok(judgment),
             _ => Err(unexpected()),
         }
     }
@@ -100,13 +106,19 @@ impl Executor for Remote {
         streams: Streams<'_>,
         control: &Control,
     ) -> Result<Outcome, EngineError> {
-        let call = self.link.call(&Request::Run(job.clone()))?;
-        let (id, outbox) = (call.id, self.link.outbox.clone());
+        let call = self.connection.call(&ClientMessage::Run(job.clone()))?;
+        let (id, outbox) = (call.id, self.connection.outbox.clone());
         let (credit, credits) = mpsc::sync_channel(WINDOW);
         // Not joined: it may be reading a terminal long after the job has ended.
         thread::Builder::new().spawn(move || feed(streams.stdin, &credits, id, &outbox))?;
         // When an order cannot be sent, the connection is gone, and the job with it.
-        let pass_on = |how| drop(self.link.outbox.message(id, &Request::Stop(how)));
+        let pass_on = |how| {
+            drop(
+                self.connection
+                    .outbox
+                    .message(id, &ClientMessage::Stop(how)),
+            )
+        };
         control.during(pass_on, || self.follow(&call, streams.output, &credit))
     }
 }

@@ -12,8 +12,10 @@ use std::thread;
 use std::time::Duration;
 
 use super::frame::{self, Frame, Outbox, Role, WINDOW};
-use super::message::{Reply, Request};
-use super::{Control, EngineError, Executor, Job, Local, Options, Site, Stop, Stream, Streams};
+use super::message::{ClientMessage, EngineMessage};
+use super::{
+    Control, EngineError, Executor, Job, Local, Options, OwnerPolicy, Stop, Stream, Streams,
+};
 use crate::lock;
 
 const MOST_CALLS: usize = 64;
@@ -21,7 +23,7 @@ const MOST_CALLS: usize = 64;
 /// How long killed jobs get to be gone before the engine is.
 const LAST_WAIT: Duration = Duration::from_secs(5);
 
-struct Call {
+struct RunningJob {
     control: Control,
     input: SyncSender<Vec<u8>>,
     /// Indexed by [`Stream`].
@@ -33,7 +35,7 @@ pub(super) struct Server {
     outbox: Outbox,
     /// From `attach` until the server is closed.
     executor: Mutex<Option<Arc<Local>>>,
-    calls: Mutex<HashMap<u32, Arc<Call>>>,
+    calls: Mutex<HashMap<u32, Arc<RunningJob>>>,
     call_ended: Condvar,
 }
 
@@ -51,7 +53,7 @@ impl Server {
     pub(super) fn serve(
         self: &Arc<Self>,
         mut input: impl BufRead,
-        site: &Site,
+        owner: &OwnerPolicy,
         options: Options,
     ) -> Result<(), EngineError> {
         self.outbox.greet(Role::Engine)?;
@@ -61,18 +63,18 @@ impl Server {
         }
         let (id, policy) = loop {
             match frame::read(&mut input)? {
-                None | Some((_, Frame::Message(Request::Detach))) => return Ok(()),
-                Some((id, Frame::Message(Request::Probe(probe)))) => {
-                    self.reply(id, site.answer(&probe).map(Reply::Fact))?
+                None | Some((_, Frame::Message(ClientMessage::Detach))) => return Ok(()),
+                Some((id, Frame::Message(ClientMessage::Probe(probe)))) => {
+                    self.reply(id, owner.answer(&probe).map(EngineMessage::Fact))?
                 }
-                Some((id, Frame::Message(Request::Attach(policy)))) => break (id, policy),
+                Some((id, Frame::Message(ClientMessage::Attach(policy)))) => break (id, policy),
                 Some(_) => return Err(broken("only `probe` may come before `attach`")),
             }
         };
-        match site.attach(policy, options) {
+        match owner.attach(policy, options) {
             Ok((executor, warnings)) => {
                 *lock(&self.executor) = Some(Arc::new(executor));
-                self.reply(id, Ok(Reply::Attached { warnings }))?;
+                self.reply(id, Ok(EngineMessage::Attached { warnings }))?;
                 self.dispatch(&mut input)
             }
             Err(error) => self.reply(id, Err(error)),
@@ -97,27 +99,27 @@ impl Server {
             // Frames for a call may cross its end on the way.
             let call = lock(&self.calls).get(&id).cloned();
             match (frame, call) {
-                (Frame::Message(Request::Detach), _) => break,
-                (Frame::Message(Request::Ping), None) => {
-                    self.start(id, |_, _, _, _| Ok(Reply::Pong))?
+                (Frame::Message(ClientMessage::Detach), _) => break,
+                (Frame::Message(ClientMessage::Ping), None) => {
+                    self.start(id, |_, _, _, _| Ok(EngineMessage::Pong))?
                 }
-                (Frame::Message(Request::Show), None) => {
+                (Frame::Message(ClientMessage::Show), None) => {
                     self.start(id, |_, executor, _, _| {
-                        executor.show().map(Reply::Description)
+                        executor.show().map(EngineMessage::Description)
                     })?;
                 }
-                (Frame::Message(Request::Why(request)), None) => {
+                (Frame::Message(ClientMessage::Why(request)), None) => {
                     self.start(id, move |_, executor, _, _| {
-                        executor.why(&request).map(Reply::Judgment)
+                        executor.why(&request).map(EngineMessage::Judgment)
                     })?;
                 }
-                (Frame::Message(Request::Run(job)), None) => {
+                (Frame::Message(ClientMessage::Run(job)), None) => {
                     self.start(id, move |server, executor, call, input| {
                         server.run(id, call, input, executor, &job)
                     })?;
                 }
-                (Frame::Message(Request::Stop(how)), Some(call)) => call.control.stop(how),
-                (Frame::Message(Request::Close(stream)), Some(call)) => {
+                (Frame::Message(ClientMessage::Stop(how)), Some(call)) => call.control.stop(how),
+                (Frame::Message(ClientMessage::Close(stream)), Some(call)) => {
                     call.closed[stream as usize].store(true, Ordering::Relaxed);
                 }
                 (Frame::Input(chunk), Some(call)) => {
@@ -125,16 +127,23 @@ impl Server {
                         return Err(broken("standard input came without credit"));
                     }
                 }
-                (Frame::Message(Request::Stop(_) | Request::Close(_)) | Frame::Input(_), None) => {}
+                (
+                    Frame::Message(ClientMessage::Stop(_) | ClientMessage::Close(_))
+                    | Frame::Input(_),
+                    None,
+                ) => {}
                 (
                     Frame::Message(
-                        Request::Ping | Request::Show | Request::Why(_) | Request::Run(_),
+                        ClientMessage::Ping
+                        | ClientMessage::Show
+                        | ClientMessage::Why(_)
+                        | ClientMessage::Run(_),
                     ),
                     Some(_),
                 ) => {
                     return Err(broken("a call's number was used again"));
                 }
-                (Frame::Message(Request::Probe(_) | Request::Attach(_)), _) => {
+                (Frame::Message(ClientMessage::Probe(_) | ClientMessage::Attach(_)), _) => {
                     return Err(broken("the policy is already attached"));
                 }
                 (Frame::Output(..), _) => return Err(broken("a client sends no output")),
@@ -146,7 +155,12 @@ impl Server {
     fn start(
         self: &Arc<Self>,
         id: u32,
-        work: impl FnOnce(&Arc<Self>, &Local, &Call, Receiver<Vec<u8>>) -> Result<Reply, EngineError>
+        work: impl FnOnce(
+            &Arc<Self>,
+            &Local,
+            &RunningJob,
+            Receiver<Vec<u8>>,
+        ) -> Result<EngineMessage, EngineError>
         + Send
         + 'static,
     ) -> Result<(), EngineError> {
@@ -158,7 +172,7 @@ impl Server {
         }
         let executor = lock(&self.executor).clone().ok_or(EngineError::Lost)?;
         let (input, chunks) = mpsc::sync_channel(WINDOW);
-        let call = Arc::new(Call {
+        let call = Arc::new(RunningJob {
             control: Control::default(),
             input,
             closed: Default::default(),
@@ -181,11 +195,11 @@ impl Server {
     fn run(
         self: &Arc<Self>,
         id: u32,
-        call: &Call,
+        call: &RunningJob,
         chunks: Receiver<Vec<u8>>,
         executor: &Local,
         job: &Job,
-    ) -> Result<Reply, EngineError> {
+    ) -> Result<EngineMessage, EngineError> {
         let (stdin, feed) = io::pipe()?;
         let server = self.clone();
         thread::Builder::new().spawn(move || server.feed(id, chunks, feed))?;
@@ -206,7 +220,7 @@ impl Server {
                 },
                 &call.control,
             )
-            .map(Reply::Done)
+            .map(EngineMessage::Done)
     }
 
     fn feed(
@@ -217,13 +231,13 @@ impl Server {
     ) -> Result<(), EngineError> {
         for chunk in chunks.iter().take_while(|chunk| !chunk.is_empty()) {
             stdin.write_all(&chunk)?;
-            self.outbox.message(id, &Reply::Credit)?;
+            self.outbox.message(id, &EngineMessage::Credit)?;
         }
         Ok(())
     }
 
-    fn reply(&self, id: u32, reply: Result<Reply, EngineError>) -> Result<(), EngineError> {
-        let failed = |error: EngineError| Reply::Failed(error.to_string());
+    fn reply(&self, id: u32, reply: Result<EngineMessage, EngineError>) -> Result<(), EngineError> {
+        let failed = |error: EngineError| EngineMessage::Failed(error.to_string());
         match self.outbox.message(id, &reply.unwrap_or_else(failed)) {
             // Too long, or a path that is not Unicode. Nothing was sent.
             Err(error @ (EngineError::TooLong { .. } | EngineError::Protocol(_))) => {

@@ -24,7 +24,7 @@ const NOT_LAUNCHED: u8 = 125;
 const LONGEST_ARGUMENT: usize = (128 << 10) - 1;
 
 /// A job's ends of its three streams.
-pub(super) struct Ends {
+pub(super) struct JobStreams {
     pub(super) stdin: OwnedFd,
     pub(super) stdout: PipeWriter,
     pub(super) stderr: PipeWriter,
@@ -66,10 +66,10 @@ fn arguments_for(shell: &str, line: &str) -> Vec<OsString> {
 pub(super) fn program(
     command: Result<Command, AdmitError>,
     residents: &Residents,
-    ends: Ends,
+    ends: JobStreams,
     control: &Control,
 ) -> u8 {
-    let Ends {
+    let JobStreams {
         stdin,
         stdout,
         stderr,
@@ -117,11 +117,11 @@ pub(super) fn program(
 pub(super) fn script(
     session: &mut Session,
     script: &Script,
-    ends: Ends,
+    ends: JobStreams,
     control: &Control,
     shown: impl FnOnce(Answer) -> Option<String>,
 ) -> u8 {
-    let Ends {
+    let JobStreams {
         stdin,
         stdout,
         stderr,

@@ -41,11 +41,11 @@ const TOOLCHAINS: &[Toolchain] = &[
 ];
 
 /// A first profile for one project.
-pub struct Starter {
+pub struct StarterProfile {
     pub toolchains: Vec<&'static Toolchain>,
 }
 
-impl Starter {
+impl StarterProfile {
     /// Looks for manifests in the working directory and above it, as far as the project's root.
     pub fn detect(ctx: &FreezeCtx) -> Self {
         let (cwd, root) = (ctx.cwd(), &project_root(ctx));

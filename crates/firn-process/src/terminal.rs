@@ -1,6 +1,7 @@
 //! The controlling terminal: which process group has it, and its modes.
 
 use std::os::fd::{BorrowedFd, OwnedFd};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, Result};
@@ -10,6 +11,8 @@ use rustix::termios::{OptionalActions, Termios, isatty, tcgetattr, tcgetpgrp, tc
 
 use crate::pid;
 use crate::signals::SignalSet;
+
+static CONTROLS_JOBS: AtomicBool = AtomicBool::new(false);
 
 /// Whether this process has a controlling terminal.
 pub fn exists() -> bool {
@@ -75,9 +78,17 @@ pub fn claim() {
     }
 }
 
-/// Runs `read` with the terminal, if `input` is one and another group has it.
+/// Says that other groups have the terminal only because this process lends it to them.
+pub fn begin_job_control() {
+    CONTROLS_JOBS.store(true, Ordering::Relaxed);
+}
+
+/// Runs `read` with the terminal, if `input` is one and a job of this process has it.
 pub fn borrow<T>(input: BorrowedFd<'_>, read: impl FnOnce() -> T) -> T {
-    let holder = tcgetpgrp(input).ok();
+    let holder = CONTROLS_JOBS
+        .load(Ordering::Relaxed)
+        .then(|| tcgetpgrp(input).ok())
+        .flatten();
     let Some(holder) = holder.filter(|&holder| Some(holder) != own_group()) else {
         return read();
     };

@@ -17,13 +17,13 @@ pub(super) type Handler = Box<dyn Fn(TcpStream) + Send>;
 pub(super) struct Acceptor(Option<(PipeWriter, JoinHandle<()>)>);
 
 impl Acceptor {
-    pub(super) fn start(doors: Vec<(TcpListener, Handler)>) -> io::Result<Self> {
-        for (listener, _) in &doors {
+    pub(super) fn start(listeners: Vec<(TcpListener, Handler)>) -> io::Result<Self> {
+        for (listener, _) in &listeners {
             listener.set_nonblocking(true)?;
             rustix::net::listen(listener, BACKLOG.into())?;
         }
         let (stopped, stop) = io::pipe()?;
-        let thread = thread::Builder::new().spawn(move || run(&doors, &stopped))?;
+        let thread = thread::Builder::new().spawn(move || run(&listeners, &stopped))?;
         Ok(Self(Some((stop, thread))))
     }
 }
@@ -38,17 +38,17 @@ impl Drop for Acceptor {
     }
 }
 
-fn run(doors: &[(TcpListener, Handler)], stopped: &PipeReader) {
+fn run(listeners: &[(TcpListener, Handler)], stopped: &PipeReader) {
     let mut watched = vec![PollFd::new(stopped, PollFlags::IN)];
     watched.extend(
-        doors
+        listeners
             .iter()
             .map(|(listener, _)| PollFd::new(listener, PollFlags::IN)),
     );
     while watched[0].revents().is_empty() {
         if poll(&mut watched, None).is_ok() {
             // Also on the last turn: a client may have sent its all and gone.
-            for (listener, handler) in doors {
+            for (listener, handler) in listeners {
                 accept_waiting(listener, handler);
             }
         }

@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::relay::Relay;
 use super::{Limits, lock};
 
 pub(super) const STACK: usize = 512 * 1024;
@@ -135,14 +134,19 @@ impl Connection {
         &self.inner
     }
 
-    pub(super) fn relay_to(&self, outer: TcpStream) -> io::Result<Relay<'_>> {
+    pub(super) fn limits(&self) -> Limits {
+        self.all.limits
+    }
+
+    /// Makes `outer` its other end, which closes with the sandbox too.
+    pub(super) fn attach(&self, outer: TcpStream) -> io::Result<Arc<TcpStream>> {
         let outer = Arc::new(outer);
         let table = &mut *lock(&self.all.table);
         let live = table.live.get_mut(&self.id).filter(|_| !table.closed);
         live.ok_or(io::ErrorKind::ConnectionAborted)?
             .streams
             .push(outer.clone());
-        Relay::new(self, outer, self.all.limits.half_closed)
+        Ok(outer)
     }
 
     /// Notes that all that the sandbox will send has gone out.

@@ -15,7 +15,7 @@ use super::upstream::{Purpose, Upstream, Upstreams};
 const PATIENCE: Duration = Duration::from_secs(3);
 
 pub(super) type Resolver = Box<dyn Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync>;
-pub(super) type Witness = Box<dyn Fn(Result<&Destination, &NetRefusal>) + Send + Sync>;
+pub(super) type VerdictHook = Box<dyn Fn(Result<&Destination, &NetRefusal>) + Send + Sync>;
 
 pub(super) fn system_resolver(name: &str) -> io::Result<Vec<IpAddr>> {
     Ok((name, 0)
@@ -41,22 +41,22 @@ pub(super) struct Route<'a> {
     pub(super) relayed: Option<(&'a Upstream, Destination)>,
 }
 
-pub(super) struct Dialler {
+pub(super) struct OutboundConnector {
     pub(super) rules: NetRules,
     pub(super) upstreams: Upstreams,
     pub(super) resolver: Resolver,
-    pub(super) witness: Witness,
+    pub(super) on_verdict: VerdictHook,
     pub(super) limits: Limits,
 }
 
-impl Dialler {
+impl OutboundConnector {
     pub(super) fn dial(
         &self,
         destination: &Destination,
         purpose: Purpose,
     ) -> Result<Route<'_>, DialError> {
         let route = self.route(destination, purpose);
-        (self.witness)(match &route {
+        (self.on_verdict)(match &route {
             Err(DialError::Refused(refusal)) => Err(refusal),
             _ => Ok(destination),
         });

@@ -1,23 +1,24 @@
-//! The host's side of a Managed sandbox's doors.
+//! The host's side of a Managed sandbox's sockets.
 
 use std::io::{self, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::time::Instant;
 
-use firn_sandbox::internal::{Dialer, Doors, Gateway};
+use firn_sandbox::internal::{Gateway, GatewaySockets, InboundConnector};
 
 use super::accept::{Acceptor, Handler};
 use super::connections::{Connection, Connections};
-use super::dial::{Dialler, Resolver, Witness, system_resolver};
+use super::dial::{OutboundConnector, Resolver, VerdictHook, system_resolver};
 use super::environment::Environment;
 use super::publish::{Connect, Entrance, Publisher};
+use super::relay::Relay;
 use super::upstream::Upstreams;
 use super::{Destination, Limits, NetError, NetRefusal, NetRules, head, http, socks};
 
 /// The proxy and the port forwarders for every sandbox of one invocation.
 pub struct Egress {
-    dialler: Arc<Dialler>,
+    connector: Arc<OutboundConnector>,
     environment: Environment,
     host_ports: Vec<u16>,
     published_ports: Vec<u16>,
@@ -25,16 +26,16 @@ pub struct Egress {
 }
 
 impl Egress {
-    /// Chains to the proxies in this process's environment, and tells `witness` of each verdict
+    /// Chains to the proxies in this process's environment, and tells `on_verdict` of each verdict
     /// before the client hears of it. Nothing starts until a sandbox needs it.
     pub fn new(
         rules: NetRules,
-        witness: impl Fn(Result<&Destination, &NetRefusal>) + Send + Sync + 'static,
+        on_verdict: impl Fn(Result<&Destination, &NetRefusal>) + Send + Sync + 'static,
     ) -> Result<Self, NetError> {
         let variable = |name: &str| std::env::var(name).ok();
         Self::with(
             rules,
-            Box::new(witness),
+            Box::new(on_verdict),
             &variable,
             Box::new(system_resolver),
             Limits::default(),
@@ -43,7 +44,7 @@ impl Egress {
 
     pub(super) fn with(
         rules: NetRules,
-        witness: Witness,
+        on_verdict: VerdictHook,
         variable: &dyn Fn(&str) -> Option<String>,
         resolver: Resolver,
         limits: Limits,
@@ -57,11 +58,11 @@ impl Egress {
         }
         let upstreams = Upstreams::new(variable)?;
         Ok(Self {
-            dialler: Arc::new(Dialler {
+            connector: Arc::new(OutboundConnector {
                 rules,
                 upstreams,
                 resolver,
-                witness,
+                on_verdict,
                 limits,
             }),
             environment: Environment::new(variable),
@@ -77,7 +78,7 @@ impl Egress {
         host_ports: Vec<(u16, TcpListener)>,
         inside: Option<Connect>,
     ) -> io::Result<Serving> {
-        let connections = Connections::new(self.dialler.limits);
+        let connections = Connections::new(self.connector.limits);
         let entrance = inside
             .filter(|_| !self.published_ports.is_empty())
             .map(|connect| {
@@ -93,22 +94,22 @@ impl Egress {
         let forwarders = host_ports
             .into_iter()
             .map(|(port, listener)| (listener, self.forwarder(port, &connections)));
-        let doors = forwarders
+        let listeners = forwarders
             .chain([(proxy, self.proxy(&connections))])
             .collect();
         Ok(Serving {
-            acceptor: Some(Acceptor::start(doors)?),
+            acceptor: Some(Acceptor::start(listeners)?),
             entrance,
             connections,
         })
     }
 
     fn proxy(&self, connections: &Arc<Connections>) -> Handler {
-        let (dialler, connections) = (self.dialler.clone(), connections.clone());
+        let (connector, connections) = (self.connector.clone(), connections.clone());
         Box::new(move |client: TcpStream| {
-            let (dialler, most) = (dialler.clone(), dialler.limits.connections);
+            let (connector, most) = (connector.clone(), connector.limits.connections);
             if let Err(mut client) =
-                connections.spawn(client, move |connection| serve(connection, &dialler))
+                connections.spawn(client, move |connection| serve(connection, &connector))
             {
                 let why = format_args!("the proxy serves {most} connections at once");
                 let _ = client.write_all(http::rejection(503, &why).as_bytes());
@@ -117,26 +118,24 @@ impl Egress {
     }
 
     fn forwarder(&self, port: u16, connections: &Arc<Connections>) -> Handler {
-        let (dialler, connections) = (self.dialler.clone(), connections.clone());
+        let (connector, connections) = (self.connector.clone(), connections.clone());
         Box::new(move |client| {
-            let dialler = dialler.clone();
+            let connector = connector.clone();
             // Past the limit the connection is closed.
             let _ = connections.spawn(client, move |connection| {
-                connection
-                    .relay_to(dialler.dial_host_port(port)?)?
-                    .both_ways()
+                Relay::new(connection, connector.dial_host_port(port)?)?.both_ways()
             });
         })
     }
 }
 
-fn serve(connection: &Connection, dialler: &Dialler) -> io::Result<()> {
-    let deadline = Instant::now() + dialler.limits.handshake;
+fn serve(connection: &Connection, connector: &OutboundConnector) -> io::Result<()> {
+    let deadline = Instant::now() + connector.limits.handshake;
     let mut first = [0];
     head::peek(connection.inner(), &mut first, Some(deadline))?;
     match first {
-        [socks::VERSION] => socks::serve(connection, dialler, deadline),
-        _ => http::serve(connection, dialler, deadline),
+        [socks::wire::VERSION] => socks::server::serve(connection, connector, deadline),
+        _ => http::serve(connection, connector, deadline),
     }
 }
 
@@ -167,9 +166,14 @@ impl Gateway for Egress {
         self.environment.variables(proxy_port)
     }
 
-    fn serve(&self, doors: Doors) -> io::Result<Box<dyn Send + Sync>> {
-        let connect = |dialer: Dialer| -> Connect { Box::new(move |port| dialer.connect(port)) };
-        let serving = self.open(doors.proxy, doors.host_ports, doors.inside.map(connect))?;
+    fn serve(&self, sockets: GatewaySockets) -> io::Result<Box<dyn Send + Sync>> {
+        let connect =
+            |inbound: InboundConnector| -> Connect { Box::new(move |port| inbound.connect(port)) };
+        let serving = self.open(
+            sockets.proxy,
+            sockets.host_ports,
+            sockets.inside.map(connect),
+        )?;
         Ok(Box::new(serving))
     }
 }

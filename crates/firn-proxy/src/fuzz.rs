@@ -4,20 +4,20 @@
 
 use super::head::{MOST_HEADERS, Response, is_one_of};
 use super::host::Destination;
-use super::request::{Body, Plain, Request};
+use super::request::{Body, HttpRequest, Plain};
 use super::socks;
 
 /// Reads `bytes` as an HTTP request with its body, as a response, and as a SOCKS5 request.
 pub fn examine(bytes: &[u8]) {
-    match Request::parse(bytes) {
-        Ok(Request::Tunnel(destination)) => has_one_spelling(&destination),
-        Ok(Request::Plain(plain)) => goes_where_it_was_judged_to(&plain),
+    match HttpRequest::parse(bytes) {
+        Ok(HttpRequest::Tunnel(destination)) => has_one_spelling(&destination),
+        Ok(HttpRequest::Plain(plain)) => goes_where_it_was_judged_to(&plain),
         Err(error) => assert!(!error.to_string().contains(char::is_control)),
     }
     if let Ok(response) = Response::parse(bytes) {
         assert_eq!(bytes_after_head(&response.closing), Some(0));
     }
-    if let Ok((_, Some(destination))) = socks::message(&mut &*bytes) {
+    if let Ok((_, Some(destination))) = socks::wire::message(&mut &*bytes) {
         has_one_spelling(&destination);
     }
     let body = &bytes[bytes.len() - bytes_after_head(bytes).unwrap_or(bytes.len())..];

@@ -2,9 +2,9 @@
 
 use std::fmt;
 use std::net::{IpAddr, Ipv6Addr};
+use std::num::NonZeroU16;
 use std::str::FromStr;
 
-use super::rules::Port;
 use crate::advice::Advice;
 
 const LONGEST_NAME: usize = 253;
@@ -201,5 +201,27 @@ impl From<std::net::SocketAddr> for Destination {
 impl fmt::Display for Destination {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.host, self.port)
+    }
+}
+
+/// The ports that a rule without one opens.
+pub(super) const WEB_PORTS: [u16; 2] = [80, 443];
+
+/// The value of `--allow-port` or `--publish`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Port(NonZeroU16);
+
+impl Port {
+    pub fn get(self) -> u16 {
+        self.0.get()
+    }
+}
+
+impl FromStr for Port {
+    type Err = NetError;
+
+    fn from_str(text: &str) -> Result<Self, NetError> {
+        let number = text.parse().ok().filter(|_| !text.starts_with('+'));
+        number.map(Self).ok_or(NetError::Port)
     }
 }

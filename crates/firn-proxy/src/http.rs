@@ -6,10 +6,10 @@ use std::net::{Shutdown, TcpStream};
 use std::time::{Duration, Instant};
 
 use super::connections::Connection;
-use super::dial::{DialError, Dialler, Route};
+use super::dial::{DialError, OutboundConnector, Route};
 use super::head::{self, Response};
 use super::relay::Relay;
-use super::request::{BadRequest, Body, Plain, Request};
+use super::request::{BadRequest, Body, HttpRequest, Plain};
 use super::upstream::Purpose;
 
 /// How long a rejected client may go on sending before it is cut off.
@@ -17,31 +17,31 @@ const LINGER: Duration = Duration::from_secs(2);
 
 pub(super) fn serve(
     connection: &Connection,
-    dialler: &Dialler,
+    connector: &OutboundConnector,
     deadline: Instant,
 ) -> io::Result<()> {
     let mut client = connection.inner();
     let request = match head::read(client, Some(deadline)) {
-        Ok(head) => Request::parse(&head),
+        Ok(head) => HttpRequest::parse(&head),
         Err(error) if error.kind() == io::ErrorKind::FileTooLarge => Err(BadRequest::TooLarge),
         Err(error) if head::is_timeout(&error) => Err(BadRequest::TooSlow),
         Err(error) => return Err(error),
     };
     let (destination, purpose) = match &request {
-        Ok(Request::Tunnel(destination)) => (destination, Purpose::Tunnel),
-        Ok(Request::Plain(plain)) => (&plain.destination, Purpose::Request),
+        Ok(HttpRequest::Tunnel(destination)) => (destination, Purpose::Tunnel),
+        Ok(HttpRequest::Plain(plain)) => (&plain.destination, Purpose::Request),
         Err(bad @ BadRequest::TooLarge) => return reject(client, 431, bad),
         Err(bad @ BadRequest::TooSlow) => return reject(client, 408, bad),
         Err(bad) => return reject(client, 400, bad),
     };
-    let Route { stream, relayed } = match dialler.dial(destination, purpose) {
+    let Route { stream, relayed } = match connector.dial(destination, purpose) {
         Ok(route) => route,
         Err(error @ DialError::Refused(_)) => return reject(client, 403, &error),
         Err(error) => return reject(client, 502, &error),
     };
-    let relay = connection.relay_to(stream)?;
+    let relay = Relay::new(connection, stream)?;
     match &request {
-        Ok(Request::Plain(plain)) => forward(&relay, plain, &plain.head(relayed.as_ref())),
+        Ok(HttpRequest::Plain(plain)) => forward(&relay, plain, &plain.head(relayed.as_ref())),
         _ => {
             client.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n")?;
             relay.both_ways()

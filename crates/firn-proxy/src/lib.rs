@@ -32,10 +32,10 @@ use std::time::Duration;
 
 pub use advice::{Advice, WORDING};
 pub use egress::Egress;
-pub use host::{Destination, Host, NetError};
+pub use host::{Destination, Host, NetError, Port};
 pub use notices::Notices;
 pub use refusal::NetRefusal;
-pub use rules::{HostRule, IdleFlag, NetRules, Pin, Port};
+pub use rules::{HostRule, IdleFlag, NetRules, Pin};
 
 /// What one sandbox may ask of the proxy. `docs/network.md` states each of these.
 #[derive(Clone, Copy)]

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, Weak};
 use super::accept::{Acceptor, Handler};
 use super::connections::Connections;
 use super::lock;
+use super::relay::Relay;
 use crate::advice::Advice;
 
 pub(super) type Connect = Box<dyn Fn(u16) -> io::Result<TcpStream> + Send + Sync>;
@@ -34,11 +35,11 @@ impl Publisher {
     pub(super) fn publish(&self, ports: &[u16], entrance: &Arc<Entrance>) -> io::Result<()> {
         let mut acceptor = lock(&self.acceptor);
         if acceptor.is_none() {
-            let doors = ports
+            let listeners = ports
                 .iter()
-                .map(|port| self.door(*port))
+                .map(|port| self.listen(*port))
                 .collect::<io::Result<_>>()?;
-            *acceptor = Some(Acceptor::start(doors)?);
+            *acceptor = Some(Acceptor::start(listeners)?);
         }
         let mut entrances = lock(&self.entrances);
         entrances.retain(|entrance| entrance.strong_count() > 0);
@@ -62,7 +63,7 @@ impl Publisher {
         Ok(())
     }
 
-    fn door(&self, port: u16) -> io::Result<(TcpListener, Handler)> {
+    fn listen(&self, port: u16) -> io::Result<(TcpListener, Handler)> {
         let listener = listen((Ipv4Addr::LOCALHOST, port).into())?;
         let entrances = self.entrances.clone();
         Ok((
@@ -104,7 +105,7 @@ impl Entrance {
             };
             // Past the limit both ends are closed.
             let _ = self.connections.spawn(inner, |connection| {
-                connection.relay_to(visitor)?.both_ways()
+                Relay::new(connection, visitor)?.both_ways()
             });
             None
         })

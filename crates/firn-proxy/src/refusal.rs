@@ -4,8 +4,7 @@ use std::fmt;
 use std::net::IpAddr;
 
 use super::address::{LOOPBACK, inward_kind};
-use super::host::{Destination, Host};
-use super::rules::WEB_PORTS;
+use super::host::{Destination, Host, WEB_PORTS};
 use crate::advice::Advice;
 
 /// A refused connection. A [`Host`] holds no character that a terminal or a header acts on, so

@@ -5,7 +5,6 @@ use std::net::{Shutdown, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
-use std::time::Duration;
 
 use super::connections::{Connection, STACK};
 use super::head::is_timeout;
@@ -19,14 +18,11 @@ pub(super) struct Relay<'a> {
 }
 
 impl<'a> Relay<'a> {
-    pub(super) fn new(
-        connection: &'a Connection,
-        outer: Arc<TcpStream>,
-        half_closed: Duration,
-    ) -> io::Result<Self> {
+    pub(super) fn new(connection: &'a Connection, outer: TcpStream) -> io::Result<Self> {
+        let outer = connection.attach(outer)?;
         for stream in [connection.inner(), &outer] {
             stream.set_nodelay(true)?;
-            stream.set_read_timeout(Some(half_closed))?;
+            stream.set_read_timeout(Some(connection.limits().half_closed))?;
         }
         Ok(Self {
             connection,
@@ -97,7 +93,7 @@ impl<'a> Relay<'a> {
     }
 
     pub(super) fn patient(&'a self, stream: &'a TcpStream) -> impl Read + 'a {
-        Patient(self, stream)
+        RetryingReader(self, stream)
     }
 
     fn copy(&self, from: &TcpStream, mut to: &TcpStream) -> io::Result<()> {
@@ -110,17 +106,17 @@ impl<'a> Relay<'a> {
             to.write_all(&buffer[..count])?;
             #[cfg(target_os = "linux")]
             if count == BUFFER
-                && let Some(lane) = splice::Lane::take()
+                && let Some(pipe) = splice::SplicePipe::take()
             {
-                return lane.copy(self, from, to);
+                return pipe.copy(self, from, to);
             }
         }
     }
 }
 
-struct Patient<'a>(&'a Relay<'a>, &'a TcpStream);
+struct RetryingReader<'a>(&'a Relay<'a>, &'a TcpStream);
 
-impl Read for Patient<'_> {
+impl Read for RetryingReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Self(relay, mut stream) = *self;
         relay.patiently(|| stream.read(buffer))
@@ -139,20 +135,20 @@ mod splice {
     use rustix::pipe::{SpliceFlags, fcntl_setpipe_size, splice};
 
     /// Pipe buffers come out of a quota that all of a user's processes share.
-    static FREE_LANES: AtomicUsize = AtomicUsize::new(8);
+    static FREE_PIPES: AtomicUsize = AtomicUsize::new(8);
     const CAPACITY: usize = 1024 * 1024;
 
-    pub(super) struct Lane(PipeReader, PipeWriter);
+    pub(super) struct SplicePipe(PipeReader, PipeWriter);
 
-    impl Lane {
+    impl SplicePipe {
         pub(super) fn take() -> Option<Self> {
-            FREE_LANES
+            FREE_PIPES
                 .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| {
                     free.checked_sub(1)
                 })
                 .ok()?;
             let Ok((reader, writer)) = io::pipe() else {
-                FREE_LANES.fetch_add(1, Ordering::Relaxed);
+                FREE_PIPES.fetch_add(1, Ordering::Relaxed);
                 return None;
             };
             // A smaller pipe is only slower.
@@ -182,9 +178,9 @@ mod splice {
         }
     }
 
-    impl Drop for Lane {
+    impl Drop for SplicePipe {
         fn drop(&mut self) {
-            FREE_LANES.fetch_add(1, Ordering::Relaxed);
+            FREE_PIPES.fetch_add(1, Ordering::Relaxed);
         }
     }
 }

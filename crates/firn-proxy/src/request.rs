@@ -25,7 +25,7 @@ pub(super) enum BadRequest {
     Length,
 }
 
-pub(super) enum Request {
+pub(super) enum HttpRequest {
     Tunnel(Destination),
     Plain(Plain),
 }
@@ -40,7 +40,7 @@ pub(super) struct Plain {
     headers: Vec<u8>,
 }
 
-impl Request {
+impl HttpRequest {
     pub(super) fn parse(head: &[u8]) -> Result<Self, BadRequest> {
         let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
         let mut request = httparse::Request::new(&mut headers);

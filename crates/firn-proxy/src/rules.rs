@@ -2,37 +2,14 @@
 
 use std::fmt;
 use std::net::{IpAddr, SocketAddr};
-use std::num::NonZeroU16;
 use std::str::FromStr;
 
 use firn_grant::internal::Network;
 
 use super::address::{LOOPBACK, inward_kind};
-use super::host::{Destination, Host, NetError};
+use super::host::{Destination, Host, NetError, Port, WEB_PORTS};
 use super::refusal::NetRefusal;
 use crate::advice::Advice;
-
-/// The ports that a rule without one opens.
-pub(super) const WEB_PORTS: [u16; 2] = [80, 443];
-
-/// The value of `--allow-port` or `--publish`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Port(NonZeroU16);
-
-impl Port {
-    pub fn get(self) -> u16 {
-        self.0.get()
-    }
-}
-
-impl FromStr for Port {
-    type Err = NetError;
-
-    fn from_str(text: &str) -> Result<Self, NetError> {
-        let number = text.parse().ok().filter(|_| !text.starts_with('+'));
-        number.map(Self).ok_or(NetError::Port)
-    }
-}
 
 /// The value of `--allow-host`.
 #[derive(Debug, Clone, PartialEq, Eq)]

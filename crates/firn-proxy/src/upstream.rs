@@ -9,6 +9,7 @@ use ipnet::IpNet;
 use percent_encoding::percent_decode_str;
 
 use super::host::{Destination, Host, NetError};
+use super::socks::client::Login;
 use super::{head, socks};
 
 /// The usual port of a proxy whose URL gives none, as curl has it.
@@ -20,11 +21,6 @@ pub(super) enum Purpose {
     Request,
     /// An opaque stream, such as TLS.
     Tunnel,
-}
-
-pub(super) struct Login {
-    pub(super) user: Vec<u8>,
-    pub(super) password: Vec<u8>,
 }
 
 pub(super) struct Upstream {
@@ -78,7 +74,7 @@ impl Upstream {
         deadline: Instant,
     ) -> io::Result<()> {
         if !self.speaks_http {
-            return socks::connect(stream, target, self.login.as_ref(), deadline);
+            return socks::client::connect(stream, target, self.login.as_ref(), deadline);
         }
         let request = format!(
             "CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{}\r\n",

@@ -61,6 +61,11 @@ impl Child {
 
 #[doc(hidden)]
 impl Child {
+    /// [`Child::id`], typed.
+    pub fn pid(&self) -> Pid {
+        pid(self.id()).unwrap_or_else(|_| unreachable!("a process's id is positive"))
+    }
+
     /// Waits for the program to stop or end.
     pub fn wait_change(&mut self) -> io::Result<Change> {
         if let Some(status) = self.status {

@@ -12,27 +12,27 @@ pub trait Gateway: Send + Sync {
     fn published_ports(&self) -> &[u16];
     /// The variables that point programs at a proxy on this loopback port.
     fn environment(&self, proxy_port: u16) -> Vec<(String, String)>;
-    /// Serves the doors until the returned guard is dropped.
-    fn serve(&self, doors: Doors) -> io::Result<Box<dyn Send + Sync>>;
+    /// Serves the sockets until the returned guard is dropped.
+    fn serve(&self, sockets: GatewaySockets) -> io::Result<Box<dyn Send + Sync>>;
 }
 
 /// The sockets that join a sandbox's loopback to the host.
 ///
 /// Without a network namespace there is one loopback, so `host_ports` is empty and `inside` is
 /// `None`: the sandbox lets those connections through itself.
-pub struct Doors {
+pub struct GatewaySockets {
     pub proxy: TcpListener,
     pub host_ports: Vec<(u16, TcpListener)>,
-    pub inside: Option<Dialer>,
+    pub inside: Option<InboundConnector>,
 }
 
 /// Connects to ports inside a sandbox.
 #[derive(Clone)]
-pub struct Dialer(Arc<dyn Fn(u16) -> io::Result<TcpStream> + Send + Sync>);
+pub struct InboundConnector(Arc<dyn Fn(u16) -> io::Result<TcpStream> + Send + Sync>);
 
-impl Dialer {
-    pub fn new(dial: impl Fn(u16) -> io::Result<TcpStream> + Send + Sync + 'static) -> Self {
-        Self(Arc::new(dial))
+impl InboundConnector {
+    pub fn new(connect: impl Fn(u16) -> io::Result<TcpStream> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(connect))
     }
 
     pub fn connect(&self, port: u16) -> io::Result<TcpStream> {

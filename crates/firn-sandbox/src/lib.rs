@@ -61,7 +61,7 @@ pub use error::LaunchError;
 pub mod internal {
     pub use crate::advice::{Advice, WORDING};
     pub use crate::diagnosis::{Diagnosis, Finding};
-    pub use crate::gateway::{Dialer, Doors, Gateway};
+    pub use crate::gateway::{Gateway, GatewaySockets, InboundConnector};
     pub use crate::hardening::steers_the_loader;
     #[cfg(target_os = "linux")]
     pub use crate::linux::fork_keeper_early;

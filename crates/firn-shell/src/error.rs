@@ -4,10 +4,8 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use firn_grant::Refusal;
-use firn_lang::{Diagnostic, Source, Span};
+use firn_lang::{Builtin, Diagnostic, Source, Span};
 use rustix::process::Signal;
-
-use crate::value::Value;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -24,7 +22,7 @@ struct Details {
     message: String,
     help: Option<String>,
     command: String,
-    site: Option<Site>,
+    site: Option<CallSite>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,7 +41,7 @@ enum Cause {
 
 /// A place in a source.
 #[derive(Clone, Debug)]
-pub(crate) struct Site {
+pub(crate) struct CallSite {
     pub(crate) source: Arc<Source>,
     pub(crate) span: Span,
 }
@@ -106,7 +104,7 @@ impl Error {
 
     /// Says where it happened, unless that is known.
     pub(crate) fn at(mut self, source: &Arc<Source>, span: Span) -> Self {
-        self.0.site.get_or_insert_with(|| Site {
+        self.0.site.get_or_insert_with(|| CallSite {
             source: source.clone(),
             span,
         });
@@ -141,13 +139,9 @@ impl Error {
         (self.is_of_program() || self.is_interruption()) && self.0.status == status_of(Signal::PIPE)
     }
 
-    /// What `try` hands to its handler.
-    pub(crate) fn to_record(&self) -> Value {
-        Value::table([
-            ("status", Value::Int(self.0.status.into())),
-            ("message", self.0.message.as_str().into()),
-            ("cmd", self.0.command.as_str().into()),
-        ])
+    /// The command that failed, if one was named.
+    pub(crate) fn command(&self) -> &str {
+        &self.0.command
     }
 
     /// The exit status of a script that ends with it.
@@ -186,6 +180,20 @@ impl Error {
         }
         diagnostic.render(colour)
     }
+}
+
+pub(crate) fn no_authority(deed: &str) -> Error {
+    Error::fatal(format!("a profile cannot {deed}")).with_help(
+        "a profile only computes: it may read the environment, test paths and `use` other profiles",
+    )
+}
+
+/// For a builtin that was dispatched wrongly, which no script can cause.
+pub(crate) fn misdirected(builtin: Builtin) -> ! {
+    unreachable!(
+        "`{}` reached a family or an arity that is not its own",
+        builtin.name()
+    )
 }
 
 fn status_of(signal: Signal) -> u8 {

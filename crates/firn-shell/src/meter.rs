@@ -1,9 +1,8 @@
 //! Counts work, so that a profile ends and a script notices an interruption.
 
-use crate::error::{Error, Result};
+use crate::cancel::Cancel;
+use crate::error::{Error, Result, no_authority};
 use crate::limits::{CAPTURE_BYTES, DECODED_VALUES, PROFILE_STEPS};
-use crate::machine::no_authority;
-use crate::process::Cancel;
 use crate::value::Value;
 
 const STEPS_BETWEEN_CHECKS: usize = 4096;

@@ -14,7 +14,7 @@ use firn_lang::{Builtin, MAX_SOURCE_BYTES, Resolver, Source};
 use crate::Kind;
 use crate::advice::Advice;
 use crate::error::{Error, Result};
-use crate::parcel::Carried;
+use crate::sent_modules::SentModules;
 
 pub(crate) const LIBRARY_PREFIX: &str = "firn:";
 
@@ -28,7 +28,7 @@ pub struct Script {
     /// Its real path, if it came from a regular file.
     pub(crate) file: Option<PathBuf>,
     /// The modules that came with it from another machine. It then has no others.
-    pub(crate) carried: Option<Arc<Carried>>,
+    pub(crate) sent: Option<Arc<SentModules>>,
 }
 
 impl Script {
@@ -37,7 +37,7 @@ impl Script {
         Self {
             source: Source::new(name, text),
             file: None,
-            carried: None,
+            sent: None,
         }
     }
 
@@ -50,7 +50,7 @@ impl Script {
         Ok(Self {
             source: read(&name, file)?,
             file: real,
-            carried: None,
+            sent: None,
         })
     }
 
@@ -59,7 +59,7 @@ impl Script {
         Ok(Self {
             source: read("standard input", io::stdin())?,
             file: None,
-            carried: None,
+            sent: None,
         })
     }
 }
@@ -215,10 +215,10 @@ impl<'a> Modules<'a> {
 
 impl Resolver for Modules<'_> {
     fn resolve(&mut self, importer: &Source, path: &str) -> Result<Arc<Source>, String> {
-        let Some(carried) = &self.main.carried else {
+        let Some(sent) = &self.main.sent else {
             return self.find(importer, path);
         };
-        let source = carried.module(importer, path)?;
+        let source = sent.module(importer, path)?;
         self.sources.insert(source.name().into(), source.clone());
         Ok(source)
     }

@@ -4,16 +4,15 @@ use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::{Arc, Mutex};
 
+use firn_process::terminal;
 use rustix::event::PollFlags;
 use rustix::fs::{FileType, fstat};
 use rustix::io::Errno;
 use rustix::stdio;
 
-use crate::error::{Error, Result};
+use crate::cancel::Cancel;
+use crate::error::{Error, Result, no_authority};
 use crate::limits::CAPTURE_BYTES;
-use crate::machine::no_authority;
-use crate::process::{Cancel, with_terminal};
-use crate::value::Value;
 use crate::{locked, new_thread};
 
 /// A pipe that polls as writable takes this much without blocking.
@@ -148,7 +147,7 @@ impl Input {
         let fd = self.0.as_fd();
         loop {
             cancel.wait_for(fd, PollFlags::IN)?;
-            match with_terminal(fd, || rustix::io::read(fd, &mut *into)) {
+            match terminal::borrow(fd, || rustix::io::read(fd, &mut *into)) {
                 Err(Errno::INTR | Errno::AGAIN) => {}
                 result => {
                     return result
@@ -237,9 +236,12 @@ impl Buffer {
     }
 
     /// The text, less one final newline.
-    pub(crate) fn take_capture(&self) -> Result<Value> {
-        let text = text_of(self.take())?;
-        Ok(text.strip_suffix('\n').unwrap_or(&text).into())
+    pub(crate) fn take_capture(&self) -> Result<String> {
+        let mut text = text_of(self.take())?;
+        if text.ends_with('\n') {
+            text.pop();
+        }
+        Ok(text)
     }
 }
 

@@ -1,6 +1,5 @@
 //! `firn completions`: a script that teaches another shell firn's flags.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::output;
@@ -12,9 +11,9 @@ pub(crate) struct Args {
     shell: Shell,
 }
 
-pub(crate) fn main(args: &Args) -> Outcome {
+pub(crate) fn main(args: &Args, mut cli: clap::Command) -> Outcome {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut crate::Cli::command(), "firn", &mut script);
+    clap_complete::generate(args.shell, &mut cli, "firn", &mut script);
     output::print(String::from_utf8_lossy(&script))?;
     Ok(status::SUCCESS)
 }

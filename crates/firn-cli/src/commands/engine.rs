@@ -1,6 +1,6 @@
 //! `firn engine`: the engine protocol on standard input and output.
 
-use firn_engine::Site;
+use firn_engine::OwnerPolicy;
 
 use crate::launch_args::{LaunchArgs, warn_of};
 use crate::policy_args::{Fallback, PolicyArgs};
@@ -15,11 +15,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn main(Args { policy, launch }: &Args) -> Outcome {
-    let site = Site::compose(
+    let owner = OwnerPolicy::compose(
         &policy.request(Fallback::Unrestricted),
         launch.protected_audit()?,
     )?;
-    warn_of(&site.ceiling().remarks);
-    firn_engine::serve(site, launch.options()?).map_err(|error| format!("engine: {error}"))?;
+    warn_of(&owner.ceiling().remarks);
+    firn_engine::serve(owner, launch.options()?).map_err(|error| format!("engine: {error}"))?;
     Ok(status::SUCCESS)
 }

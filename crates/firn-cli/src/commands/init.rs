@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use firn_grant::internal::{escaped, shell_word};
-use firn_host::{Starter, as_file_argument};
+use firn_host::{StarterProfile, as_file_argument};
 
 use crate::output;
 use crate::status::{self, Failure, Outcome};
@@ -20,7 +20,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn main(Args { file }: &Args) -> Outcome {
-    let starter = Starter::detect(&firn_host::here()?);
+    let starter = StarterProfile::detect(&firn_host::here()?);
     if file == "-" {
         output::print(profile(&starter, USUAL_NAME.as_ref()))?;
         return Ok(status::SUCCESS);
@@ -43,12 +43,12 @@ pub(crate) fn main(Args { file }: &Args) -> Outcome {
 }
 
 /// A command that uses the profile once it is saved as `file`.
-fn example(starter: &Starter, file: &Path) -> String {
+fn example(starter: &StarterProfile, file: &Path) -> String {
     let base = shell_word(as_file_argument(file));
     format!("firn run --base {base} -- {}", starter.usual_command())
 }
 
-fn profile(starter: &Starter, file: &Path) -> String {
+fn profile(starter: &StarterProfile, file: &Path) -> String {
     let (example, body) = (example(starter, file), starter.text());
     format!(
         "\

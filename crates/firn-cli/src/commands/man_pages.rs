@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use clap::{CommandFactory, ValueHint};
+use clap::ValueHint;
 use firn_grant::internal::escaped;
 
 use crate::status::{self, Outcome};
@@ -15,9 +15,9 @@ pub(crate) struct Args {
     directory: PathBuf,
 }
 
-pub(crate) fn main(Args { directory }: &Args) -> Outcome {
+pub(crate) fn main(Args { directory }: &Args, cli: clap::Command) -> Outcome {
     fs::create_dir_all(directory)
-        .and_then(|()| clap_mangen::generate_to(crate::Cli::command(), directory))
+        .and_then(|()| clap_mangen::generate_to(cli, directory))
         .map_err(|error| format!("cannot write in {}: {error}", escaped(directory)))?;
     Ok(status::SUCCESS)
 }

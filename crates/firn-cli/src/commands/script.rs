@@ -4,11 +4,10 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use clap::CommandFactory;
 use firn_engine::{Remote, Work};
 use firn_grant::internal::{escaped, nearest};
 use firn_host::builtin;
-use firn_shell::{Parcel, Script, Session};
+use firn_shell::{PackedScript, Script, Session};
 
 use super::run::offer_explanation;
 use crate::engine_args::{self, EngineArgs};
@@ -33,10 +32,11 @@ pub(crate) struct Args {
     engine: EngineArgs,
 }
 
-pub(crate) fn main(args: &Args) -> Outcome {
+/// `cli` describes the subcommands, in case the script's name was meant as one.
+pub(crate) fn main(args: &Args, cli: fn() -> clap::Command) -> Outcome {
     let script = match args.words.first() {
         Some(code) if args.code => Ok(Script::text("-c", &text(code)?)),
-        Some(file) if file != "-" => Script::file(script_path(file)?),
+        Some(file) if file != "-" => Script::file(script_path(file, cli)?),
         None if io::stdin().is_terminal() && args.engine.is_given() => {
             let advice = "give a script, or run firn there: ssh -t box firn";
             return Err(format!("the prompt cannot cross to an engine; {advice}").into());
@@ -70,7 +70,7 @@ pub(crate) fn main(args: &Args) -> Outcome {
 }
 
 fn run_on(remote: Remote, script: &Script, args: Vec<String>, launch: &LaunchArgs) -> u8 {
-    let sources = match Parcel::pack(script, builtin::source) {
+    let sources = match PackedScript::pack(script, builtin::source) {
         Ok(sources) => sources,
         Err(error) => return report(&error),
     };
@@ -105,13 +105,13 @@ fn text(word: &OsStr) -> Result<String, Failure> {
 }
 
 /// A word that names no file was more likely meant as a subcommand.
-fn script_path(word: &OsStr) -> Result<&Path, Failure> {
+fn script_path(word: &OsStr, cli: fn() -> clap::Command) -> Result<&Path, Failure> {
     let path = Path::new(word);
     let is_bare = |word: &&str| !word.contains(['.', '/']) && !path.exists();
     let Some(word) = word.to_str().filter(is_bare) else {
         return Ok(path);
     };
-    let cli = crate::Cli::command();
+    let cli = cli();
     let name = escaped(word);
     let advice = match nearest(word, cli.get_subcommands().map(|c| c.get_name())) {
         Some(meant) if meant == word => format!("flags go after the subcommand: firn {name} FLAGS"),

@@ -1,14 +1,7 @@
-//! The names of keys, and what a bound key does.
-
-use std::sync::Arc;
+//! The names of keys.
 
 use firn_grant::internal::escaped;
-use firn_shell::Block;
-use rustyline::{
-    Cmd, ConditionalEventHandler, Event, EventContext, KeyCode, KeyEvent, Modifiers, RepeatCount,
-};
-
-use super::line::{Line, SharedLine};
+use rustyline::{KeyCode, KeyEvent, Modifiers};
 
 /// `ctrl-t`, `alt-x` or `f5`.
 pub(super) fn parse(name: &str) -> Result<KeyEvent, String> {
@@ -41,22 +34,4 @@ pub(super) fn parse(name: &str) -> Result<KeyEvent, String> {
             escaped(name)
         )
     })
-}
-
-/// Ends the editing, and leaves the line and the block for the shell to find.
-pub(super) struct Binding {
-    pub(super) block: Block,
-    pub(super) line: Arc<SharedLine>,
-}
-
-impl ConditionalEventHandler for Binding {
-    fn handle(&self, _: &Event, _: RepeatCount, _: bool, context: &EventContext) -> Option<Cmd> {
-        let mut state = self.line.state();
-        state.line = Line {
-            text: context.line().to_owned(),
-            cursor: context.pos(),
-        };
-        state.pressed = Some(self.block.clone());
-        Some(Cmd::AcceptLine)
-    }
 }

@@ -1,12 +1,13 @@
 //! The interactive shell.
 
+mod binding;
 mod complete;
+mod editor;
 mod files;
 mod keys;
 mod line;
 mod prompt;
 mod screen;
-mod terminal;
 
 use std::error::Error;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -17,9 +18,9 @@ use firn_grant::FreezeCtx;
 use firn_shell::{Answer, Config, Script, Session};
 
 use self::complete::Completions;
+use self::editor::{Input, LineEditor};
 use self::line::{Line, SharedLine};
 use self::prompt::Prompt;
-use self::terminal::{Input, Terminal};
 use crate::output;
 use crate::status::Outcome;
 
@@ -33,7 +34,7 @@ pub(crate) fn run(config: Config, after_line: &dyn Fn()) -> Outcome {
 
 struct Shell<'a> {
     session: Session,
-    terminal: Terminal,
+    editor: LineEditor,
     line: Arc<SharedLine>,
     after_line: &'a dyn Fn(),
     /// The latest line's exit status.
@@ -50,11 +51,11 @@ impl<'a> Shell<'a> {
     ) -> Result<Self, Box<dyn Error>> {
         let line = Arc::new(SharedLine::default());
         config.editor = Some(line.clone());
-        let terminal = Terminal::open(line.clone(), files::history(ctx))?;
+        let editor = LineEditor::open(line.clone(), files::history(ctx))?;
         let session = Session::for_prompt(config)?;
         Ok(Self {
             session,
-            terminal,
+            editor,
             line,
             after_line,
             status: 0,
@@ -79,10 +80,7 @@ impl<'a> Shell<'a> {
     fn step(&mut self) -> rustyline::Result<ControlFlow<u8>> {
         let prompt = Prompt::new(&self.session, self.status);
         Ok(
-            match self
-                .terminal
-                .read(&prompt, Completions::of(&self.session))?
-            {
+            match self.editor.read(&prompt, Completions::of(&self.session))? {
                 Input::Line(text) => self.enter(&text),
                 Input::Key(block) => {
                     let result = self.session.force(&block);
@@ -105,7 +103,7 @@ impl<'a> Shell<'a> {
         if text.trim().is_empty() {
             return Continue(());
         }
-        self.terminal.remember(text);
+        self.editor.remember(text);
         let result = self.session.run_line(&Script::text("<prompt>", text));
         let program_failed = (result.as_ref()).is_err_and(firn_shell::Error::is_of_program);
         let flow = self.settle(result);

@@ -13,13 +13,13 @@ use crate::{Outcome, Stream};
 const KEPT: usize = 12 * 1024;
 
 #[derive(Default)]
-struct Ends {
+struct HeadAndTail {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     cut: u64,
 }
 
-impl Ends {
+impl HeadAndTail {
     fn push(&mut self, chunk: &[u8]) {
         let (head, rest) = chunk.split_at(chunk.len().min(KEPT - self.head.len()));
         self.head.extend(head);
@@ -41,7 +41,7 @@ impl Ends {
 
 /// Indexed by [`Stream`].
 #[derive(Default)]
-pub(super) struct Capture([Ends; 2]);
+pub(super) struct Capture([HeadAndTail; 2]);
 
 impl Capture {
     pub(super) fn push(&mut self, stream: Stream, chunk: &[u8]) {
@@ -49,7 +49,7 @@ impl Capture {
     }
 
     pub(super) fn result(&self, outcome: &Outcome, timed_out: Option<Duration>) -> CallToolResult {
-        let [stdout, stderr] = self.0.each_ref().map(Ends::text);
+        let [stdout, stderr] = self.0.each_ref().map(HeadAndTail::text);
         let mut text = format!("status: {}\n", outcome.status);
         if let Some(limit) = timed_out {
             text += &format!(
@@ -85,7 +85,7 @@ mod tests {
     use super::*;
 
     fn kept(text: &str) -> String {
-        let mut ends = Ends::default();
+        let mut ends = HeadAndTail::default();
         text.as_bytes()
             .chunks(1000)
             .for_each(|chunk| ends.push(chunk));

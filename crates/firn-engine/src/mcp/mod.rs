@@ -22,7 +22,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::{Control, EngineError, Executor, Job, Outcome, STACK, Stop, Streams, Work, lock};
 use capture::Capture;
-use tools::Call;
+use tools::ToolCall;
 
 /// Further calls wait their turn.
 const CALLS_AT_ONCE: usize = 16;
@@ -103,7 +103,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let answer = match Call::parse(&request.name, request.arguments.unwrap_or_default()) {
+        let answer = match ToolCall::parse(&request.name, request.arguments.unwrap_or_default()) {
             None => {
                 return Err(ErrorData::invalid_params(
                     "the tools are shell, ral and why",
@@ -120,9 +120,9 @@ impl ServerHandler for Server {
 }
 
 /// Kills a job when its call goes away.
-struct Leash(Arc<Control>);
+struct KillOnDrop(Arc<Control>);
 
-impl Drop for Leash {
+impl Drop for KillOnDrop {
     fn drop(&mut self) {
         self.0.stop(Stop::Kill);
     }
@@ -131,13 +131,13 @@ impl Drop for Leash {
 impl Server {
     async fn answer(
         &self,
-        call: Call,
+        call: ToolCall,
         cancelled: impl Future<Output = ()>,
     ) -> Result<CallToolResult, String> {
         let executor = self.executor.upgrade().ok_or("the server is closing")?;
         let work = async {
             let _session = match &call {
-                Call::Run(
+                ToolCall::Run(
                     Job {
                         work: Work::Session(_),
                         ..
@@ -148,8 +148,8 @@ impl Server {
             };
             let _turn = self.turns.acquire().await;
             match call {
-                Call::Run(job, limit) => run(executor, job, limit).await,
-                Call::Why(request) => why(executor, request).await,
+                ToolCall::Run(job, limit) => run(executor, job, limit).await,
+                ToolCall::Why(request) => why(executor, request).await,
             }
         };
         tokio::select! {
@@ -180,9 +180,9 @@ async fn run(
     job: Job,
     limit: Duration,
 ) -> Result<CallToolResult, String> {
-    let leash = Leash(Arc::default());
+    let kill_on_drop = KillOnDrop(Arc::default());
     let capture = Arc::new(Mutex::new(Capture::default()));
-    let (control, captured) = (leash.0.clone(), capture.clone());
+    let (control, captured) = (kill_on_drop.0.clone(), capture.clone());
     let mut running = spawn_blocking(move || {
         let output = |stream, chunk: &[u8]| {
             lock(&captured).push(stream, chunk);
@@ -202,7 +202,7 @@ async fn run(
     let (outcome, timed_out) = tokio::select! {
         outcome = &mut running => (outcome, None),
         () = sleep(limit) => {
-            drop(leash);
+            drop(kill_on_drop);
             let killed = Outcome { status: 137, refusals: String::new() };
             let outcome = match timeout(LAST_WAIT, running).await {
                 // It was still waiting for its turn, or has not ended even now.

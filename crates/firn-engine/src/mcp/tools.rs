@@ -91,12 +91,12 @@ struct Why {
     request: String,
 }
 
-pub(super) enum Call {
+pub(super) enum ToolCall {
     Run(Job, Duration),
     Why(String),
 }
 
-impl Call {
+impl ToolCall {
     /// `None` when there is no such tool.
     pub(super) fn parse(tool: &str, arguments: JsonObject) -> Option<Result<Self, String>> {
         Some(match tool {

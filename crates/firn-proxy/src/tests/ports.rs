@@ -10,18 +10,24 @@ fn a_host_port_is_forwarded() {
         .egress()
         .unwrap();
     assert_eq!(egress.host_ports(), [port]);
-    let (door, door_port) = listener();
-    let _serving = egress.open(listener().0, vec![(port, door)], None).unwrap();
-    assert_eq!(exchange(connect(door_port), "hi"), "hi");
+    let (inside, inside_port) = listener();
+    let _serving = egress
+        .open(listener().0, vec![(port, inside)], None)
+        .unwrap();
+    assert_eq!(exchange(connect(inside_port), "hi"), "hi");
 }
 
 #[test]
 fn what_a_sandbox_sent_as_it_ended_still_arrives() {
     let (port, heard) = recording_server();
     let egress = Setup::new(&format!("port={port}")).egress().unwrap();
-    let (door, door_port) = listener();
-    connect(door_port).write_all(b"last words").unwrap();
-    drop(egress.open(listener().0, vec![(port, door)], None).unwrap());
+    let (inside, inside_port) = listener();
+    connect(inside_port).write_all(b"last words").unwrap();
+    drop(
+        egress
+            .open(listener().0, vec![(port, inside)], None)
+            .unwrap(),
+    );
     assert_eq!(heard.recv().unwrap(), "last words");
 }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::blueprint::{Blueprint, Ports};
 use super::channel::{Channel, Notice};
 use super::failure::{Context, Failure};
-use crate::gateway::{Dialer, Doors, Gateway};
+use crate::gateway::{Gateway, GatewaySockets, InboundConnector};
 
 /// Above the ports that Linux hands out by itself, and unlikely to be a server's choice.
 const PROXY_PORTS: std::ops::RangeInclusive<u16> = 61_080..=u16::MAX;
@@ -71,7 +71,7 @@ impl Opening {
         gateway: &dyn Gateway,
     ) -> Result<Managed, Failure> {
         let doors = match self {
-            Self::OnHost(proxy) => Doors {
+            Self::OnHost(proxy) => GatewaySockets {
                 proxy,
                 host_ports: Vec::new(),
                 inside: None,
@@ -104,7 +104,7 @@ fn why_closed(error: &io::Error, control: &Channel) -> Failure {
     Failure::Gateway(error.to_string())
 }
 
-fn doors_inside(inside: Inside, blueprint: &Blueprint) -> io::Result<Doors> {
+fn doors_inside(inside: Inside, blueprint: &Blueprint) -> io::Result<GatewaySockets> {
     let ports = &blueprint.ports;
     let mut host_ports = Vec::new();
     for &port in &ports.outward {
@@ -122,10 +122,10 @@ fn doors_inside(inside: Inside, blueprint: &Blueprint) -> io::Result<Doors> {
         at(Ipv4Addr::LOCALHOST.into())
             .or_else(|error| at(Ipv6Addr::LOCALHOST.into()).map_err(|_| error))
     };
-    Ok(Doors {
+    Ok(GatewaySockets {
         proxy,
         host_ports,
-        inside: Some(Dialer::new(dial)),
+        inside: Some(InboundConnector::new(dial)),
     })
 }
 

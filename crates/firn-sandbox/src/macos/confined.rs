@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use firn_process::Change;
 use rustix::process::{Pid, Signal};
 
-use super::warden::Warden;
+use super::sweeper::Sweeper;
 use crate::plain;
 
 pub(crate) struct Confined {
@@ -22,7 +22,7 @@ pub(crate) struct Confined {
 
 /// What lasts as long as the program.
 pub(super) struct Running {
-    pub(super) warden: Warden,
+    pub(super) sweeper: Sweeper,
     pub(super) _proxy: Option<Box<dyn Send + Sync>>,
 }
 
@@ -46,7 +46,7 @@ fn is_a_key(signal: Signal) -> bool {
 
 impl Confined {
     pub(super) fn new(process: plain::Process, running: Running, detached: bool) -> Self {
-        running.warden.tell(process.id());
+        running.sweeper.tell(process.id());
         Self {
             target: Target {
                 process: process.target(),

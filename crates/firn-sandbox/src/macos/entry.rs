@@ -7,7 +7,7 @@ use std::net::{Ipv4Addr, UdpSocket};
 use firn_process::signals::SignalSet;
 
 use super::libsandbox::Compiled;
-use super::marks::Marks;
+use super::marks::MarkerFiles;
 use crate::LaunchError;
 use crate::error::Cause;
 
@@ -19,7 +19,7 @@ const DISCARD_PORT: u16 = 9;
 
 pub(super) struct Entry {
     pub(super) profile: Compiled,
-    pub(super) marks: Marks,
+    pub(super) marks: MarkerFiles,
     pub(super) closes_network: bool,
 }
 

@@ -11,24 +11,24 @@ use rustix::io::Errno;
 use rustix::process::Pid;
 
 use super::libsandbox::may_read;
-use crate::seatbelt::Quarters;
+use crate::seatbelt::LaunchDirectory;
 
 #[derive(Clone)]
-pub(super) struct Marks {
+pub(super) struct MarkerFiles {
     badge: CString,
     canary: CString,
 }
 
-impl Marks {
+impl MarkerFiles {
     /// Writing each also shows that, unconfined, it opens.
-    pub(super) fn create(quarters: &Quarters) -> io::Result<Self> {
+    pub(super) fn create(launch_directory: &LaunchDirectory) -> io::Result<Self> {
         let create = |path: PathBuf| -> io::Result<_> {
             fs::write(&path, "")?;
             Ok(CString::new(path.into_os_string().into_vec())?)
         };
         Ok(Self {
-            badge: create(quarters.badge())?,
-            canary: create(quarters.canary())?,
+            badge: create(launch_directory.badge())?,
+            canary: create(launch_directory.canary())?,
         })
     }
 

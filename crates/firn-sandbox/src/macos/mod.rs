@@ -1,14 +1,14 @@
 //! Enforcement on macOS.
 //!
 //! The caller compiles a Seatbelt profile. The program's process applies it and probes it before
-//! `exec`, and a *warden* ends whatever the program leaves behind.
+//! `exec`, and a *sweeper* ends whatever the program leaves behind.
 
 mod confined;
 mod doctor;
 mod entry;
 mod libsandbox;
 mod marks;
-mod warden;
+mod sweeper;
 
 use std::ffi::OsString;
 use std::fs::{self, Permissions};
@@ -30,12 +30,12 @@ use self::confined::Running;
 pub use self::doctor::diagnose;
 use self::entry::Entry;
 use self::libsandbox::Compiled;
-use self::marks::Marks;
-use self::warden::Warden;
+use self::marks::MarkerFiles;
+use self::sweeper::Sweeper;
 use crate::advice::Advice;
 use crate::error::Cause;
-use crate::gateway::{Doors, Gateway};
-use crate::seatbelt::{self, Quarters, Setting};
+use crate::gateway::{Gateway, GatewaySockets};
+use crate::seatbelt::{self, LaunchDirectory, Setting};
 use crate::{Command, Enforcer, LaunchError, plain};
 
 /// The user's own temporary directory has too long a path for the sockets made beneath it.
@@ -53,17 +53,17 @@ pub(crate) fn spawn(command: &mut Command) -> Result<Confined, LaunchError> {
     if let Some(allowance) = redirected(&projection) {
         return Err(Cause::Redirected(allowance.into()).into());
     }
-    let (directory, quarters, marks) =
-        make_quarters().map_err(failed_to("make the private scratch"))?;
+    let (directory, launch_directory, marks) =
+        make_launch_directory().map_err(failed_to("make the private scratch"))?;
     let mut setting = Setting {
-        quarters,
+        launch_directory,
         terminals: terminals(command),
         reachable: Vec::new(),
         published: Vec::new(),
     };
     let mut process = plain::prepare(command);
     if projection.restricts_fs() {
-        let scratch = setting.quarters.scratch();
+        let scratch = setting.launch_directory.scratch();
         // Apple's stand-ins for git, cc and python3 cache their look-ups in this file.
         process
             .env("xcrun_db", scratch.join("xcrun_db"))
@@ -80,8 +80,8 @@ pub(crate) fn spawn(command: &mut Command) -> Result<Confined, LaunchError> {
         .map_err(failed_to("compile the Seatbelt profile"))?;
 
     let detached = command.group == Group::Detached;
-    let warden = Warden::start(&marks, directory.path(), detached)
-        .map_err(failed_to("start the sandbox's warden"))?;
+    let sweeper = Sweeper::start(&marks, directory.path(), detached)
+        .map_err(failed_to("start the sandbox's sweeper"))?;
     let _wardens_to_remove = directory.keep();
     let entry = Entry {
         profile,
@@ -94,7 +94,7 @@ pub(crate) fn spawn(command: &mut Command) -> Result<Confined, LaunchError> {
         Ok(child) => Ok(Confined::new(
             plain::Process::new(&child),
             Running {
-                warden,
+                sweeper,
                 _proxy: proxy,
             },
             detached,
@@ -151,16 +151,16 @@ fn redirected(projection: &Projection) -> Option<&Path> {
     paths.find(|path| path.ancestors().any(Path::is_symlink))
 }
 
-fn make_quarters() -> io::Result<(TempDir, Quarters, Marks)> {
+fn make_launch_directory() -> io::Result<(TempDir, LaunchDirectory, MarkerFiles)> {
     let private = Permissions::from_mode(0o700);
     let directory = tempfile::Builder::new()
         .prefix("firn-")
         .permissions(private)
         .tempdir_in(TEMPORARY)?;
-    let quarters = Quarters(directory.path().into());
-    fs::create_dir(quarters.scratch())?;
-    let marks = Marks::create(&quarters)?;
-    Ok((directory, quarters, marks))
+    let launch_directory = LaunchDirectory(directory.path().into());
+    fs::create_dir(launch_directory.scratch())?;
+    let marks = MarkerFiles::create(&launch_directory)?;
+    Ok((directory, launch_directory, marks))
 }
 
 fn terminals(command: &Command) -> Vec<PathBuf> {
@@ -183,7 +183,7 @@ fn open_doors(
     setting.reachable = [gateway.host_ports(), &[port]].concat();
     setting.published = gateway.published_ports().into();
     process.envs(gateway.environment(port));
-    gateway.serve(Doors {
+    gateway.serve(GatewaySockets {
         proxy,
         host_ports: Vec::new(),
         inside: None,

@@ -29,7 +29,7 @@ const RESOLVER: &str = "/private/var/run/mDNSResponder";
 
 /// What one launch adds to its projection.
 pub(crate) struct Setting {
-    pub(crate) quarters: Quarters,
+    pub(crate) launch_directory: LaunchDirectory,
     /// The terminals that the standard streams are on.
     pub(crate) terminals: Vec<PathBuf>,
     /// The loopback ports that a Managed network lets a program connect to.
@@ -39,9 +39,9 @@ pub(crate) struct Setting {
 }
 
 /// The real path of a directory that one launch has to itself.
-pub(crate) struct Quarters(pub(crate) PathBuf);
+pub(crate) struct LaunchDirectory(pub(crate) PathBuf);
 
-impl Quarters {
+impl LaunchDirectory {
     pub(crate) fn scratch(&self) -> PathBuf {
         self.0.join("tmp")
     }
@@ -67,7 +67,7 @@ pub(crate) fn profile(projection: &Projection, setting: &Setting) -> Profile {
     profile.network(projection.network(), setting);
     profile.exclusions(projection);
     profile.pins(projection);
-    profile.quarters(projection, &setting.quarters);
+    profile.launch_directory(projection, &setting.launch_directory);
     let named = |name: &String| Filter::Pattern(format!("/{}$", spellings::folded(name)));
     profile.deny(RUN, projection.denied_names().iter().map(named));
     // Following a link and resolving a path both read metadata, on the way to what is granted.
@@ -160,12 +160,12 @@ impl Profile {
         self.deny("file-clone", holding_secrets);
     }
 
-    fn quarters(&mut self, projection: &Projection, quarters: &Quarters) {
+    fn launch_directory(&mut self, projection: &Projection, launch_directory: &LaunchDirectory) {
         for operations in [READ, WRITE, RUN] {
-            self.deny(operations, [Filter::Tree(quarters.0.clone())]);
+            self.deny(operations, [Filter::Tree(launch_directory.0.clone())]);
         }
-        self.allow(READ, [Filter::Name(quarters.badge())]);
-        let scratch = quarters.scratch();
+        self.allow(READ, [Filter::Name(launch_directory.badge())]);
+        let scratch = launch_directory.scratch();
         if projection.restricts_fs() {
             self.allow(READ, [Filter::Tree(scratch.clone())]);
             self.allow(WRITE, [Filter::Tree(scratch.clone())]);

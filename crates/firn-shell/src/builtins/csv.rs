@@ -22,13 +22,13 @@ pub(super) fn read(text: &str, mut tally: Tally<'_>) -> Result<Value> {
     let (mut columns, mut rows) = (None::<Vec<Text>>, Vec::new());
     while let Some(record) = records.next() {
         let record = record.map_err(|error| Error::new(error.to_string()))?;
-        let misfit = |problem| {
+        let mismatch = |problem| {
             let line = line_of(&record, text);
             Error::new(format!("line {line} of the CSV {problem}"))
         };
         match &columns {
             _ if records.peek().is_none() && record != ["."][..] => {
-                return Err(misfit("opens a quote that is never closed".to_owned()));
+                return Err(mismatch("opens a quote that is never closed".to_owned()));
             }
             _ if records.peek().is_none() => {}
             // With one column, an empty cell is all that a row can hold.
@@ -40,13 +40,13 @@ pub(super) fn read(text: &str, mut tally: Tally<'_>) -> Result<Value> {
             }
             Some(columns) if columns.len() == record.len() => {
                 tally.add(record.len() + 1)?;
-                rows.push(row(columns, &record).map_err(misfit)?);
+                rows.push(row(columns, &record).map_err(mismatch)?);
             }
             Some(_) if is_blank(&record) => {}
             Some(columns) => {
                 let (found, wanted) = (record.len(), columns.len());
                 let problem = format!("has {found} cells, but the header has {wanted}");
-                return Err(misfit(problem).with_help(
+                return Err(mismatch(problem).with_help(
                     "the first row must name the columns, and a cell with a comma needs quotes",
                 ));
             }

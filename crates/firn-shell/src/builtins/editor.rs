@@ -1,36 +1,12 @@
 //! The builtins that reach the line editor.
 
-use firn_grant::{GrantStack, Verb};
+use firn_grant::Verb;
 use firn_lang::Builtin as B;
 
-use super::misdirected;
-use crate::error::{Error, Result};
+use crate::editor::{Block, Editor};
+use crate::error::{Error, Result, misdirected};
 use crate::machine::{Machine, Step, Want};
 use crate::value::Value;
-
-/// The line editor of an interactive shell. The verbs have been checked before any call.
-pub trait Editor: Send + Sync {
-    /// The line being edited, and how many characters lie before the cursor.
-    fn line(&self) -> (String, usize);
-    /// The lines entered so far, oldest first.
-    fn history(&self) -> Vec<String>;
-    /// Replaces the line. The cursor is within it.
-    fn set(&self, text: &str, cursor: usize);
-    /// Inserts text at the cursor.
-    fn insert(&self, text: &str);
-    /// Enters the line once the running block has ended.
-    fn accept(&self);
-    /// Makes a key run a block, or says why it cannot.
-    fn bind(&self, key: &str, block: Block) -> Result<(), String>;
-}
-
-/// A block that a script handed to the editor, for [`Session::force`](crate::Session::force).
-#[derive(Clone)]
-pub struct Block {
-    pub(crate) code: Value,
-    /// The grants that it was bound under, which it keeps.
-    pub(crate) stack: GrantStack,
-}
 
 impl Machine<'_> {
     fn editor(&mut self, verb: Verb) -> Result<&dyn Editor> {

@@ -5,10 +5,9 @@ use std::path::{Component, Path, PathBuf};
 use firn_lang::Builtin as B;
 
 use super::glob::glob;
-use super::misdirected;
 use crate::Kind;
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Result, misdirected};
 use crate::machine::Machine;
 use crate::value::Value;
 
@@ -51,8 +50,8 @@ impl Machine<'_> {
             (B::ResolvePath, [path]) => {
                 Value::path(door.resolve(path.as_str()?.as_ref()).map_err(failure)?)
             }
-            (B::TempFile, []) => Value::path(context.host.scratch.new_file()?),
-            (B::TempDir, []) => Value::path(context.host.scratch.new_directory()?),
+            (B::TempFile, []) => Value::path(context.shared.scratch.new_file()?),
+            (B::TempDir, []) => Value::path(context.shared.scratch.new_directory()?),
             _ => misdirected(builtin),
         }
     }

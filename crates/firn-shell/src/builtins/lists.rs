@@ -5,8 +5,7 @@ use std::cmp::Ordering;
 use firn_lang::ast::Operator;
 use firn_lang::{Builtin as B, Shape};
 
-use super::misdirected;
-use crate::error::Result;
+use crate::error::{Result, misdirected};
 use crate::machine::arithmetic;
 use crate::meter::Meter;
 use crate::value::{List, Value};

@@ -14,11 +14,10 @@ mod shell;
 
 use firn_lang::Builtin as B;
 
-pub use self::editor::{Block, Editor};
 pub(crate) use self::shape::{Cells, conform};
-use crate::error::Result;
-use crate::machine::{Gather, Machine, Native, Step, Want};
-use crate::value::Value;
+use crate::error::{Result, misdirected};
+use crate::machine::{Gather, Machine, Step, Want};
+use crate::value::{Native, Value};
 
 impl Machine<'_> {
     /// `args` has as many values as the builtin has parameters.
@@ -135,11 +134,4 @@ impl Machine<'_> {
             }
         }
     }
-}
-
-fn misdirected(builtin: B) -> ! {
-    unreachable!(
-        "`{}` reached a family or an arity that is not its own",
-        builtin.name()
-    )
 }

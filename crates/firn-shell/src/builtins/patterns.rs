@@ -7,9 +7,8 @@ use firn_grant::internal::word;
 use firn_lang::Builtin as B;
 use regex_lite::{Regex, RegexBuilder};
 
-use super::misdirected;
 use super::scalars::pieces;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, misdirected};
 use crate::meter::Meter;
 use crate::value::Value;
 

@@ -3,8 +3,7 @@
 use firn_grant::internal::word;
 use firn_lang::Builtin as B;
 
-use super::misdirected;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, misdirected};
 use crate::meter::Meter;
 use crate::value::Value;
 

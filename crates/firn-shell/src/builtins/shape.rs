@@ -21,7 +21,7 @@ pub(crate) enum Cells {
     Text,
 }
 
-struct Misfit {
+struct Mismatch {
     /// The way to the value, innermost first.
     keys: Vec<String>,
     problem: String,
@@ -30,14 +30,14 @@ struct Misfit {
 pub(crate) fn conform(mut value: Value, shape: &Shape, cells: Cells) -> Result<Value> {
     fit(&mut value, shape, cells)
         .map(|()| value)
-        .map_err(|Misfit { keys, problem }| {
+        .map_err(|Mismatch { keys, problem }| {
             let place: String = keys.iter().rev().map(|key| format!("[{key}]")).collect();
             let at = if place.is_empty() { "" } else { " at " };
             Error::new(format!("the input{at}{place} {problem}"))
         })
 }
 
-fn fit(value: &mut Value, shape: &Shape, cells: Cells) -> Result<(), Misfit> {
+fn fit(value: &mut Value, shape: &Shape, cells: Cells) -> Result<(), Mismatch> {
     if let Some(converted) = convert(value, shape, cells) {
         *value = converted;
     }
@@ -52,13 +52,13 @@ fn fit(value: &mut Value, shape: &Shape, cells: Cells) -> Result<(), Misfit> {
         (Shape::List(shape) | Shape::Collection(shape), Value::List(items)) => {
             let mut items = items.items_mut().iter_mut().enumerate();
             items.try_for_each(|(index, item)| {
-                fit(item, shape, cells).map_err(|misfit| misfit.under(index))
+                fit(item, shape, cells).map_err(|mismatch| mismatch.under(index))
             })
         }
         (Shape::Map(shape) | Shape::Collection(shape), Value::Table(table)) => {
             let mut entries = Arc::make_mut(table).iter_mut();
             entries.try_for_each(|(key, value)| {
-                fit(value, shape, cells).map_err(|misfit| misfit.under(word(key)))
+                fit(value, shape, cells).map_err(|mismatch| mismatch.under(word(key)))
             })
         }
         (Shape::Record { fields, open }, Value::Table(table)) => {
@@ -70,7 +70,7 @@ fn fit(value: &mut Value, shape: &Shape, cells: Cells) -> Result<(), Misfit> {
                 Value::String(cell) if cells == Cells::Text => excerpt(cell),
                 other => other.kind().to_owned(),
             };
-            Err(Misfit::new(format!(
+            Err(Mismatch::new(format!(
                 "is {found}, but the script uses it as {}",
                 describe(shape)
             )))
@@ -106,25 +106,25 @@ fn fit_record(
     fields: &[(Name, Shape)],
     open: bool,
     cells: Cells,
-) -> Result<(), Misfit> {
+) -> Result<(), Mismatch> {
     for (name, shape) in fields {
         let Some(value) = table.get_mut(name) else {
             let near = nearest(name, table.keys().map(|key| &**key));
             let advice = near
                 .map(|near| format!("; did you mean {}?", word(near)))
                 .unwrap_or_default();
-            return Err(Misfit::new(format!(
+            return Err(Mismatch::new(format!(
                 "has no field {}, which the script uses{advice}",
                 word(name)
             )));
         };
-        fit(value, shape, cells).map_err(|misfit| misfit.under(word(name)))?;
+        fit(value, shape, cells).map_err(|mismatch| mismatch.under(word(name)))?;
     }
     match table
         .keys()
         .find(|key| !open && !fields.iter().any(|(name, _)| name == *key))
     {
-        Some(extra) => Err(Misfit::new(format!(
+        Some(extra) => Err(Mismatch::new(format!(
             "has a field {}, which the script's record lacks",
             word(extra)
         ))),
@@ -152,7 +152,7 @@ fn describe(shape: &Shape) -> &'static str {
     }
 }
 
-impl Misfit {
+impl Mismatch {
     fn new(problem: String) -> Self {
         Self {
             keys: Vec::new(),

@@ -4,11 +4,9 @@ use firn_grant::Verb;
 use firn_grant::internal::{nearest, word};
 use firn_lang::Builtin as B;
 
-use super::misdirected;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, misdirected};
 use crate::machine::Machine;
-use crate::value::Value;
-use crate::worker::Worker;
+use crate::value::{Value, Worker};
 
 impl Machine<'_> {
     pub(super) fn say(&mut self, builtin: B, words: &[Value]) -> Result<Value> {
@@ -30,8 +28,8 @@ impl Machine<'_> {
     pub(super) fn shell_builtin(&mut self, builtin: B, args: &[Value]) -> Result<Value> {
         match (builtin, args) {
             (B::Args, []) => {
-                let host = &self.world.context("read a script's arguments")?.host;
-                return Ok(Value::list(host.args.iter().map(String::as_str)));
+                let shared = &self.world.context("read a script's arguments")?.shared;
+                return Ok(Value::list(shared.args.iter().map(String::as_str)));
             }
             (B::Env, []) => return self.variables(),
             (B::Cwd, []) => return Value::path(self.surroundings().cwd()),
@@ -42,7 +40,10 @@ impl Machine<'_> {
                 return self.read_line();
             }
             (B::Spawn, [block]) => {
-                return Worker::start(self.fork("use `spawn`")?, block.clone()).map(Value::Handle);
+                return self
+                    .fork("use `spawn`")?
+                    .spawn(block.clone())
+                    .map(Value::Handle);
             }
             (B::Await, [handle]) => return self.await_worker(as_worker(handle)?),
             (B::Cancel, [handle]) => self.cancel_worker(as_worker(handle)?),
@@ -58,14 +59,14 @@ impl Machine<'_> {
             (B::Fail, [failure]) => Err(to_failure(failure)?),
             (B::Help, topic) => self.write(help(topic.first())?.as_bytes()),
             (B::Jobs, []) => {
-                let list = self.world.context("list jobs")?.host.jobs.list();
+                let list = self.world.context("list jobs")?.shared.jobs.list();
                 self.write(list.as_bytes())
             }
             (B::Fg, number) => {
                 let number = number.first().map(Value::as_count).transpose()?;
                 self.world
                     .context("continue a job")?
-                    .host
+                    .shared
                     .jobs
                     .bring_back(number)
                     .map(drop)

@@ -7,8 +7,7 @@ use firn_lang::{Arity, Builtin, Span};
 
 use super::Compiler;
 use super::code::{Action, Mode, Op, Redirect};
-use crate::machine::{Function, Native};
-use crate::value::Value;
+use crate::value::{Function, Native, Value};
 
 impl Compiler<'_> {
     pub(super) fn command(&mut self, command: &Command, mode: Mode) {

@@ -5,8 +5,7 @@ use firn_lang::ast::{Expr, ExprKind, Field, Item, MapEntry, Number, Operator};
 
 use super::Compiler;
 use super::code::{Mode, Op};
-use crate::machine::{Function, Native};
-use crate::value::Value;
+use crate::value::{Function, Native, Value};
 
 /// How the elements of a literal are compiled.
 type Element<C> = fn(&mut C, &Expr);

@@ -13,8 +13,7 @@ use foldhash::HashSet;
 
 use self::code::{Action, Code, Group, Mode, Op};
 use self::names::{Location, Names};
-use crate::machine::{Closure, Function};
-use crate::value::{Fields, Value};
+use crate::value::{Closure, Fields, Function, Value};
 
 /// What running a whole source gives.
 #[derive(Clone, Copy)]

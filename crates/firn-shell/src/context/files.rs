@@ -12,8 +12,8 @@ use rustix::fs::{Access, access};
 
 use super::Context;
 use crate::Kind;
+use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::process::Cancel;
 use crate::surroundings::{Surroundings, as_text, places};
 
 /// A file that takes its name once the command that writes it has succeeded.

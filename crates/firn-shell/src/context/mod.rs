@@ -2,63 +2,32 @@
 
 mod files;
 mod scratch;
+mod shared;
 mod trail;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use firn_grant::internal::word;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Refusal, Request, Verb};
-use firn_sandbox::internal::Residents;
 
 pub(crate) use self::files::{Replacement, null_device};
 pub(crate) use self::scratch::Scratch;
+pub(crate) use self::shared::Shared;
+pub use self::shared::{Prepare, RefusalHook};
 pub(crate) use self::trail::Trail;
-use crate::builtins::Editor;
-use crate::error::{Error, Result, Site};
+use crate::editor::Editor;
+use crate::error::{CallSite, Error, Result};
 use crate::limits::GRANT_DEPTH;
-use crate::locked;
-use crate::process::{Cancel, Grouping, Jobs};
-use crate::session::{Prepare, RefusalHook};
+use crate::process::Grouping;
 use crate::value::{Fields, Value};
-use crate::worker::Worker;
-
-/// What every thread of a session shares.
-pub(crate) struct Host {
-    pub(crate) args: Vec<String>,
-    /// The `PATH` that a grant's names are found through, whatever a scope sets.
-    pub(crate) search_path: OsString,
-    pub(crate) prepare: Option<Prepare>,
-    pub(crate) on_refusal: Option<RefusalHook>,
-    pub(crate) editor: Option<Arc<dyn Editor>>,
-    pub(crate) residents: Residents,
-    pub(crate) scratch: Scratch,
-    pub(crate) workers: Mutex<Vec<Arc<Worker>>>,
-    pub(crate) jobs: Arc<Jobs>,
-    pub(crate) wound_up: OnceLock<()>,
-}
-
-impl Host {
-    /// Ends the jobs and workers, and removes the temporary files. A second caller waits for that.
-    pub(crate) fn wind_up(&self, session: &Cancel) {
-        self.wound_up.get_or_init(|| {
-            self.jobs.end_all();
-            // A worker's clean-up may start another.
-            while let Some(worker) = { locked(&self.workers).pop() } {
-                worker.stop();
-                let _ = worker.wait(&session.for_clean_up());
-            }
-            self.scratch.remove();
-        });
-    }
-}
 
 /// Cheap to clone: a scope keeps the one outside it, and a worker takes its own.
 #[derive(Clone)]
 pub(crate) struct Context {
-    pub(crate) host: Arc<Host>,
+    pub(crate) shared: Arc<Shared>,
     authority: Arc<Authority>,
     pub(crate) cwd: Arc<Path>,
     pub(crate) env: Arc<BTreeMap<OsString, OsString>>,
@@ -101,13 +70,13 @@ impl Authority {
 
 impl Context {
     pub(crate) fn new(
-        host: Host,
+        shared: Shared,
         stack: GrantStack,
         cwd: Arc<Path>,
         env: BTreeMap<OsString, OsString>,
     ) -> Self {
         Self {
-            host: Arc::new(host),
+            shared: Arc::new(shared),
             authority: Authority::new(stack),
             cwd,
             env: Arc::new(env),
@@ -123,7 +92,7 @@ impl Context {
             stack,
             with_scratch,
         } = &*self.authority;
-        match self.host.scratch.path() {
+        match self.shared.scratch.path() {
             Some(scratch) if stack.session_scratch().is_none() => {
                 with_scratch.get_or_init(|| stack.with_session_scratch(scratch))
             }
@@ -136,7 +105,7 @@ impl Context {
     }
 
     /// Adds a layer, frozen here and now, and gives the warnings to show.
-    pub(crate) fn restrict(&mut self, record: &Data, site: &Site) -> Result<Vec<String>> {
+    pub(crate) fn restrict(&mut self, record: &Data, site: &CallSite) -> Result<Vec<String>> {
         if self.authority.stack.layers().len() >= GRANT_DEPTH {
             return Err(
                 Error::new("grants inside one another passed the depth limit of 4,096")
@@ -157,7 +126,7 @@ impl Context {
     }
 
     pub(crate) fn anchors(&self) -> FreezeCtx {
-        FreezeCtx::new(&*self.cwd, &*self.env).with_var("PATH", &self.host.search_path)
+        FreezeCtx::new(&*self.cwd, &*self.env).with_var("PATH", &self.shared.search_path)
     }
 
     pub(crate) fn require(&self, verb: Verb) -> Result<()> {
@@ -171,7 +140,7 @@ impl Context {
         if let Some(trail) = &self.trail {
             trail.record(refusal);
         }
-        if let Some(hook) = &self.host.on_refusal {
+        if let Some(hook) = &self.shared.on_refusal {
             hook(refusal);
         }
         Error::refusal(refusal)
@@ -208,7 +177,7 @@ impl Context {
     }
 
     pub(crate) fn editor(&self) -> Result<&dyn Editor> {
-        let editor = self.host.editor.as_deref();
+        let editor = self.shared.editor.as_deref();
         editor.ok_or_else(|| {
             Error::new("there is no line editor here: this works only at the prompt")
         })

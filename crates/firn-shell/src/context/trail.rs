@@ -65,7 +65,7 @@ impl Trail {
     pub(crate) fn report(&self, result: Result<Value>) -> Result<Value> {
         let outcome = match result {
             Ok(value) => Value::tag("ok", Some(value)),
-            Err(error) if error.is_recoverable() => Value::tag("err", Some(error.to_record())),
+            Err(error) if error.is_recoverable() => Value::tag("err", Some(Value::from(&error))),
             Err(error) => return Err(error),
         };
         let trail = Value::List(locked(&self.entries).clone().into());

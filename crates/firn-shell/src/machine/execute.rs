@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Closure, Frame, Function, Machine, Pending, Step, Want};
+use super::{Frame, Machine, Pending, Step, Want};
 use crate::compile::code::{Action, Mode, Op};
 use crate::error::{Error, Result};
-use crate::value::Value;
+use crate::value::{Closure, Function, Value};
 
 /// Why a frame stopped.
 enum Pause<'c> {

@@ -4,7 +4,6 @@
 mod action;
 mod arithmetic;
 mod execute;
-mod function;
 mod iterate;
 mod parallel;
 mod pending;
@@ -18,17 +17,15 @@ use std::sync::{Arc, Mutex};
 use firn_lang::{Source, Span};
 
 pub(crate) use self::arithmetic::arithmetic;
-pub(crate) use self::function::{Closure, Function, Native};
 pub(crate) use self::iterate::Gather;
-pub(crate) use self::parallel::Fork;
 pub(crate) use self::pending::Pending;
 use crate::context::Context;
-use crate::error::{Error, Result, Site};
+use crate::error::{CallSite, Error, Result, no_authority};
 use crate::limits::CALL_DEPTH;
 use crate::meter::Meter;
 use crate::streams::Streams;
 use crate::surroundings::Surroundings;
-use crate::value::{Nested, Value};
+use crate::value::{Function, Nested, Value};
 
 /// Frames that firn itself puts around a script's calls, which do not count against it.
 const OWN_FRAMES: usize = 8;
@@ -44,7 +41,7 @@ pub(crate) struct Machine<'a> {
     waiting: Vec<Waiting>,
     calls: usize,
     /// The command that is running.
-    site: Site,
+    site: CallSite,
     modules: Modules,
     /// The value of a writer that streams.
     nothing: Value,
@@ -108,7 +105,7 @@ struct Waiting {
     pending: Pending,
     height: usize,
     /// Where its own failures are reported. A frame knows that itself.
-    site: Option<Site>,
+    site: Option<CallSite>,
 }
 
 impl<'a> Machine<'a> {
@@ -125,7 +122,7 @@ impl<'a> Machine<'a> {
             stack: Vec::new(),
             waiting: Vec::new(),
             calls: 0,
-            site: Site {
+            site: CallSite {
                 source,
                 span: Span::default(),
             },
@@ -277,10 +274,4 @@ impl World<'_> {
             Self::Profile(_) => Err(no_authority(deed)),
         }
     }
-}
-
-pub(crate) fn no_authority(deed: &str) -> Error {
-    Error::fatal(format!("a profile cannot {deed}")).with_help(
-        "a profile only computes: it may read the environment, test paths and `use` other profiles",
-    )
 }

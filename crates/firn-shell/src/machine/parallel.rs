@@ -2,21 +2,22 @@
 
 use std::io::{self, PipeReader};
 use std::num::NonZero;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Signal;
 
 use super::{Gather, Machine, Step, Want, World};
+use crate::cancel::Cancel;
 use crate::context::Context;
-use crate::error::{Error, Result, Site};
+use crate::error::{CallSite, Error, Result};
 use crate::limits::NESTING;
 use crate::meter::Meter;
-use crate::process::Cancel;
-use crate::streams::{Input, Sink, Streams};
-use crate::value::Value;
+use crate::process::Grouping;
+use crate::streams::{Buffer, Input, Sink, Streams};
+use crate::value::{Value, Worker};
 use crate::{join, locked, new_thread};
 
 /// Elements often wait for a disk or a network, so `par` uses more threads than a small machine has.
@@ -33,11 +34,39 @@ pub(crate) struct Fork {
     pub(crate) context: Context,
     pub(crate) streams: Streams,
     pub(crate) cancel: Cancel,
-    site: Site,
+    site: CallSite,
     modules: super::Modules,
 }
 
 impl Fork {
+    /// Runs a block in the background.
+    pub(crate) fn spawn(mut self, block: Value) -> Result<Arc<Worker>> {
+        let (output, errors) = (Buffer::new(None), Buffer::new(None));
+        self.cancel = self.cancel.child();
+        self.context.grouping = Grouping::Apart;
+        self.streams = Streams {
+            input: Input::from_text(String::new())?,
+            output: Sink::Buffer(output.clone()),
+            errors: Sink::Buffer(errors.clone()),
+        };
+        let worker = Arc::new(Worker::new(self.cancel.clone(), errors.clone()));
+        let (shared, handle) = (self.context.shared.clone(), worker.clone());
+        new_thread().spawn(move || {
+            let text = |buffer: &Buffer| Value::from(&*String::from_utf8_lossy(&buffer.take()));
+            handle.finish(self.call(block, None, Want::BOTH).map(|value| {
+                Value::table([
+                    ("value", value),
+                    ("stdout", text(&output)),
+                    ("stderr", text(&errors)),
+                ])
+            }));
+        })?;
+        let mut workers = locked(&shared.workers);
+        workers.retain(|worker| worker.is_running());
+        workers.push(worker.clone());
+        Ok(worker)
+    }
+
     pub(crate) fn call(
         self,
         function: Value,

@@ -63,7 +63,7 @@ impl Machine<'_> {
             }
             (Pending::Catch(handler, want), Err(error)) if error.is_recoverable() => {
                 self.meter.check()?;
-                return Ok(self.calling(handler, [error.to_record()], want));
+                return Ok(self.calling(handler, [Value::from(&error)], want));
             }
             (Pending::Fallback(..) | Pending::Catch(..), result) => result,
             (Pending::CleanUp(block), result) => {
@@ -74,7 +74,9 @@ impl Machine<'_> {
             (Pending::Conclude(body, outer), clean_up) => self.conclude(body, outer, clean_up),
             (Pending::Give(value), result) => result.map(|_| value),
             (Pending::Conform(shape), result) => conform(result?, &shape, Cells::Typed),
-            (Pending::Collect(buffer), result) => result.and_then(|_| buffer.take_capture()),
+            (Pending::Collect(buffer), result) => {
+                result.and_then(|_| buffer.take_capture().map(Value::from))
+            }
             (Pending::RestoreStreams(outer), result) => {
                 self.streams = *outer;
                 result

@@ -1,8 +1,6 @@
 //! Job control. A line typed at the prompt runs on a thread of its own, with its programs in one
 //! process group, so Ctrl-Z suspends the whole line: its redirects and clean-ups wait for `fg`.
 
-use std::os::fd::BorrowedFd;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -13,17 +11,27 @@ use firn_sandbox::Child;
 use rustix::process::kill_process_group;
 use rustix::stdio::stderr;
 
-use super::{Cancel, pid_of};
+use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::value::Value;
 use crate::{locked, new_thread};
 
-static CONTROLS_JOBS: AtomicBool = AtomicBool::new(false);
-
 /// How long the rest of a line has to stop after its first program has. Some programs never do.
 const TIME_TO_STOP: Duration = Duration::from_secs(2);
 
-pub(crate) struct Job {
+/// Which process group programs run in.
+#[derive(Clone)]
+pub(crate) enum Grouping {
+    /// firn's own, so that they share its terminal and its signals.
+    Shared,
+    /// One for each program.
+    Apart,
+    /// That of a line typed at the prompt.
+    Job(Arc<PromptJob>),
+}
+
+/// One line typed at the prompt.
+pub(crate) struct PromptJob {
     text: String,
     cancel: Cancel,
     state: Mutex<State>,
@@ -51,7 +59,7 @@ impl State {
     }
 }
 
-impl Job {
+impl PromptJob {
     /// Launches a program into the job's group, which is made and given the terminal if need be.
     pub(super) fn enter(&self, launch: impl Fn(Group) -> Result<Child>) -> Result<(Child, Pid)> {
         let mut state = self.wait_while(|state| state.is_suspended());
@@ -67,7 +75,7 @@ impl Job {
             Some(joined) => joined,
             None => match launch(Group::Foreground) {
                 Ok(child) => {
-                    let leader = pid_of(&child);
+                    let leader = child.pid();
                     (child, leader)
                 }
                 Err(error) => {
@@ -129,21 +137,21 @@ impl Job {
 
 /// The line that has the terminal, and those that were suspended, the latest last.
 #[derive(Default)]
-pub(crate) struct Jobs {
+pub(crate) struct JobTable {
     foreground: Mutex<Option<Cancel>>,
-    suspended: Mutex<Vec<(usize, Arc<Job>)>>,
+    suspended: Mutex<Vec<(usize, Arc<PromptJob>)>>,
 }
 
-impl Jobs {
+impl JobTable {
     /// Runs `work` as a job, until it ends or is suspended.
     pub(crate) fn run(
         &self,
         text: &str,
         cancel: Cancel,
-        work: impl FnOnce(Arc<Job>) -> Result<Value> + Send + 'static,
+        work: impl FnOnce(Arc<PromptJob>) -> Result<Value> + Send + 'static,
     ) -> Result<Value> {
-        CONTROLS_JOBS.store(true, Ordering::Relaxed);
-        let job = Arc::new(Job {
+        terminal::begin_job_control();
+        let job = Arc::new(PromptJob {
             text: escaped(text.trim()),
             cancel,
             state: Mutex::default(),
@@ -177,7 +185,7 @@ impl Jobs {
 
     fn attend(
         &self,
-        job: &Arc<Job>,
+        job: &Arc<PromptJob>,
         number: Option<usize>,
         start: impl FnOnce() -> Result<()>,
     ) -> Result<Value> {
@@ -236,14 +244,6 @@ impl Jobs {
     }
 }
 
-fn describe(number: usize, job: &Job) -> String {
+fn describe(number: usize, job: &PromptJob) -> String {
     format!("[{number}] stopped  {}\n", job.text)
-}
-
-/// Lets a builtin read the terminal while a program of the same line has it.
-pub(crate) fn with_terminal<T>(input: BorrowedFd<'_>, read: impl FnOnce() -> T) -> T {
-    match CONTROLS_JOBS.load(Ordering::Relaxed) {
-        true => terminal::borrow(input, read),
-        false => read(),
-    }
 }

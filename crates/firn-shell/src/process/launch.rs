@@ -6,10 +6,14 @@ use firn_grant::{AdmitError, Admitted};
 use firn_process::Group;
 use firn_sandbox::{Child, Command};
 
-use super::Invocation;
 use crate::bundled;
 use crate::context::Context;
 use crate::error::{Error, Result};
+
+pub(crate) struct Invocation {
+    pub(crate) name: String,
+    pub(crate) args: Vec<String>,
+}
 
 pub(super) fn launch(
     context: &Context,
@@ -17,7 +21,7 @@ pub(super) fn launch(
     fds: &[OwnedFd; 3],
     group: Group,
 ) -> Result<Child> {
-    let (host, stack) = (&context.host, context.stack());
+    let (shared, stack) = (&context.shared, context.stack());
     if invocation
         .args
         .iter()
@@ -37,7 +41,7 @@ pub(super) fn launch(
         .stdin(fds[0].try_clone()?)
         .stdout(fds[1].try_clone()?)
         .stderr(fds[2].try_clone()?);
-    command.group(group).reuse(&host.residents);
+    command.group(group).reuse(&shared.residents);
     if let Some(trail) = context
         .trail
         .clone()
@@ -45,7 +49,7 @@ pub(super) fn launch(
     {
         command.observe(trail.observer(stack.clone()));
     }
-    if let Some(prepare) = &host.prepare {
+    if let Some(prepare) = &shared.prepare {
         prepare(&mut command, stack);
     }
     command

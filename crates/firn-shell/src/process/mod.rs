@@ -1,6 +1,5 @@
 //! Running programs, and ending them.
 
-mod cancel;
 mod job;
 mod launch;
 pub(crate) mod signals;
@@ -17,30 +16,14 @@ use firn_grant::internal::escaped;
 use firn_process::{Change, Group, Pid, Signal, reaping, terminal};
 use firn_sandbox::Child;
 
-pub use self::cancel::Cancel;
-pub(crate) use self::job::{Job, Jobs, with_terminal};
+pub(crate) use self::job::{Grouping, JobTable};
+pub(crate) use self::launch::Invocation;
 use self::launch::launch;
+use crate::cancel::Cancel;
 use crate::context::{Context, null_device};
-use crate::error::{Error, Result};
-use crate::machine::no_authority;
+use crate::error::{Error, Result, no_authority};
 use crate::new_thread;
 use crate::streams::{Buffer, Input, Sink, Streams};
-
-pub(crate) struct Invocation {
-    pub(crate) name: String,
-    pub(crate) args: Vec<String>,
-}
-
-/// Which process group programs run in.
-#[derive(Clone)]
-pub(crate) enum Grouping {
-    /// firn's own, so that they share its terminal and its signals.
-    Shared,
-    /// One for each program.
-    Apart,
-    /// That of a line typed at the prompt.
-    Job(Arc<Job>),
-}
 
 /// Runs a program to its end.
 pub(crate) fn run(
@@ -105,14 +88,14 @@ pub(crate) fn detach(context: &Context, invocation: &Invocation, streams: &Strea
     let fds = [input?, output?, errors?];
     let mut child = reaping::reserve(
         || launch(context, invocation, &fds, Group::Detached),
-        pid_of,
+        Child::pid,
     )?;
     let id = child.id();
-    reaping::mark_detached(pid_of(&child));
-    context.host.scratch.keep();
+    reaping::mark_detached(child.pid());
+    context.shared.scratch.keep();
     new_thread().spawn(move || {
         let _ = child.wait();
-        reaping::release(pid_of(&child));
+        reaping::release(child.pid());
     })?;
     Ok(id)
 }
@@ -144,7 +127,8 @@ impl<'a> Running<'a> {
         fds: [OwnedFd; 3],
         cancel: &'a Cancel,
     ) -> Result<Self> {
-        let start = |group| reaping::reserve(|| launch(context, invocation, &fds, group), pid_of);
+        let start =
+            |group| reaping::reserve(|| launch(context, invocation, &fds, group), Child::pid);
         let (child, jobs_group) = match &context.grouping {
             Grouping::Shared => (start(Group::Inherit)?, None),
             Grouping::Apart => (start(Group::New)?, None),
@@ -178,7 +162,7 @@ impl<'a> Running<'a> {
         if let Some(leader) = self.leader {
             self.cancel.discharge(leader);
         }
-        reaping::release(pid_of(&self.child));
+        reaping::release(self.child.pid());
         let interrupted = status
             .as_ref()
             .is_ok_and(|status| status.signal() == Some(Signal::INT.as_raw()));
@@ -195,13 +179,6 @@ impl<'a> Running<'a> {
             self.cancel.interrupt_run();
         }
         status
-    }
-}
-
-fn pid_of(child: &Child) -> Pid {
-    match i32::try_from(child.id()).ok().and_then(Pid::from_raw) {
-        Some(pid) => pid,
-        None => unreachable!("a process's id is positive"),
     }
 }
 

@@ -9,8 +9,8 @@ use firn_process::signals::{Listener, die_of, is_ignored};
 use firn_process::terminal::{self, Modes};
 use firn_process::{Signal, reaping};
 
-use super::Cancel;
-use crate::context::Host;
+use crate::cancel::Cancel;
+use crate::context::Shared;
 use crate::new_thread;
 
 const ENDING: [Signal; 3] = [Signal::INT, Signal::TERM, Signal::HUP];
@@ -49,21 +49,21 @@ pub(crate) fn serve_script(cancel: &Cancel) -> io::Result<()> {
 }
 
 /// Ctrl-C stops the line that is running. A hang-up or SIGTERM stops everything under `session`.
-pub(crate) fn serve_prompt(session: Cancel, host: Arc<Host>) -> io::Result<()> {
+pub(crate) fn serve_prompt(session: Cancel, shared: Arc<Shared>) -> io::Result<()> {
     // Catching these, unlike ignoring them, does not pass to programs.
     let survived = [Signal::INT, Signal::QUIT, Signal::TSTP];
     let ending = ENDING.into_iter().filter(|&signal| !is_ignored(signal));
     terminal::claim();
     let modes = Modes::save();
     watch(ending.chain(survived), move |signal, _| {
-        match (signal, host.jobs.foreground()) {
+        match (signal, shared.jobs.foreground()) {
             (Signal::INT, Some(line)) => line.first_live().stop(signal),
             (Signal::TERM | Signal::HUP, line) => {
                 session.stop(signal);
                 if line.is_none() {
                     // The line editor is waiting for a key, and will get no chance to tidy up.
                     modes.restore();
-                    host.wind_up(&session);
+                    shared.wind_up(&session);
                     die_of(signal);
                 }
             }

@@ -5,18 +5,12 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use firn_grant::{GrantStack, Refusal};
-use firn_sandbox::Command;
+use firn_grant::GrantStack;
 use firn_sandbox::internal::Residents;
 
-use crate::builtins::Editor;
-use crate::context::{Context, Host, Scratch};
+use crate::context::{Context, Prepare, RefusalHook, Scratch, Shared};
+use crate::editor::Editor;
 use crate::source::Library;
-
-/// Adjusts each launch, which is to run under this stack.
-pub type Prepare = Arc<dyn Fn(&mut Command, &GrantStack) + Send + Sync>;
-/// Hears of each refusal by the guard.
-pub type RefusalHook = Arc<dyn Fn(&Refusal) + Send + Sync>;
 
 /// What a [`Session`](super::Session) starts from.
 pub struct Config {
@@ -62,7 +56,7 @@ impl Config {
         let temporary = variable("TMPDIR")
             .map(PathBuf::from)
             .filter(|path| path.is_absolute());
-        let host = Host {
+        let shared = Shared {
             args: self.args,
             search_path: variable("PATH").unwrap_or_default(),
             prepare: self.prepare,
@@ -77,6 +71,6 @@ impl Config {
             jobs: Default::default(),
             wound_up: Default::default(),
         };
-        Context::new(host, self.stack, self.cwd.into(), env)
+        Context::new(shared, self.stack, self.cwd.into(), env)
     }
 }

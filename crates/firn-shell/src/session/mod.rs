@@ -12,15 +12,16 @@ use firn_grant::GrantStack;
 use firn_lang::{Source, ast, check_script};
 use rustix::process::Signal;
 
-pub use self::config::{Config, Prepare, RefusalHook};
+pub use self::config::Config;
 use self::piece::{Piece, Progress};
-use crate::builtins::Block;
+use crate::cancel::Cancel;
 use crate::context::Context;
+use crate::editor::Block;
 use crate::error::{Error, Result};
 use crate::locked;
 use crate::machine::{Machine, Want, World};
 use crate::meter::Meter;
-use crate::process::{Cancel, Grouping, signals};
+use crate::process::{Grouping, signals};
 use crate::source::{Library, Modules, Script};
 use crate::streams::Streams;
 use crate::value::{Fields, Value};
@@ -63,7 +64,7 @@ impl Session {
     /// A session for [`Self::run_line`], which takes over the process's signals.
     pub fn for_prompt(config: Config) -> Result<Self> {
         let session = Self::new(config);
-        signals::serve_prompt(session.cancel.clone(), session.context.host.clone())?;
+        signals::serve_prompt(session.cancel.clone(), session.context.shared.clone())?;
         Ok(session)
     }
 
@@ -79,7 +80,7 @@ impl Session {
         let cancel = self.cancel.clone();
         signals::serve_script(&cancel)?;
         if modules.may_use_scratch() {
-            self.context.host.scratch.prepare();
+            self.context.shared.scratch.prepare();
         }
         self.context.grouping = Grouping::Shared;
         let result =
@@ -204,7 +205,7 @@ impl Session {
 
     /// How many jobs wait for `fg`.
     pub fn stopped_jobs(&self) -> usize {
-        self.context.host.jobs.count()
+        self.context.shared.jobs.count()
     }
 }
 
@@ -214,7 +215,7 @@ fn as_job(
     session: &Cancel,
     work: impl FnOnce(Context, Cancel) -> Result<Value> + Send + 'static,
 ) -> Result<Value> {
-    let (jobs, cancel) = (context.host.jobs.clone(), session.for_line());
+    let (jobs, cancel) = (context.shared.jobs.clone(), session.for_line());
     let result = jobs.run(text, cancel.clone(), move |job| {
         context.grouping = Grouping::Job(job);
         work(context, cancel)
@@ -227,7 +228,7 @@ fn as_job(
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.context.host.wind_up(&self.cancel);
+        self.context.shared.wind_up(&self.cancel);
     }
 }
 

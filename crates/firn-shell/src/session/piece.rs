@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex};
 
 use firn_lang::ast::Script;
 
+use crate::cancel::Cancel;
 use crate::compile::{Product, compile};
 use crate::context::Context;
 use crate::error::Result;
 use crate::locked;
 use crate::machine::{Machine, Want, World};
 use crate::meter::Meter;
-use crate::process::Cancel;
 use crate::streams::Streams;
 use crate::value::{Fields, Value};
 

@@ -2,9 +2,11 @@
 
 mod compare;
 mod data;
+mod function;
 mod list;
 mod print;
 mod release;
+mod worker;
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -13,11 +15,11 @@ use std::sync::Arc;
 use firn_grant::internal::escaped;
 use indexmap::IndexMap;
 
+pub(crate) use self::function::{Closure, Function, Native};
 pub(crate) use self::list::List;
 pub(crate) use self::release::Nested;
+pub(crate) use self::worker::Worker;
 use crate::error::{Error, Result};
-use crate::machine::Function;
-use crate::worker::Worker;
 
 pub(crate) type Text = Arc<str>;
 /// In the order of writing, so that a file that is read and saved again keeps its order.
@@ -188,5 +190,16 @@ impl From<String> for Value {
 impl From<Function> for Value {
     fn from(function: Function) -> Self {
         Self::Function(Arc::new(function))
+    }
+}
+
+/// What `try` hands to its handler.
+impl From<&Error> for Value {
+    fn from(error: &Error) -> Self {
+        Self::table([
+            ("status", Self::Int(error.status().into())),
+            ("message", error.message().into()),
+            ("cmd", error.command().into()),
+        ])
     }
 }

@@ -12,7 +12,7 @@ use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 use tempfile::TempDir;
 
 use self::evaluator::Evaluator;
-use super::{Quarters, Setting, profile};
+use super::{LaunchDirectory, Setting, profile};
 
 /// A working directory whose own name is as awkward as a name can be.
 struct World {
@@ -79,7 +79,7 @@ fn place(path: &str) -> Data {
 
 fn setting() -> Setting {
     Setting {
-        quarters: Quarters("/private/tmp/firn-1".into()),
+        launch_directory: LaunchDirectory("/private/tmp/firn-1".into()),
         terminals: vec!["/dev/ttys001".into()],
         reachable: vec![3128],
         published: vec![8080],

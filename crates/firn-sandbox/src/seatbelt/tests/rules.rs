@@ -76,7 +76,7 @@ fn a_denied_name_holds_in_any_case_and_in_the_scratch() {
     let runs = |name| {
         seatbelt.permits(
             "process-exec",
-            File(&setting().quarters.scratch().join(name)),
+            File(&setting().launch_directory.scratch().join(name)),
         )
     };
     assert_eq!(
@@ -114,14 +114,14 @@ fn a_write_place_can_be_made_but_not_as_a_link() {
 
 #[test]
 fn the_badge_and_the_canary_differ_under_any_grant() {
-    let (world, quarters) = (World::new(&[]), setting().quarters);
+    let (world, launch_directory) = (World::new(&[]), setting().launch_directory);
     let all_denied = world.stack(&[fs(&[("deny", &["/"])])]);
     for stack in [GrantStack::root(), all_denied] {
         let seatbelt = evaluator(&stack);
-        assert!(seatbelt.permits("file-read-data", File(&quarters.badge())));
-        assert!(!seatbelt.permits("file-read-data", File(&quarters.canary())));
-        assert!(!seatbelt.permits("file-write-data", File(&quarters.canary())));
-        for path in quarters.badge().ancestors() {
+        assert!(seatbelt.permits("file-read-data", File(&launch_directory.badge())));
+        assert!(!seatbelt.permits("file-read-data", File(&launch_directory.canary())));
+        assert!(!seatbelt.permits("file-write-data", File(&launch_directory.canary())));
+        for path in launch_directory.badge().ancestors() {
             assert!(
                 !seatbelt.permits("file-write-unlink", File(path)),
                 "{path:?}"
@@ -132,7 +132,10 @@ fn the_badge_and_the_canary_differ_under_any_grant() {
 
 #[test]
 fn the_scratch_runs_only_what_the_grant_lets() {
-    let (world, built) = (World::new(&[]), setting().quarters.scratch().join("a.out"));
+    let (world, built) = (
+        World::new(&[]),
+        setting().launch_directory.scratch().join("a.out"),
+    );
     for (target, runs) in [(Data::tag("scratch"), true), (place("."), false)] {
         let records = [
             fs(&[("read", &[])]),

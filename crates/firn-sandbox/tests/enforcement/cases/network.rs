@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream, UdpSocket};
 use std::os::fd::AsRawFd;
 use std::sync::{Arc, Mutex};
 
-use firn_sandbox::internal::{Doors, Gateway};
+use firn_sandbox::internal::{Gateway, GatewaySockets};
 
 use super::GUARDED;
 use crate::harness::calls::*;
@@ -112,7 +112,7 @@ fn offline_has_a_loopback_of_its_own(lab: &Lab) {
 /// Stands in for the proxy, and hands its doors to the test.
 struct Porter {
     published: [u16; 1],
-    doors: Mutex<Option<Doors>>,
+    doors: Mutex<Option<GatewaySockets>>,
 }
 
 impl Gateway for Porter {
@@ -128,7 +128,7 @@ impl Gateway for Porter {
         vec![("PROXY".into(), format!("127.0.0.1:{proxy_port}"))]
     }
 
-    fn serve(&self, doors: Doors) -> io::Result<Box<dyn Send + Sync>> {
+    fn serve(&self, doors: GatewaySockets) -> io::Result<Box<dyn Send + Sync>> {
         *self.doors.lock().unwrap() = Some(doors);
         Ok(Box::new(()))
     }

@@ -27,12 +27,12 @@ struct Token {
     is_for_clean_up: bool,
     is_for_line: bool,
     programs: Programs,
-    bell: Mutex<Option<Bell>>,
+    wake_up: Mutex<Option<WakeUp>>,
     programs_ended: OnceLock<()>,
 }
 
 /// A pipe that is closed to wake whoever polls it.
-struct Bell {
+struct WakeUp {
     reader: Arc<PipeReader>,
     writer: Option<PipeWriter>,
 }
@@ -100,7 +100,7 @@ impl Cancel {
     }
 
     /// Stops the whole script or line, or its clean-ups if this token is theirs, as Ctrl-C does.
-    pub(super) fn interrupt_run(&self) {
+    pub(crate) fn interrupt_run(&self) {
         let run = self
             .lineage()
             .find(|token| token.0.is_for_line || token.0.parent.is_none());
@@ -112,8 +112,8 @@ impl Cancel {
         self.0.programs_ended.get_or_init(|| {
             let clean_ups = self.0.clean_up.get().map(Self::programs);
             self.programs().end(signal, clean_ups);
-            if let Some(bell) = &mut *locked(&self.0.bell) {
-                bell.writer = None;
+            if let Some(wake_up) = &mut *locked(&self.0.wake_up) {
+                wake_up.writer = None;
             }
         });
     }
@@ -140,15 +140,15 @@ impl Cancel {
         {
             return Ok(());
         }
-        let bells = self
+        let wake_ups = self
             .lineage()
-            .map(Self::bell)
+            .map(Self::wake_up)
             .collect::<io::Result<Vec<_>>>()?;
         let mut fds = vec![PollFd::from_borrowed_fd(fd, ready)];
         fds.extend(
-            bells
+            wake_ups
                 .iter()
-                .map(|bell| PollFd::from_borrowed_fd(bell.as_fd(), PollFlags::IN)),
+                .map(|wake_up| PollFd::from_borrowed_fd(wake_up.as_fd(), PollFlags::IN)),
         );
         while fds[0].revents().is_empty() {
             self.check()?;
@@ -199,7 +199,7 @@ impl Cancel {
         &self.0.programs
     }
 
-    pub(super) fn flag(&self) -> &Flag {
+    pub(crate) fn flag(&self) -> &Flag {
         &self.0.signal
     }
 
@@ -211,14 +211,14 @@ impl Cancel {
         successors(Some(self), |token| token.0.parent.as_ref())
     }
 
-    fn bell(&self) -> io::Result<Arc<PipeReader>> {
-        let mut bell = locked(&self.0.bell);
-        if let Some(bell) = &*bell {
-            return Ok(bell.reader.clone());
+    fn wake_up(&self) -> io::Result<Arc<PipeReader>> {
+        let mut wake_up = locked(&self.0.wake_up);
+        if let Some(wake_up) = &*wake_up {
+            return Ok(wake_up.reader.clone());
         }
         let (reader, writer) = io::pipe()?;
         let reader = Arc::new(reader);
-        *bell = Some(Bell {
+        *wake_up = Some(WakeUp {
             reader: reader.clone(),
             writer: Some(writer),
         });

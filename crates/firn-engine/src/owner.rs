@@ -6,17 +6,17 @@ use firn_grant::GrantStack;
 use firn_grant::internal::escaped;
 use firn_host::{Ceiling, ComposeError, PolicyRequest, UnfrozenPolicy};
 
-use super::probe::{Fact, Probe, Screened};
+use super::probe::{Fact, FilteredSurroundings, Probe};
 use super::{EngineError, Local, Options};
 use crate::advice::Advice;
 
-pub struct Site {
+pub struct OwnerPolicy {
     own: Ceiling,
     /// Its profiles, which stay protected when only the client's layers restrict files.
     profiles: Vec<PathBuf>,
 }
 
-impl Site {
+impl OwnerPolicy {
     /// Evaluates and freezes the engine's own flags. No job may change `audit`.
     pub fn compose(request: &PolicyRequest, audit: Option<PathBuf>) -> Result<Self, ComposeError> {
         let mut profiles = Vec::new();
@@ -34,7 +34,7 @@ impl Site {
 
     /// Paths are not screened: a profile that was not told of a link would follow it.
     pub(super) fn answer(&self, probe: &Probe) -> Result<Fact, EngineError> {
-        probe.answer(&Screened::new(&self.own, GrantStack::root()))
+        probe.answer(&FilteredSurroundings::new(&self.own, GrantStack::root()))
     }
 
     /// Freezes a client's records, for good. The warnings are the client's to show.

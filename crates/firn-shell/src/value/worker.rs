@@ -1,16 +1,15 @@
-//! Blocks that run in the background.
+//! The handle on a block that runs in the background.
 
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use rustix::process::Signal;
 
+use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::machine::{Fork, Want};
-use crate::process::{Cancel, Grouping};
-use crate::streams::{Buffer, Input, Sink, Streams};
+use crate::locked;
+use crate::streams::Buffer;
 use crate::value::{Nested, Value};
-use crate::{locked, new_thread};
 
 /// How soon a script that waits for a worker notices that it was itself stopped.
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -24,38 +23,22 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    pub(crate) fn start(mut fork: Fork, block: Value) -> Result<Arc<Self>> {
-        let (output, errors) = (Buffer::new(None), Buffer::new(None));
-        fork.cancel = fork.cancel.child();
-        fork.context.grouping = Grouping::Apart;
-        fork.streams = Streams {
-            input: Input::from_text(String::new())?,
-            output: Sink::Buffer(output.clone()),
-            errors: Sink::Buffer(errors.clone()),
-        };
-        let worker = Arc::new(Self {
-            cancel: fork.cancel.clone(),
+    pub(crate) fn new(cancel: Cancel, errors: Arc<Buffer>) -> Self {
+        Self {
+            cancel,
             outcome: Mutex::default(),
             ended: Condvar::new(),
             errors,
-        });
-        let (host, this) = (fork.context.host.clone(), worker.clone());
-        new_thread().spawn(move || {
-            let text = |buffer: &Buffer| Value::from(&*String::from_utf8_lossy(&buffer.take()));
-            let outcome = fork.call(block, None, Want::BOTH).map(|value| {
-                Value::table([
-                    ("value", value),
-                    ("stdout", text(&output)),
-                    ("stderr", text(&this.errors)),
-                ])
-            });
-            locked(&this.outcome).0 = Some(outcome);
-            this.ended.notify_all();
-        })?;
-        let mut workers = locked(&host.workers);
-        workers.retain(|worker| locked(&worker.outcome).is_none());
-        workers.push(worker.clone());
-        Ok(worker)
+        }
+    }
+
+    pub(crate) fn finish(&self, outcome: Result<Value>) {
+        locked(&self.outcome).0 = Some(outcome);
+        self.ended.notify_all();
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        locked(&self.outcome).is_none()
     }
 
     pub(crate) fn wait(&self, waiter: &Cancel) -> Result<Value> {

@@ -16,8 +16,8 @@ pub(crate) enum Function {
 
 pub(crate) struct Closure {
     group: Group,
-    pub(super) member: usize,
-    pub(super) captures: Nested<Vec<Value>>,
+    pub(crate) member: usize,
+    pub(crate) captures: Nested<Vec<Value>>,
 }
 
 /// A builtin, as one place in a script uses it.
@@ -38,12 +38,12 @@ impl Closure {
         }
     }
 
-    pub(super) fn code(&self) -> &Code {
+    pub(crate) fn code(&self) -> &Code {
         &self.group[self.member]
     }
 
     /// Made afresh at each use, so that a group never points at itself.
-    pub(super) fn sibling(&self, member: usize) -> Self {
+    pub(crate) fn sibling(&self, member: usize) -> Self {
         Self::new(self.group.clone(), member, self.captures.to_vec())
     }
 }

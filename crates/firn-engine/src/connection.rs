@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::EngineError;
 use super::carrier::Carrier;
 use super::frame::{self, Frame, Outbox, Role};
-use super::message::{Reply, Request};
+use super::message::{ClientMessage, EngineMessage};
 use crate::lock;
 
 /// How long an engine may take to answer when no person is there to give up on it.
@@ -21,9 +21,9 @@ const USUAL_WAIT: Duration = Duration::from_secs(20);
 const PARTING: Duration = Duration::from_secs(6);
 
 /// The calls that await frames, or why no more will come.
-type Routes = Mutex<Result<HashMap<u32, SyncSender<Frame<Reply>>>, EngineError>>;
+type Routes = Mutex<Result<HashMap<u32, SyncSender<Frame<EngineMessage>>>, EngineError>>;
 
-pub(super) struct Link {
+pub(super) struct Connection {
     pub(super) outbox: Arc<Outbox>,
     routes: Arc<Routes>,
     next_call: AtomicU32,
@@ -31,7 +31,7 @@ pub(super) struct Link {
     carrier: Carrier,
 }
 
-impl Link {
+impl Connection {
     pub(super) fn open(command: &str) -> Result<Self, EngineError> {
         let patience = patience()?;
         let (carrier, stdin, stdout) = Carrier::start(command)?;
@@ -67,7 +67,7 @@ impl Link {
         })
     }
 
-    pub(super) fn call(&self, request: &Request) -> Result<Call<'_>, EngineError> {
+    pub(super) fn call(&self, request: &ClientMessage) -> Result<PendingCall<'_>, EngineError> {
         let id = self.next_call.fetch_add(1, Ordering::Relaxed);
         // Short, so that a slow reader of the output holds the engine back.
         let (route, frames) = mpsc::sync_channel(4);
@@ -75,10 +75,10 @@ impl Link {
             .as_mut()
             .map_err(|end| end.clone())?
             .insert(id, route);
-        let call = Call {
+        let call = PendingCall {
             id,
             frames,
-            link: self,
+            connection: self,
         };
         match self.outbox.message(id, request) {
             Ok(()) => Ok(call),
@@ -92,7 +92,7 @@ impl Link {
     }
 
     /// Makes a call that has one reply.
-    pub(super) fn ask(&self, request: &Request) -> Result<Reply, EngineError> {
+    pub(super) fn ask(&self, request: &ClientMessage) -> Result<EngineMessage, EngineError> {
         match self.call(request)?.next_within(self.patience)? {
             Frame::Message(reply) => Ok(reply),
             _ => Err(unexpected()),
@@ -127,12 +127,12 @@ fn route(input: &mut impl BufRead, routes: &Routes) -> Result<(), EngineError> {
     Ok(())
 }
 
-impl Drop for Link {
+impl Drop for Connection {
     fn drop(&mut self) {
         // On a thread, since writing to an engine that has hung would never return.
         let outbox = self.outbox.clone();
         let _ = thread::Builder::new().spawn(move || {
-            let _ = outbox.message(0, &Request::Detach);
+            let _ = outbox.message(0, &ClientMessage::Detach);
             outbox.close();
         });
         if matches!(*lock(&self.routes), Ok(_) | Err(EngineError::Lost)) {
@@ -141,28 +141,31 @@ impl Drop for Link {
     }
 }
 
-pub(super) struct Call<'a> {
+pub(super) struct PendingCall<'a> {
     pub(super) id: u32,
-    frames: Receiver<Frame<Reply>>,
-    link: &'a Link,
+    frames: Receiver<Frame<EngineMessage>>,
+    connection: &'a Connection,
 }
 
-impl Call<'_> {
-    pub(super) fn next_within(&self, patience: Duration) -> Result<Frame<Reply>, EngineError> {
+impl PendingCall<'_> {
+    pub(super) fn next_within(
+        &self,
+        patience: Duration,
+    ) -> Result<Frame<EngineMessage>, EngineError> {
         match self.frames.recv_timeout(patience) {
-            Ok(Frame::Message(Reply::Failed(why))) => Err(EngineError::Failed(why)),
+            Ok(Frame::Message(EngineMessage::Failed(why))) => Err(EngineError::Failed(why)),
             Ok(frame) => Ok(frame),
             Err(RecvTimeoutError::Timeout) => Err(EngineError::Silent(patience.as_secs())),
             Err(RecvTimeoutError::Disconnected) => {
-                Err(self.link.end().unwrap_or(EngineError::Lost))
+                Err(self.connection.end().unwrap_or(EngineError::Lost))
             }
         }
     }
 }
 
-impl Drop for Call<'_> {
+impl Drop for PendingCall<'_> {
     fn drop(&mut self) {
-        if let Ok(routes) = &mut *lock(&self.link.routes) {
+        if let Ok(routes) = &mut *lock(&self.connection.routes) {
             routes.remove(&self.id);
         }
     }

@@ -13,8 +13,8 @@ use rustyline::{
     Modifiers, Result,
 };
 
+use super::binding::Binding;
 use super::complete::Completions;
-use super::keys::Binding;
 use super::line::{Line, SharedLine};
 use super::prompt::Prompt;
 use super::{files, screen};
@@ -32,13 +32,13 @@ pub(super) enum Input {
     End,
 }
 
-pub(super) struct Terminal {
+pub(super) struct LineEditor {
     editor: Editor<Completions, FileHistory>,
     line: Arc<SharedLine>,
     history: Option<PathBuf>,
 }
 
-impl Terminal {
+impl LineEditor {
     pub(super) fn open(line: Arc<SharedLine>, history: Option<PathBuf>) -> Result<Self> {
         let colour = if output::messages_are_coloured() {
             ColorMode::Enabled
@@ -54,14 +54,14 @@ impl Terminal {
         let mut editor = Editor::with_config(config.build())?;
         editor.bind_sequence(KeyEvent::ctrl('z'), Cmd::Noop);
         editor.bind_sequence(KeyEvent(KeyCode::Enter, Modifiers::ALT), Cmd::Newline);
-        let mut terminal = Self {
+        let mut opened = Self {
             editor,
             line,
             history,
         };
-        terminal.with_history_file(Editor::load_history);
-        terminal.line.state().history = terminal.editor.history().iter().cloned().collect();
-        Ok(terminal)
+        opened.with_history_file(Editor::load_history);
+        opened.line.state().history = opened.editor.history().iter().cloned().collect();
+        Ok(opened)
     }
 
     /// Lets the user edit a line, starting from whatever a block has left in it.

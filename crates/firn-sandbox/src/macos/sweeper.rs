@@ -1,4 +1,4 @@
-//! An unconfined process that ends a sandbox, and removes its quarters, once the program or its
+//! An unconfined process that ends a sandbox, and removes its directory, once the program or its
 //! caller has gone. macOS has neither a pid namespace nor a signal for a parent's death.
 
 use std::ffi::c_int;
@@ -15,7 +15,7 @@ use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, setsid, waitpid};
 
 use super::entry::descriptors;
-use super::marks::Marks;
+use super::marks::MarkerFiles;
 
 /// A killed process may linger in the kernel, so a sweep gives up after this many.
 const MOST_ROUNDS: usize = 500;
@@ -24,17 +24,21 @@ const PAUSE: Duration = Duration::from_millis(2);
 const MOST_PROCESSES: usize = 100_000;
 
 /// The caller's handle. Dropping it ends the sandbox, unless that is detached.
-pub(super) struct Warden {
+pub(super) struct Sweeper {
     pid: Pid,
     orders: PipeWriter,
-    /// Kept so that writing to a warden that has ended raises no `SIGPIPE`.
+    /// Kept so that writing to a sweeper that has ended raises no `SIGPIPE`.
     _reader: PipeReader,
     detached: bool,
 }
 
-impl Warden {
+impl Sweeper {
     /// Start it before the program, so that there is no moment when nothing would end that.
-    pub(super) fn start(marks: &Marks, quarters: &Path, detached: bool) -> io::Result<Self> {
+    pub(super) fn start(
+        marks: &MarkerFiles,
+        launch_directory: &Path,
+        detached: bool,
+    ) -> io::Result<Self> {
         let (reader, orders) = io::pipe()?;
         // SAFETY: the child takes no lock but the allocator's, which libSystem resets in a fork. It
         // runs none of the caller's handlers, and leaves by `_exit`.
@@ -42,7 +46,7 @@ impl Warden {
             let id = libc::fork();
             if id == 0 {
                 let _ = catch_unwind(AssertUnwindSafe(|| {
-                    keep(&reader, marks, quarters, detached)
+                    keep(&reader, marks, launch_directory, detached)
                 }));
                 libc::_exit(0);
             }
@@ -67,7 +71,7 @@ impl Warden {
     }
 }
 
-impl Drop for Warden {
+impl Drop for Sweeper {
     fn drop(&mut self) {
         self.tell(0);
         let pid = self.pid;
@@ -80,7 +84,7 @@ impl Drop for Warden {
     }
 }
 
-fn keep(mut orders: &PipeReader, marks: &Marks, quarters: &Path, detached: bool) {
+fn keep(mut orders: &PipeReader, marks: &MarkerFiles, launch_directory: &Path, detached: bool) {
     let _ = setsid();
     for descriptor in descriptors().unwrap_or_default() {
         if descriptor != orders.as_raw_fd() {
@@ -96,7 +100,7 @@ fn keep(mut orders: &PipeReader, marks: &Marks, quarters: &Path, detached: bool)
         let _ = await_end(program, (!detached).then_some(orders));
     }
     sweep(marks);
-    crate::scratch::remove_scratch(quarters);
+    crate::scratch::remove_scratch(launch_directory);
 }
 
 /// Waits until the program ends, or `orders` has more to read or is closed.
@@ -120,7 +124,7 @@ fn await_end(program: Pid, orders: Option<&PipeReader>) -> io::Result<()> {
     Ok(())
 }
 
-fn sweep(marks: &Marks) {
+fn sweep(marks: &MarkerFiles) {
     let mut ids: Vec<c_int> = vec![0; MOST_PROCESSES];
     let bytes = size_of_val(&*ids) as c_int;
     for _ in 0..MOST_ROUNDS {

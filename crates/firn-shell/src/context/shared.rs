@@ -1,0 +1,49 @@
+//! What every thread of a session shares.
+
+use std::ffi::OsString;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use firn_grant::{GrantStack, Refusal};
+use firn_sandbox::Command;
+use firn_sandbox::internal::Residents;
+
+use super::scratch::Scratch;
+use crate::cancel::Cancel;
+use crate::editor::Editor;
+use crate::locked;
+use crate::process::JobTable;
+use crate::value::Worker;
+
+/// Adjusts each launch, which is to run under this stack.
+pub type Prepare = Arc<dyn Fn(&mut Command, &GrantStack) + Send + Sync>;
+/// Hears of each refusal by the guard.
+pub type RefusalHook = Arc<dyn Fn(&Refusal) + Send + Sync>;
+
+pub(crate) struct Shared {
+    pub(crate) args: Vec<String>,
+    /// The `PATH` that a grant's names are found through, whatever a scope sets.
+    pub(crate) search_path: OsString,
+    pub(crate) prepare: Option<Prepare>,
+    pub(crate) on_refusal: Option<RefusalHook>,
+    pub(crate) editor: Option<Arc<dyn Editor>>,
+    pub(crate) residents: Residents,
+    pub(crate) scratch: Scratch,
+    pub(crate) workers: Mutex<Vec<Arc<Worker>>>,
+    pub(crate) jobs: Arc<JobTable>,
+    pub(crate) wound_up: OnceLock<()>,
+}
+
+impl Shared {
+    /// Ends the jobs and workers, and removes the temporary files. A second caller waits for that.
+    pub(crate) fn wind_up(&self, session: &Cancel) {
+        self.wound_up.get_or_init(|| {
+            self.jobs.end_all();
+            // A worker's clean-up may start another.
+            while let Some(worker) = { locked(&self.workers).pop() } {
+                worker.stop();
+                let _ = worker.wait(&session.for_clean_up());
+            }
+            self.scratch.remove();
+        });
+    }
+}
