@@ -24,15 +24,15 @@ mod capabilities;
 mod data;
 mod decode;
 mod diff;
-#[cfg(unix)]
-#[doc(hidden)]
-pub mod door;
 mod entry;
 mod exclusion;
 #[doc(hidden)]
 pub mod floor;
 mod freeze;
 mod git;
+#[cfg(unix)]
+#[doc(hidden)]
+pub mod guard;
 mod interpreter;
 mod judge;
 mod origin;
@@ -69,12 +69,12 @@ pub mod internal {
     pub use crate::admit::find_program;
     pub use crate::advice::{Addition, Advice, WORDING};
     pub use crate::diff::{Comparison, Difference, compare};
-    #[cfg(unix)]
-    pub use crate::door;
     pub use crate::entry::{Entry, List, Target};
     pub use crate::exclusion::{Excluded, Exclusion};
     pub use crate::floor;
     pub use crate::git::{git_triggers, git_user_files, project_root};
+    #[cfg(unix)]
+    pub use crate::guard;
     pub use crate::interpreter::{has_byte_order_mark, interpreters_of, missing_interpreter};
     pub use crate::judge::{Obstacle, Permit, Remedy};
     pub use crate::path::{Allowance, FrozenPath, Link, lossless, tree_order, windows, within};

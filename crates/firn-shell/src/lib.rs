@@ -3,7 +3,7 @@
 //! This crate is internal to firn: its API may change in any release.
 //!
 //! A [`Loader`] evaluates a profile, with no authority. A [`Session`] runs scripts: it touches
-//! files only through `firn-grant`'s door, and starts programs only through `firn-sandbox`.
+//! files only through `firn-grant`'s guard, and starts programs only through `firn-sandbox`.
 
 mod advice;
 mod builtins;
@@ -35,7 +35,7 @@ pub use cancel::Cancel;
 pub use context::{Prepare, RefusalHook};
 pub use editor::{Block, Editor};
 pub use error::Error;
-pub use firn_grant::internal::door::Kind;
+pub use firn_grant::internal::guard::Kind;
 pub use packed::PackedScript;
 pub use profile::{Loader, Profile};
 pub use session::{Answer, Config, Session, check};

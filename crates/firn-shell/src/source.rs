@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use firn_grant::GrantStack;
-use firn_grant::internal::door::{Door, DoorError};
 use firn_grant::internal::escaped;
+use firn_grant::internal::guard::{Guard, GuardError};
 use firn_lang::{Builtin, MAX_SOURCE_BYTES, Resolver, Source};
 
 use crate::Kind;
@@ -146,7 +146,7 @@ impl<'a> Modules<'a> {
                 if spelled.is_relative() && self.is_main(importer) && self.main.file.is_none() {
                     self.borrowed = Some(path.to_owned());
                 }
-                let real = Door::new(self.stack, self.directory_of(importer))
+                let real = Guard::new(self.stack, self.directory_of(importer))
                     .resolve(&spelled)
                     .map_err(reason)?;
                 if self.main.file.as_ref() == Some(&real) {
@@ -203,11 +203,11 @@ impl<'a> Modules<'a> {
                 "a profile or a module may use only files whose names end in .ral".to_owned(),
             );
         }
-        let door = Door::new(self.stack, self.cwd);
-        if door.info(real).map_err(reason)?.kind != Kind::File {
+        let guard = Guard::new(self.stack, self.cwd);
+        if guard.info(real).map_err(reason)?.kind != Kind::File {
             return Err("it is not a regular file".to_owned());
         }
-        let source = read(name, door.open(real).map_err(reason)?);
+        let source = read(name, guard.open(real).map_err(reason)?);
         self.files.push(real.to_owned());
         source.map_err(|error| error.message().to_owned())
     }
@@ -224,9 +224,9 @@ impl Resolver for Modules<'_> {
     }
 }
 
-fn reason(error: DoorError) -> String {
+fn reason(error: GuardError) -> String {
     match error {
-        DoorError::Refused(refusal) => refusal.to_string(),
-        DoorError::Io { error, .. } => error.to_string(),
+        GuardError::Refused(refusal) => refusal.to_string(),
+        GuardError::Io { error, .. } => error.to_string(),
     }
 }

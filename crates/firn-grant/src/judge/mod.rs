@@ -1,4 +1,4 @@
-//! The guard: judging one request against every layer.
+//! Judging one request against every layer.
 
 mod evidence;
 mod gather;

@@ -188,7 +188,7 @@ fn through_firmlink(path: &Path, same: impl Fn(&Path, &Path) -> bool) -> Option<
 /// The start of a regular file that firn consults for itself, such as git's configuration.
 #[expect(
     clippy::disallowed_methods,
-    reason = "the one raw open outside the door"
+    reason = "the one raw open outside the guard"
 )]
 pub(crate) fn peek(path: &Path, limit: usize) -> Option<Vec<u8>> {
     // Opening a FIFO planted under this name would block.

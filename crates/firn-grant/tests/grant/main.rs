@@ -9,11 +9,11 @@
 mod admit;
 mod algebra;
 mod diff;
-mod door;
 mod drift;
 mod fixture;
 mod freeze;
 mod git;
+mod guard;
 mod judge;
 mod model;
 mod payloads;

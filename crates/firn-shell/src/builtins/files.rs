@@ -42,13 +42,13 @@ impl Machine<'_> {
 
     pub(super) fn file_builtin(&mut self, builtin: B, args: &[Value]) -> Result<Value> {
         let context = &*self.world.context(&format!("use `{}`", builtin.name()))?;
-        let (door, failure) = (context.door(), |error| context.failure(error));
+        let (guard, failure) = (context.guard(), |error| context.failure(error));
         match (builtin, args) {
             (B::Glob, [pattern]) => paths(glob(context, pattern.as_str()?, &mut self.meter)?),
-            (B::ListDir, [path]) => paths(door.list(path.as_str()?.as_ref()).map_err(failure)?),
+            (B::ListDir, [path]) => paths(guard.list(path.as_str()?.as_ref()).map_err(failure)?),
             (B::FileInfo, [path]) => describe(context, path.as_str()?.as_ref()),
             (B::ResolvePath, [path]) => {
-                Value::path(door.resolve(path.as_str()?.as_ref()).map_err(failure)?)
+                Value::path(guard.resolve(path.as_str()?.as_ref()).map_err(failure)?)
             }
             (B::TempFile, []) => Value::path(context.shared.scratch.new_file()?),
             (B::TempDir, []) => Value::path(context.shared.scratch.new_directory()?),
@@ -65,7 +65,7 @@ fn paths(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Value> {
 
 fn describe(context: &Context, path: &Path) -> Result<Value> {
     let info = context
-        .door()
+        .guard()
         .link_info(path)
         .map_err(|error| context.failure(error))?;
     let kind = match info.kind {

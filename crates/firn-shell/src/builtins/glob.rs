@@ -1,10 +1,10 @@
-//! `glob`, one directory at a time through the guard's door.
+//! `glob`, one directory at a time through the guard.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::door::DoorError;
+use firn_grant::internal::guard::GuardError;
 use firn_grant::internal::word;
 use glob::{MatchOptions, Pattern};
 
@@ -45,12 +45,12 @@ pub(super) fn glob(context: &Context, pattern: &str, meter: &mut Meter) -> Resul
             _ => found.iter().map(|directory| directory.join(part)).collect(),
         };
     }
-    let door = context.door();
+    let guard = context.guard();
     found.retain(|path| match pattern.ends_with('/') {
-        true => door
+        true => guard
             .info(path)
             .is_ok_and(|info| info.kind == Kind::Directory),
-        false => door.link_info(path).is_ok(),
+        false => guard.link_info(path).is_ok(),
     });
     let mut found: Vec<_> = found.into_iter().map(PathBuf::into_os_string).collect();
     found.sort();
@@ -89,7 +89,7 @@ impl Search<'_> {
             let mut next = self.matching(&level, "*")?;
             next.retain(|path| {
                 self.context
-                    .door()
+                    .guard()
                     .link_info(path)
                     .is_ok_and(|info| info.kind == Kind::Directory)
             });
@@ -99,10 +99,10 @@ impl Search<'_> {
     }
 
     fn names_in(&self, directory: &Path) -> Result<Vec<OsString>> {
-        match self.context.door().list(or_here(directory)) {
+        match self.context.guard().list(or_here(directory)) {
             Ok(names) => Ok(names),
-            Err(DoorError::Refused(_)) => Ok(Vec::new()),
-            Err(DoorError::Io { error, .. })
+            Err(GuardError::Refused(_)) => Ok(Vec::new()),
+            Err(GuardError::Io { error, .. })
                 if error.kind() == std::io::ErrorKind::PermissionDenied =>
             {
                 Ok(Vec::new())

@@ -1,10 +1,10 @@
-//! A script's own use of the disk, all of it through the guard's door.
+//! A script's own use of the disk, all of it through the guard.
 
 use std::fs::File;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::door::{self, Door, DoorError};
+use firn_grant::internal::guard::{self, Guard, GuardError};
 use firn_grant::internal::{escaped, git_triggers, git_user_files, project_root};
 use firn_grant::{Data, Request};
 use firn_lang::ast::WriteMode;
@@ -18,7 +18,7 @@ use crate::surroundings::{Surroundings, as_text, places};
 
 /// A file that takes its name once the command that writes it has succeeded.
 pub(crate) struct Replacement {
-    staged: door::Replacement,
+    staged: guard::Replacement,
     path: PathBuf,
 }
 
@@ -32,20 +32,20 @@ impl Replacement {
 }
 
 impl Context {
-    pub(crate) fn door(&self) -> Door<'_> {
-        Door::new(self.stack(), &self.cwd)
+    pub(crate) fn guard(&self) -> Guard<'_> {
+        Guard::new(self.stack(), &self.cwd)
     }
 
-    pub(crate) fn failure(&self, error: DoorError) -> Error {
+    pub(crate) fn failure(&self, error: GuardError) -> Error {
         match error {
-            DoorError::Refused(refusal) => self.refused(&refusal),
+            GuardError::Refused(refusal) => self.refused(&refusal),
             error => Error::new(error.to_string()),
         }
     }
 
     pub(crate) fn move_to(&mut self, directory: &Path) -> Result<()> {
         self.cwd = self
-            .door()
+            .guard()
             .enter(directory)
             .map_err(|error| self.failure(error))?
             .into();
@@ -58,7 +58,7 @@ impl Context {
     }
 
     pub(crate) fn open_to_read(&self, path: &Path, cancel: &Cancel) -> Result<File> {
-        self.open(path, cancel, |door, path| door.open(path))
+        self.open(path, cancel, |guard, path| guard.open(path))
     }
 
     pub(crate) fn open_to_write(
@@ -69,16 +69,16 @@ impl Context {
     ) -> Result<(File, Option<Replacement>)> {
         Ok(match mode {
             WriteMode::Append => (
-                self.open(path, cancel, |door, path| door.append(path))?,
+                self.open(path, cancel, |guard, path| guard.append(path))?,
                 None,
             ),
             WriteMode::Stream => (
-                self.open(path, cancel, |door, path| door.create(path))?,
+                self.open(path, cancel, |guard, path| guard.create(path))?,
                 None,
             ),
             WriteMode::Replace => {
                 let staged = self
-                    .open(path, cancel, |door, path| door.replace(path))
+                    .open(path, cancel, |guard, path| guard.replace(path))
                     .map_err(|error| self.suggest_streaming(path, error))?;
                 (
                     staged.file().try_clone()?,
@@ -94,7 +94,7 @@ impl Context {
     /// A file may be writable where its directory is not, as in `/proc`.
     fn suggest_streaming(&self, path: &Path, error: Error) -> Error {
         let is_file = self
-            .door()
+            .guard()
             .info(path)
             .is_ok_and(|info| info.kind == Kind::File);
         let may_write = || access(self.cwd.join(path), Access::WRITE_OK).is_ok();
@@ -116,18 +116,18 @@ impl Context {
         &self,
         path: &Path,
         cancel: &Cancel,
-        open: fn(Door<'_>, &Path) -> Result<T, DoorError>,
+        open: fn(Guard<'_>, &Path) -> Result<T, GuardError>,
     ) -> Result<T> {
         let may_block = path != "/dev/null"
             && self
-                .door()
+                .guard()
                 .info(path)
                 .is_ok_and(|info| info.kind == Kind::Other);
         let opened = if may_block {
             let (stack, cwd, path) = (self.stack().clone(), self.cwd.clone(), path.to_owned());
-            cancel.wait_for_thread(move || open(Door::new(&stack, &cwd), &path))?
+            cancel.wait_for_thread(move || open(Guard::new(&stack, &cwd), &path))?
         } else {
-            open(self.door(), path)
+            open(self.guard(), path)
         };
         opened.map_err(|error| self.failure(error))
     }
@@ -160,15 +160,15 @@ impl Surroundings for Context {
     }
 
     fn kind(&self, path: &Path, follow: bool) -> Result<Option<Kind>> {
-        let door = self.door();
+        let guard = self.guard();
         match if follow {
-            door.info(path)
+            guard.info(path)
         } else {
-            door.link_info(path)
+            guard.link_info(path)
         } {
             Ok(info) => Ok(Some(info.kind)),
-            Err(DoorError::Refused(refusal)) => Err(self.refused(&refusal)),
-            Err(DoorError::Io { .. }) => Ok(None),
+            Err(GuardError::Refused(refusal)) => Err(self.refused(&refusal)),
+            Err(GuardError::Io { .. }) => Ok(None),
         }
     }
 

@@ -7,7 +7,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use firn_grant::GrantStack;
-use firn_grant::internal::door::{Door, Kind};
+use firn_grant::internal::guard::{Guard, Kind};
 use firn_grant::internal::schema::Vocabulary;
 use firn_grant::internal::{escaped, word};
 use firn_lang::{Builtin, KEYWORDS};
@@ -151,8 +151,8 @@ impl Completions {
     }
 
     fn entries(&self, directory: &Path, prefix: &str) -> Vec<Entry> {
-        let (door, directory) = (Door::new(&self.stack, &self.cwd), self.cwd.join(directory));
-        let names = door
+        let (guard, directory) = (Guard::new(&self.stack, &self.cwd), self.cwd.join(directory));
+        let names = guard
             .list(&directory)
             .unwrap_or_default()
             .into_iter()
@@ -161,7 +161,7 @@ impl Completions {
             name.starts_with(prefix) && (prefix.starts_with('.') || !name.starts_with('.'))
         });
         let entry = |name: String| {
-            let is_directory = door
+            let is_directory = guard
                 .info(&directory.join(&name))
                 .is_ok_and(|info| info.kind == Kind::Directory);
             Entry { name, is_directory }

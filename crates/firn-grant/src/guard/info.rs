@@ -1,4 +1,4 @@
-//! What the door tells about an object.
+//! What the guard tells about an object.
 
 use std::path::PathBuf;
 

@@ -19,7 +19,7 @@ const SEARCH: OFlags = OFlags::PATH;
 const SEARCH: OFlags = OFlags::RDONLY;
 
 /// The directories that a walk holds open.
-struct Trail {
+struct OpenDirectories {
     root: OwnedFd,
     /// Each name entered, with its descriptor or the reason why nothing lies beneath it.
     steps: Vec<(OsString, Result<OwnedFd, Errno>)>,
@@ -28,7 +28,7 @@ struct Trail {
     descriptor: Option<u32>,
 }
 
-impl Trail {
+impl OpenDirectories {
     fn directory(&self, depth: usize) -> Result<BorrowedFd<'_>, Errno> {
         match depth.checked_sub(1).and_then(|index| self.steps.get(index)) {
             Some((_, step)) => step.as_ref().map(AsFd::as_fd).map_err(|errno| *errno),
@@ -42,7 +42,7 @@ fn open_directory(parent: impl AsFd, name: &OsStr) -> Result<OwnedFd, Errno> {
     fs::openat(parent, name, flags, Mode::empty())
 }
 
-impl Disk for Trail {
+impl Disk for OpenDirectories {
     fn enter(&mut self, path: &Path, name: &OsStr, last: bool) -> Node {
         self.descriptor = descriptor(path).filter(|number| last && (*number <= 2 || !self.guarded));
         let parent = self.directory(self.steps.len());
@@ -72,18 +72,18 @@ impl Disk for Trail {
 }
 
 /// A name in a directory that is held open.
-pub(super) struct Spot {
-    trail: Trail,
+pub(super) struct HeldName {
+    directories: OpenDirectories,
     walk: Walk,
     follow: bool,
     /// The path ended in a slash.
     wants_directory: bool,
 }
 
-impl Spot {
+impl HeldName {
     pub(super) fn walk_to(path: &Path, follow: bool, guarded: bool) -> io::Result<Self> {
         let root = open_directory(fs::CWD, "/".as_ref())?;
-        let mut trail = Trail {
+        let mut directories = OpenDirectories {
             root,
             steps: Vec::new(),
             guarded,
@@ -92,7 +92,7 @@ impl Spot {
         let bytes = path.as_os_str().as_encoded_bytes();
         let wants_directory = bytes.ends_with(b"/") || bytes.ends_with(b"/.");
         let follow = follow || wants_directory;
-        let mut walk = walk(&mut trail, path, follow);
+        let mut walk = walk(&mut directories, path, follow);
         if !cfg!(target_os = "linux") {
             walk.real = match (&walk.node, walk.real.parent().zip(walk.real.file_name())) {
                 (Node::Link(_), Some((directory, name))) => true_name(directory).join(name),
@@ -100,7 +100,7 @@ impl Spot {
             };
         }
         Ok(Self {
-            trail,
+            directories,
             walk,
             follow,
             wants_directory,
@@ -116,15 +116,17 @@ impl Spot {
     }
 
     pub(super) fn is_descriptor(&self) -> bool {
-        self.trail.descriptor.is_some()
+        self.directories.descriptor.is_some()
     }
 
-    /// The directory that holds the spot, and its name there.
+    /// The directory that holds it, and its name there.
     pub(super) fn place(&self) -> Result<(BorrowedFd<'_>, &OsStr), Errno> {
-        let Some((name, _)) = self.trail.steps.last() else {
-            return Ok((self.trail.root.as_fd(), ".".as_ref()));
+        let Some((name, _)) = self.directories.steps.last() else {
+            return Ok((self.directories.root.as_fd(), ".".as_ref()));
         };
-        let parent = self.trail.directory(self.trail.steps.len() - 1)?;
+        let parent = self
+            .directories
+            .directory(self.directories.steps.len() - 1)?;
         match &self.walk.node {
             Node::Link(_) if self.follow => Err(Errno::LOOP),
             Node::Missing if self.wants_directory => Err(Errno::NOENT),
@@ -135,7 +137,7 @@ impl Spot {
 
     pub(super) fn open(&self, flags: OFlags) -> io::Result<File> {
         // A copy of a standard stream keeps its mode; reopening could make an input writable.
-        let opened = match self.trail.descriptor {
+        let opened = match self.directories.descriptor {
             Some(0) => io::stdin().as_fd().try_clone_to_owned()?,
             Some(1) => io::stdout().as_fd().try_clone_to_owned()?,
             Some(2) => io::stderr().as_fd().try_clone_to_owned()?,
@@ -166,7 +168,10 @@ impl Spot {
     }
 
     pub(super) fn check_searchable(&self) -> io::Result<()> {
-        open_directory(self.trail.directory(self.trail.steps.len())?, ".".as_ref())?;
+        open_directory(
+            self.directories.directory(self.directories.steps.len())?,
+            ".".as_ref(),
+        )?;
         Ok(())
     }
 
@@ -175,14 +180,14 @@ impl Spot {
     }
 
     pub(super) fn make_parents(&mut self) -> io::Result<()> {
-        for depth in 0..self.trail.steps.len().saturating_sub(1) {
-            let (name, Err(Errno::NOENT)) = &self.trail.steps[depth] else {
+        for depth in 0..self.directories.steps.len().saturating_sub(1) {
+            let (name, Err(Errno::NOENT)) = &self.directories.steps[depth] else {
                 continue;
             };
-            let parent = self.trail.directory(depth)?;
+            let parent = self.directories.directory(depth)?;
             match fs::mkdirat(parent, name, Mode::from_raw_mode(0o777)) {
                 Ok(()) | Err(Errno::EXIST) => {
-                    self.trail.steps[depth].1 = Ok(open_directory(parent, name)?)
+                    self.directories.steps[depth].1 = Ok(open_directory(parent, name)?)
                 }
                 Err(errno) => return Err(errno.into()),
             }

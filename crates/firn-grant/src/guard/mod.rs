@@ -1,12 +1,12 @@
-//! The one way in which firn itself touches a path on a script's behalf.
+//! The guard: the one way in which firn itself touches a path on a script's behalf.
 //!
 //! Each operation walks with descriptors, judges the real path that it reached, and then acts on
 //! the directory that it holds, following no link. A refusal comes before any other error, and
 //! reads the same whatever is or is not there.
 
+mod held;
 mod info;
 mod replace;
-mod spot;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -20,7 +20,7 @@ use rustix::io::Errno;
 pub use info::{Info, Kind};
 pub use replace::Replacement;
 
-use self::spot::Spot;
+use self::held::HeldName;
 use crate::judge::{Inquiry, Refusal};
 use crate::request::Access;
 use crate::stack::GrantStack;
@@ -28,14 +28,14 @@ use crate::text::escaped;
 
 /// Why an operation did not happen.
 #[derive(Debug, thiserror::Error)]
-pub enum DoorError {
+pub enum GuardError {
     #[error(transparent)]
     Refused(#[from] Refusal),
     #[error("{}: {error}", escaped(path))]
     Io { path: PathBuf, error: io::Error },
 }
 
-impl DoorError {
+impl GuardError {
     /// Whether the path may be asked about, and nothing is there.
     pub fn is_absent(&self) -> bool {
         use io::ErrorKind::{NotADirectory, NotFound};
@@ -45,78 +45,78 @@ impl DoorError {
 
 /// A stack, and the absolute directory that relative paths start from.
 #[derive(Clone, Copy)]
-pub struct Door<'a> {
+pub struct Guard<'a> {
     stack: &'a GrantStack,
     cwd: &'a Path,
 }
 
-impl<'a> Door<'a> {
+impl<'a> Guard<'a> {
     pub fn new(stack: &'a GrantStack, cwd: &'a Path) -> Self {
         Self { stack, cwd }
     }
 
     /// Opens a file for reading.
-    pub fn open(&self, path: &Path) -> Result<File, DoorError> {
-        self.act(Access::Read, path, |spot| match spot.info()?.kind {
+    pub fn open(&self, path: &Path) -> Result<File, GuardError> {
+        self.act(Access::Read, path, |held| match held.info()?.kind {
             Kind::Directory => Err(Errno::ISDIR.into()),
-            _ => spot.open(OFlags::RDONLY),
+            _ => held.open(OFlags::RDONLY),
         })
     }
 
     /// Opens a file for writing from its start, creating or emptying it.
-    pub fn create(&self, path: &Path) -> Result<File, DoorError> {
-        self.write(path, |spot| {
-            spot.open(OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC)
+    pub fn create(&self, path: &Path) -> Result<File, GuardError> {
+        self.write(path, |held| {
+            held.open(OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC)
         })
     }
 
     /// Opens a file for writing at its end, creating it if need be.
-    pub fn append(&self, path: &Path) -> Result<File, DoorError> {
-        self.write(path, |spot| {
-            spot.open(OFlags::WRONLY | OFlags::CREATE | OFlags::APPEND)
+    pub fn append(&self, path: &Path) -> Result<File, GuardError> {
+        self.write(path, |held| {
+            held.open(OFlags::WRONLY | OFlags::CREATE | OFlags::APPEND)
         })
     }
 
     /// Starts a write that a regular file shows whole or not at all. Anything else is written to
     /// directly.
-    pub fn replace(&self, path: &Path) -> Result<Replacement, DoorError> {
+    pub fn replace(&self, path: &Path) -> Result<Replacement, GuardError> {
         self.write(path, Replacement::begin)
     }
 
     /// A directory's names, sorted, less those that the stack does not let be read.
-    pub fn list(&self, path: &Path) -> Result<Vec<OsString>, DoorError> {
+    pub fn list(&self, path: &Path) -> Result<Vec<OsString>, GuardError> {
         let mut inquiry = Inquiry::new(self.stack);
-        let spot = self.reach(&mut inquiry, Access::Read, path, true)?;
-        let mut names = names_in(&spot).map_err(failed(path))?;
+        let held = self.reach(&mut inquiry, Access::Read, path, true)?;
+        let mut names = names_in(&held).map_err(failed(path))?;
         if self.stack.restricts_fs() {
-            names.retain(|name| inquiry.can_read(&spot.real().join(name)));
+            names.retain(|name| inquiry.can_read(&held.real().join(name)));
         }
         names.sort();
         Ok(names)
     }
 
     /// Describes what `path` leads to.
-    pub fn info(&self, path: &Path) -> Result<Info, DoorError> {
-        self.act(Access::Read, path, |spot| spot.info())
+    pub fn info(&self, path: &Path) -> Result<Info, GuardError> {
+        self.act(Access::Read, path, |held| held.info())
     }
 
     /// Describes what is at `path`, even if that is a link.
-    pub fn link_info(&self, path: &Path) -> Result<Info, DoorError> {
-        let spot = self.reach(&mut Inquiry::new(self.stack), Access::Read, path, false)?;
-        spot.info().map_err(failed(path))
+    pub fn link_info(&self, path: &Path) -> Result<Info, GuardError> {
+        let held = self.reach(&mut Inquiry::new(self.stack), Access::Read, path, false)?;
+        held.info().map_err(failed(path))
     }
 
     /// The real path of something that exists.
-    pub fn resolve(&self, path: &Path) -> Result<PathBuf, DoorError> {
-        self.act(Access::Read, path, |spot| {
-            spot.info().map(|_| spot.real().to_owned())
+    pub fn resolve(&self, path: &Path) -> Result<PathBuf, GuardError> {
+        self.act(Access::Read, path, |held| {
+            held.info().map(|_| held.real().to_owned())
         })
     }
 
     /// The real path of a directory that may become the working directory.
-    pub fn enter(&self, path: &Path) -> Result<PathBuf, DoorError> {
-        self.act(Access::Read, path, |spot| {
-            spot.check_searchable().map(|()| spot.real().to_owned())
+    pub fn enter(&self, path: &Path) -> Result<PathBuf, GuardError> {
+        self.act(Access::Read, path, |held| {
+            held.check_searchable().map(|()| held.real().to_owned())
         })
     }
 
@@ -124,27 +124,27 @@ impl<'a> Door<'a> {
         &self,
         access: Access,
         path: &Path,
-        action: impl FnOnce(Spot) -> io::Result<T>,
-    ) -> Result<T, DoorError> {
-        let spot = self.reach(&mut Inquiry::new(self.stack), access, path, true)?;
-        action(spot).map_err(failed(path))
+        action: impl FnOnce(HeldName) -> io::Result<T>,
+    ) -> Result<T, GuardError> {
+        let held = self.reach(&mut Inquiry::new(self.stack), access, path, true)?;
+        action(held).map_err(failed(path))
     }
 
     /// Whoever holds a `write` place may create it, with its missing parents.
     fn write<T>(
         &self,
         path: &Path,
-        action: impl FnOnce(Spot) -> io::Result<T>,
-    ) -> Result<T, DoorError> {
-        self.act(Access::Write, path, |mut spot| {
-            if spot.lacks_parent() {
+        action: impl FnOnce(HeldName) -> io::Result<T>,
+    ) -> Result<T, GuardError> {
+        self.act(Access::Write, path, |mut held| {
+            if held.lacks_parent() {
                 let projection = self.stack.projection();
                 let mut places = projection.allowances(Access::Write).iter();
-                if places.any(|place| place.path() == spot.real()) {
-                    spot.make_parents()?;
+                if places.any(|place| place.path() == held.real()) {
+                    held.make_parents()?;
                 }
             }
-            action(spot)
+            action(held)
         })
     }
 
@@ -154,28 +154,28 @@ impl<'a> Door<'a> {
         access: Access,
         path: &Path,
         follow: bool,
-    ) -> Result<Spot, DoorError> {
+    ) -> Result<HeldName, GuardError> {
         if path.as_os_str().is_empty() {
             return Err(failed(path)(Errno::NOENT.into()));
         }
         let spelled = self.cwd.join(path);
         let guarded = self.stack.restricts_fs();
-        let spot = Spot::walk_to(&spelled, follow, guarded).map_err(failed(path))?;
+        let held = HeldName::walk_to(&spelled, follow, guarded).map_err(failed(path))?;
         if guarded {
-            inquiry.judge_discreetly(access, &spelled, spot.walk())?;
+            inquiry.judge_discreetly(access, &spelled, held.walk())?;
         }
         // The kernel fails on `missing/..`, but that would tell on a name that may not be read.
-        let mut left = spot.walk().left.iter();
+        let mut left = held.walk().left.iter();
         if left.any(|(name, is_directory)| !is_directory && inquiry.can_read(name)) {
             return Err(failed(path)(Errno::NOENT.into()));
         }
-        Ok(spot)
+        Ok(held)
     }
 }
 
-fn names_in(spot: &Spot) -> io::Result<Vec<OsString>> {
+fn names_in(held: &HeldName) -> io::Result<Vec<OsString>> {
     let mut names = Vec::new();
-    for entry in Dir::new(spot.open(OFlags::RDONLY | OFlags::DIRECTORY)?)? {
+    for entry in Dir::new(held.open(OFlags::RDONLY | OFlags::DIRECTORY)?)? {
         match entry?.file_name().to_bytes() {
             b"." | b".." => {}
             name => names.push(OsStr::from_bytes(name).to_owned()),
@@ -184,8 +184,8 @@ fn names_in(spot: &Spot) -> io::Result<Vec<OsString>> {
     Ok(names)
 }
 
-fn failed(path: &Path) -> impl Fn(io::Error) -> DoorError {
-    |error| DoorError::Io {
+fn failed(path: &Path) -> impl Fn(io::Error) -> GuardError {
+    |error| GuardError::Io {
         path: path.to_owned(),
         error,
     }

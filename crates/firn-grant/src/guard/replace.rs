@@ -9,7 +9,7 @@ use std::os::fd::{BorrowedFd, OwnedFd};
 use rustix::fs::{self, Access, AtFlags, FileType, Mode, OFlags, Stat};
 use rustix::io::Errno;
 
-use super::spot::Spot;
+use super::held::HeldName;
 
 /// New contents for a path. Dropped without [`Self::commit`], it leaves the old file as it was.
 #[derive(Debug)]
@@ -28,19 +28,19 @@ struct Staged {
 }
 
 impl Replacement {
-    pub(super) fn begin(spot: Spot) -> io::Result<Self> {
-        let old = match spot.stat() {
+    pub(super) fn begin(held: HeldName) -> io::Result<Self> {
+        let old = match held.stat() {
             Err(Errno::NOENT) => None,
             found => Some(found?),
         };
         let irregular = |old: &Stat| FileType::from_raw_mode(old.st_mode) != FileType::RegularFile;
-        if spot.is_descriptor() || old.as_ref().is_some_and(irregular) {
+        if held.is_descriptor() || old.as_ref().is_some_and(irregular) {
             return Ok(Self {
-                file: spot.open(OFlags::WRONLY | OFlags::TRUNC)?,
+                file: held.open(OFlags::WRONLY | OFlags::TRUNC)?,
                 staged: None,
             });
         }
-        let (directory, name) = spot.place()?;
+        let (directory, name) = held.place()?;
         if old.is_some() {
             // Renaming over a file would ignore its permissions.
             fs::accessat(directory, name, Access::WRITE_OK, AtFlags::empty())?;
