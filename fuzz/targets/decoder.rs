@@ -5,7 +5,7 @@
 use firn_fuzz::assert_harmless;
 use firn_fuzz::records::Records;
 use firn_fuzz::tree::{self, ROOT};
-use firn_grant::internal::compare;
+use firn_grant::internal::authoring::compare;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
 use firn_lang::{NoModules, Source, check_profile};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};

@@ -2,7 +2,8 @@
 
 use anstream::adapter::strip_str;
 use firn_engine::Description;
-use firn_grant::internal::{Layer, List, VerbAxis, escaped};
+use firn_grant::internal::authoring::{Layer, List, VerbAxis};
+use firn_grant::internal::messages::escaped;
 use firn_host::Ceiling;
 use serde_json::{Value, json};
 use strum::VariantArray;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use firn_engine::Options;
-use firn_grant::internal::escaped;
+use firn_grant::internal::messages::escaped;
 use firn_host::watch::{Refusals, Watcher};
 use firn_host::{Ceiling, Launcher, PolicyRequest, Remark};
 use firn_proxy::Notices;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser as NonEmpty, PathBufValueParser, TypedValueParser};
-use firn_grant::internal::List;
+use firn_grant::internal::authoring::List;
 use firn_host::{Foundation, PolicyRequest, ProfileRef, Quick};
 
 #[derive(clap::Args, Debug)]

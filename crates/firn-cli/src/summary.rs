@@ -5,9 +5,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use firn_grant::Origin;
-use firn_grant::internal::{
-    Entry, Layer, List, Network, Target, VerbAxis, escaped, shell_word, within,
-};
+use firn_grant::internal::authoring::{Entry, Layer, List, Target, VerbAxis};
+use firn_grant::internal::enforcer::{Network, within};
+use firn_grant::internal::messages::{escaped, shell_word};
 use firn_host::Ceiling;
 use strum::VariantArray;
 

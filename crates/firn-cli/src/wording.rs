@@ -1,6 +1,7 @@
 //! The other crates' advice, worded as flags and subcommands. They spell none themselves.
 
-use firn_grant::internal::{self as grant, Addition, List};
+use firn_grant::internal::authoring::List;
+use firn_grant::internal::messages::{self as grant, Addition};
 use firn_sandbox::internal as sandbox;
 
 /// Call it before anything can fail.

@@ -1,6 +1,6 @@
 use std::io;
 
-use firn_grant::internal::escaped;
+use firn_grant::internal::messages::escaped;
 use firn_host::ComposeError;
 
 use crate::VERSION;

@@ -2,7 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a finding is reported")]
 
-use firn_grant::internal::compare;
+use firn_grant::internal::authoring::compare;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 use firn_host::{Ceiling, UnfrozenPolicy};
 use firn_proxy::NetRules;

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use firn_grant::internal::escaped;
+use firn_grant::internal::messages::escaped;
 use firn_grant::{Origin, Policy};
 use firn_host::watch::{Refusals, Report, Watcher};
 use firn_host::{Ceiling, Launcher, Question, builtin};

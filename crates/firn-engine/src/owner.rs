@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use firn_grant::GrantStack;
-use firn_grant::internal::escaped;
+use firn_grant::internal::messages::escaped;
 use firn_host::{Ceiling, ComposeError, PolicyRequest, UnfrozenPolicy};
 
 use super::probe::{Fact, FilteredSurroundings, Probe};

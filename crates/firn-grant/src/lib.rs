@@ -26,13 +26,13 @@ mod decode;
 mod diff;
 mod entry;
 mod exclusion;
-#[doc(hidden)]
-pub mod floor;
+mod floor;
 mod freeze;
 mod git;
 #[cfg(unix)]
+mod guard;
 #[doc(hidden)]
-pub mod guard;
+pub mod internal;
 mod interpreter;
 mod judge;
 mod origin;
@@ -42,8 +42,7 @@ mod place;
 mod policy;
 mod projection;
 mod request;
-#[doc(hidden)]
-pub mod schema;
+mod schema;
 mod selector;
 mod stack;
 mod text;
@@ -62,30 +61,3 @@ pub use request::Request;
 pub use stack::GrantStack;
 pub use verb::Verb;
 pub use warning::Warning;
-
-/// What firn's other crates need. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::admit::find_program;
-    pub use crate::advice::{Addition, Advice, WORDING};
-    pub use crate::diff::{Comparison, Difference, compare};
-    pub use crate::entry::{Entry, List, Target};
-    pub use crate::exclusion::{Excluded, Exclusion};
-    pub use crate::floor;
-    pub use crate::git::{git_triggers, git_user_files, project_root};
-    #[cfg(unix)]
-    pub use crate::guard;
-    pub use crate::interpreter::{has_byte_order_mark, interpreters_of, missing_interpreter};
-    pub use crate::judge::{Obstacle, Permit, Remedy};
-    pub use crate::path::{Allowance, FrozenPath, Link, lossless, tree_order, windows, within};
-    pub use crate::payload::{Platform, absolute, bare_name, subpath};
-    pub use crate::place::{Anchor, Place};
-    pub use crate::projection::{Network, Projection};
-    pub use crate::request::Access;
-    pub use crate::schema;
-    pub use crate::selector::Selector;
-    pub use crate::stack::Layer;
-    pub use crate::text::{escaped, nearest, shell_word, word};
-    pub use crate::verb::VerbAxis;
-    pub use crate::wording::Wording;
-}

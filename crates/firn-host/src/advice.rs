@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use firn_grant::internal::Wording;
+use firn_grant::internal::messages::Wording;
 
 /// A part of a request, as its user would state it, or a step to take.
 ///

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use firn_grant::internal::Layer;
+use firn_grant::internal::authoring::Layer;
 use firn_grant::{Fragment, FreezeCtx, GrantStack, Policy, PolicyError, Warning};
 use firn_proxy::NetRules;
 use firn_shell::Here;

@@ -1,6 +1,7 @@
 //! Two profiles side by side, as `firn diff` takes them.
 
-use firn_grant::internal::{Comparison, compare, escaped};
+use firn_grant::internal::authoring::{Comparison, compare};
+use firn_grant::internal::messages::escaped;
 use firn_grant::{GrantStack, Policy};
 use firn_shell::Here;
 

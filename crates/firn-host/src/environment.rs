@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 
 use firn_grant::GrantStack;
-use firn_grant::internal::escaped;
+use firn_grant::internal::messages::escaped;
 use firn_sandbox::internal::steers_the_loader;
 
 use crate::advice::Advice;

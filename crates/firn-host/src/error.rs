@@ -3,7 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
-use firn_grant::internal::{Addition, List, escaped};
+use firn_grant::internal::authoring::List;
+use firn_grant::internal::messages::{Addition, escaped};
 use firn_grant::{Origin, PolicyError};
 
 use crate::advice::Advice;

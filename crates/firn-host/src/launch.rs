@@ -4,7 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use firn_grant::internal::{Network, find_program, missing_interpreter};
+use firn_grant::internal::authoring::find_program;
+use firn_grant::internal::enforcer::{Network, missing_interpreter};
 use firn_grant::{AdmitError, GrantStack, Request};
 use firn_proxy::{Destination, Egress, NetError, NetRefusal};
 use firn_sandbox::{Command, Enforcer};

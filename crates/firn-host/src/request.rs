@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::List;
+use firn_grant::internal::authoring::List;
 
 /// The policy flags of one invocation.
 #[derive(Clone, Debug)]

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{Anchor, Entry, List, Place, within};
+use firn_grant::internal::authoring::{Anchor, Entry, List, Place};
+use firn_grant::internal::enforcer::within;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
 
 use crate::ComposeError;

@@ -1,7 +1,7 @@
 //! The profile that `firn init` writes.
 
 use firn_grant::FreezeCtx;
-use firn_grant::internal::project_root;
+use firn_grant::internal::authoring::project_root;
 
 /// A kind of project, known by its manifest.
 #[derive(Debug, PartialEq, Eq)]

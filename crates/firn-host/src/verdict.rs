@@ -5,7 +5,8 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{Access, Network, Obstacle, Remedy, find_program, floor};
+use firn_grant::internal::authoring::{Obstacle, Remedy, find_program};
+use firn_grant::internal::enforcer::{Access, Network, floor};
 use firn_grant::{AdmitError, Refusal, Request, Verb};
 use firn_proxy::{Destination, NetError, NetRefusal};
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use firn_grant::internal::Wording;
+use firn_grant::internal::messages::Wording;
 
 /// A rule of the network, as its user would state it.
 #[derive(Clone, Debug, PartialEq, Eq)]

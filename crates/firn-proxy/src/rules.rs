@@ -4,7 +4,7 @@ use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
 
-use firn_grant::internal::Network;
+use firn_grant::internal::enforcer::Network;
 
 use super::address::{LOOPBACK, inward_kind};
 use super::host::{Destination, Host, NetError, Port, WEB_PORTS};

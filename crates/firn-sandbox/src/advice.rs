@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use firn_grant::internal::Wording;
+use firn_grant::internal::messages::Wording;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Advice {

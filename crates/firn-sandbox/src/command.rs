@@ -8,7 +8,7 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 
 use firn_grant::Admitted;
-use firn_grant::internal::{Access, Network, Projection};
+use firn_grant::internal::enforcer::{Access, Network, Projection};
 use firn_process::Group;
 
 use crate::gateway::Gateway;
@@ -244,7 +244,8 @@ pub(crate) fn runs_everywhere(projection: &Projection) -> bool {
 pub(crate) fn excludes_programs(projection: &Projection) -> bool {
     let mut exclusions = projection.exclusions().iter();
     !projection.denied_names().is_empty()
-        || exclusions.any(|exclusion| exclusion.kind() == firn_grant::internal::Excluded::Run)
+        || exclusions
+            .any(|exclusion| exclusion.kind() == firn_grant::internal::enforcer::Excluded::Run)
 }
 
 pub(crate) fn restricts_running(projection: &Projection) -> bool {

@@ -3,7 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{escaped, has_byte_order_mark, missing_interpreter};
+use firn_grant::internal::enforcer::{has_byte_order_mark, missing_interpreter};
+use firn_grant::internal::messages::escaped;
 
 use crate::advice::Advice;
 

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use firn_grant::GrantStack;
-use firn_grant::internal::escaped;
 use firn_grant::internal::guard::{Guard, GuardError};
+use firn_grant::internal::messages::escaped;
 use firn_lang::{Builtin, MAX_SOURCE_BYTES, Resolver, Source};
 
 use crate::Kind;

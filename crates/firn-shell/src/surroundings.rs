@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use firn_grant::internal::{Place, git_triggers, git_user_files, project_root};
+use firn_grant::internal::authoring::{Place, git_triggers, git_user_files, project_root};
 use firn_grant::{Data, FreezeCtx};
 
 use crate::Kind;

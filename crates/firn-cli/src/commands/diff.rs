@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use firn_grant::internal::{Comparison, Difference, escaped};
+use firn_grant::internal::authoring::{Comparison, Difference};
+use firn_grant::internal::messages::escaped;
 use firn_host::ProfileRef;
 use serde_json::{Value, json};
 

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{escaped, shell_word};
+use firn_grant::internal::messages::{escaped, shell_word};
 use firn_host::{StarterProfile, as_file_argument};
 
 use crate::output;

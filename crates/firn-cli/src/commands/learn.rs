@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
-use firn_grant::internal::{escaped, shell_word};
+use firn_grant::internal::messages::{escaped, shell_word};
 use firn_host::as_file_argument;
 use firn_host::learn::{Learner, Lesson};
 use tempfile::NamedTempFile;

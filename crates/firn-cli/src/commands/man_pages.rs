@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use firn_grant::internal::escaped;
+use firn_grant::internal::messages::escaped;
 
 use crate::status::{self, Outcome};
 

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use firn_engine::{Remote, Work};
-use firn_grant::internal::{escaped, nearest};
+use firn_grant::internal::messages::{escaped, nearest};
 use firn_host::builtin;
 use firn_shell::{PackedScript, Script, Session};
 

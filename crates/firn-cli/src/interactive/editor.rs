@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use firn_grant::internal::escaped;
+use firn_grant::internal::messages::escaped;
 use firn_shell::Block;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;

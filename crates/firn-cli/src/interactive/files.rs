@@ -6,7 +6,7 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use firn_grant::FreezeCtx;
-use firn_grant::internal::Anchor;
+use firn_grant::internal::authoring::Anchor;
 
 /// The start-up file, if there is one. A broken link counts, so that it is reported.
 pub(super) fn rc(ctx: &FreezeCtx) -> Option<PathBuf> {

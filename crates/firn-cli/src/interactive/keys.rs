@@ -1,6 +1,6 @@
 //! The names of keys.
 
-use firn_grant::internal::escaped;
+use firn_grant::internal::messages::escaped;
 use rustyline::{KeyCode, KeyEvent, Modifiers};
 
 /// `ctrl-t`, `alt-x` or `f5`.

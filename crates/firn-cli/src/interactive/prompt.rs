@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use anstyle::Style;
-use firn_grant::internal::{Network, VerbAxis, escaped};
+use firn_grant::internal::authoring::VerbAxis;
+use firn_grant::internal::enforcer::Network;
+use firn_grant::internal::messages::escaped;
 use firn_grant::{GrantStack, Request};
 use firn_shell::Session;
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use firn_grant::internal::{escaped, word};
+use firn_grant::internal::messages::{escaped, word};
 use firn_shell::{Answer, Error};
 use rustyline::Prompt as _;
 use unicode_width::UnicodeWidthChar;

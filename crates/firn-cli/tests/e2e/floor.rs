@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use firn_grant::internal::floor;
+use firn_grant::internal::enforcer::floor;
 
 use crate::fixture::Fixture;
 

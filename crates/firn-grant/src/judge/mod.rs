@@ -8,7 +8,7 @@ mod shadowed;
 
 use std::path::{self, Path};
 
-pub use permit::Permit;
+pub(crate) use permit::Permit;
 pub use refusal::{Obstacle, Refusal, Remedy};
 
 use self::evidence::{Citation, Evidence, Ground};

@@ -8,11 +8,12 @@ use super::{Link, Node, Resolver, fold};
 
 /// An absolute path, both as its author spelled it and as the disk stood when it froze.
 ///
-/// Only decoding mints one:
+/// Only decoding mints one, and nothing changes it:
 ///
-/// ```compile_fail,E0451
-/// use firn_grant::internal::FrozenPath;
-/// let _ = FrozenPath { surface: "/a".into(), real: "/b".into(), links: Vec::new() };
+/// ```compile_fail,E0616
+/// fn widen(entry: &firn_grant::internal::authoring::Entry) {
+///     entry.frozen()[0].clone().real = "/".into();
+/// }
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -3,16 +3,16 @@
 mod contain;
 mod descriptor;
 mod frozen;
-pub mod lossless;
+pub(crate) mod lossless;
 mod region;
 mod resolver;
 mod walk;
-pub mod windows;
+pub(crate) mod windows;
 
 pub(crate) use contain::{beneath, fold, within_folded};
 pub use contain::{tree_order, within};
 pub(crate) use descriptor::{descriptor, standard_stream};
-pub use frozen::FrozenPath;
+pub(crate) use frozen::FrozenPath;
 pub use region::Allowance;
 pub(crate) use region::Region;
 pub(crate) use resolver::{Resolver, peek};

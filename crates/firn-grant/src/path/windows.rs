@@ -6,7 +6,7 @@ const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// An absolute path with one spelling: no verbatim prefix, `.`, `..`, or trailing dots.
 #[derive(Clone, Debug)]
-pub struct WindowsPath {
+pub(crate) struct WindowsPath {
     root: Root,
     names: Vec<String>,
 }
@@ -19,7 +19,7 @@ enum Root {
 
 /// Why some text names no file on Windows.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
+pub(crate) enum Fault {
     #[error("it is relative")]
     Relative,
     #[error("it names no drive")]
@@ -49,7 +49,7 @@ impl Fault {
 }
 
 impl WindowsPath {
-    pub fn parse(raw: &str) -> Result<Self, Fault> {
+    pub(crate) fn parse(raw: &str) -> Result<Self, Fault> {
         let verbatim = raw.strip_prefix(r"\\?\").or(raw.strip_prefix(r"\??\"));
         let (root, rest) = match verbatim {
             Some(rest) => device_root(rest)?,
@@ -73,7 +73,7 @@ impl WindowsPath {
     }
 
     /// Whether `other` is this path or lies beneath it, whatever the case.
-    pub fn contains(&self, other: &Self) -> bool {
+    pub(crate) fn contains(&self, other: &Self) -> bool {
         let same_root = match (&self.root, &other.root) {
             (Root::Drive(a), Root::Drive(b)) => a == b,
             (
@@ -102,7 +102,7 @@ impl fmt::Display for WindowsPath {
 
 /// Containment of two spellings. A stream belongs to its file; `/`, which no profile can spell on
 /// Windows, contains every path.
-pub fn within(root: &str, path: &str) -> bool {
+pub(crate) fn within(root: &str, path: &str) -> bool {
     let name_start = path.rfind(SEPARATORS).unwrap_or(0);
     let mut colons = path.match_indices(':').map(|(at, _)| at);
     let stream = colons.find(|at| *at > name_start);

@@ -3,8 +3,8 @@
 use std::os::unix::fs::{MetadataExt, chown};
 use std::sync::Arc;
 
-use firn_grant::internal::Access::{Read, Run};
-use firn_grant::internal::find_program;
+use firn_grant::internal::authoring::find_program;
+use firn_grant::internal::enforcer::Access::{Read, Run};
 use firn_grant::{AdmitError, Admitted, GrantStack};
 
 use crate::fixture::World;

@@ -1,6 +1,7 @@
 //! The exact comparison, against brute force.
 
-use firn_grant::internal::{Difference, compare, within};
+use firn_grant::internal::authoring::{Difference, compare};
+use firn_grant::internal::enforcer::within;
 use firn_grant::{GrantStack, Request};
 use proptest::prelude::*;
 

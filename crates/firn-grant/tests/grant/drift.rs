@@ -1,7 +1,7 @@
 //! The decoder takes all that the schema declares, and nothing else.
 
+use firn_grant::internal::messages::{escaped, nearest, shell_word, word};
 use firn_grant::internal::schema::{EXEC, FS, GRANT, Holds, Payload, Table, Vocabulary};
-use firn_grant::internal::{escaped, nearest, shell_word, word};
 use firn_grant::{Data, Policy};
 
 use crate::fixture::World;

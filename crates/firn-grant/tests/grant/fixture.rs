@@ -5,7 +5,7 @@ use std::iter::Peekable;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 use firn_grant::{Data, Fragment, FreezeCtx, GrantStack, Origin, Policy};
 use tempfile::TempDir;
 

@@ -4,8 +4,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use firn_grant::FreezeCtx;
-use firn_grant::internal::Access::{Read, Run, Write};
-use firn_grant::internal::List;
+use firn_grant::internal::authoring::List;
+use firn_grant::internal::enforcer::Access::{Read, Run, Write};
 
 use crate::fixture::World;
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use firn_grant::internal::{git_triggers, git_user_files, project_root};
+use firn_grant::internal::authoring::{git_triggers, git_user_files, project_root};
 
 use crate::fixture::World;
 use crate::freeze::frozen;

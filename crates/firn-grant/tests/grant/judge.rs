@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use firn_grant::internal::Access::{Read, Run, Write};
+use firn_grant::internal::enforcer::Access::{Read, Run, Write};
 use firn_grant::{GrantStack, Origin, Policy, Request, Verb};
 
 use crate::fixture::{World, data};

@@ -16,6 +16,5 @@ mod git;
 mod guard;
 mod judge;
 mod model;
-mod payloads;
 mod projection;
 mod wire;

@@ -1,6 +1,6 @@
 //! A second, plain statement of the rules: one request at a time, over a small tree of names.
 
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 use firn_grant::{GrantStack, Origin, Policy, Request, Verb};
 use proptest::collection::vec;
 use proptest::prelude::*;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use firn_grant::GrantStack;
-use firn_grant::internal::Access::{Read, Run, Write};
-use firn_grant::internal::{Allowance, Excluded, Network};
+use firn_grant::internal::enforcer::Access::{Read, Run, Write};
+use firn_grant::internal::enforcer::{Allowance, Excluded, Network};
 
 use crate::fixture::World;
 

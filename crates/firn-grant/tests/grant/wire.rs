@@ -1,6 +1,6 @@
 //! Records and frozen policies as JSON.
 
-use firn_grant::internal::Access::{Read, Run};
+use firn_grant::internal::enforcer::Access::{Read, Run};
 use firn_grant::{Data, GrantStack, Origin, Policy};
 use serde_json::{Value, json};
 

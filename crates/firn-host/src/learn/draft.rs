@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{Access, List};
+use firn_grant::internal::authoring::List;
+use firn_grant::internal::enforcer::Access;
 
 use super::cover::{CROWD, MOST_GAPS, Needs, Paths};
 use super::needs::{to_read, to_write};

@@ -3,7 +3,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 
 use super::cover::{Needs, Paths};
 use super::programs::Programs;

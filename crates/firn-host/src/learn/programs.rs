@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{Access, Selector, Target, find_program, within};
+use firn_grant::internal::authoring::{Selector, Target, find_program};
+use firn_grant::internal::enforcer::{Access, within};
 use strum::VariantArray;
 
 use super::cover::Paths;

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use firn_grant::Request;
-use firn_grant::internal::{List, Remedy, VerbAxis, escaped};
+use firn_grant::internal::authoring::{List, Remedy, VerbAxis};
+use firn_grant::internal::messages::escaped;
 use strum::VariantArray;
 
 use super::Lesson;

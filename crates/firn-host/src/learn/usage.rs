@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
-use firn_grant::internal::{Access, Network, Projection, interpreters_of};
+use firn_grant::internal::enforcer::{Access, Network, Projection, interpreters_of};
 use firn_proxy::Destination;
 use firn_sandbox::internal::{Attempt, Observation};
 

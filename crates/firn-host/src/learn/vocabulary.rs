@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use firn_grant::internal::{Access, Anchor, List, Place, Projection, project_root, within};
+use firn_grant::internal::authoring::{Anchor, List, Place, project_root};
+use firn_grant::internal::enforcer::{Access, Projection, within};
 use firn_grant::{GrantStack, Origin, Policy};
 
 use crate::Ceiling;

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use firn_grant::FreezeCtx;
-use firn_grant::internal::{Anchor, escaped, nearest, shell_word};
+use firn_grant::internal::authoring::Anchor;
+use firn_grant::internal::messages::{escaped, nearest, shell_word};
 
 use crate::advice::Advice;
 use crate::builtin::{BASES, FRAGMENTS};

@@ -3,7 +3,8 @@
 use std::path::{self, Path};
 
 use firn_grant::Data;
-use firn_grant::internal::{Addition, Anchor, List, Place, Target, shell_word};
+use firn_grant::internal::authoring::{Anchor, List, Place, Target};
+use firn_grant::internal::messages::{Addition, shell_word};
 use firn_shell::{Kind, Surroundings};
 
 use super::{Author, Record};

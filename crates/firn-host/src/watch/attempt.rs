@@ -4,7 +4,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use firn_grant::Request;
-use firn_grant::internal::{Access, Allowance, Excluded, Projection, interpreters_of, within};
+use firn_grant::internal::enforcer::{
+    Access, Allowance, Excluded, Projection, interpreters_of, within,
+};
 use firn_sandbox::internal::Attempt;
 
 const MOST_LINKS: usize = 40;

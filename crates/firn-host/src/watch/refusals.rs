@@ -9,7 +9,8 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use firn_grant::internal::{Network, Projection, escaped};
+use firn_grant::internal::enforcer::{Network, Projection};
+use firn_grant::internal::messages::escaped;
 use firn_grant::{GrantStack, Refusal, Request};
 use firn_proxy::{Destination, NetRefusal};
 use firn_sandbox::internal::{Attempt, Observation, Observer};

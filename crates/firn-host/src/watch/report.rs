@@ -5,7 +5,9 @@ use std::fmt;
 use std::path::Path;
 
 use firn_grant::Refusal;
-use firn_grant::internal::{Access, Remedy, escaped, within};
+use firn_grant::internal::authoring::Remedy;
+use firn_grant::internal::enforcer::{Access, within};
+use firn_grant::internal::messages::escaped;
 
 use super::Refused;
 use crate::Denial;

@@ -1,6 +1,6 @@
 //! Wording a clash of types.
 
-use firn_grant::internal::nearest;
+use firn_grant::internal::messages::nearest;
 
 use super::Checker;
 use crate::ast::Name;

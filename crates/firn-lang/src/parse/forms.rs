@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use firn_grant::internal::nearest;
+use firn_grant::internal::messages::nearest;
 use foldhash::HashSet;
 
 use super::lexer::Setting;

@@ -1,4 +1,4 @@
-use firn_grant::internal::Network;
+use firn_grant::internal::enforcer::Network;
 
 use firn_sandbox::internal::Gateway;
 

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use firn_grant::internal::{Network, Projection, lossless};
+use firn_grant::internal::enforcer::{Network, Projection, lossless};
 use firn_process::Group;
 use serde::{Deserialize, Serialize};
 

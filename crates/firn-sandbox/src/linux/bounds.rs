@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
-use firn_grant::internal::{Access, Projection, within};
+use firn_grant::internal::enforcer::{Access, Projection, within};
 
 use super::blueprint::Blueprint;
 use super::envelope::{Layout, SHARED_MEMORY, Source};

@@ -5,7 +5,7 @@ use std::os::fd::AsFd;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use firn_grant::internal::Network;
+use firn_grant::internal::enforcer::Network;
 use firn_process::Group;
 use firn_process::reaping::reap_later;
 use rustix::process::{Pid, setpgid};

@@ -3,8 +3,8 @@
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::floor::DEVICES;
-use firn_grant::internal::{Access, Projection};
+use firn_grant::internal::enforcer::floor::DEVICES;
+use firn_grant::internal::enforcer::{Access, Projection};
 use rustix::fs::{AtFlags, FileType, Mode, OFlags, fcntl_getfl, fstat, major, openat, statat};
 use rustix::process::geteuid;
 

@@ -20,7 +20,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{Access, Network, Projection};
+use firn_grant::internal::enforcer::{Access, Network, Projection};
 use firn_process::{Group, terminal};
 use rustix::stdio::{stderr, stdin, stdout};
 use tempfile::TempDir;

@@ -11,7 +11,7 @@ mod tests;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{
+use firn_grant::internal::enforcer::{
     Access, Allowance, Excluded, Exclusion, Network, Projection, floor, within,
 };
 

@@ -1,7 +1,7 @@
 //! CSV with a header row.
 
 use csv::StringRecord;
-use firn_grant::internal::word;
+use firn_grant::internal::messages::word;
 use indexmap::IndexSet;
 
 use crate::error::{Error, Result};

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use firn_grant::internal::guard::GuardError;
-use firn_grant::internal::word;
+use firn_grant::internal::messages::word;
 use glob::{MatchOptions, Pattern};
 
 use crate::Kind;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use firn_grant::internal::word;
+use firn_grant::internal::messages::word;
 use firn_lang::Builtin as B;
 use regex_lite::{Regex, RegexBuilder};
 

@@ -1,6 +1,6 @@
 //! Comparing, converting, and working on text.
 
-use firn_grant::internal::word;
+use firn_grant::internal::messages::word;
 use firn_lang::Builtin as B;
 
 use crate::error::{Error, Result, misdirected};

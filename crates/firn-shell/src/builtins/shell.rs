@@ -1,7 +1,7 @@
 //! The builtins that speak to the user, or act on the shell and its workers.
 
 use firn_grant::Verb;
-use firn_grant::internal::{nearest, word};
+use firn_grant::internal::messages::{nearest, word};
 use firn_lang::Builtin as B;
 
 use crate::error::{Error, Result, misdirected};

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
+use firn_grant::internal::authoring::{git_triggers, git_user_files, project_root};
 use firn_grant::internal::guard::{self, Guard, GuardError};
-use firn_grant::internal::{escaped, git_triggers, git_user_files, project_root};
+use firn_grant::internal::messages::escaped;
 use firn_grant::{Data, Request};
 use firn_lang::ast::WriteMode;
 use rustix::fs::{Access, access};

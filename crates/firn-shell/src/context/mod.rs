@@ -10,7 +10,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use firn_grant::internal::word;
+use firn_grant::internal::messages::word;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Refusal, Request, Verb};
 
 pub(crate) use self::files::{Replacement, null_device};

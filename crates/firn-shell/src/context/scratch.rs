@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::{fs, io};
 
-use firn_grant::internal::escaped;
+use firn_grant::internal::messages::escaped;
 use firn_sandbox::internal::remove_scratch;
 use tempfile::Builder;
 

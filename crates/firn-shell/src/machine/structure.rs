@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use firn_grant::internal::{nearest, word};
+use firn_grant::internal::messages::{nearest, word};
 
 use super::Machine;
 use crate::error::{Error, Result};

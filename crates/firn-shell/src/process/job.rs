@@ -4,7 +4,7 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use firn_grant::internal::escaped;
+use firn_grant::internal::messages::escaped;
 use firn_process::terminal::{self, Modes};
 use firn_process::{Group, Pid, Signal};
 use firn_sandbox::Child;

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::thread;
 
 use firn_grant::Verb;
-use firn_grant::internal::escaped;
+use firn_grant::internal::messages::escaped;
 use firn_process::{Change, Group, Pid, Signal, reaping, terminal};
 use firn_sandbox::Child;
 

@@ -12,7 +12,7 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use firn_grant::internal::escaped;
+use firn_grant::internal::messages::escaped;
 use indexmap::IndexMap;
 
 pub(crate) use self::function::{Closure, Function, Native};

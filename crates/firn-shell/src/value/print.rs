@@ -1,6 +1,6 @@
 //! A value as it would be written.
 
-use firn_grant::internal::word;
+use firn_grant::internal::messages::word;
 
 use super::Value;
 use crate::error::Result;

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use firn_grant::GrantStack;
 use firn_grant::internal::guard::{Guard, Kind};
+use firn_grant::internal::messages::{escaped, word};
 use firn_grant::internal::schema::Vocabulary;
-use firn_grant::internal::{escaped, word};
 use firn_lang::{Builtin, KEYWORDS};
 use firn_shell::Session;
 use rustyline::completion::{Completer, Pair};

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use firn_grant::internal::floor::{CONSOLE, DEVICES, PROCESSES, SHARED_MEMORY, TERMINALS};
-use firn_grant::internal::{Access, Excluded, Projection, within};
+use firn_grant::internal::enforcer::floor::{
+    CONSOLE, DEVICES, PROCESSES, SHARED_MEMORY, TERMINALS,
+};
+use firn_grant::internal::enforcer::{Access, Excluded, Projection, within};
 
 use super::path_map::PathMap;
 use crate::linux::blueprint::Blueprint;

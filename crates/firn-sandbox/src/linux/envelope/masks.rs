@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{Excluded, Projection};
+use firn_grant::internal::enforcer::{Excluded, Projection};
 use rustix::fs::{FileType, Mode, StatVfsMountFlags, fstat, fstatvfs, mkdirat, mknodat};
 use rustix::io::{Errno, Result as SysResult};
 

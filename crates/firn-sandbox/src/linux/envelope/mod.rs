@@ -17,7 +17,7 @@ use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
 use rustix::process::{getegid, geteuid};
 use rustix::thread::{LinkNameSpaceType, UnshareFlags, move_into_link_name_space, unshare_unsafe};
 
-pub(super) use firn_grant::internal::floor::{DEVICES, SHARED_MEMORY};
+pub(super) use firn_grant::internal::enforcer::floor::{DEVICES, SHARED_MEMORY};
 pub(super) use layout::{Layout, Source};
 pub(super) use view::View;
 

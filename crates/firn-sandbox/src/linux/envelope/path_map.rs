@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{tree_order, within};
+use firn_grant::internal::enforcer::{tree_order, within};
 
 /// In tree order, so that what lies beneath a path follows it directly.
 pub(super) struct PathMap<T>(Vec<(PathBuf, T)>);

@@ -4,7 +4,7 @@ use std::ffi::CStr;
 use std::os::fd::OwnedFd;
 use std::path::Path;
 
-use firn_grant::internal::floor::DEVICE_LINKS;
+use firn_grant::internal::enforcer::floor::DEVICE_LINKS;
 use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags, openat, statat};
 use rustix::io::Result;
 use rustix::mount::MountAttrFlags;

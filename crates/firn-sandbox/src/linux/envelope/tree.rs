@@ -7,7 +7,7 @@
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::floor::CONSOLE;
+use firn_grant::internal::enforcer::floor::CONSOLE;
 use rustix::fs::{
     AtFlags, Dir, FileType, Mode, OFlags, chmodat, fstat, mkdirat, mknodat, openat, symlinkat,
     unlinkat,

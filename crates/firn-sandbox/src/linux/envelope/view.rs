@@ -4,7 +4,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 use std::sync::Arc;
 
-use firn_grant::internal::{Access, Projection};
+use firn_grant::internal::enforcer::{Access, Projection};
 use rustix::fs::AtFlags;
 use rustix::io::Errno;
 

@@ -2,7 +2,7 @@
 
 use std::ffi::c_long;
 
-use firn_grant::internal::Network;
+use firn_grant::internal::enforcer::Network;
 
 use super::bpf::Action::{Allow, Fail, Trap};
 use super::bpf::{Table, Test};

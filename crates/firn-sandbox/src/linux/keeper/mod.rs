@@ -15,7 +15,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 use std::sync::{Arc, mpsc};
 
-use firn_grant::internal::{Access, Network};
+use firn_grant::internal::enforcer::{Access, Network};
 use firn_process::{Group, ProcessInfo};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::Mode;

@@ -4,7 +4,7 @@ use std::io;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::PathBuf;
 
-use firn_grant::internal::lossless;
+use firn_grant::internal::enforcer::lossless;
 use serde::{Deserialize, Serialize};
 
 use crate::linux::blueprint::Blueprint;

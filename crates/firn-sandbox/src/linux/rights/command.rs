@@ -3,7 +3,7 @@
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::Path;
 
-use firn_grant::internal::{Access, Excluded};
+use firn_grant::internal::enforcer::{Access, Excluded};
 use landlock::AccessFs;
 
 use super::{Builder, Rights, Ruleset, programs};

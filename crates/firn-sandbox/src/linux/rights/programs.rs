@@ -9,7 +9,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::{Access, Allowance, Excluded, Projection};
+use firn_grant::internal::enforcer::{Access, Allowance, Excluded, Projection};
 use landlock::AccessFs;
 use rustix::fs::FileType;
 use rustix::io::Errno;

@@ -6,7 +6,7 @@
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 use landlock::AccessFs;
 
 use super::{Builder, Ruleset};

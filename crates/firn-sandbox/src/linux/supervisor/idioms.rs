@@ -6,7 +6,7 @@ use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 use rustix::fs::{FileType, Mode, OFlags};
 
 use super::Case;

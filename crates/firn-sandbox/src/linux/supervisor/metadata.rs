@@ -4,7 +4,7 @@ use std::ffi::{CString, OsString};
 use std::os::fd::OwnedFd;
 use std::path::Path;
 
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 use rustix::fs::{AtFlags, CWD, FileType, Gid, Mode, Timestamps, Uid, XattrFlags};
 use rustix::io::{Errno, Result};
 

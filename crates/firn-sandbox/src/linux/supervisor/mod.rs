@@ -29,7 +29,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 use std::sync::{Arc, RwLock, mpsc};
 
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 use rustix::fs::{Mode, fstat, stat};
 use rustix::io::{Errno, Result};
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::PoisonError;
 
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 use rustix::fs::{AtFlags, CWD, FileType, Mode, RenameFlags, linkat, mkdirat, symlinkat, unlinkat};
 use rustix::io::{Errno, Result};
 

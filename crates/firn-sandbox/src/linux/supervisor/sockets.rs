@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::os::fd::{AsFd, OwnedFd};
 use std::sync::{Arc, PoisonError};
 
-use firn_grant::internal::{Access, Network};
+use firn_grant::internal::enforcer::{Access, Network};
 use rustix::fs::{fchmod, fstat};
 use rustix::io::{Errno, Result};
 use rustix::net::{AddressFamily, Protocol, SocketFlags, SocketType, sockopt};

@@ -1,6 +1,6 @@
 //! On random stacks, the profile gives the guard's verdict on every request.
 
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 use firn_grant::{Data, Request};
 use proptest::collection::vec;
 use proptest::prelude::*;

@@ -6,7 +6,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 use rustix::fs::{Mode, OFlags};
 
 use super::model::{Model, Withholds};

@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 use libc::{EACCES, EBUSY, ENOENT, EROFS, EXDEV};
 
 use super::model::{Allowance, Withholds};

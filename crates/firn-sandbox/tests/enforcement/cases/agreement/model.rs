@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 
 use super::environment::Environment;
 use super::world::is_program;

@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 use serde::{Deserialize, Serialize};
 
 use super::world::{World, is_directory, is_program};

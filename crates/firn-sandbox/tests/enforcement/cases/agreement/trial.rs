@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use firn_grant::GrantStack;
-use firn_grant::internal::Access;
+use firn_grant::internal::enforcer::Access;
 use libc::{EACCES, EBUSY, ENOENT, EROFS, EXDEV};
 
 use super::environment::Environment;

@@ -1,5 +1,8 @@
 //! What a tag's payload may be, judged on the raw string so that a profile fails alike everywhere.
 
+#[cfg(test)]
+mod tests;
+
 use crate::path::windows::{Fault, WindowsPath};
 use crate::place::{Anchor, Place};
 use crate::schema::Complaint;
@@ -9,13 +12,13 @@ const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// Whose rules say that a path is absolute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Platform {
+pub(crate) enum Platform {
     Posix,
     Windows,
 }
 
 impl Platform {
-    pub const HOST: Self = if cfg!(windows) {
+    pub(crate) const HOST: Self = if cfg!(windows) {
         Self::Windows
     } else {
         Self::Posix
@@ -24,7 +27,7 @@ impl Platform {
 
 /// The path that an `absolute` payload names on `platform`. `None` is a dead grant: the payload is
 /// absolute only on the other platform.
-pub fn absolute(raw: &str, platform: Platform) -> Result<Option<String>, Complaint> {
+pub(crate) fn absolute(raw: &str, platform: Platform) -> Result<Option<String>, Complaint> {
     literal(raw)?;
     match (WindowsPath::parse(raw), platform) {
         (Err(Fault::MalformedUnc), _) => Err(Complaint::new(
@@ -57,7 +60,7 @@ fn not_absolute(raw: &str, fault: &Fault) -> Complaint {
 }
 
 /// Checks the path that follows an anchor.
-pub fn subpath(anchor: Anchor, raw: &str) -> Result<(), Complaint> {
+pub(crate) fn subpath(anchor: Anchor, raw: &str) -> Result<(), Complaint> {
     literal(raw)?;
     let (message, hint) = if raw.is_empty() {
         (
@@ -85,7 +88,7 @@ pub fn subpath(anchor: Anchor, raw: &str) -> Result<(), Complaint> {
 }
 
 /// Checks the payload of `name`.
-pub fn bare_name(raw: &str) -> Result<(), Complaint> {
+pub(crate) fn bare_name(raw: &str) -> Result<(), Complaint> {
     literal(raw)?;
     if matches!(raw, "" | "." | "..") {
         return Err(Complaint::new(

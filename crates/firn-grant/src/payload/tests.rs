@@ -1,7 +1,8 @@
 //! Both platforms' rules for paths.
 
-use firn_grant::internal::windows::{Fault, WindowsPath, within};
-use firn_grant::internal::{Anchor, Platform, absolute, subpath};
+use super::{Platform, absolute, subpath};
+use crate::path::windows::{Fault, WindowsPath, within};
+use crate::place::Anchor;
 
 fn class(raw: &str, platform: Platform) -> String {
     match absolute(raw, platform) {

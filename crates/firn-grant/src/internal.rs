@@ -1,0 +1,56 @@
+//! What firn's other crates need, by the job that needs it. It may change in any release.
+
+/// A stack as real paths, for whatever holds children to it or watches them: `firn-sandbox`,
+/// `firn-proxy`, and `firn-host`'s reports. It has no layers, entries or origins.
+pub mod enforcer {
+    pub use crate::exclusion::{Excluded, Exclusion};
+    pub use crate::interpreter::{has_byte_order_mark, interpreters_of, missing_interpreter};
+    pub use crate::path::{Allowance, Link, tree_order, within};
+    pub use crate::projection::{Network, Projection};
+    pub use crate::request::Access;
+
+    /// What stays usable under any `fs` table.
+    pub mod floor {
+        pub use crate::floor::*;
+    }
+
+    /// For `#[serde(with)]` on paths that may not be Unicode.
+    pub mod lossless {
+        pub use crate::path::lossless::{deserialize, serialize};
+    }
+}
+
+/// The shape of a grant's record, for whatever reads one before it is decoded: the type checker,
+/// and completion at the prompt.
+pub mod schema {
+    pub use crate::schema::{
+        Complaint, EXEC, FS, Field, Found, GRANT, Holds, Payload, Table, Vocabulary,
+    };
+}
+
+/// Files as a stack lets a script see them, for the shell and its line editor.
+#[cfg(unix)]
+pub mod guard {
+    pub use crate::guard::{Guard, GuardError, Info, Kind, Replacement};
+}
+
+/// Entries as their authors spell them, for the tools that write, show, compare and explain
+/// profiles: `firn-host`, `firn-cli`, and the builtins that profiles call.
+pub mod authoring {
+    pub use crate::admit::find_program;
+    pub use crate::diff::{Comparison, Difference, compare};
+    pub use crate::entry::{Entry, List, Target};
+    pub use crate::git::{git_triggers, git_user_files, project_root};
+    pub use crate::judge::{Obstacle, Remedy};
+    pub use crate::place::{Anchor, Place};
+    pub use crate::selector::Selector;
+    pub use crate::stack::Layer;
+    pub use crate::verb::VerbAxis;
+}
+
+/// Users' text and advice in messages, for every crate.
+pub mod messages {
+    pub use crate::advice::{Addition, Advice, WORDING};
+    pub use crate::text::{escaped, nearest, shell_word, word};
+    pub use crate::wording::Wording;
+}
