@@ -12,7 +12,7 @@ use crate::lock;
 /// Signals go by name, since their numbers differ between systems.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Stop {
+pub(crate) enum Stop {
     Hangup,
     Interrupt,
     Quit,

@@ -30,13 +30,15 @@ mod server;
 mod work;
 
 pub use advice::{Advice, WORDING};
-pub use control::{Control, Stop};
 pub use error::EngineError;
-pub use job::{Description, Executor, Job, Judgment, Outcome, Stream, Streams, Word, Work};
+pub use job::{Description, Executor, Job, Judgment, Word, Work};
 pub use local::{Local, Options};
 pub use owner::OwnerPolicy;
 pub use process::{run_in_foreground, serve};
 pub use remote::Remote;
+
+use control::{Control, Stop};
+use job::{Outcome, Stream, Streams};
 
 /// Of the protocol.
 const VERSION: u32 = 1;

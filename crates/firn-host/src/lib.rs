@@ -28,7 +28,7 @@ pub use environment::EnvFilter;
 pub use error::ComposeError;
 pub use launch::Launcher;
 pub use request::{Foundation, PolicyRequest, ProfileRef, Quick, as_file_argument};
-pub use starter::{StarterProfile, Toolchain};
+pub use starter::StarterProfile;
 pub use unfrozen::{UnfrozenPolicy, configuration_directory};
 pub use verdict::{Denial, Question, Verdict};
 

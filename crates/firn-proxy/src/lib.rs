@@ -32,10 +32,10 @@ use std::time::Duration;
 
 pub use advice::{Advice, WORDING};
 pub use egress::Egress;
-pub use host::{Destination, Host, NetError, Port};
+pub use host::{Destination, NetError, Port};
 pub use notices::Notices;
 pub use refusal::NetRefusal;
-pub use rules::{HostRule, IdleFlag, NetRules, Pin};
+pub use rules::{HostRule, NetRules, Pin};
 
 /// What one sandbox may ask of the proxy. `docs/network.md` states each of these.
 #[derive(Clone, Copy)]

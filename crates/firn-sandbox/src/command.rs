@@ -192,20 +192,9 @@ impl Command {
 
 #[doc(hidden)]
 impl Command {
-    /// Sets the name that the program sees itself called by.
-    pub fn arg0(&mut self, name: impl AsRef<OsStr>) -> &mut Self {
-        self.arg0 = name.as_ref().into();
-        self
-    }
-
     pub fn group(&mut self, group: Group) -> &mut Self {
         self.group = group;
         self
-    }
-
-    /// Lets the program outlive this process, confined for life.
-    pub fn detached(&mut self) -> &mut Self {
-        self.group(Group::Detached)
     }
 
     /// Launches from an envelope that stays alive between commands, where that is possible.

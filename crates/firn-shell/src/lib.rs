@@ -32,7 +32,6 @@ use std::thread;
 pub use advice::{Advice, WORDING};
 pub use bundled::run_bundled_tool;
 pub use cancel::Cancel;
-pub use context::{Prepare, RefusalHook};
 pub use editor::{Block, Editor};
 pub use error::Error;
 pub use firn_grant::internal::guard::Kind;

@@ -15,8 +15,7 @@ use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Refusal, Request, 
 
 pub(crate) use self::files::{Replacement, null_device};
 pub(crate) use self::scratch::Scratch;
-pub(crate) use self::shared::Shared;
-pub use self::shared::{Prepare, RefusalHook};
+pub(crate) use self::shared::{Prepare, RefusalHook, Shared};
 pub(crate) use self::trail::Trail;
 use crate::editor::Editor;
 use crate::error::{CallSite, Error, Result};

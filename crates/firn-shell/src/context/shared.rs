@@ -15,9 +15,9 @@ use crate::process::JobTable;
 use crate::value::Worker;
 
 /// Adjusts each launch, which is to run under this stack.
-pub type Prepare = Arc<dyn Fn(&mut Command, &GrantStack) + Send + Sync>;
+pub(crate) type Prepare = Arc<dyn Fn(&mut Command, &GrantStack) + Send + Sync>;
 /// Hears of each refusal by the guard.
-pub type RefusalHook = Arc<dyn Fn(&Refusal) + Send + Sync>;
+pub(crate) type RefusalHook = Arc<dyn Fn(&Refusal) + Send + Sync>;
 
 pub(crate) struct Shared {
     pub(crate) args: Vec<String>,

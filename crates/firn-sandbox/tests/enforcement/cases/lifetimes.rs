@@ -66,7 +66,9 @@ fn a_detached_command_outlives_its_launcher_confined(lab: &Lab) {
     let mut launcher = lab.bare();
     let launch = || {
         let mut probe = Lab::inherited()
-            .try_start(GUARDED, |command| _ = command.detached())
+            .try_start(GUARDED, |command| {
+                _ = command.group(firn_process::Group::Detached)
+            })
             .unwrap();
         probe.begin((), |()| {
             crate::harness::eventually("the launcher had gone", || fs::exists("gone").unwrap());
