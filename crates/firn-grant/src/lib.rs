@@ -48,6 +48,7 @@ mod stack;
 mod text;
 mod verb;
 mod warning;
+mod wire;
 mod wording;
 
 pub use admit::{AdmitError, Admitted};

@@ -14,6 +14,7 @@ use crate::freeze::FreezeCtx;
 use crate::origin::Origin;
 use crate::verb::{Verb, VerbAxis};
 use crate::warning::Warning;
+use crate::wire;
 
 /// A base or a restriction: an axis that it omits permits everything.
 ///
@@ -22,6 +23,9 @@ use crate::warning::Warning;
 /// ```compile_fail,E0616
 /// let _ = firn_grant::Policy::root().base;
 /// ```
+///
+/// Deserializing refuses what [`Policy::decode`] could not have made. It asks no disk, so it trusts
+/// the sender for where each anchor stood. To bind a grant here, send its [`Data`] instead.
 ///
 /// A policy does not extend another, since its silence would mean something else there:
 ///
@@ -32,6 +36,7 @@ use crate::warning::Warning;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Policy {
+    #[serde(deserialize_with = "wire::checked")]
     base: Capabilities,
     extension: Fragment,
     /// For spelling the entries that refusals suggest.
@@ -47,6 +52,7 @@ pub struct Fragment(Vec<Part>);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 struct Part {
+    #[serde(deserialize_with = "wire::checked")]
     capabilities: Capabilities,
     #[serde(skip)]
     origin: Option<Origin>,

@@ -1,9 +1,11 @@
 //! A path as a grant holds it.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
+use super::walk::{Disk, walk_from};
 use super::{Link, Node, Resolver, fold};
 
 /// An absolute path, both as its author spelled it and as the disk stood when it froze.
@@ -62,14 +64,37 @@ impl FrozenPath {
         &self.links
     }
 
+    /// Whether its links are those that lead from its name to its real path. Off Linux, the disk
+    /// has a further say in how a real path is spelled.
+    pub(crate) fn follows_its_links(&self) -> bool {
+        let walk = walk_from(
+            &mut Recorded(&self.links),
+            Path::new(""),
+            &self.surface,
+            true,
+        );
+        walk.links().eq(&self.links) && (walk.real == self.real || !cfg!(target_os = "linux"))
+    }
+
     pub(crate) fn is_root(&self) -> bool {
         self.real == Path::new("/")
     }
 }
 
+/// A disk that has these links, and otherwise only directories.
+struct Recorded<'a>(&'a [Link]);
+
+impl Disk for Recorded<'_> {
+    fn enter(&mut self, path: &Path, _: &OsStr, _: bool) -> Node {
+        let link = self.0.iter().find(|link| link.path == path);
+        link.map_or(Node::Directory, |link| Node::Link(link.target.clone()))
+    }
+}
+
 fn resolved<'de, D: Deserializer<'de>>(wire: D) -> Result<PathBuf, D::Error> {
     let path = PathBuf::deserialize(wire)?;
-    if path.is_absolute() && fold(&path).as_os_str() == path.as_os_str() {
+    let has_nul = path.as_os_str().as_encoded_bytes().contains(&0);
+    if path.is_absolute() && !has_nul && fold(&path).as_os_str() == path.as_os_str() {
         return Ok(path);
     }
     Err(de::Error::custom(format!(

@@ -1,0 +1,118 @@
+//! Holding a deserialized policy to what decoding can produce.
+//!
+//! The sender's disk and environment are not here to ask, so what depends on them is taken on
+//! trust: where an anchor or a selector stood, and which links there were.
+
+use std::path::Path;
+
+use serde::{Deserialize, Deserializer, de};
+use strum::VariantArray;
+
+use crate::capabilities::Capabilities;
+use crate::entry::{Entry, List, Reach, Target};
+use crate::path::{FrozenPath, fold};
+use crate::payload::{self, Platform};
+use crate::place::{Anchor, Place};
+use crate::schema::{Complaint, Vocabulary};
+use crate::selector::Selector;
+use crate::text::escaped;
+use crate::verb::VerbAxis;
+
+pub(crate) fn checked<'de, D: Deserializer<'de>>(wire: D) -> Result<Capabilities, D::Error> {
+    let capabilities = Capabilities::deserialize(wire)?;
+    check_verbs(&capabilities).map_err(de::Error::custom)?;
+    for &list in List::VARIANTS {
+        for entry in capabilities.list(list).unwrap_or_default() {
+            check_entry(list, entry).map_err(|complaint| {
+                de::Error::custom(format!("{}: {complaint}", list.holding(entry.target())))
+            })?;
+        }
+    }
+    Ok(capabilities)
+}
+
+fn check_verbs(capabilities: &Capabilities) -> Result<(), Complaint> {
+    for (axis, vocabulary) in [
+        (VerbAxis::Editor, Vocabulary::EditorVerb),
+        (VerbAxis::Shell, Vocabulary::ShellVerb),
+    ] {
+        let mut verbs = capabilities.verbs(axis).into_iter().flatten();
+        if let Some(stray) = verbs.find(|verb| VerbAxis::of(**verb) != axis) {
+            return Err(vocabulary.unknown_tag(stray.into()));
+        }
+    }
+    Ok(())
+}
+
+fn check_entry(list: List, entry: &Entry) -> Result<(), Complaint> {
+    if let Some(path) = entry.frozen().iter().find(|path| !path.follows_its_links()) {
+        let (surface, real) = (escaped(path.surface()), escaped(path.real()));
+        return Err(altered(format!(
+            "its links do not lead from {surface} to {real}"
+        )));
+    }
+    let lists_programs = matches!(list, List::AllowExec | List::DenyExec);
+    match (entry.target(), entry.reach()) {
+        (Target::Name(_), _) if !lists_programs => Err(Vocabulary::Place.unknown_tag("name")),
+        (Target::Dir(_) | Target::Selector(_), _) if !lists_programs => {
+            Err(Vocabulary::Place.unknown_tag("dir"))
+        }
+        (Target::Name(written), Reach::Named { name, search }) if written == name => {
+            payload::bare_name(name)?;
+            match search.iter().find(|directory| !directory.is_absolute()) {
+                Some(relative) => Err(altered(format!(
+                    "it is looked for in the relative path {}",
+                    escaped(relative)
+                ))),
+                None => Ok(()),
+            }
+        }
+        (Target::Selector(Selector::Scratch), Reach::Scratch) => Ok(()),
+        (Target::Selector(selector), Reach::Trees(_)) if *selector != Selector::Scratch => {
+            match entry.is_everything() && !list.excludes() {
+                true => Err(altered("it would open all of home")),
+                false => Ok(()),
+            }
+        }
+        (Target::Place(place), Reach::Program(path)) if lists_programs => {
+            check_place(list, place, Some(path))
+        }
+        (Target::Place(place), Reach::Trees(trees)) if trees.is_empty() => {
+            check_place(list, place, None)
+        }
+        (Target::Place(place), Reach::Trees(trees)) if trees.len() == 1 && !lists_programs => {
+            check_place(list, place, trees.first())
+        }
+        (Target::Dir(place), Reach::Trees(trees)) if trees.len() <= 1 => {
+            check_place(list, place, trees.first())
+        }
+        _ => Err(altered("such an entry does not freeze to that")),
+    }
+}
+
+fn check_place(list: List, place: &Place, frozen: Option<&FrozenPath>) -> Result<(), Complaint> {
+    let surface = frozen.map(FrozenPath::surface);
+    let fits = if place.anchor == Anchor::Absolute {
+        let spelled = payload::absolute(&place.path, Platform::HOST)?;
+        spelled.map(|path| fold(path.as_ref())).as_deref() == surface
+    } else {
+        payload::subpath(place.anchor, &place.path)?;
+        match surface {
+            Some(surface) => surface.ends_with(fold(Path::new(&place.path))),
+            // A built-in base drops an XDG allowance that leaves home.
+            None => place.anchor.xdg().is_some() && !list.excludes(),
+        }
+    };
+    match (fits, surface) {
+        (true, _) => Ok(()),
+        (false, Some(surface)) => Err(altered(format!("it does not name {}", escaped(surface)))),
+        (false, None) => Err(altered("it has lost its path")),
+    }
+}
+
+fn altered(message: impl Into<String>) -> Complaint {
+    Complaint::new(
+        message,
+        "decode the record again, and serialize the policy unchanged",
+    )
+}
