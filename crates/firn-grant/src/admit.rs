@@ -6,7 +6,7 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
 use crate::freeze::DEFAULT_PATH;
-use crate::judge::{Inquiry, Refusal};
+use crate::judge::{Judge, Refusal};
 use crate::path::{Node, Resolver, Walk};
 use crate::projection::Projection;
 use crate::request::Access;
@@ -86,22 +86,22 @@ impl GrantStack {
         search_path: Option<&OsStr>,
     ) -> Result<Admitted, AdmitError> {
         let name = program.as_ref();
-        let mut inquiry = Inquiry::new(self);
-        let (path, walk) = locate(name, cwd, search_path, &mut inquiry.disk)?;
+        let mut judge = Judge::new(self.content());
+        let (path, walk) = locate(name, cwd, search_path, &mut judge.disk)?;
         let mut interpreters = Vec::new();
-        if self.is_restrictive() && (walk.is_program() || !inquiry.can_read(&walk.real)) {
+        if self.is_restrictive() && (walk.is_program() || !judge.can_read(&walk.real)) {
             match is_bare(name) {
-                true => inquiry.judge_walk(Access::Run, &path, &walk).map(drop)?,
-                false => inquiry.judge_discreetly(Access::Run, &path, &walk)?,
+                true => judge.judge_walk(Access::Run, &path, &walk).map(drop)?,
+                false => judge.judge_hiding_links(Access::Run, &path, &walk)?,
             }
-            interpreters = inquiry.judge_interpreters(&walk)?;
+            interpreters = judge.judge_interpreters(&walk)?;
         }
         check_runnable(name, &path, &walk)?;
         let programs = interpreters
             .iter()
             .map(|interpreter| &interpreter.walk)
             .chain([&walk]);
-        let projection = programs.fold(self.projection_on(&mut inquiry.disk), Projection::starting);
+        let projection = programs.fold(self.projection_on(&mut judge.disk), Projection::starting);
         Ok(Admitted {
             path,
             name: name.to_owned(),
@@ -114,10 +114,10 @@ impl GrantStack {
     /// the caller should try `PATH`.
     #[doc(hidden)]
     pub fn admit_bundled(&self, name: &str, binary: &Path) -> Result<Admitted, AdmitError> {
-        let mut inquiry = Inquiry::new(self);
-        let walk = inquiry.disk.resolve(binary);
-        inquiry.judge_tool(name, &walk.real)?;
-        let projection = self.projection_on(&mut inquiry.disk).starting(&walk);
+        let mut judge = Judge::new(self.content());
+        let walk = judge.disk.resolve(binary);
+        judge.judge_tool(name, &walk.real)?;
+        let projection = self.projection_on(&mut judge.disk).starting(&walk);
         Ok(Admitted {
             path: binary.to_owned(),
             name: name.into(),

@@ -6,11 +6,12 @@ use std::fmt;
 use foldhash::{HashSet, HashSetExt};
 
 use crate::capabilities::{Capabilities, Exec, Fs, Net};
+use crate::complaint::Complaint;
 use crate::data::Data;
 use crate::entry::{Entry, List, Target};
 use crate::freeze::{FreezeCtx, Freezer};
 use crate::place::Place;
-use crate::schema::{Complaint, EXEC, FS, GRANT, Holds, Payload, Table, Vocabulary};
+use crate::schema::{EXEC, FS, GRANT, Holds, Payload, Table, Vocabulary};
 use crate::verb::Verb;
 use crate::warning::Warning;
 

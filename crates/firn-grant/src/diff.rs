@@ -13,6 +13,7 @@ use strum::VariantArray;
 
 use crate::entry::{Entry, List, Reach};
 use crate::floor;
+use crate::layers::Layers;
 use crate::path::{Node, Resolver, within};
 use crate::projection::Projection;
 use crate::request::{Access, Request};
@@ -84,11 +85,11 @@ impl fmt::Display for Difference {
 /// What `new` permits that `old` does not, and the reverse, as the disk stands.
 pub fn compare(old: &GrantStack, new: &GrantStack) -> Comparison {
     let mut disk = Resolver::default();
-    let [old, new] = [old, new].map(|stack| Side {
+    let [old, new] = [old.content(), new.content()].map(|stack| Side {
         stack,
         flat: Projection::as_written(stack, &mut disk),
     });
-    let cells = Cells::between([&old.flat, &new.flat], &mut disk);
+    let cells = Partition::between([&old.flat, &new.flat], &mut disk);
     Comparison {
         gained: Excess {
             more: &new,
@@ -106,7 +107,7 @@ pub fn compare(old: &GrantStack, new: &GrantStack) -> Comparison {
 }
 
 struct Side<'a> {
-    stack: &'a GrantStack,
+    stack: &'a Layers,
     flat: Projection,
 }
 
@@ -143,14 +144,14 @@ impl Side<'_> {
     }
 }
 
-struct Cells {
+struct Partition {
     /// Each path that is mentioned, and whether anything can lie beneath it.
     boundaries: Vec<(PathBuf, bool)>,
     /// A name that neither stack mentions.
     fresh: String,
 }
 
-impl Cells {
+impl Partition {
     fn between(sides: [&Projection; 2], disk: &mut Resolver) -> Self {
         let mut paths: BTreeSet<_> = floor::special_paths().chain([PathBuf::from("/")]).collect();
         for side in sides {
@@ -214,7 +215,7 @@ fn fold_floor(found: &mut Vec<Difference>) {
 struct Excess<'a> {
     more: &'a Side<'a>,
     less: &'a Side<'a>,
-    cells: &'a Cells,
+    cells: &'a Partition,
 }
 
 impl Excess<'_> {

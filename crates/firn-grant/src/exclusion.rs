@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::entry::{Entry, List, Reach};
 use crate::floor;
+use crate::layers::Layers;
 use crate::path::{Resolver, Walk, within, within_folded};
 use crate::request::Access;
-use crate::stack::GrantStack;
 
 /// What an exclusion withholds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ impl Excluded {
 
 /// A name that an exclusion follows.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Followed {
+pub(crate) struct ExcludedName {
     kind: Excluded,
     #[serde(with = "crate::path::lossless")]
     name: Arc<Path>,
@@ -52,9 +52,9 @@ pub(crate) struct Followed {
     only_a_program: bool,
 }
 
-impl Followed {
+impl ExcludedName {
     /// The names that one entry of `stack` excludes.
-    pub(crate) fn of(kind: Excluded, entry: &Entry, stack: &GrantStack) -> Vec<Self> {
+    pub(crate) fn of(kind: Excluded, entry: &Entry, stack: &Layers) -> Vec<Self> {
         let followed = |name: &Path| Self {
             kind,
             name: name.into(),

@@ -5,8 +5,9 @@
 pub mod enforcer {
     pub use crate::exclusion::{Excluded, Exclusion};
     pub use crate::interpreter::{has_byte_order_mark, interpreters_of, missing_interpreter};
+    pub use crate::network::Network;
     pub use crate::path::{Allowance, Link, tree_order, within};
-    pub use crate::projection::{Network, Projection};
+    pub use crate::projection::Projection;
     pub use crate::request::Access;
 
     /// What stays usable under any `fs` table.
@@ -23,9 +24,8 @@ pub mod enforcer {
 /// The shape of a grant's record, for whatever reads one before it is decoded: the type checker,
 /// and completion at the prompt.
 pub mod schema {
-    pub use crate::schema::{
-        Complaint, EXEC, FS, Field, Found, GRANT, Holds, Payload, Table, Vocabulary,
-    };
+    pub use crate::complaint::Complaint;
+    pub use crate::schema::{EXEC, FS, Field, Found, GRANT, Holds, Payload, Table, Vocabulary};
 }
 
 /// Files as a stack lets a script see them, for the shell and its line editor.
@@ -42,9 +42,9 @@ pub mod authoring {
     pub use crate::entry::{Entry, List, Target};
     pub use crate::git::{git_triggers, git_user_files, project_root};
     pub use crate::judge::{Obstacle, Remedy};
+    pub use crate::layers::Layer;
     pub use crate::place::{Anchor, Place};
     pub use crate::selector::Selector;
-    pub use crate::stack::Layer;
     pub use crate::verb::VerbAxis;
 }
 

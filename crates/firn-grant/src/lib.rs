@@ -21,6 +21,7 @@
 mod admit;
 mod advice;
 mod capabilities;
+mod complaint;
 mod data;
 mod decode;
 mod diff;
@@ -35,6 +36,8 @@ mod guard;
 pub mod internal;
 mod interpreter;
 mod judge;
+mod layers;
+mod network;
 mod origin;
 mod path;
 mod payload;

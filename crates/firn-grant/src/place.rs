@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use crate::data::Data;
-use crate::payload::subpath;
 use crate::text::word;
 
 /// What a place's path starts from.
@@ -68,15 +67,6 @@ impl Place {
     pub fn new(anchor: Anchor, path: impl Into<String>) -> Self {
         let path = path.into();
         Self { anchor, path }
-    }
-
-    /// The place for a relative path, spelled so that it cannot read as a prefix or a drive.
-    pub fn beneath(anchor: Anchor, relative: &str) -> Self {
-        match relative {
-            "" => Self::new(anchor, "."),
-            _ if subpath(anchor, relative).is_err() => Self::new(anchor, format!("./{relative}")),
-            _ => Self::new(anchor, relative),
-        }
     }
 
     pub fn to_data(&self) -> Data {

@@ -3,13 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::entry::{Entry, List};
-use crate::judge::{Inquiry, Permit, Refusal};
+use crate::entry::List;
+use crate::judge::{Judge, Permit, Refusal, shadowed};
+use crate::layers::{Layer, Layers};
+use crate::network::Network;
 use crate::origin::Origin;
-use crate::path::{Resolver, Walk};
+use crate::path::Resolver;
 use crate::policy::Policy;
-use crate::projection::{Network, Projection};
+use crate::projection::Projection;
 use crate::request::Request;
+use crate::warning::Warning;
 
 /// The authority in force. A request must satisfy every layer. Clones share their layers.
 #[derive(Clone, Debug, Default)]
@@ -17,9 +20,7 @@ pub struct GrantStack(Arc<Shared>);
 
 #[derive(Debug, Default)]
 struct Shared {
-    layers: Vec<Arc<Layer>>,
-    managed: bool,
-    scratch: Option<Walk>,
+    content: Layers,
     projected: Mutex<Option<Projected>>,
 }
 
@@ -28,13 +29,6 @@ struct Shared {
 struct Projected {
     named: Vec<Option<PathBuf>>,
     projection: Arc<Projection>,
-}
-
-/// A policy and where it came from.
-#[derive(Debug)]
-pub struct Layer {
-    pub policy: Policy,
-    pub origin: Origin,
 }
 
 impl GrantStack {
@@ -46,12 +40,12 @@ impl GrantStack {
     /// This stack, narrowed by one more layer.
     #[must_use]
     pub fn push(&self, policy: Policy, origin: Origin) -> Self {
-        self.derived(|shared| shared.layers.push(Arc::new(Layer { policy, origin })))
+        self.derived(|content| content.layers.push(Arc::new(Layer { policy, origin })))
     }
 
     /// Whether there is anything that it does not permit.
     pub fn is_restrictive(&self) -> bool {
-        self.0.managed || self.policies().any(Policy::is_restrictive)
+        self.content().is_restrictive()
     }
 
     /// Judges a request against the disk as it stands. To launch a program, use [`Self::admit`].
@@ -59,7 +53,7 @@ impl GrantStack {
         if !self.is_restrictive() {
             return Ok(());
         }
-        Inquiry::new(self).judge(&request).map(drop)
+        Judge::new(self.content()).judge(&request).map(drop)
     }
 }
 
@@ -67,43 +61,41 @@ impl GrantStack {
 impl GrantStack {
     /// As [`Self::judge`], with the reason for a permitted request too.
     pub fn explain(&self, request: Request) -> Result<Permit, Refusal> {
-        Inquiry::new(self).explain(&request)
+        Judge::new(self.content()).explain(&request)
     }
 
     /// Lowers the host's ceiling on the network from Open to Managed.
     #[must_use]
     pub fn with_managed_network(&self) -> Self {
-        self.derived(|shared| shared.managed = true)
+        self.derived(|content| content.managed = true)
     }
 
     /// Names an absolute directory, which need not exist yet, that every layer may read and write.
     #[must_use]
     pub fn with_session_scratch(&self, directory: &Path) -> Self {
-        self.derived(|shared| shared.scratch = Some(Resolver::default().resolve(directory)))
+        self.derived(|content| content.scratch = Some(Resolver::default().resolve(directory)))
     }
 
     pub fn session_scratch(&self) -> Option<&Path> {
-        self.0
-            .scratch
-            .as_ref()
-            .map(|scratch| scratch.real.as_path())
+        self.content().session_scratch()
     }
 
     /// Outermost first.
     pub fn layers(&self) -> &[Arc<Layer>] {
-        &self.0.layers
+        &self.content().layers
     }
 
     pub fn restricts_fs(&self) -> bool {
-        self.policies().any(Policy::restricts_fs)
+        self.content().restricts_fs()
     }
 
     pub fn network(&self) -> Network {
-        match (self.policies().any(Policy::is_offline), self.0.managed) {
-            (true, _) => Network::Offline,
-            (false, true) => Network::Managed,
-            (false, false) => Network::Open,
-        }
+        self.content().network()
+    }
+
+    /// A warning for each allowance that a fragment with an origin added wholly under an exclusion.
+    pub fn shadowed(&self) -> Vec<Warning> {
+        shadowed(self.content())
     }
 
     /// The stack flattened for a kernel. It is made once, and again if a `name` finds another file.
@@ -115,6 +107,7 @@ impl GrantStack {
 impl GrantStack {
     pub(crate) fn projection_on(&self, disk: &mut Resolver) -> Arc<Projection> {
         let names = self
+            .content()
             .members(List::AllowExec)
             .filter(|entry| entry.name().is_some());
         let named: Vec<_> = names
@@ -128,38 +121,21 @@ impl GrantStack {
         projected.take_if(|projected| projected.named != named);
         let project = || Projected {
             named,
-            projection: Arc::new(Projection::of(self, disk)),
+            projection: Arc::new(Projection::of(self.content(), disk)),
         };
         projected.get_or_insert_with(project).projection.clone()
     }
 
-    pub(crate) fn policies(&self) -> impl Iterator<Item = &Policy> {
-        self.0.layers.iter().map(|layer| &layer.policy)
+    pub(crate) fn content(&self) -> &Layers {
+        &self.0.content
     }
 
-    /// A list's members in every layer.
-    pub(crate) fn members(&self, list: List) -> impl Iterator<Item = &Entry> {
-        self.policies().flat_map(move |policy| policy.members(list))
-    }
-
-    pub(crate) fn scratch_walk(&self) -> Option<&Walk> {
-        self.0.scratch.as_ref()
-    }
-
-    fn derived(&self, change: impl FnOnce(&mut Shared)) -> Self {
-        let Shared {
-            layers,
-            managed,
-            scratch,
-            ..
-        } = &*self.0;
-        let mut shared = Shared {
-            layers: layers.clone(),
-            managed: *managed,
-            scratch: scratch.clone(),
-            ..Shared::default()
-        };
-        change(&mut shared);
-        Self(Arc::new(shared))
+    fn derived(&self, change: impl FnOnce(&mut Layers)) -> Self {
+        let mut content = self.content().clone();
+        change(&mut content);
+        Self(Arc::new(Shared {
+            content,
+            projected: Mutex::default(),
+        }))
     }
 }

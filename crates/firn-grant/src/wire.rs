@@ -9,11 +9,12 @@ use serde::{Deserialize, Deserializer, de};
 use strum::VariantArray;
 
 use crate::capabilities::Capabilities;
+use crate::complaint::Complaint;
 use crate::entry::{Entry, List, Reach, Target};
 use crate::path::{FrozenPath, fold};
 use crate::payload::{self, Platform};
 use crate::place::{Anchor, Place};
-use crate::schema::{Complaint, Vocabulary};
+use crate::schema::Vocabulary;
 use crate::selector::Selector;
 use crate::text::escaped;
 use crate::verb::VerbAxis;

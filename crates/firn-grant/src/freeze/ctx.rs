@@ -8,9 +8,9 @@ use std::{env, fmt, io};
 use foldhash::HashMap;
 use strum::VariantArray;
 
+use crate::complaint::Complaint;
 use crate::path::{Resolver, beneath};
 use crate::place::{Anchor, Place};
-use crate::schema::Complaint;
 use crate::text::escaped;
 
 const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };

@@ -10,13 +10,13 @@ use std::sync::Arc;
 pub(crate) use ctx::DEFAULT_PATH;
 pub use ctx::FreezeCtx;
 
+use crate::complaint::Complaint;
 use crate::entry::{List, Reach, Target};
 use crate::git::Repository;
 use crate::path::windows::WindowsPath;
 use crate::path::{FrozenPath, Node, Resolver, within};
 use crate::payload::{self, Platform};
 use crate::place::{Anchor, Place};
-use crate::schema::Complaint;
 use crate::selector::Selector;
 use crate::text::escaped;
 use crate::warning::Warning;

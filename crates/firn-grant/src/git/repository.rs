@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::config;
+use crate::complaint::Complaint;
 use crate::freeze::FreezeCtx;
 use crate::path::{Node, Resolver, peek};
-use crate::schema::Complaint;
 use crate::text::{escaped, shell_word};
 
 /// A working tree and its git directories, as real paths.

@@ -21,7 +21,7 @@ pub use info::{Info, Kind};
 pub use replace::Replacement;
 
 use self::held::HeldName;
-use crate::judge::{Inquiry, Refusal};
+use crate::judge::{Judge, Refusal};
 use crate::request::Access;
 use crate::stack::GrantStack;
 use crate::text::escaped;
@@ -85,11 +85,11 @@ impl<'a> Guard<'a> {
 
     /// A directory's names, sorted, less those that the stack does not let be read.
     pub fn list(&self, path: &Path) -> Result<Vec<OsString>, GuardError> {
-        let mut inquiry = Inquiry::new(self.stack);
-        let held = self.reach(&mut inquiry, Access::Read, path, true)?;
+        let mut judge = Judge::new(self.stack.content());
+        let held = self.reach(&mut judge, Access::Read, path, true)?;
         let mut names = names_in(&held).map_err(failed(path))?;
         if self.stack.restricts_fs() {
-            names.retain(|name| inquiry.can_read(&held.real().join(name)));
+            names.retain(|name| judge.can_read(&held.real().join(name)));
         }
         names.sort();
         Ok(names)
@@ -102,7 +102,12 @@ impl<'a> Guard<'a> {
 
     /// Describes what is at `path`, even if that is a link.
     pub fn link_info(&self, path: &Path) -> Result<Info, GuardError> {
-        let held = self.reach(&mut Inquiry::new(self.stack), Access::Read, path, false)?;
+        let held = self.reach(
+            &mut Judge::new(self.stack.content()),
+            Access::Read,
+            path,
+            false,
+        )?;
         held.info().map_err(failed(path))
     }
 
@@ -126,7 +131,7 @@ impl<'a> Guard<'a> {
         path: &Path,
         action: impl FnOnce(HeldName) -> io::Result<T>,
     ) -> Result<T, GuardError> {
-        let held = self.reach(&mut Inquiry::new(self.stack), access, path, true)?;
+        let held = self.reach(&mut Judge::new(self.stack.content()), access, path, true)?;
         action(held).map_err(failed(path))
     }
 
@@ -150,7 +155,7 @@ impl<'a> Guard<'a> {
 
     fn reach(
         &self,
-        inquiry: &mut Inquiry<'_>,
+        judge: &mut Judge<'_>,
         access: Access,
         path: &Path,
         follow: bool,
@@ -162,11 +167,11 @@ impl<'a> Guard<'a> {
         let guarded = self.stack.restricts_fs();
         let held = HeldName::walk_to(&spelled, follow, guarded).map_err(failed(path))?;
         if guarded {
-            inquiry.judge_discreetly(access, &spelled, held.walk())?;
+            judge.judge_hiding_links(access, &spelled, held.walk())?;
         }
         // The kernel fails on `missing/..`, but that would tell on a name that may not be read.
         let mut left = held.walk().left.iter();
-        if left.any(|(name, is_directory)| !is_directory && inquiry.can_read(name)) {
+        if left.any(|(name, is_directory)| !is_directory && judge.can_read(name)) {
             return Err(failed(path)(Errno::NOENT.into()));
         }
         Ok(held)

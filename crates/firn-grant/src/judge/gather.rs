@@ -3,14 +3,14 @@
 
 use std::path::Path;
 
-use super::Inquiry;
+use super::Judge;
 use super::evidence::{Citation, Evidence, Ground, Lack, Objection};
 use crate::entry::{Entry, List, Reach};
-use crate::exclusion::{Excluded, Followed, is_named};
+use crate::exclusion::{Excluded, ExcludedName, is_named};
 use crate::floor;
+use crate::layers::{Layer, Layers};
 use crate::path::within;
 use crate::request::Access;
-use crate::stack::{GrantStack, Layer};
 use crate::verb::{Verb, VerbAxis};
 
 pub(super) fn citations(layer: &Layer, list: List) -> impl Iterator<Item = Citation<'_>> {
@@ -22,14 +22,14 @@ pub(super) fn citations(layer: &Layer, list: List) -> impl Iterator<Item = Citat
     })
 }
 
-pub(super) fn all_citations(stack: &GrantStack, list: List) -> impl Iterator<Item = Citation<'_>> {
+pub(super) fn all_citations(stack: &Layers, list: List) -> impl Iterator<Item = Citation<'_>> {
     stack
-        .layers()
+        .layers
         .iter()
         .flat_map(move |layer| citations(layer, list))
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> Judge<'a> {
     pub(super) fn on_object(
         &mut self,
         access: Access,
@@ -39,7 +39,7 @@ impl<'a> Inquiry<'a> {
         let mut evidence = self.exclusions(access, real, spelled);
         // The entry that lets `real` run, while every layer so far does and one of them names it.
         let (mut all_run, mut named) = (true, None);
-        for (layer, content) in self.stack.layers().iter().enumerate() {
+        for (layer, content) in self.stack.layers.iter().enumerate() {
             let lack = |list| Lack::Entry { layer, list };
             if access == Access::Write {
                 let ground = self.place_ground(content, Access::Write, real);
@@ -121,7 +121,7 @@ impl<'a> Inquiry<'a> {
             let (stack, disk) = (self.stack, &mut self.disk);
             let live = self.live[kind as usize].get_or_insert_with(|| {
                 let names = all_citations(stack, kind.list()).flat_map(|cited| {
-                    Followed::of(kind, cited.entry, stack)
+                    ExcludedName::of(kind, cited.entry, stack)
                         .into_iter()
                         .map(move |name| (cited, name))
                 });
@@ -141,7 +141,7 @@ impl<'a> Inquiry<'a> {
     /// A bundled tool is allowed by its name, or wherever the binary that holds it is.
     pub(super) fn on_tool(&mut self, name: &str, binary: &Path) -> Evidence<'a> {
         let mut evidence = self.exclusions(Access::Run, binary, Path::new(name));
-        for (layer, content) in self.stack.layers().iter().enumerate() {
+        for (layer, content) in self.stack.layers.iter().enumerate() {
             let by_name =
                 citations(content, List::AllowExec).find(|cited| cited.entry.name() == Some(name));
             let entry = by_name.or_else(|| self.naming_program(content, binary));
@@ -158,7 +158,7 @@ impl<'a> Inquiry<'a> {
     }
 
     pub(super) fn on_network(&self) -> Evidence<'a> {
-        let offline = self.stack.layers().iter().flat_map(|layer| {
+        let offline = self.stack.layers.iter().flat_map(|layer| {
             let parts = layer.policy.parts().filter(|(part, _)| part.net.is_some());
             parts.map(|(_, added)| Objection::Offline(added.unwrap_or(&layer.origin)))
         });
@@ -166,7 +166,7 @@ impl<'a> Inquiry<'a> {
     }
 
     pub(super) fn on_verb(&self, verb: Verb) -> Evidence<'a> {
-        let layers = self.stack.layers().iter().enumerate();
+        let layers = self.stack.layers.iter().enumerate();
         let evidence = layers.map(|(layer, content)| {
             let ground = match content.policy.verbs(VerbAxis::of(verb)) {
                 None => Some(Ground::Open),

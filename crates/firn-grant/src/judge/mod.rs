@@ -10,34 +10,30 @@ use std::path::{self, Path};
 
 pub(crate) use permit::Permit;
 pub use refusal::{Obstacle, Refusal, Remedy};
+pub(crate) use shadowed::shadowed;
 
-use self::evidence::{Citation, Evidence, Ground};
+use self::evidence::{Citation, Evidence};
+use self::permit::Permitted;
 use crate::entry::{Entry, List};
 use crate::exclusion::Exclusion;
 use crate::floor::FLOOR;
 use crate::interpreter::{Interpreter, interpreters};
+use crate::layers::Layers;
 use crate::path::{Link, Resolver, Walk};
 use crate::request::{Access, Request};
-use crate::stack::GrantStack;
 use strum::VariantArray;
 
-/// One look at the disk on a stack's behalf. It resolves each exclusion once, so it serves one
+/// Judges requests from one look at the disk. It resolves each exclusion once, so it serves one
 /// operation and is dropped.
-pub(crate) struct Inquiry<'a> {
-    stack: &'a GrantStack,
+pub(crate) struct Judge<'a> {
+    stack: &'a Layers,
     pub disk: Resolver,
     /// The exclusions of each kind, once asked for.
     live: [Option<Vec<(Citation<'a>, Exclusion)>>; 3],
 }
 
-/// A request that stood, and why.
-pub(crate) struct Upheld<'a> {
-    request: Request,
-    grounds: Vec<Ground<'a>>,
-}
-
-impl<'a> Inquiry<'a> {
-    pub(crate) fn new(stack: &'a GrantStack) -> Self {
+impl<'a> Judge<'a> {
+    pub(crate) fn new(stack: &'a Layers) -> Self {
         Self {
             stack,
             disk: Resolver::default(),
@@ -45,7 +41,7 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    pub(crate) fn judge(&mut self, request: &Request) -> Result<Upheld<'a>, Refusal> {
+    pub(crate) fn judge(&mut self, request: &Request) -> Result<Permitted<'a>, Refusal> {
         let Some((access, path)) = request.access() else {
             let evidence = match request {
                 Request::Verb(verb) => self.on_verb(*verb),
@@ -55,16 +51,16 @@ impl<'a> Inquiry<'a> {
         };
         let spelled = path::absolute(path).unwrap_or_else(|_| Path::new("/").join(path));
         let walk = self.disk.resolve(&spelled);
-        let upheld = self.judge_walk(access, &spelled, &walk)?;
+        let permitted = self.judge_walk(access, &spelled, &walk)?;
         if access == Access::Run {
             self.judge_interpreters(&walk)?;
         }
-        Ok(upheld)
+        Ok(permitted)
     }
 
     pub(crate) fn explain(&mut self, request: &Request) -> Result<Permit, Refusal> {
         self.judge(request)
-            .map(|upheld| Permit::new(upheld, self.stack))
+            .map(|permitted| Permit::new(permitted, self.stack))
     }
 
     /// Judges the object that `spelled` led to.
@@ -73,7 +69,7 @@ impl<'a> Inquiry<'a> {
         access: Access,
         spelled: &Path,
         walk: &Walk,
-    ) -> Result<Upheld<'a>, Refusal> {
+    ) -> Result<Permitted<'a>, Refusal> {
         let evidence = self.on_object(access, &walk.real, spelled);
         let verdict = self.decide(access.of(&walk.real), evidence);
         verdict.map_err(|refusal| {
@@ -87,7 +83,7 @@ impl<'a> Inquiry<'a> {
 
     /// As [`Self::judge_walk`], for an asker who is confined: the refusal is the one that would be
     /// given were there no link in a place that the asker cannot read.
-    pub(crate) fn judge_discreetly(
+    pub(crate) fn judge_hiding_links(
         &mut self,
         access: Access,
         spelled: &Path,
@@ -154,11 +150,15 @@ impl<'a> Inquiry<'a> {
     }
 
     /// The one step from evidence to a verdict.
-    fn decide(&mut self, request: Request, evidence: Evidence<'a>) -> Result<Upheld<'a>, Refusal> {
+    fn decide(
+        &mut self,
+        request: Request,
+        evidence: Evidence<'a>,
+    ) -> Result<Permitted<'a>, Refusal> {
         if !evidence.permits() {
             return Err(Refusal::new(request, evidence, self.stack, &mut self.disk));
         }
-        Ok(Upheld {
+        Ok(Permitted {
             request,
             grounds: evidence.support.unwrap_or_default(),
         })

@@ -2,13 +2,18 @@
 
 use std::fmt;
 
-use super::Upheld;
 use super::evidence::{Citation, Ground};
 use crate::entry::List;
-use crate::projection::Network;
+use crate::layers::Layers;
+use crate::network::Network;
 use crate::request::Request;
-use crate::stack::GrantStack;
 use crate::verb::VerbAxis;
+
+/// A request that stood, and why.
+pub(crate) struct Permitted<'a> {
+    pub(super) request: Request,
+    pub(super) grounds: Vec<Ground<'a>>,
+}
 
 /// A permitted request, with a reason from each layer that had a say.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,7 +25,7 @@ pub struct Permit {
 }
 
 impl Permit {
-    pub(super) fn new(Upheld { request, grounds }: Upheld<'_>, stack: &GrantStack) -> Self {
+    pub(super) fn new(Permitted { request, grounds }: Permitted<'_>, stack: &Layers) -> Self {
         // A layer that is there only to exclude something is no reason, where another gives one.
         let is_telling = |ground: &&Ground<'_>| match ground {
             Ground::Entry(cited) => !cited.entry.is_everything(),

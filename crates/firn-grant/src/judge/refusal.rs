@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use super::evidence::{Citation, Evidence, Lack, Objection};
 use crate::advice::{Addition, Advice};
 use crate::entry::{List, Target};
+use crate::layers::{Layer, Layers};
 use crate::origin::Origin;
 use crate::path::Resolver;
 use crate::place::{Anchor, Place};
 use crate::request::Request;
-use crate::stack::{GrantStack, Layer};
 use crate::text::{escaped, shell_word};
 use crate::verb::VerbAxis;
 
@@ -56,7 +56,7 @@ impl Refusal {
     pub(super) fn new(
         request: Request,
         evidence: Evidence<'_>,
-        stack: &GrantStack,
+        stack: &Layers,
         disk: &mut Resolver,
     ) -> Self {
         // No allowance helps while an exclusion stands, so none is suggested.
@@ -161,14 +161,9 @@ fn objecting(objection: Objection<'_>) -> Obstacle {
     }
 }
 
-fn lacking(
-    lack: Lack,
-    request: &Request,
-    stack: &GrantStack,
-    disk: &mut Resolver,
-) -> Option<Obstacle> {
+fn lacking(lack: Lack, request: &Request, stack: &Layers, disk: &mut Resolver) -> Option<Obstacle> {
     let (Lack::Entry { layer, .. } | Lack::Verb { layer, .. }) = lack;
-    let layer = stack.layers().get(layer)?;
+    let layer = stack.layers.get(layer)?;
     let remedy = match lack {
         Lack::Verb { verb, .. } => Remedy::Add {
             entry: format!("{}: [`{verb}]", VerbAxis::of(verb)),

@@ -44,14 +44,14 @@ pub(crate) struct Walk {
     pub real: PathBuf,
     /// A link only if links were not to be followed, or form a loop.
     pub node: Node,
-    pub hops: Vec<Hop>,
+    pub hops: Vec<FollowedLink>,
     /// The names that `..` stepped back out of, and whether each was a directory.
     pub left: Vec<(PathBuf, bool)>,
 }
 
 /// A link that a walk followed.
 #[derive(Clone, Debug)]
-pub(crate) struct Hop {
+pub(crate) struct FollowedLink {
     pub link: Link,
     /// Where the walk would have ended had nothing been there.
     pub unfollowed: PathBuf,
@@ -128,7 +128,7 @@ impl Walk {
         let onward = target.join(rest);
         let path = self.real.clone();
         let unfollowed = fold(&path.join(rest));
-        self.hops.push(Hop {
+        self.hops.push(FollowedLink {
             link: Link { path, target },
             unfollowed,
         });

@@ -3,9 +3,9 @@
 #[cfg(test)]
 mod tests;
 
+use crate::complaint::Complaint;
 use crate::path::windows::{Fault, WindowsPath};
 use crate::place::{Anchor, Place};
-use crate::schema::Complaint;
 use crate::text::word;
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
@@ -85,6 +85,17 @@ pub(crate) fn subpath(anchor: Anchor, raw: &str) -> Result<(), Complaint> {
         return Ok(());
     };
     Err(Complaint::new(message, hint))
+}
+
+impl Place {
+    /// The place for a relative path, spelled so that it cannot read as a prefix or a drive.
+    pub fn beneath(anchor: Anchor, relative: &str) -> Self {
+        match relative {
+            "" => Self::new(anchor, "."),
+            _ if subpath(anchor, relative).is_err() => Self::new(anchor, format!("./{relative}")),
+            _ => Self::new(anchor, relative),
+        }
+    }
 }
 
 /// Checks the payload of `name`.

@@ -1,118 +1,29 @@
-//! Folding a stack's layers into one set of paths for each access.
+//! Making a projection from a stack's layers.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::fs;
-use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
+use super::regions::Regions;
 use super::{Allowed, Exclusions, Projection};
 use crate::entry::{Entry, List, Reach};
-use crate::exclusion::{Excluded, Followed};
+use crate::exclusion::{Excluded, ExcludedName};
 use crate::floor::FLOOR;
 use crate::interpreter::interpreters;
+use crate::layers::Layers;
 use crate::path::{Allowance, Link, Region, Resolver, Walk};
 use crate::policy::Policy;
 use crate::request::Access;
-use crate::stack::GrantStack;
 
 /// How many names in allowed directories are looked at in search of scripts.
 const MAX_SCANNED: usize = 2048;
 
-/// The paths that have evidence for them in every layer.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Regions {
-    read: Region,
-    write: Region,
-    run: Region,
-}
-
-impl Regions {
-    fn of_stack(stack: &GrantStack, disk: &mut Resolver) -> Self {
-        let all = Region::everything;
-        let mut regions = Self {
-            read: all(),
-            write: all(),
-            run: all(),
-        };
-        let scratch = stack.session_scratch().map(Allowance::tree);
-        // What some layer so far names in `exec`. A layer reads it if all so far let it run.
-        let mut named = Region::default();
-        for policy in stack.policies() {
-            let programs = programs(policy, scratch.as_ref(), disk);
-            if !policy.allows_everything(List::AllowExec) {
-                regions.run = regions
-                    .run
-                    .intersection(&programs.iter().cloned().collect());
-            }
-            named = named.with(programs);
-            if !policy.allows_everything(List::Write) {
-                let written = || places(policy, List::Write).chain(scratch.clone());
-                let read = places(policy, List::Read).chain(written());
-                let read = read.chain(FLOOR.files.allowances().iter().cloned());
-                regions.read = regions
-                    .read
-                    .intersection(&named.intersection(&regions.run).with(read));
-                regions.write = regions.write.intersection(&written().collect());
-            }
-        }
-        regions
-    }
-
-    pub(super) fn of(&self, access: Access) -> &Region {
-        match access {
-            Access::Read => &self.read,
-            Access::Write => &self.write,
-            Access::Run => &self.run,
-        }
-    }
-
-    pub(super) fn permit(&self, access: Access, real: &Path) -> bool {
-        self.of(access).covers(real) && (access != Access::Run || self.read.covers(real))
-    }
-
-    pub(super) fn add_program(&mut self, real: &Path) {
-        for region in [&mut self.read, &mut self.run] {
-            if !region.covers(real) {
-                *region = take(region).with([Allowance::file(real)]);
-            }
-        }
-    }
-}
-
-fn places(policy: &Policy, list: List) -> impl Iterator<Item = Allowance> {
-    let paths = policy.members(list).flat_map(Entry::frozen);
-    paths.map(|path| Allowance::tree(path.real()))
-}
-
-/// What a layer's `allow` names. `/` means every program, and names no place.
-fn programs(policy: &Policy, scratch: Option<&Allowance>, disk: &mut Resolver) -> Vec<Allowance> {
-    let mut programs = Vec::new();
-    for entry in policy.members(List::AllowExec) {
-        match entry.reach() {
-            Reach::Trees(trees) => {
-                let trees = trees.iter().filter(|tree| !tree.is_root());
-                programs.extend(trees.map(|tree| Allowance::tree(tree.real())));
-            }
-            Reach::Program(program) => programs.push(Allowance::file(program.real())),
-            Reach::Named { .. } => programs.extend(
-                entry
-                    .look_up(disk)
-                    .map(|found| Allowance::file(&found.real)),
-            ),
-            Reach::Scratch => programs.extend(scratch.cloned()),
-        }
-    }
-    programs
-}
-
 impl Projection {
     /// What the stack says, plus the loader and the interpreters that need no allowance.
-    pub(crate) fn of(stack: &GrantStack, disk: &mut Resolver) -> Self {
+    pub(crate) fn of(stack: &Layers, disk: &mut Resolver) -> Self {
         let mut projection = Self::as_written(stack, disk);
-        if projection.allowed.regions.run != Region::everything() {
+        if *projection.allowed.regions.of(Access::Run) != Region::everything() {
             let interpreters = projection.exempt_interpreters(disk);
             let allowed = Arc::make_mut(&mut projection.allowed);
             FLOOR
@@ -127,14 +38,14 @@ impl Projection {
     }
 
     /// Exactly what the stack says.
-    pub(crate) fn as_written(stack: &GrantStack, disk: &mut Resolver) -> Self {
+    pub(crate) fn as_written(stack: &Layers, disk: &mut Resolver) -> Self {
         let regions = Regions::of_stack(stack, disk);
         let followed = [Excluded::Deny, Excluded::Readonly, Excluded::Run]
             .into_iter()
             .flat_map(|kind| {
                 stack
                     .members(kind.list())
-                    .flat_map(move |entry| Followed::of(kind, entry, stack))
+                    .flat_map(move |entry| ExcludedName::of(kind, entry, stack))
             });
         let denied_names: BTreeSet<_> = stack
             .members(List::DenyExec)
@@ -145,7 +56,7 @@ impl Projection {
             restricts_fs: stack.restricts_fs(),
             network: stack.network(),
             links: if stack.restricts_fs() {
-                links(stack, &regions.read, disk)
+                links(stack, regions.of(Access::Read), disk)
             } else {
                 Vec::new()
             },
@@ -164,7 +75,7 @@ impl Projection {
 
     /// The interpreters of the allowed scripts that root owns, as far as root owns those too.
     fn exempt_interpreters(&self, disk: &mut Resolver) -> Vec<Walk> {
-        let run = &self.allowed.regions.run;
+        let run = self.allowed.regions.of(Access::Run);
         // Root's interpreters live in /usr/bin, so where that is allowed no tree needs searching.
         let search_trees = !run.includes(&Allowance::tree(Path::new("/usr/bin")));
         let (trees, files): (Vec<_>, Vec<_>) = run
@@ -230,16 +141,10 @@ fn runs_scratch(policy: &Policy) -> bool {
 }
 
 /// The links that lead to something readable.
-fn links(stack: &GrantStack, read: &Region, disk: &mut Resolver) -> Vec<Link> {
+fn links(stack: &Layers, read: &Region, disk: &mut Resolver) -> Vec<Link> {
     let shown = |real: &Path| read.covers(real) || read.reaches_into(real);
     let mut links = FLOOR.links.clone();
-    links.extend(
-        stack
-            .scratch_walk()
-            .into_iter()
-            .flat_map(Walk::links)
-            .cloned(),
-    );
+    links.extend(stack.scratch.iter().flat_map(Walk::links).cloned());
     for entry in [List::Read, List::Write, List::AllowExec]
         .into_iter()
         .flat_map(|list| stack.members(list))

@@ -1,26 +1,19 @@
 //! A stack flattened into what a kernel can be told: no layers, only real paths.
 
 mod flatten;
+mod regions;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use self::flatten::Regions;
+use self::regions::Regions;
 
-use crate::exclusion::{Excluded, Exclusion, Followed, is_named};
+use crate::exclusion::{Excluded, ExcludedName, Exclusion, is_named};
+use crate::network::Network;
 use crate::path::{Allowance, Link, Region, Resolver, Walk, tree_order};
 use crate::request::Access;
-
-/// How much of the network a child may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Network {
-    Offline,
-    /// Only what the host's proxy and forwarded ports let through.
-    Managed,
-    Open,
-}
 
 /// What a child may do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,7 +31,7 @@ struct Allowed {
     regions: Regions,
     #[serde(with = "crate::path::lossless")]
     links: Vec<Link>,
-    followed: Vec<Followed>,
+    followed: Vec<ExcludedName>,
     denied_names: Vec<String>,
     scratch_runs: bool,
     #[serde(with = "crate::path::lossless")]
@@ -56,7 +49,7 @@ struct Exclusions {
 }
 
 impl Exclusions {
-    fn resolve(followed: &[Followed], disk: &mut Resolver) -> Self {
+    fn resolve(followed: &[ExcludedName], disk: &mut Resolver) -> Self {
         let mut all: Vec<_> = followed
             .iter()
             .filter_map(|name| name.resolve(disk))

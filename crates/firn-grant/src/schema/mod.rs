@@ -1,11 +1,11 @@
 //! The one description of a grant. The type checker mints closed rows from it, the decoder walks
 //! it, and both word their complaints through it.
 
-mod complaint;
+mod mismatch;
 
 use strum::VariantArray;
 
-pub use complaint::{Complaint, Found};
+pub use mismatch::Found;
 
 use crate::place::Anchor;
 use crate::selector::Selector;

@@ -3,17 +3,11 @@
 use std::fmt;
 
 use super::{EXEC, FS, Field, GRANT, Holds, Payload, Table, Vocabulary};
+use crate::complaint::Complaint;
 use crate::data::Data;
 use crate::place::{Anchor, Place};
 use crate::selector::Selector;
 use crate::text::{escaped, nearest, word};
-
-/// What is wrong, and what to write instead.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Complaint {
-    pub message: String,
-    pub hint: String,
-}
 
 /// What stood where the schema wanted something else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,19 +23,6 @@ pub enum Found<'a> {
     Tag,
     /// Anything else, with its article: "a block".
     Other(&'a str),
-}
-
-impl Complaint {
-    pub(crate) fn new(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        let (message, hint) = (message.into(), hint.into());
-        Self { message, hint }
-    }
-}
-
-impl fmt::Display for Complaint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}; {}", self.message, self.hint)
-    }
 }
 
 impl<'a> From<&'a Data> for Found<'a> {

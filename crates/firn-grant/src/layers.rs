@@ -1,0 +1,57 @@
+//! What a stack holds, for the judge and the projection to read.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::entry::{Entry, List};
+use crate::network::Network;
+use crate::origin::Origin;
+use crate::path::Walk;
+use crate::policy::Policy;
+
+/// A policy and where it came from.
+#[derive(Debug)]
+pub struct Layer {
+    pub policy: Policy,
+    pub origin: Origin,
+}
+
+/// A stack's layers, and what its host has settled for all of them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Layers {
+    /// Outermost first.
+    pub layers: Vec<Arc<Layer>>,
+    pub managed: bool,
+    pub scratch: Option<Walk>,
+}
+
+impl Layers {
+    pub(crate) fn is_restrictive(&self) -> bool {
+        self.managed || self.policies().any(Policy::is_restrictive)
+    }
+
+    pub(crate) fn restricts_fs(&self) -> bool {
+        self.policies().any(Policy::restricts_fs)
+    }
+
+    pub(crate) fn network(&self) -> Network {
+        match (self.policies().any(Policy::is_offline), self.managed) {
+            (true, _) => Network::Offline,
+            (false, true) => Network::Managed,
+            (false, false) => Network::Open,
+        }
+    }
+
+    pub(crate) fn session_scratch(&self) -> Option<&Path> {
+        self.scratch.as_ref().map(|scratch| scratch.real.as_path())
+    }
+
+    pub(crate) fn policies(&self) -> impl Iterator<Item = &Policy> {
+        self.layers.iter().map(|layer| &layer.policy)
+    }
+
+    /// A list's members in every layer.
+    pub(crate) fn members(&self, list: List) -> impl Iterator<Item = &Entry> {
+        self.policies().flat_map(move |policy| policy.members(list))
+    }
+}
