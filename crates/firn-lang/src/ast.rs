@@ -45,7 +45,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::{Builtin, Shape, Source, Span};
 
-pub type Name = Arc<str>;
+pub use crate::name::Name;
 
 /// A fact that the checker adds to the tree.
 pub type Note<T> = OnceLock<T>;

@@ -1,6 +1,6 @@
 //! What decoded data must look like for the script that uses it to be well typed.
 
-use crate::ast::Name;
+use crate::name::Name;
 
 /// The type that a script gives to the result of `from-json`, `from-jsonl` or `from-csv`.
 ///

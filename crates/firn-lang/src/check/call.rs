@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Checker, Fate, Why};
+use super::{Checker, ValueUse, Why};
 use crate::ast::{Call, Expr, ExprKind, Head, Item, Name};
 use crate::diagnostic::Result;
 use crate::types::{Class, Node, Ty};
 use crate::{Arity, Builtin, Diagnostic, Span};
 
 impl Checker<'_> {
-    pub(super) fn call(&mut self, call: &Call, fate: Fate) -> Result<Ty> {
+    pub(super) fn call(&mut self, call: &Call, usage: ValueUse) -> Result<Ty> {
         let ty = match &call.head {
             Head::Name(name, builtin) => match (self.scope.get(name), builtin) {
                 (Some(scheme), _) => self.call_binding(call, name, scheme),
@@ -23,7 +23,7 @@ impl Checker<'_> {
                 .infer(function)
                 .and_then(|function| self.call_value(call, function)),
         }?;
-        if fate == Fate::Dropped && matches!(self.types.node(ty), Node::Function(..)) {
+        if usage == ValueUse::Dropped && matches!(self.types.node(ty), Node::Function(..)) {
             return Err(self.too_few(call, ty));
         }
         Ok(ty)
@@ -99,9 +99,9 @@ impl Checker<'_> {
     /// Literal blocks are checked after the other arguments, which often say what they will get.
     fn apply(&mut self, call: &Call, mut function: Ty, builtin: Option<Builtin>) -> Result<Ty> {
         let why = Why::Argument(self.source.slice(call.head_span), builtin);
-        let fate = match builtin {
-            Some(Builtin::For | Builtin::Each) => Fate::Dropped,
-            _ => Fate::Returned,
+        let usage = match builtin {
+            Some(Builtin::For | Builtin::Each) => ValueUse::Dropped,
+            _ => ValueUse::Returned,
         };
         let mut blocks = Vec::new();
         for (taken, item) in call.args.iter().enumerate() {
@@ -109,7 +109,7 @@ impl Checker<'_> {
                 return Err(self.spliced_argument(item));
             };
             if !matches!(self.types.node(function), Node::Function(..)) {
-                self.block_arguments(std::mem::take(&mut blocks), fate, why)?;
+                self.block_arguments(std::mem::take(&mut blocks), usage, why)?;
             }
             let Some((param, result)) = self.as_function(function) else {
                 return Err(self.too_many(call, taken, function));
@@ -120,19 +120,19 @@ impl Checker<'_> {
             }
             function = result;
         }
-        self.block_arguments(blocks, fate, why)?;
+        self.block_arguments(blocks, usage, why)?;
         Ok(function)
     }
 
     fn block_arguments(
         &mut self,
         blocks: Vec<(&Expr, Ty)>,
-        fate: Fate,
+        usage: ValueUse,
         why: Why<'_>,
     ) -> Result<()> {
         for (argument, param) in blocks {
             if let ExprKind::Block(block) = &argument.kind {
-                let found = self.block(block, Some(param), fate)?;
+                let found = self.block(block, Some(param), usage)?;
                 self.unify(param, found, argument.span, why)?;
             }
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Checker, Fate, Why};
+use super::{Checker, ValueUse, Why};
 use crate::ast::{
     Command, CommandKind, Expr, ExprKind, Field, Head, Item, Note, Redirect, RedirectKind, Script,
     Statement,
@@ -18,28 +18,28 @@ const PIPE: &str = "`|` carries bytes, not values";
 type Arm = (Ty, Span);
 
 impl Checker<'_> {
-    pub(super) fn command(&mut self, command: &Command, fate: Fate) -> Result<Ty> {
+    pub(super) fn command(&mut self, command: &Command, usage: ValueUse) -> Result<Ty> {
         self.types.allow_for_piece();
         match &command.kind {
-            CommandKind::Value(value) => self.value(value, command.span, fate),
-            CommandKind::Truth(_) => Ok(truth(command, fate)),
-            CommandKind::Force(block) => self.run(block, None, fate),
-            CommandKind::Call(call) => self.call(call, fate),
-            CommandKind::Pipeline(stages) => self.pipeline(stages, fate),
-            CommandKind::Fallback(alternatives) => self.fallback(command, alternatives, fate),
-            CommandKind::Redirected(inner, redirects) => self.redirected(inner, redirects, fate),
+            CommandKind::Value(value) => self.value(value, command.span, usage),
+            CommandKind::Truth(_) => Ok(truth(command, usage)),
+            CommandKind::Force(block) => self.run(block, None, usage),
+            CommandKind::Call(call) => self.call(call, usage),
+            CommandKind::Pipeline(stages) => self.pipeline(stages, usage),
+            CommandKind::Fallback(alternatives) => self.fallback(command, alternatives, usage),
+            CommandKind::Redirected(inner, redirects) => self.redirected(inner, redirects, usage),
             CommandKind::If { arms, otherwise } => {
-                self.conditional(command, arms, otherwise.as_ref(), fate)
+                self.conditional(command, arms, otherwise.as_ref(), usage)
             }
             CommandKind::Case {
                 subject,
                 arms,
                 otherwise,
-            } => self.case(command, subject, arms, otherwise.as_ref(), fate),
-            CommandKind::Try { body, handler } => self.attempt(command, body, handler, fate),
-            CommandKind::Guard { body, cleanup } => self.guard(body, cleanup, fate),
-            CommandKind::Grant { options, body } => self.grant(options, body, fate),
-            CommandKind::Within(within) => self.within(within, fate),
+            } => self.case(command, subject, arms, otherwise.as_ref(), usage),
+            CommandKind::Try { body, handler } => self.attempt(command, body, handler, usage),
+            CommandKind::Guard { body, cleanup } => self.guard(body, cleanup, usage),
+            CommandKind::Grant { options, body } => self.grant(options, body, usage),
+            CommandKind::Within(within) => self.within(within, usage),
             CommandKind::Detach {
                 label,
                 program,
@@ -49,10 +49,10 @@ impl Checker<'_> {
         }
     }
 
-    fn value(&mut self, value: &Expr, span: Span, fate: Fate) -> Result<Ty> {
+    fn value(&mut self, value: &Expr, span: Span, usage: ValueUse) -> Result<Ty> {
         let ty = self.infer(value)?;
         let is_lone = span == value.span;
-        if fate == Fate::Dropped
+        if usage == ValueUse::Dropped
             && is_lone
             && matches!(self.types.node(ty), Node::Block(_) | Node::Function(..))
         {
@@ -63,7 +63,7 @@ impl Checker<'_> {
         Ok(ty)
     }
 
-    fn pipeline(&mut self, stages: &[Command], fate: Fate) -> Result<Ty> {
+    fn pipeline(&mut self, stages: &[Command], usage: ValueUse) -> Result<Ty> {
         let mut ty = Ty::UNIT;
         for (index, stage) in stages.iter().enumerate() {
             let is_last = index + 1 == stages.len();
@@ -74,12 +74,12 @@ impl Checker<'_> {
                 ));
             }
             // As shown, a missing argument is left for the better message below.
-            let fate = if is_last && fate != Fate::Dropped {
-                fate
+            let usage = if is_last && usage != ValueUse::Dropped {
+                usage
             } else {
-                Fate::Shown
+                ValueUse::Shown
             };
-            ty = self.command(stage, fate)?;
+            ty = self.command(stage, usage)?;
             if matches!(self.types.node(ty), Node::Function(..)) {
                 let error = self.error(
                     stage.span,
@@ -109,7 +109,12 @@ impl Checker<'_> {
         }
     }
 
-    fn redirected(&mut self, inner: &Command, redirects: &[Redirect], fate: Fate) -> Result<Ty> {
+    fn redirected(
+        &mut self,
+        inner: &Command,
+        redirects: &[Redirect],
+        usage: ValueUse,
+    ) -> Result<Ty> {
         for redirect in redirects {
             match &redirect.kind {
                 RedirectKind::Input(operand)
@@ -133,18 +138,23 @@ impl Checker<'_> {
                 "write the value with echo, to-string, to-lines or to-json; compare inside $[…]",
             ));
         }
-        self.command(inner, fate)
+        self.command(inner, usage)
     }
 
-    fn fallback(&mut self, command: &Command, alternatives: &[Command], fate: Fate) -> Result<Ty> {
+    fn fallback(
+        &mut self,
+        command: &Command,
+        alternatives: &[Command],
+        usage: ValueUse,
+    ) -> Result<Ty> {
         let mut arms = Vec::new();
         for alternative in alternatives {
-            arms.push((self.command(alternative, fate)?, alternative.span));
+            arms.push((self.command(alternative, usage)?, alternative.span));
         }
-        self.join(command, &arms, fate, "both sides of `?` give one type")
+        self.join(command, &arms, usage, "both sides of `?` give one type")
     }
 
-    fn arm(&mut self, body: &Expr, argument: Option<Ty>, fate: Fate) -> Result<Arm> {
+    fn arm(&mut self, body: &Expr, argument: Option<Ty>, usage: ValueUse) -> Result<Arm> {
         let last = match &body.kind {
             ExprKind::Block(block) => block.statements.last(),
             _ => None,
@@ -153,7 +163,7 @@ impl Checker<'_> {
             Some(Statement::Run(command)) => command.span,
             _ => body.span,
         };
-        Ok((self.run(body, argument, fate)?, span))
+        Ok((self.run(body, argument, usage)?, span))
     }
 
     fn conditional(
@@ -161,12 +171,12 @@ impl Checker<'_> {
         command: &Command,
         branches: &[(Expr, Expr)],
         otherwise: Option<&Expr>,
-        fate: Fate,
+        usage: ValueUse,
     ) -> Result<Ty> {
         let arm_fate = if otherwise.is_some() {
-            fate
+            usage
         } else {
-            Fate::Dropped
+            ValueUse::Dropped
         };
         let mut arms = Vec::new();
         for (condition, body) in branches {
@@ -174,18 +184,18 @@ impl Checker<'_> {
             arms.push(self.arm(body, None, arm_fate)?);
         }
         let Some(otherwise) = otherwise else {
-            return self.without_else(&arms, fate);
+            return self.without_else(&arms, usage);
         };
-        arms.push(self.arm(otherwise, None, fate)?);
-        self.join(command, &arms, fate, "every arm of `if` gives one type")
+        arms.push(self.arm(otherwise, None, usage)?);
+        self.join(command, &arms, usage, "every arm of `if` gives one type")
     }
 
-    fn without_else(&self, arms: &[Arm], fate: Fate) -> Result<Ty> {
+    fn without_else(&self, arms: &[Arm], usage: ValueUse) -> Result<Ty> {
         let has_value =
             |ty| !self.is_quiet(ty) && !matches!(self.types.node(ty), Node::Variable(_));
         match arms
             .iter()
-            .find(|(ty, _)| fate == Fate::Needed && has_value(*ty))
+            .find(|(ty, _)| usage == ValueUse::Needed && has_value(*ty))
         {
             Some(&(_, span)) => Err(self
                 .error(span, "this value is lost, because its `if` has no `else`")
@@ -200,17 +210,17 @@ impl Checker<'_> {
         subject: &Expr,
         branches: &[Field],
         otherwise: Option<&Expr>,
-        fate: Fate,
+        usage: ValueUse,
     ) -> Result<Ty> {
         let (variant, payloads) = self.subject(subject, branches, otherwise.is_some())?;
         let mut arms = Vec::new();
         for (branch, payload) in branches.iter().zip(payloads) {
-            arms.push(self.arm(&branch.value, Some(payload), fate)?);
+            arms.push(self.arm(&branch.value, Some(payload), usage)?);
         }
         if let Some(otherwise) = otherwise {
-            arms.push(self.arm(otherwise, Some(variant), fate)?);
+            arms.push(self.arm(otherwise, Some(variant), usage)?);
         }
-        self.join(command, &arms, fate, "every arm of `case` gives one type")
+        self.join(command, &arms, usage, "every arm of `case` gives one type")
     }
 
     /// The variant that a `case` takes, and each arm's payload.
@@ -237,24 +247,24 @@ impl Checker<'_> {
         command: &Command,
         body: &Expr,
         handler: &Expr,
-        fate: Fate,
+        usage: ValueUse,
     ) -> Result<Ty> {
         let failure = self.types.read(FAILURE);
         let arms = [
-            self.arm(body, None, fate)?,
-            self.arm(handler, Some(failure), fate)?,
+            self.arm(body, None, usage)?,
+            self.arm(handler, Some(failure), usage)?,
         ];
         self.join(
             command,
             &arms,
-            fate,
+            usage,
             "the body of `try` and its handler give one type",
         )
     }
 
-    fn guard(&mut self, body: &Expr, cleanup: &Expr, fate: Fate) -> Result<Ty> {
-        let ty = self.run(body, None, fate)?;
-        self.run(cleanup, None, Fate::Dropped)?;
+    fn guard(&mut self, body: &Expr, cleanup: &Expr, usage: ValueUse) -> Result<Ty> {
+        let ty = self.run(body, None, usage)?;
+        self.run(cleanup, None, ValueUse::Dropped)?;
         Ok(ty)
     }
 
@@ -283,14 +293,16 @@ impl Checker<'_> {
         &mut self,
         command: &Command,
         arms: &[Arm],
-        fate: Fate,
+        usage: ValueUse,
         rule: &'static str,
     ) -> Result<Ty> {
         let types: Vec<_> = arms.iter().map(|(ty, _)| *ty).collect();
-        match (types.iter().find(|ty| self.is_quiet(**ty)), fate) {
-            (Some(&quiet), Fate::Dropped | Fate::Shown) => return Ok(quiet),
-            (Some(&quiet), Fate::Returned) if self.types.try_unify_all(&types) => return Ok(quiet),
-            (Some(_), Fate::Returned) => {
+        match (types.iter().find(|ty| self.is_quiet(**ty)), usage) {
+            (Some(&quiet), ValueUse::Dropped | ValueUse::Shown) => return Ok(quiet),
+            (Some(&quiet), ValueUse::Returned) if self.types.try_unify_all(&types) => {
+                return Ok(quiet);
+            }
+            (Some(_), ValueUse::Returned) => {
                 command.discards.get_or_init(|| ());
                 return Ok(Ty::UNIT);
             }
@@ -304,8 +316,8 @@ impl Checker<'_> {
     }
 }
 
-fn truth(command: &Command, fate: Fate) -> Ty {
-    if matches!(fate, Fate::Needed | Fate::Returned) {
+fn truth(command: &Command, usage: ValueUse) -> Ty {
+    if matches!(usage, ValueUse::Needed | ValueUse::Returned) {
         return Ty::BOOL;
     }
     command.discards.get_or_init(|| ());

@@ -10,14 +10,14 @@ use firn_grant::internal::schema::{
     self, Complaint, Found, GRANT, Holds, Payload, Table, Vocabulary,
 };
 
-use super::{Checker, Fate, Why};
+use super::{Checker, ValueUse, Why};
 use crate::ast::{Command, CommandKind, Expr, ExprKind, Field, Item, Name};
 use crate::diagnostic::Result;
 use crate::types::{Class, Node, RowKind, Ty, Types};
 use crate::{Diagnostic, Source, Span};
 
 /// A check that waits until inference is over, so that the order of statements does not matter.
-pub(super) struct Ascription {
+pub(super) struct DeferredCheck {
     ty: Ty,
     /// `None` for a whole profile.
     key: Option<&'static schema::Field>,
@@ -35,19 +35,19 @@ struct Written {
 type Misfit = (Complaint, Vec<Name>);
 
 impl Checker<'_> {
-    pub(super) fn grant(&mut self, options: &[Field], body: &Expr, fate: Fate) -> Result<Ty> {
+    pub(super) fn grant(&mut self, options: &[Field], body: &Expr, usage: ValueUse) -> Result<Ty> {
         self.written_table(&GRANT, options)?;
         for option in options {
             if let Some(key) = GRANT.field(&option.name) {
                 self.option(key, &option.value)?;
             }
         }
-        self.run(body, None, fate)
+        self.run(body, None, usage)
     }
 
     fn option(&mut self, key: &'static schema::Field, value: &Expr) -> Result<()> {
         let ty = self.infer(value)?;
-        let ascription = Ascription {
+        let check = DeferredCheck {
             ty,
             key: Some(key),
             source: Arc::clone(self.source),
@@ -55,7 +55,7 @@ impl Checker<'_> {
         };
         let expected = match key.holds {
             Holds::Table(_) => {
-                self.pending.ascriptions.push(ascription);
+                self.pending.deferred.push(check);
                 return Ok(());
             }
             Holds::One(vocabulary) => mint(self.types, vocabulary),
@@ -64,7 +64,7 @@ impl Checker<'_> {
                 self.types.list(element)
             }
         };
-        ascription.check(self.types)?;
+        check.check(self.types)?;
         self.unify(expected, ty, value.span, Why::Rule("it is part of a grant"))
     }
 
@@ -79,8 +79,8 @@ impl Checker<'_> {
             }
             written = Written::of(value);
         }
-        let ty = self.command(command, Fate::Needed)?;
-        self.pending.ascriptions.push(Ascription {
+        let ty = self.command(command, ValueUse::Needed)?;
+        self.pending.deferred.push(DeferredCheck {
             ty,
             key: None,
             source: Arc::clone(self.source),
@@ -195,7 +195,7 @@ impl Written {
     }
 }
 
-impl Ascription {
+impl DeferredCheck {
     pub(super) fn check(&self, types: &Types) -> Result<()> {
         let fits = match (self.key, found(types, self.ty)) {
             (Some(key), _) => fits_key(types, self.ty, key),
@@ -219,7 +219,7 @@ fn found(types: &Types, ty: Ty) -> Option<Found<'static>> {
         Node::Row(_) => Found::Tag,
         Node::Collection { .. } if types.element(ty, Ty::STRING).is_some() => Found::Map,
         Node::Collection { .. } => Found::List,
-        leaf => match Class::of(leaf) {
+        leaf => match leaf.class() {
             Class::BOOL => Found::Bool,
             Class::INT | Class::FLOAT | Class::NUMBER => Found::Number,
             Class::STRING => Found::String(None),

@@ -137,7 +137,7 @@ impl Checker<'_> {
         let is_record = |ty| self.types.row_kind(ty) == Some(RowKind::Record);
         let is_map = |ty| self.types.element(ty, Ty::STRING).is_some();
         let is_list = self.types.element(found, Ty::INT).is_some();
-        let wants = Class::of(self.types.node(expected));
+        let wants = self.types.node(expected).class();
         let remedy = match (self.types.node(expected), self.types.node(found), why) {
             (_, _, Why::Argument(name, Some(_))) if text.starts_with('-') => {
                 return Some(format!("write ^{name} to run the program of that name"));

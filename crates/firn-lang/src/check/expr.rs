@@ -1,6 +1,6 @@
 //! Expressions.
 
-use super::{Checker, Fate, Why};
+use super::{Checker, ValueUse, Why};
 use crate::ast::{Expr, ExprKind, Field, Item, MapEntry, Name, Number, Operator};
 use crate::diagnostic::Result;
 use crate::types::{Class, RowKind, Ty};
@@ -20,9 +20,9 @@ impl Checker<'_> {
             ExprKind::Record { base, fields } => self.record(base.as_deref(), fields),
             ExprKind::Map(entries) => self.map(entries),
             ExprKind::Tag(name, payload) => self.tag(name, payload.as_deref()),
-            ExprKind::Block(block) => self.block(block, None, Fate::Returned),
+            ExprKind::Block(block) => self.block(block, None, ValueUse::Returned),
             ExprKind::Force(block) => self
-                .run(block, None, Fate::Needed)
+                .run(block, None, ValueUse::Needed)
                 .map(|ty| self.captured(ty)),
             ExprKind::Index(target, keys) => self.index(target, keys),
             ExprKind::Not(operand) => self
@@ -42,7 +42,7 @@ impl Checker<'_> {
                 self.types.allow_for_piece();
                 return self.check_tag(expr, name, payload.as_deref(), expected, why);
             }
-            ExprKind::Block(block) => self.block(block, Some(expected), Fate::Returned),
+            ExprKind::Block(block) => self.block(block, Some(expected), ValueUse::Returned),
             _ => self.infer(expr),
         }?;
         self.unify(expected, found, expr.span, why)

@@ -42,7 +42,7 @@ impl Checker<'_> {
 
     /// A bare key means a record, unless the value is known to be a map.
     pub(super) fn field(&mut self, ty: Ty, label: &Name, span: Span) -> Result<Ty> {
-        let class = Class::of(self.types.node(ty));
+        let class = self.types.node(ty).class();
         if class != Class::ANY && class.meet(Class::COLLECTION).is_some() {
             let element = self.types.fresh();
             let map = self.types.map(element);
@@ -63,7 +63,10 @@ impl Checker<'_> {
             let error = self.error(key.span, "a record's field cannot be computed or numbered");
             return Err(error.help("name the field, as in $r[name], or use a map, whose keys are quoted: [\"name\": 1]"));
         }
-        if Class::of(self.types.node(ty))
+        if self
+            .types
+            .node(ty)
+            .class()
             .meet(Class::COLLECTION)
             .is_none()
         {

@@ -18,7 +18,7 @@ use crate::diagnostic::Result;
 use crate::scope::Scope;
 use crate::types::{RowKind, TooLarge, Ty, Types};
 use crate::{Diagnostic, Shape, Source, Span};
-use contract::Ascription;
+use contract::DeferredCheck;
 use explain::Why;
 
 /// What a source is for.
@@ -33,7 +33,7 @@ pub(crate) enum Role {
 
 /// What becomes of a command's value, as far as the text around it tells.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Fate {
+enum ValueUse {
     Needed,
     /// It is a block's value, so that is up to the caller.
     Returned,
@@ -47,16 +47,16 @@ enum Fate {
 pub(crate) struct Pending {
     /// The record of each module's bindings, by the name of its source.
     modules: HashMap<String, Ty>,
-    ascriptions: Vec<Ascription>,
+    deferred: Vec<DeferredCheck>,
     shapes: Vec<(Arc<Note<Shape>>, Ty)>,
 }
 
 impl Pending {
     /// Does what had to wait until inference was over.
     pub(crate) fn settle(&self, types: &mut Types) -> Result<()> {
-        self.ascriptions
+        self.deferred
             .iter()
-            .try_for_each(|ascription| ascription.check(types))?;
+            .try_for_each(|check| check.check(types))?;
         for (note, ty) in &self.shapes {
             types.allow_for_piece();
             let shape = types.shape(*ty)?;
@@ -82,8 +82,8 @@ impl Checker<'_> {
             let is_last = index + 1 == script.statements.len();
             match (role, statement) {
                 (Role::Profile, Statement::Run(command)) if is_last => self.profile_value(command),
-                (Role::Line, _) if is_last => self.statement(statement, Fate::Shown).map(drop),
-                _ => self.statement(statement, Fate::Dropped).map(drop),
+                (Role::Line, _) if is_last => self.statement(statement, ValueUse::Shown).map(drop),
+                _ => self.statement(statement, ValueUse::Dropped).map(drop),
             }?;
         }
         match role {

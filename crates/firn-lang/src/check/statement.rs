@@ -1,14 +1,14 @@
 //! Statements, blocks and patterns.
 
-use super::{Checker, Fate, Why};
+use super::{Checker, ValueUse, Why};
 use crate::ast::{Block, Command, Expr, ExprKind, Function, Name, Pattern, PatternKind, Statement};
 use crate::diagnostic::Result;
 use crate::types::{Generalise, Node, Ty};
 
 impl Checker<'_> {
-    pub(super) fn statement(&mut self, statement: &Statement, fate: Fate) -> Result<Ty> {
+    pub(super) fn statement(&mut self, statement: &Statement, usage: ValueUse) -> Result<Ty> {
         match statement {
-            Statement::Run(command) => self.command(command, fate),
+            Statement::Run(command) => self.command(command, usage),
             Statement::Let(pattern, command) => self.binding(pattern, command).map(|()| Ty::UNIT),
             Statement::Functions(group) => self.functions(group).map(|()| Ty::UNIT),
         }
@@ -16,7 +16,7 @@ impl Checker<'_> {
 
     fn binding(&mut self, pattern: &Pattern, command: &Command) -> Result<()> {
         self.types.enter();
-        let ty = self.command(command, Fate::Needed)?;
+        let ty = self.command(command, ValueUse::Needed)?;
         let mut bindings = Vec::new();
         self.pattern(pattern, self.captured(ty), &mut bindings)?;
         self.types.leave();
@@ -47,7 +47,7 @@ impl Checker<'_> {
             self.scope.bind(&function.name, outline.whole);
         }
         for (function, outline) in group.iter().zip(&outlines) {
-            let result = self.block_body(&function.block, &outline.params, Fate::Returned)?;
+            let result = self.block_body(&function.block, &outline.params, ValueUse::Returned)?;
             let why = Why::Rule("a recursive call gives what the block gives");
             self.unify(outline.result, result, function.name_span, why)?;
         }
@@ -83,7 +83,7 @@ impl Checker<'_> {
         &mut self,
         block: &Block,
         mut expected: Option<Ty>,
-        fate: Fate,
+        usage: ValueUse,
     ) -> Result<Ty> {
         let mut params = Vec::new();
         for _ in &block.params {
@@ -94,17 +94,17 @@ impl Checker<'_> {
             };
             params.push(param);
         }
-        let result = self.block_body(block, &params, fate)?;
+        let result = self.block_body(block, &params, usage)?;
         Ok(self.block_type(&params, result))
     }
 
-    fn block_body(&mut self, block: &Block, params: &[Ty], fate: Fate) -> Result<Ty> {
+    fn block_body(&mut self, block: &Block, params: &[Ty], usage: ValueUse) -> Result<Ty> {
         let mark = self.scope.mark();
         self.bind_params(block, params)?;
         let mut result = Ty::UNIT;
         for (index, statement) in block.statements.iter().enumerate() {
             let is_last = index + 1 == block.statements.len();
-            result = self.statement(statement, if is_last { fate } else { Fate::Dropped })?;
+            result = self.statement(statement, if is_last { usage } else { ValueUse::Dropped })?;
         }
         self.scope.leave(mark);
         Ok(result)
@@ -122,11 +122,11 @@ impl Checker<'_> {
     }
 
     /// The value of running `body`: a block, or with `argument` a function.
-    pub(super) fn run(&mut self, body: &Expr, argument: Option<Ty>, fate: Fate) -> Result<Ty> {
+    pub(super) fn run(&mut self, body: &Expr, argument: Option<Ty>, usage: ValueUse) -> Result<Ty> {
         if let ExprKind::Block(block) = &body.kind
             && block.params.len() == argument.as_slice().len()
         {
-            return self.block_body(block, argument.as_slice(), fate);
+            return self.block_body(block, argument.as_slice(), usage);
         }
         let found = self.infer(body)?;
         let result = self.types.fresh();

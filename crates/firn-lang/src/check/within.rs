@@ -1,6 +1,6 @@
 //! The options of `within`.
 
-use super::{Checker, Fate, Why};
+use super::{Checker, ValueUse, Why};
 use crate::ast::{Expr, ExprKind, MapEntry, Within};
 use crate::diagnostic::Result;
 use crate::types::{Node, RowKind, Ty};
@@ -26,7 +26,7 @@ const CATCH_ALL: Values = Values {
 };
 
 impl Checker<'_> {
-    pub(super) fn within(&mut self, within: &Within, fate: Fate) -> Result<Ty> {
+    pub(super) fn within(&mut self, within: &Within, usage: ValueUse) -> Result<Ty> {
         if let Some(dir) = &within.dir {
             self.text(dir, Why::Rule("dir is a path"))?;
         }
@@ -39,7 +39,7 @@ impl Checker<'_> {
         if let Some(handler) = &within.handler {
             self.entry(handler, CATCH_ALL)?;
         }
-        self.run(&within.body, None, fate)
+        self.run(&within.body, None, usage)
     }
 
     fn entry(&mut self, value: &Expr, values: Values) -> Result<()> {

@@ -3,20 +3,20 @@
 use std::sync::Arc;
 
 use super::command::starts_redirect;
-use super::lexer::{Cursor, Setting, numeral};
+use super::lexer::{Cursor, WordContext, numeral};
 use super::{Parser, advice};
 use crate::ast::{Expr, ExprKind, Item};
 use crate::diagnostic::Result;
 use crate::{Diagnostic, Span};
 
 impl<'a> Parser<'a> {
-    pub(super) fn at_atom(&self, setting: Setting) -> bool {
+    pub(super) fn at_atom(&self, setting: WordContext) -> bool {
         let mut cursor = self.cursor;
         match cursor.peek() {
             Some('{' | '[' | '$' | '"' | '\'' | '`') => true,
             Some('!') => !cursor.sees("!="),
             Some('(') => cursor.sees("()"),
-            _ if setting == Setting::Command
+            _ if setting == WordContext::Command
                 && (starts_redirect(cursor) || cursor.eat_word("?")) =>
             {
                 false
@@ -26,7 +26,7 @@ impl<'a> Parser<'a> {
     }
 
     /// An atom, or `...` and an atom. Before a word, as in `./...`, the dots are text.
-    pub(super) fn item(&mut self, setting: Setting) -> Result<Item> {
+    pub(super) fn item(&mut self, setting: WordContext) -> Result<Item> {
         if ["...$", "...[", "...!"]
             .iter()
             .any(|splice| self.cursor.sees(splice))
@@ -38,14 +38,14 @@ impl<'a> Parser<'a> {
     }
 
     /// An atom that touches no other.
-    pub(super) fn atom(&mut self, setting: Setting) -> Result<Expr> {
+    pub(super) fn atom(&mut self, setting: WordContext) -> Result<Expr> {
         let start = self.cursor;
         let atom = self.lone_atom(setting)?;
         self.refuse_touching(start, setting)?;
         Ok(atom)
     }
 
-    pub(super) fn lone_atom(&mut self, setting: Setting) -> Result<Expr> {
+    pub(super) fn lone_atom(&mut self, setting: WordContext) -> Result<Expr> {
         let start = self.cursor;
         let kind = match self.cursor.peek() {
             Some('{') => self.block().map(|block| ExprKind::Block(Arc::new(block))),
@@ -67,7 +67,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn plain(&mut self, setting: Setting) -> Result<ExprKind> {
+    fn plain(&mut self, setting: WordContext) -> Result<ExprKind> {
         if let Some(fence) = self.cursor.fence() {
             return self.raw(fence);
         }
@@ -155,7 +155,7 @@ impl<'a> Parser<'a> {
             let open = self.cursor.ahead(1);
             self.cursor.bump();
             self.cursor.skip_lines();
-            keys.push(self.nested(|parser| parser.atom(Setting::Brackets))?);
+            keys.push(self.nested(|parser| parser.atom(WordContext::Brackets))?);
             self.cursor.skip_lines();
             self.close("]", open)?;
         }
@@ -169,19 +169,19 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn tag(&mut self, setting: Setting) -> Result<ExprKind> {
+    fn tag(&mut self, setting: WordContext) -> Result<ExprKind> {
         let start = self.cursor;
         self.cursor.bump();
         let name = self.cursor.name();
-        if name.is_empty() || (setting != Setting::Operation && self.touches(setting)) {
+        if name.is_empty() || (setting != WordContext::Operation && self.touches(setting)) {
             return Err(self.bad_tag(start));
         }
         let after = self.cursor;
         match setting {
-            Setting::Command => self.cursor.skip_spaces(),
+            WordContext::Command => self.cursor.skip_spaces(),
             _ => self.cursor.skip_lines(),
         }
-        let is_operator = setting == Setting::Operation && self.at_operator();
+        let is_operator = setting == WordContext::Operation && self.at_operator();
         if is_operator || !self.at_atom(setting) || self.at_arms() {
             self.cursor = after;
             return Ok(ExprKind::Tag(name.into(), None));
@@ -216,16 +216,16 @@ impl<'a> Parser<'a> {
             .help(advice::CAPTURE)
     }
 
-    fn touches(&self, setting: Setting) -> bool {
+    fn touches(&self, setting: WordContext) -> bool {
         match self.cursor.peek() {
             Some('{' | '[' | '$' | '"' | '\'' | '`' | '!' | '^' | '(') => true,
-            Some(':') if setting == Setting::Brackets => false,
+            Some(':') if setting == WordContext::Brackets => false,
             _ => !self.cursor.peek_word(setting).is_empty(),
         }
     }
 
     /// Refuses whatever directly follows the atom that began at `start`.
-    pub(super) fn refuse_touching(&self, start: Cursor<'a>, setting: Setting) -> Result<()> {
+    pub(super) fn refuse_touching(&self, start: Cursor<'a>, setting: WordContext) -> Result<()> {
         if !self.touches(setting) {
             return Ok(());
         }
@@ -254,7 +254,7 @@ impl<'a> Parser<'a> {
 }
 
 /// Where another shell would take the word to end.
-fn end_of_run(mut cursor: Cursor<'_>, setting: Setting) -> Cursor<'_> {
+fn end_of_run(mut cursor: Cursor<'_>, setting: WordContext) -> Cursor<'_> {
     let (mut quote, mut depth) = (None, 0_usize);
     while let Some(c) = cursor.peek() {
         match (quote, c) {
@@ -264,7 +264,7 @@ fn end_of_run(mut cursor: Cursor<'_>, setting: Setting) -> Cursor<'_> {
             (None, '[' | '{') => depth += 1,
             (None, ']' | '}') if depth > 0 => depth -= 1,
             _ if depth > 0 => {}
-            (None, ',') if setting == Setting::Brackets => break,
+            (None, ',') if setting == WordContext::Brackets => break,
             _ if c.is_whitespace() || matches!(c, ';' | '|' | ']' | '}') => break,
             _ => {}
         }

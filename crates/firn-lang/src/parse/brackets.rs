@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::Parser;
-use super::lexer::Setting;
+use super::lexer::WordContext;
 use crate::ast::{Expr, ExprKind, Field, Item, MapEntry, Name};
 use crate::diagnostic::Result;
 use crate::{Diagnostic, Span};
@@ -37,7 +37,7 @@ impl Parser<'_> {
 
     fn missing_comma(&self, open: Span) -> Diagnostic {
         let error = self.unexpected("`,` or `]`");
-        if self.at_atom(Setting::Brackets) {
+        if self.at_atom(WordContext::Brackets) {
             return error.help("separate entries with commas; quote text that has a space; leave a space after a field's colon");
         }
         error.note(format!("the `[` is on line {}", self.source.line(open)))
@@ -46,10 +46,11 @@ impl Parser<'_> {
     /// Takes `name:`, if that comes next.
     pub(super) fn label(&mut self) -> Option<(Name, Span)> {
         let mut ahead = self.cursor;
-        let word = ahead.word(Setting::Brackets);
+        let word = ahead.word(WordContext::Brackets);
         let span = ahead.since(self.cursor);
         ahead.take_while(|c| c == ' ');
-        if word.is_empty() || !ahead.peek_word(Setting::Brackets).is_empty() || !ahead.eat(":") {
+        if word.is_empty() || !ahead.peek_word(WordContext::Brackets).is_empty() || !ahead.eat(":")
+        {
             return None;
         }
         ahead.skip_lines();
@@ -86,7 +87,7 @@ impl Parser<'_> {
 
     fn entry(&mut self) -> Result<Entry> {
         if let Some((name, name_span)) = self.label() {
-            return self.atom(Setting::Brackets).map(|value| {
+            return self.atom(WordContext::Brackets).map(|value| {
                 Entry::Field(Field {
                     name,
                     name_span,
@@ -94,7 +95,7 @@ impl Parser<'_> {
                 })
             });
         }
-        match self.item(Setting::Brackets)? {
+        match self.item(WordContext::Brackets)? {
             Item::One(key) if self.cursor.sees(":") => self.pair(key),
             item => Ok(Entry::Item(item)),
         }
@@ -107,7 +108,7 @@ impl Parser<'_> {
         }
         self.cursor.bump();
         self.cursor.skip_lines();
-        Ok(Entry::Pair(key, self.atom(Setting::Brackets)?))
+        Ok(Entry::Pair(key, self.atom(WordContext::Brackets)?))
     }
 
     fn map(&self, entries: Vec<Entry>) -> Result<ExprKind> {

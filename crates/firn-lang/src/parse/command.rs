@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::groups::Mention;
-use super::lexer::{Cursor, Setting, is_name, numeral};
+use super::lexer::{Cursor, WordContext, is_name, numeral};
 use super::{Parser, advice};
 use crate::ast::{
     Call, Command, CommandKind, Expr, ExprKind, Head, Item, Name, Note, Redirect, RedirectKind,
@@ -106,9 +106,9 @@ impl<'a> Parser<'a> {
 
     fn head(&mut self) -> Result<Head> {
         if self.cursor.eat("^") {
-            return Ok(Head::Program(self.atom(Setting::Command)?));
+            return Ok(Head::Program(self.atom(WordContext::Command)?));
         }
-        if !self.at_atom(Setting::Command) {
+        if !self.at_atom(WordContext::Command) {
             return Err(self.unexpected("a command"));
         }
         if self.cursor.sees("...$") {
@@ -116,13 +116,13 @@ impl<'a> Parser<'a> {
                 .error(self.cursor.ahead(3), "a command cannot start with a splice")
                 .help("write `let [program, ...rest] = $list`, and then `^$program ...$rest`"));
         }
-        let word = self.cursor.peek_word(Setting::Command);
+        let word = self.cursor.peek_word(WordContext::Command);
         let is_value = word.is_empty()
             || word.starts_with('#')
             || matches!(word, "true" | "false" | "~")
             || word.starts_with("~/");
         if is_value || numeral(word).is_some() {
-            return Ok(Head::Value(self.atom(Setting::Command)?));
+            return Ok(Head::Value(self.atom(WordContext::Command)?));
         }
         self.named_head(word)
     }
@@ -132,7 +132,7 @@ impl<'a> Parser<'a> {
         let start = self.cursor;
         self.cursor.take(word.len());
         self.refuse_habit(word, self.cursor.since(start))?;
-        self.refuse_touching(start, Setting::Command)?;
+        self.refuse_touching(start, WordContext::Command)?;
         let (name, builtin) = self.mention(word);
         Ok(Head::Name(name, builtin))
     }
@@ -151,7 +151,7 @@ impl<'a> Parser<'a> {
     fn refuse_habit(&self, head: &str, span: Span) -> Result<()> {
         let mut ahead = self.cursor;
         ahead.skip_spaces();
-        let second = ahead.word(Setting::Command);
+        let second = ahead.word(WordContext::Command);
         let defines =
             second.is_empty() && ahead.eat("()") && ahead.rest().trim_start().starts_with('{');
         ahead.skip_spaces();
@@ -175,7 +175,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn refuse_operator(&self) -> Result<()> {
-        let word = self.cursor.peek_word(Setting::Command);
+        let word = self.cursor.peek_word(WordContext::Command);
         let span = self.cursor.ahead(word.len());
         if let Some(advice) = advice::for_operator(word) {
             let message = if word == "&" {
@@ -202,12 +202,12 @@ impl<'a> Parser<'a> {
             self.redirects(redirects)?;
             let before = self.cursor;
             self.cursor.skip_spaces();
-            if !self.at_atom(Setting::Command) || (condition && self.cursor.sees("{")) {
+            if !self.at_atom(WordContext::Command) || (condition && self.cursor.sees("{")) {
                 self.cursor = before;
                 return Ok(args);
             }
             self.refuse_operator()?;
-            args.push(self.item(Setting::Command)?);
+            args.push(self.item(WordContext::Command)?);
         }
     }
 
@@ -263,18 +263,18 @@ impl<'a> Parser<'a> {
         let is_text = self.source.slice(span) == "<<";
         if is_text
             && self.cursor.fence().is_none()
-            && !self.cursor.peek_word(Setting::Command).is_empty()
+            && !self.cursor.peek_word(WordContext::Command).is_empty()
         {
             return Err(self
                 .error(span, "there are no here-documents")
                 .help("write << 'text'; a quoted string may span lines"));
         }
-        if !self.at_atom(Setting::Command) {
+        if !self.at_atom(WordContext::Command) {
             return Err(self
                 .unexpected(if is_text { "text" } else { "a file" })
                 .incomplete(false));
         }
-        Ok(kind(self.atom(Setting::Command)?))
+        Ok(kind(self.atom(WordContext::Command)?))
     }
 }
 

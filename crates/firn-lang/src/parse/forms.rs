@@ -5,7 +5,7 @@ use std::sync::Arc;
 use firn_grant::internal::messages::nearest;
 use foldhash::HashSet;
 
-use super::lexer::Setting;
+use super::lexer::WordContext;
 use super::{Import, Parser, advice};
 use crate::ast::{
     Block, Command, CommandKind, Expr, ExprKind, Field, Name, Pattern, PatternKind, Statement,
@@ -26,7 +26,7 @@ impl Parser<'_> {
     /// The form that starts here, if one does.
     pub(super) fn form(&mut self) -> Result<Option<CommandKind>> {
         self.cursor.skip_spaces();
-        let keyword = self.cursor.peek_word(Setting::Command);
+        let keyword = self.cursor.peek_word(WordContext::Command);
         let span = self.cursor.ahead(keyword.len());
         let parse = match keyword {
             "return" => Self::return_form,
@@ -64,25 +64,25 @@ impl Parser<'_> {
         if next_line.sees("{") || next_line.at_end() {
             self.cursor = next_line;
         }
-        if !self.at_atom(Setting::Command) {
+        if !self.at_atom(WordContext::Command) {
             return Err(self.unexpected(wanted).help(usage));
         }
-        self.atom(Setting::Command)
+        self.atom(WordContext::Command)
     }
 
     fn return_form(&mut self) -> Result<CommandKind> {
         let span = self.cursor.ahead(0);
         self.cursor.skip_spaces();
-        if !self.at_atom(Setting::Command) {
+        if !self.at_atom(WordContext::Command) {
             return Ok(CommandKind::Value(Expr {
                 kind: ExprKind::Unit,
                 span,
             }));
         }
-        let value = self.atom(Setting::Command)?;
+        let value = self.atom(WordContext::Command)?;
         let after = self.cursor;
         self.cursor.skip_spaces();
-        if self.at_atom(Setting::Command) {
+        if self.at_atom(WordContext::Command) {
             self.refuse_operator()?;
             let error = self.error(self.cursor.next_token(), "`return` takes one value");
             return Err(error.help("a block's value is its last command's, so drop the `return`; write $[…] for arithmetic"));
@@ -135,7 +135,7 @@ impl Parser<'_> {
             let error = self.error(self.cursor.ahead(1), "a condition is a Bool");
             return Err(error.help(advice::IF).help("negate one with $[not …]"));
         }
-        let word = self.cursor.peek_word(Setting::Command);
+        let word = self.cursor.peek_word(WordContext::Command);
         if !word.starts_with(super::lexer::starts_name) || matches!(word, "true" | "false") {
             return self.part("a condition", advice::IF);
         }
@@ -178,7 +178,7 @@ impl Parser<'_> {
             parser.separated(|parser| {
                 let (name, name_span) = parser.arm_label()?;
                 parser.refuse_repeat(&mut tags, &name, name_span)?;
-                let value = with_parameter(parser.atom(Setting::Brackets)?);
+                let value = with_parameter(parser.atom(WordContext::Brackets)?);
                 match name.strip_prefix('`') {
                     Some(tag) => arms.push(Field {
                         name: tag.into(),

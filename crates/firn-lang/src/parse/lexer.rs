@@ -5,7 +5,7 @@ use crate::ast::Number;
 
 /// Where a word stands, which decides what ends it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Setting {
+pub(super) enum WordContext {
     Command,
     /// Directly inside `[…]`.
     Brackets,
@@ -92,7 +92,7 @@ impl<'a> Cursor<'a> {
     /// The next word, or else the next character: what an error points at.
     pub(super) fn next_token(&self) -> Span {
         let character = self.peek().map_or(0, char::len_utf8);
-        self.ahead(self.peek_word(Setting::Command).len().max(character))
+        self.ahead(self.peek_word(WordContext::Command).len().max(character))
     }
 
     /// Skips spaces and a comment, but stays on the line.
@@ -123,7 +123,7 @@ impl<'a> Cursor<'a> {
         ahead.sees("'").then_some(hashes)
     }
 
-    pub(super) fn peek_word(&self, setting: Setting) -> &'a str {
+    pub(super) fn peek_word(&self, setting: WordContext) -> &'a str {
         let plain = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-'..=b'/' | b'_');
         let start = self.rest().bytes().take_while(plain).count();
         let rest = &self.rest()[start..];
@@ -134,16 +134,16 @@ impl<'a> Cursor<'a> {
                 .is_none_or(|c| c == ']' || c.is_whitespace())
         };
         let ends = |&(at, c): &(usize, char)| match (c, setting) {
-            (',', Setting::Brackets) => true,
-            (':', Setting::Brackets) => ends_key(&rest[at + 1..]),
-            ('=' | '&', Setting::Operation) => true,
+            (',', WordContext::Brackets) => true,
+            (':', WordContext::Brackets) => ends_key(&rest[at + 1..]),
+            ('=' | '&', WordContext::Operation) => true,
             _ => ends_word(c),
         };
         let end = rest.char_indices().find(ends);
         &self.rest()[..start + end.map_or(rest.len(), |(at, _)| at)]
     }
 
-    pub(super) fn word(&mut self, setting: Setting) -> &'a str {
+    pub(super) fn word(&mut self, setting: WordContext) -> &'a str {
         self.take(self.peek_word(setting).len())
     }
 

@@ -16,8 +16,8 @@ use std::sync::Arc;
 
 use crate::ast::{Name, Note, Script};
 use crate::diagnostic::Result;
+use crate::readable::check_size;
 use crate::scope::Scope;
-use crate::source::check_size;
 use crate::{Diagnostic, MAX_NESTING, Source, Span};
 use groups::Mention;
 use lexer::Cursor;

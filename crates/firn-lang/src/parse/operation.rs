@@ -1,7 +1,7 @@
 //! The operators of `$[…]`.
 
 use super::Parser;
-use super::lexer::{Setting, numeral};
+use super::lexer::{WordContext, numeral};
 use crate::Diagnostic;
 use crate::ast::{Expr, ExprKind, Number, Operator};
 use crate::diagnostic::Result;
@@ -121,11 +121,11 @@ impl Parser<'_> {
         } else if self.cursor.sees("(") && !self.cursor.sees("()") {
             self.nested(|parser| parser.enclosed("(", ")"))?
         } else if self.cursor.fence().is_none()
-            && !self.cursor.peek_word(Setting::Operation).is_empty()
+            && !self.cursor.peek_word(WordContext::Operation).is_empty()
         {
             return Err(self.bare_operand());
         } else {
-            return self.lone_atom(Setting::Operation);
+            return self.lone_atom(WordContext::Operation);
         };
         Ok(Expr {
             kind,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::groups::{Definition, group};
-use super::lexer::{Setting, is_name};
+use super::lexer::{WordContext, is_name};
 use super::{KEYWORDS, Parser, advice};
 use crate::ast::{
     Block, Command, CommandKind, Expr, ExprKind, Function, Name, Pattern, PatternKind, Statement,
@@ -114,12 +114,12 @@ impl Parser<'_> {
     /// The pattern of a `let`, and its `=`.
     fn bound_pattern(&mut self) -> Result<Pattern> {
         self.cursor.skip_spaces();
-        if let Some(advice) = advice::for_assignment(self.cursor.peek_word(Setting::Command)) {
+        if let Some(advice) = advice::for_assignment(self.cursor.peek_word(WordContext::Command)) {
             return Err(self
                 .error(self.cursor.next_token(), "`=` needs a space on each side")
                 .help(advice));
         }
-        let pattern = self.pattern(Setting::Command)?;
+        let pattern = self.pattern(WordContext::Command)?;
         self.cursor.skip_spaces();
         if !self.cursor.eat_word("=") {
             return Err(self
@@ -168,11 +168,11 @@ impl Parser<'_> {
                     .error(self.cursor.next_token(), message)
                     .help("pass a list or a record"));
             }
-            params.push(self.pattern(Setting::Command)?);
+            params.push(self.pattern(WordContext::Command)?);
         }
     }
 
-    fn pattern(&mut self, setting: Setting) -> Result<Pattern> {
+    fn pattern(&mut self, setting: WordContext) -> Result<Pattern> {
         let start = self.cursor;
         let kind = if self.cursor.sees("[") {
             self.nested(Self::bracket_pattern)?
@@ -221,11 +221,11 @@ impl Parser<'_> {
             }
             if let Some((key, key_span)) = parser.label() {
                 parser.refuse_repeat(&mut keys, &key, key_span)?;
-                fields.push((key, parser.pattern(Setting::Brackets)?));
+                fields.push((key, parser.pattern(WordContext::Brackets)?));
             } else if parser.cursor.eat("...") {
-                rest = Some(Box::new(parser.pattern(Setting::Brackets)?));
+                rest = Some(Box::new(parser.pattern(WordContext::Brackets)?));
             } else {
-                items.push(parser.pattern(Setting::Brackets)?);
+                items.push(parser.pattern(WordContext::Brackets)?);
             }
             if !fields.is_empty() && (rest.is_some() || !items.is_empty()) {
                 let error = parser.error(span, "this pattern mixes fields with list elements");

@@ -1,7 +1,5 @@
 //! The sets of types that a variable may be confined to.
 
-use super::Node;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Class(u8);
 
@@ -11,8 +9,8 @@ impl Class {
     pub(crate) const FLOAT: Self = Self(4);
     pub(crate) const STRING: Self = Self(8);
     pub(crate) const COLLECTION: Self = Self(16);
-    const BYTES: Self = Self(32);
-    const OTHER: Self = Self(64);
+    pub(super) const BYTES: Self = Self(32);
+    pub(super) const OTHER: Self = Self(64);
 
     pub(crate) const NUMBER: Self = Self::INT.or(Self::FLOAT);
     pub(crate) const ORDERED: Self = Self::NUMBER.or(Self::STRING);
@@ -37,19 +35,6 @@ impl Class {
     /// The types in both, if there are any.
     pub(crate) fn meet(self, other: Self) -> Option<Self> {
         Some(Self(self.0 & other.0)).filter(|both| both.0 != 0)
-    }
-
-    pub(crate) fn of(node: &Node) -> Self {
-        match node {
-            Node::Variable(variable) => variable.class,
-            Node::Bool => Self::BOOL,
-            Node::Int => Self::INT,
-            Node::Float => Self::FLOAT,
-            Node::String => Self::STRING,
-            Node::Bytes => Self::BYTES,
-            Node::Collection { .. } => Self::COLLECTION,
-            _ => Self::OTHER,
-        }
     }
 
     /// "Int or Float".

@@ -34,7 +34,7 @@ impl Types {
             Node::Variable(variable) if variable.class != Class::ANY => {
                 return variable.class.members();
             }
-            Node::Collection { key, element } => match Class::of(self.node(key)) {
+            Node::Collection { key, element } => match self.node(key).class() {
                 Class::INT => ("a list", self.is_unknown(element)),
                 Class::STRING => ("a map", self.is_unknown(element)),
                 _ => ("a list or a map", true),
@@ -57,7 +57,7 @@ impl Types {
     }
 
     fn is_unknown(&self, ty: Ty) -> bool {
-        Class::of(self.node(ty)) == Class::ANY
+        self.node(ty).class() == Class::ANY
     }
 }
 
@@ -74,7 +74,7 @@ impl Printer<'_> {
             Node::Float => self.text += "Float",
             Node::String => self.text += "String",
             Node::Bytes => self.text += "Bytes",
-            Node::Collection { key, element } => match Class::of(self.types.node(key)) {
+            Node::Collection { key, element } => match self.types.node(key).class() {
                 Class::INT => self.between("[", element, "]"),
                 Class::STRING => self.operand("Map ", element),
                 _ => self.operand("ListOrMap ", element),
@@ -104,7 +104,7 @@ impl Printer<'_> {
     }
 
     fn variable(&mut self, ty: Ty) {
-        let class = Class::of(self.types.node(ty));
+        let class = self.types.node(ty).class();
         if class != Class::ANY {
             let named = Class::NAMED.iter().find(|(_, named)| *named == class);
             self.text += &named.map_or_else(|| class.members(), |(name, _)| (*name).to_owned());

@@ -148,6 +148,19 @@ impl Default for Types {
 }
 
 impl Node {
+    pub(crate) fn class(&self) -> Class {
+        match self {
+            Self::Variable(variable) => variable.class,
+            Self::Bool => Class::BOOL,
+            Self::Int => Class::INT,
+            Self::Float => Class::FLOAT,
+            Self::String => Class::STRING,
+            Self::Bytes => Class::BYTES,
+            Self::Collection { .. } => Class::COLLECTION,
+            _ => Class::OTHER,
+        }
+    }
+
     fn children(&self) -> impl Iterator<Item = Ty> {
         let (fields, others): (&[_], _) = match *self {
             Self::Collection { key: a, element: b } | Self::Function(a, b) => {
@@ -350,7 +363,7 @@ impl Types {
             Node::Collection {
                 key: actual,
                 element,
-            } if Class::of(self.node(actual)) == Class::of(self.node(key)) => Some(element),
+            } if self.node(actual).class() == self.node(key).class() => Some(element),
             _ => None,
         }
     }

@@ -29,13 +29,13 @@ impl Types {
             }
             Node::Collection { key, element } => {
                 let element = Box::new(self.shape_at(element, depth + 1)?);
-                match Class::of(self.node(key)) {
+                match self.node(key).class() {
                     Class::INT => Shape::List(element),
                     Class::STRING => Shape::Map(element),
                     _ => Shape::Collection(element),
                 }
             }
-            ref leaf => match Class::of(leaf) {
+            ref leaf => match leaf.class() {
                 Class::BOOL => Shape::Bool,
                 Class::INT => Shape::Int,
                 Class::FLOAT => Shape::Float,

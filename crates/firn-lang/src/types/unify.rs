@@ -1,6 +1,6 @@
 //! Making two types equal.
 
-use super::{ALLOCATION, Class, FlatRow, Node, RowKind, TooLarge, Ty, Types, Variable};
+use super::{ALLOCATION, FlatRow, Node, RowKind, TooLarge, Ty, Types, Variable};
 use crate::ast::Name;
 
 /// Why two types cannot be made equal.
@@ -53,7 +53,7 @@ impl Types {
         }
         let different = Clash::Different { expected, found };
         let (left, right) = (self.node(expected).clone(), self.node(found).clone());
-        if Class::of(&left).meet(Class::of(&right)).is_none() {
+        if left.class().meet(right.class()).is_none() {
             return Err(different);
         }
         match (left, right) {
