@@ -11,7 +11,7 @@ pub(crate) mod windows;
 
 pub(crate) use contain::{beneath, fold, within_folded};
 pub use contain::{tree_order, within};
-pub(crate) use descriptor::{descriptor, standard_stream};
+pub(crate) use descriptor::standard_stream;
 pub(crate) use frozen::FrozenPath;
 pub use region::Allowance;
 pub(crate) use region::Region;
@@ -20,6 +20,7 @@ pub use walk::Link;
 pub(crate) use walk::{Node, Walk};
 #[cfg(unix)]
 pub(crate) use {
+    descriptor::descriptor,
     resolver::true_name,
     walk::{Disk, walk},
 };

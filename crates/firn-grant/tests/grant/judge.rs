@@ -2,7 +2,9 @@
 
 use std::fs;
 
+use firn_grant::internal::authoring::{List, Remedy};
 use firn_grant::internal::enforcer::Access::{Read, Run, Write};
+use firn_grant::internal::messages::Addition;
 use firn_grant::{GrantStack, Origin, Policy, Request, Verb};
 
 use crate::fixture::{World, data};
@@ -119,7 +121,7 @@ fn composed(world: &World) -> GrantStack {
         .fragment("[net: `offline]")
         .with_origin(from("--offline"));
     let policy = base.extend(
-        file.with_origin(from("--extend").with_file("more.ral"))
+        file.with_origin(from("--extend").with_file("more.ral").extension())
             .join(flag),
     );
     let origin = from("--base").with_file("base").extensible();
@@ -130,7 +132,7 @@ fn composed(world: &World) -> GrantStack {
 }
 
 #[test]
-fn a_composed_base_suggests_flags_but_never_against_an_exclusion() {
+fn a_composed_base_suggests_additions_but_never_against_an_exclusion() {
     let world = World::new();
     world.program("bin/tool", "");
     let stack = composed(&world);
@@ -144,12 +146,17 @@ fn a_composed_base_suggests_flags_but_never_against_an_exclusion() {
     };
     assert_eq!(
         reason(Read, "out/secret"),
-        "--base base does not allow it; to permit it, pass --read @/out/secret, \
-         or --extend a profile with fs: [read: [`absolute @/out/secret]]"
+        "--base base does not allow it; to permit it, extend it with fs: [read: [`absolute @/out/secret]]"
     );
-    assert!(reason(Run, "bin/tool").ends_with(
-        "pass --allow-exec tool, or --extend a profile with exec: [allow: [`name tool]]"
-    ));
+    let refusal = stack.judge(Run.of(world.at("bin/tool"))).unwrap_err();
+    let remedy = Remedy::Add {
+        entry: "exec: [allow: [`name tool]]".into(),
+        addition: Some(Addition {
+            list: List::AllowExec,
+            argument: "tool".into(),
+        }),
+    };
+    assert_eq!(refusal.obstacles()[0].remedy, remedy);
     assert_eq!(
         reason(Write, "home/.ssh/id"),
         "--base base has fs: [deny: [`home .ssh]], which no allowance lifts; to permit it, remove that entry"
