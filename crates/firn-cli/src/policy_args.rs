@@ -70,6 +70,13 @@ pub(crate) enum Fallback {
 }
 
 impl PolicyArgs {
+    /// Whether any flag chooses or changes a layer.
+    pub(crate) fn names_a_policy(&self) -> bool {
+        let foundation = self.request(Fallback::Unrestricted).foundation;
+        !self.restrict.is_empty()
+            || !matches!(foundation, Foundation::Capabilities(files) if files.is_empty())
+    }
+
     pub(crate) fn request(&self, fallback: Fallback) -> PolicyRequest {
         let quick = self.quick.fragments();
         let wants_base = self.base.is_some() || !self.extend.is_empty() || !quick.is_empty();

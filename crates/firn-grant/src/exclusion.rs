@@ -13,7 +13,7 @@ use crate::path::{Resolver, Walk, within, within_folded};
 use crate::request::Access;
 
 /// What an exclusion withholds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Excluded {
     /// Reading, writing and running.
     Deny,

@@ -11,7 +11,7 @@ use crate::origin::Origin;
 use crate::path::Resolver;
 use crate::policy::Policy;
 use crate::projection::Projection;
-use crate::request::Request;
+use crate::request::{Access, Request};
 use crate::warning::Warning;
 
 /// The authority in force. A request must satisfy every layer. Clones share their layers.
@@ -62,6 +62,12 @@ impl GrantStack {
     /// As [`Self::judge`], with the reason for a permitted request too.
     pub fn explain(&self, request: Request) -> Result<Permit, Refusal> {
         Judge::new(self.content()).explain(&request)
+    }
+
+    /// What stands in the way of the object at `real`, which a sandbox reached as `spelled` and
+    /// refused. The path is not resolved again.
+    pub fn cite(&self, access: Access, real: &Path, spelled: &Path) -> Option<Refusal> {
+        Judge::new(self.content()).cite(access, real, spelled)
     }
 
     /// Lowers the host's ceiling on the network from Open to Managed.

@@ -6,7 +6,7 @@ macro_rules! profiles {
     };
 }
 
-pub(crate) const BASES: &[(&str, &str)] = profiles![
+pub const BASES: &[(&str, &str)] = profiles![
     "reasonable",
     "confined",
     "read-only",

@@ -11,8 +11,8 @@ use firn_grant::Admitted;
 use firn_grant::internal::enforcer::{Access, Network, Projection};
 use firn_process::Group;
 
+use crate::decision::Observer;
 use crate::gateway::Gateway;
-use crate::observation::Observer;
 use crate::{Child, LaunchError, hardening, os, plain};
 
 /// A way to hold a grant. Linux has two, and macOS one.
@@ -209,14 +209,14 @@ impl Command {
         self
     }
 
-    /// Reports what the program and its descendants attempt. All of it is delivered before
+    /// Reports each decision on the program and its descendants. All of it is delivered before
     /// [`Child::wait`] returns, to every observer that was given.
     pub fn observe(&mut self, observer: Observer) -> &mut Self {
         self.observer = Some(match self.observer.take() {
             None => observer,
-            Some(earlier) => Arc::new(move |seen| {
-                earlier(seen.clone());
-                observer(seen);
+            Some(earlier) => Arc::new(move |decision| {
+                earlier(decision);
+                observer(decision);
             }),
         });
         self

@@ -1,5 +1,10 @@
 //! What a host can enforce, as `firn doctor` reports it.
 
+use std::fmt;
+use std::path::PathBuf;
+
+use firn_grant::internal::messages::escaped;
+
 use crate::Enforcer;
 
 /// The result of trying each part of the real set-up.
@@ -21,4 +26,68 @@ pub struct Finding {
     /// What holds it, or why nothing does.
     pub mechanism: String,
     pub remedy: Option<String>,
+}
+
+/// How one policy is held on one host.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlanSummary {
+    /// Each guarantee with its mechanisms. It has none if the policy does not ask for it.
+    pub holders: Vec<(&'static str, Vec<&'static str>)>,
+    pub hand_back: HandBack,
+    /// The tools that results may be faked for, each with the reason.
+    pub accommodations: Vec<(&'static str, &'static str)>,
+}
+
+/// Which trapped writes go back to the kernel.
+#[derive(Clone, Debug, PartialEq)]
+pub enum HandBack {
+    /// None is trapped.
+    Untrapped,
+    /// All but those in these places, each with the reason.
+    Except(Vec<(PathBuf, &'static str)>),
+    Never,
+}
+
+/// As in `a, b and c`.
+pub(crate) fn listed(names: &[&str]) -> String {
+    match names {
+        [] => "nothing, as the policy does not ask for it".into(),
+        [only] => (*only).into(),
+        [rest @ .., last] => format!("{} and {last}", rest.join(", ")),
+    }
+}
+
+impl fmt::Display for PlanSummary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let guarantees = self.holders.iter().map(|(guarantee, _)| guarantee.len());
+        let width = guarantees.max().unwrap_or_default();
+        for (guarantee, mechanisms) in &self.holders {
+            writeln!(f, "{guarantee:width$}  {}", listed(mechanisms))?;
+        }
+        match &self.hand_back {
+            HandBack::Untrapped => writeln!(f, "\nThe kernel makes every write by itself.")?,
+            HandBack::Never => writeln!(
+                f,
+                "\nThe supervisor makes every write, and hands none back to the kernel."
+            )?,
+            HandBack::Except(places) => {
+                writeln!(
+                    f,
+                    "\nThe supervisor hands writes back to the kernel, except in:"
+                )?;
+                for (place, reason) in places {
+                    writeln!(f, "- {}, as {reason}", escaped(place))?;
+                }
+            }
+        }
+        let tools: Vec<_> = self
+            .accommodations
+            .iter()
+            .map(|(tools, _)| *tools)
+            .collect();
+        if !tools.is_empty() {
+            writeln!(f, "\nSome results are faked, for: {}.", tools.join("; "))?;
+        }
+        Ok(())
+    }
 }

@@ -30,18 +30,20 @@
 )]
 
 mod advice;
+mod blocked;
 mod child;
 mod command;
+mod decision;
 mod diagnosis;
 mod error;
 mod foreground;
 mod gateway;
 mod hardening;
+mod host_servers;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "macos")]
 mod macos;
-mod observation;
 mod plain;
 mod scratch;
 #[cfg(any(target_os = "macos", test))]
@@ -60,12 +62,16 @@ pub use error::LaunchError;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::advice::{Advice, WORDING};
-    pub use crate::diagnosis::{Diagnosis, Finding};
+    pub use crate::blocked::Blocked;
+    pub use crate::decision::{
+        Attempt, CAN_OBSERVE, Decision, FileKind, FileUse, Location, Observer, Permission, Rule,
+        Verdict,
+    };
+    pub use crate::diagnosis::{Diagnosis, Finding, HandBack, PlanSummary};
     pub use crate::gateway::{Gateway, GatewaySockets, InboundConnector};
     pub use crate::hardening::steers_the_loader;
     #[cfg(target_os = "linux")]
     pub use crate::linux::fork_keeper_early;
-    pub use crate::observation::{Attempt, CAN_OBSERVE, Observation, Observer};
-    pub use crate::os::{Residents, diagnose};
+    pub use crate::os::{Residents, diagnose, plan_summary};
     pub use crate::scratch::remove_scratch;
 }

@@ -1,12 +1,15 @@
-//! `firn doctor`: what this host can enforce.
+//! `firn doctor`: what this host can enforce, and how it would hold a policy.
 
 use std::fmt;
 
-use firn_sandbox::internal::{Diagnosis, diagnose};
+use firn_grant::internal::messages::escaped;
+use firn_host::{Ceiling, ComposeError};
+use firn_sandbox::internal::{Diagnosis, HandBack, PlanSummary, diagnose, plan_summary};
 use serde_json::{Value, json};
 
 use crate::launch_args::enforcer_name;
 use crate::output::{self, BAD, BOLD, CAUTION, GOOD};
+use crate::policy_args::{Fallback, PolicyArgs};
 use crate::status::{self, Outcome};
 
 #[derive(clap::Args, Debug)]
@@ -14,16 +17,59 @@ pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    policy: PolicyArgs,
 }
 
 pub(crate) fn main(args: &Args) -> Outcome {
     let diagnosis = diagnose();
+    let plan = plan(&diagnosis, &args.policy)?;
     if args.json {
-        output::print_json(&to_json(&diagnosis))?;
+        let mut object = to_json(&diagnosis);
+        object["plan"] = plan.as_ref().map(plan_to_json).into();
+        output::print_json(&object)?;
     } else {
-        output::print(Table(&diagnosis))?;
+        output::print(Table(&diagnosis, plan.as_ref()))?;
     }
     Ok(status::answer(diagnosis.enforcer.is_some()))
+}
+
+/// `None` where there is no enforcer, or nothing for one to hold.
+fn plan(diagnosis: &Diagnosis, policy: &PolicyArgs) -> Result<Option<PlanSummary>, ComposeError> {
+    let request = policy.request(Fallback::Reasonable);
+    let Ceiling { stack, ctx, .. } = match Ceiling::compose(&request) {
+        // The host can be examined from a directory where the default policy cannot be used.
+        Err(error) if !policy.names_a_policy() => {
+            output::warn(format_args!("there is no plan to show: {error}"));
+            return Ok(None);
+        }
+        ceiling => ceiling?,
+    };
+    let enforcer = diagnosis.enforcer;
+    Ok(enforcer.and_then(|tier| plan_summary(stack.projection(), ctx.cwd(), tier, None)))
+}
+
+fn plan_to_json(plan: &PlanSummary) -> Value {
+    let holders = plan.holders.iter();
+    let accommodations = plan.accommodations.iter();
+    let (performed, places) = match &plan.hand_back {
+        HandBack::Untrapped => ("none", &[][..]),
+        HandBack::Except(places) => ("some", &places[..]),
+        HandBack::Never => ("all", &[][..]),
+    };
+    json!({
+        "guarantees": holders
+            .map(|(guarantee, mechanisms)| json!({"guarantee": guarantee, "mechanisms": mechanisms}))
+            .collect::<Value>(),
+        "supervised_writes": performed,
+        "supervised_places": places
+            .iter()
+            .map(|(path, reason)| json!({"path": escaped(path), "reason": reason}))
+            .collect::<Value>(),
+        "accommodations": accommodations
+            .map(|(tools, reason)| json!({"tools": tools, "reason": reason}))
+            .collect::<Value>(),
+    })
 }
 
 fn to_json(diagnosis: &Diagnosis) -> Value {
@@ -43,11 +89,11 @@ fn to_json(diagnosis: &Diagnosis) -> Value {
     })
 }
 
-struct Table<'a>(&'a Diagnosis);
+struct Table<'a>(&'a Diagnosis, Option<&'a PlanSummary>);
 
 impl fmt::Display for Table<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self(diagnosis) = self;
+        let Self(diagnosis, plan) = self;
         let guarantees = diagnosis.findings.iter().map(|row| row.guarantee.len());
         let width = guarantees.max().unwrap_or_default();
         writeln!(f, "{}\n", diagnosis.system)?;
@@ -66,6 +112,9 @@ impl fmt::Display for Table<'_> {
                     ""
                 )?;
             }
+        }
+        if let Some(plan) = plan {
+            write!(f, "\n{BOLD}The plan for the policy here{BOLD:#}\n{plan}")?;
         }
         if !diagnosis.limits.is_empty() {
             writeln!(f, "\n{BOLD}Limits{BOLD:#}")?;

@@ -63,6 +63,14 @@ impl<'a> Judge<'a> {
             .map(|permitted| Permit::new(permitted, self.stack))
     }
 
+    pub(crate) fn cite(&mut self, access: Access, real: &Path, spelled: &Path) -> Option<Refusal> {
+        let evidence = self.on_object(access, real, spelled);
+        let refusal = self.decide(access.of(real), evidence).err()?;
+        // A spelling that differs only by `..` tells the reader nothing.
+        let is_through_link = !self.disk.resolve(spelled).hops.is_empty();
+        Some(refusal.spelled(if is_through_link { spelled } else { real }))
+    }
+
     /// Judges the object that `spelled` led to.
     pub(crate) fn judge_walk(
         &mut self,

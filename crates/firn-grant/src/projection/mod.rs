@@ -153,11 +153,17 @@ impl Projection {
             || (access == Access::Run && names.any(|name| is_named(real, name)))
     }
 
-    /// Whether `real` is a strict ancestor of an exclusion, or on its route.
-    pub fn pins(&self, real: &Path) -> bool {
-        self.exclusions()
-            .iter()
-            .any(|exclusion| exclusion.depends_on(real))
+    /// The first exclusion that speaks against it. A denied name may do so without one.
+    pub fn exclusion_against(&self, access: Access, real: &Path) -> Option<&Exclusion> {
+        self.exclusions().iter().find(|exclusion| {
+            Excluded::against(access).contains(&exclusion.kind()) && exclusion.covers(real)
+        })
+    }
+
+    /// The first exclusion that has `real` as a strict ancestor, or on its route.
+    pub fn exclusion_through(&self, real: &Path) -> Option<&Exclusion> {
+        let mut exclusions = self.exclusions().iter();
+        exclusions.find(|exclusion| exclusion.depends_on(real))
     }
 
     /// The places where a child can write a program and then run it.

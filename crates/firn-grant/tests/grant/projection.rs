@@ -127,7 +127,11 @@ fn refreshing_moves_an_exclusion_and_pins_its_route() {
         ("ws/b/key", false),
         ("ws/c", false),
     ] {
-        assert_eq!(after.pins(&world.at(path)), pinned, "{path}");
+        assert_eq!(
+            after.exclusion_through(&world.at(path)).is_some(),
+            pinned,
+            "{path}"
+        );
     }
 }
 

@@ -52,9 +52,9 @@ impl Learner {
 impl Watcher for Learner {
     fn observer(self: Arc<Self>, stack: &GrantStack) -> Option<Observer> {
         let (stack, projection) = (stack.clone(), stack.projection());
-        Some(Arc::new(move |seen| {
-            lock(&self.usage).observe(&seen, &projection);
-            self.refusals.judge(&stack, &projection, &seen);
+        Some(Arc::new(move |decision| {
+            lock(&self.usage).note(decision, &projection);
+            self.refusals.note(&stack, &projection, decision);
         }))
     }
 

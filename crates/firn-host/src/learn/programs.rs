@@ -10,7 +10,8 @@ use strum::VariantArray;
 use super::cover::Paths;
 use super::usage::Usage;
 use super::vocabulary::Vocabulary;
-use crate::watch::link_chain;
+
+const MOST_LINKS: usize = 40;
 
 /// Each package keeps its helpers in one directory beneath these, laid out by version.
 const HELPERS: [&str; 5] = [
@@ -90,6 +91,12 @@ fn toolchains(words: &Vocabulary) -> Vec<(Selector, BTreeSet<PathBuf>)> {
     expanded
         .filter(|(_, directories)| directories.iter().all(runs))
         .collect()
+}
+
+/// A spelling, then each that its links lead to: `python`, `python3`, `python3.11`.
+fn link_chain(spelled: &Path) -> impl Iterator<Item = PathBuf> {
+    let next = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(Some(spelled.to_owned()), next).take(MOST_LINKS)
 }
 
 /// The program's name and where `PATH` has it, if that is the same file.

@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
-use firn_grant::internal::enforcer::{Access, Network, Projection, interpreters_of};
+use firn_grant::internal::enforcer::{Access, Network, Projection, floor};
 use firn_proxy::Destination;
-use firn_sandbox::internal::{Attempt, Observation};
+use firn_sandbox::internal::{Attempt, Decision, FileKind, FileUse, Location, Permission, Verdict};
 
 use super::cover::Paths;
-use crate::watch::Touch;
 
 /// Past this many paths of one kind, a directory stands for its entries.
 const MOST_PATHS: usize = 200_000;
@@ -40,27 +39,23 @@ pub(super) struct Usage {
 }
 
 impl Usage {
-    pub(super) fn observe(&mut self, seen: &Observation, ceiling: &Projection) {
-        if let Attempt::Miss(path) = &seen.attempt
-            && seen.program.ends_with("rm")
-            && let Some(touch) = Touch::of(&Attempt::Remove(path.clone()))
-        {
-            keep(&mut self.cleared, &touch.real);
-        }
-        self.note(&seen.attempt, ceiling);
-    }
-
-    fn note(&mut self, attempt: &Attempt, ceiling: &Projection) {
-        match (attempt, Touch::of(attempt)) {
-            (Attempt::RunInScratch, _) => self.ran_in_scratch = true,
-            (Attempt::Connect(_) | Attempt::UsePort, _) => {
-                self.online |= ceiling.network() != Network::Offline;
+    pub(super) fn note(&mut self, decision: &Decision, ceiling: &Projection) {
+        let is_rm = || decision.program.as_ref().is_some_and(|p| p.ends_with("rm"));
+        match (&decision.request, &decision.verdict) {
+            (Attempt::File(FileUse::Run, _), Verdict::Permitted(Permission::Scratch)) => {
+                self.ran_in_scratch = true
             }
-            (Attempt::Miss(_), _) => {}
-            // Built, run and deleted before we came to look.
-            (Attempt::Run(path), None) if self.wrote(path) => self.note_program(path, path.clone()),
-            (_, Some(touch)) if touch.is_permitted(ceiling) => {
-                self.note_touch(attempt, touch, ceiling)
+            (Attempt::File(_, location), _) if floor::is_provided_by_sandbox(&location.real) => {}
+            (Attempt::File(usage, location), Verdict::Permitted(Permission::Policy)) => {
+                self.note_file(usage, location, ceiling)
+            }
+            (Attempt::File(FileUse::Look | FileUse::Remove, location), Verdict::Absent)
+                if is_rm() =>
+            {
+                keep(&mut self.cleared, &location.real)
+            }
+            (Attempt::Connect(_) | Attempt::Serve(_), _) => {
+                self.online |= ceiling.network() != Network::Offline
             }
             _ => {}
         }
@@ -73,42 +68,69 @@ impl Usage {
         }
     }
 
-    fn wrote(&self, path: &Path) -> bool {
-        [&self.made, &self.created, &self.written]
-            .iter()
-            .any(|paths| paths.covers(path))
-    }
-
-    fn note_touch(&mut self, attempt: &Attempt, touch: Touch, ceiling: &Projection) {
-        let Touch { spelled, real, .. } = touch;
-        match attempt {
+    fn note_file(&mut self, usage: &FileUse, location: &Location, ceiling: &Projection) {
+        let (real, found) = (&location.real, location.found);
+        let spelled = location.spelled.as_ref().unwrap_or(real);
+        match usage {
+            FileUse::Look if found == Some(FileKind::Link) => {
+                return self.note_link(spelled, ceiling);
+            }
             _ if spelled == real => {}
-            Attempt::Make(_) | Attempt::Remove(_) => {
+            FileUse::Make | FileUse::Receive(_) | FileUse::Remove => {
                 self.note_links(spelled.parent().unwrap_or(spelled))
             }
             _ => self.note_links(spelled),
         }
-        match attempt {
-            Attempt::Run(_) if real.is_file() => self.note_script(spelled, real, ceiling),
-            Attempt::Run(_) => {}
-            Attempt::Remove(_) => match real.parent() {
+        if let FileUse::Receive(source) = usage {
+            self.note_move(source, real, ceiling);
+        }
+        match usage {
+            FileUse::Run if matches!(found, Some(FileKind::File | FileKind::Program)) => {
+                self.note_program(spelled, real)
+            }
+            FileUse::Run => {}
+            FileUse::Remove => match real.parent() {
                 Some(parent) if self.made.covers(parent) => {}
                 Some(parent) if ceiling.permits(Access::Write, parent) => {
                     keep(&mut self.pruned, parent)
                 }
-                _ => keep(&mut self.written, &real),
+                _ => keep(&mut self.written, real),
             },
-            _ if self.made.covers(&real) => {}
-            Attempt::Create(_) => keep(&mut self.created, &real),
-            Attempt::Make(_) => keep(&mut self.made, &real),
-            Attempt::MayWrite(_) | Attempt::Cross(_) if real.is_dir() => {
-                keep(&mut self.pruned, &real)
+            _ if self.made.covers(real) => {}
+            FileUse::Create => keep(&mut self.created, real),
+            FileUse::Make | FileUse::Receive(_) => keep(&mut self.made, real),
+            FileUse::AskToWrite if found == Some(FileKind::Directory) => {
+                keep(&mut self.pruned, real)
             }
-            Attempt::Write(_) | Attempt::MayWrite(_) | Attempt::Socket(_) => {
-                keep(&mut self.written, &real)
+            FileUse::Write | FileUse::AskToWrite | FileUse::Link | FileUse::Connect => {
+                keep(&mut self.written, real)
             }
-            Attempt::Stat(_) => keep(&mut self.seen, &real),
-            _ => keep(&mut self.read, &real),
+            FileUse::Look => keep(&mut self.seen, real),
+            FileUse::Read | FileUse::List => keep(&mut self.read, real),
+        }
+    }
+
+    /// A profile cannot grant a link without what it leads to.
+    fn note_link(&mut self, link: &Path, ceiling: &Projection) {
+        if let Ok(target) = link.canonicalize()
+            && ceiling.permits(Access::Read, &target)
+        {
+            self.note_links(link);
+            if !self.made.covers(&target) {
+                keep(&mut self.seen, &target);
+            }
+        }
+    }
+
+    /// A rename or a link between two directories works only within one allowance.
+    fn note_move(&mut self, from: &Path, to: &Path, ceiling: &Projection) {
+        let mut above = from.ancestors().skip(1);
+        if from.parent() != to.parent()
+            && let Some(shared) = above.find(|above| to.starts_with(above))
+            && ceiling.permits(Access::Write, shared)
+            && !self.made.covers(shared)
+        {
+            keep(&mut self.pruned, shared);
         }
     }
 
@@ -136,24 +158,10 @@ impl Usage {
         }
     }
 
-    /// The kernel starts a script's interpreter with no call that could be observed.
-    fn note_script(&mut self, spelled: &Path, real: PathBuf, ceiling: &Projection) {
-        let is_new = !self.programs.contains_key(&real);
-        let interpreters = if is_new {
-            interpreters_of(&real)
-        } else {
-            Vec::new()
-        };
-        self.note_program(spelled, real);
-        for interpreter in interpreters {
-            self.note(&Attempt::Run(interpreter), ceiling);
-        }
-    }
-
-    fn note_program(&mut self, spelled: &Path, real: PathBuf) {
+    fn note_program(&mut self, spelled: &Path, real: &Path) {
         if self.programs.len() < MOST_PATHS {
             self.programs
-                .entry(real)
+                .entry(real.into())
                 .or_default()
                 .insert(spelled.into());
         }

@@ -1,7 +1,5 @@
-//! Following what a confined command attempts. Watching changes no verdict.
+//! Following what is decided about a confined command. Watching changes no verdict.
 
-mod attempt;
-mod listeners;
 mod refusals;
 mod report;
 
@@ -11,13 +9,12 @@ use firn_grant::{GrantStack, Refusal};
 use firn_proxy::{Destination, NetRefusal};
 use firn_sandbox::internal::Observer;
 
-pub(crate) use attempt::{Touch, link_chain};
 pub use refusals::{Refusals, Refused};
 pub use report::Report;
 
 /// Hears from the three places where verdicts are made.
 pub trait Watcher: Send + Sync {
-    /// What receives the attempts of a process tree under `stack`, if they are of interest.
+    /// What receives the decisions on a process tree under `stack`, if they are of interest.
     fn observer(self: Arc<Self>, stack: &GrantStack) -> Option<Observer>;
 
     /// firn itself was refused something.

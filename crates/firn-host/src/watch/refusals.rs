@@ -4,20 +4,18 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::io::{self, Write};
-use std::mem::discriminant;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use firn_grant::internal::enforcer::{Network, Projection};
+use firn_grant::internal::enforcer::Projection;
 use firn_grant::internal::messages::escaped;
-use firn_grant::{GrantStack, Refusal, Request};
+use firn_grant::{GrantStack, Refusal};
 use firn_proxy::{Destination, NetRefusal};
-use firn_sandbox::internal::{Attempt, Observation, Observer};
+use firn_sandbox::internal::{Blocked, Decision, Observer};
 use serde_json::Value;
 
-use super::listeners::lies_outside;
-use super::{Report, Touch, Watcher};
+use super::{Report, Watcher};
 use crate::Denial;
 use crate::lock;
 
@@ -99,28 +97,27 @@ impl Refusals {
         lock(&self.state).audit_error.take()
     }
 
-    /// Records an attempt if `stack`, which `projection` flattens, refuses it.
-    pub(crate) fn judge(&self, stack: &GrantStack, projection: &Projection, seen: &Observation) {
-        let Observation { program, attempt } = seen;
-        let by_program = |denial, address| Refused {
-            program: Some(program.clone()),
+    /// Records a decision on a program under `stack`, if it is a refusal that matters.
+    pub(crate) fn note(&self, stack: &GrantStack, projection: &Projection, decision: &Decision) {
+        let Some(blocked) = Blocked::by(decision, projection) else {
+            return;
+        };
+        let program = &decision.program;
+        let refused = |denial, address| Refused {
+            program: program.clone(),
             denial,
             address,
             stack: Some(stack.clone()),
         };
-        if let Attempt::Connect(address) = *attempt {
-            if projection.network() != Network::Open && lies_outside(address) {
-                let refused = || Some(by_program(closed(stack, address), Some(address)));
-                self.record(seen, refused);
+        let cited = || blocked.cite(stack).map(Denial::Grant);
+        match blocked {
+            Blocked::File { access, real, .. } => {
+                self.record((program, access, real), || Some(refused(cited()?, None)))
             }
-        } else if let Some(touch) = Touch::of(attempt)
-            && let Some(request) = touch.suspect(attempt, projection)
-        {
-            let kind = discriminant(&request);
-            self.record((program, kind, &touch.real), || {
-                let refusal = stack.judge(request).err()?;
-                Some(by_program(Denial::Grant(refusal), None))
-            });
+            Blocked::Network(address) => self.record((program, address), || {
+                let denial = cited().unwrap_or(Denial::Unproxied(address));
+                Some(refused(denial, Some(address)))
+            }),
         }
     }
 
@@ -153,20 +150,15 @@ impl State {
     }
 }
 
-fn closed(stack: &GrantStack, address: SocketAddr) -> Denial {
-    match stack.judge(Request::Net) {
-        Err(offline) => Denial::Grant(offline),
-        Ok(()) => Denial::Unproxied(address),
-    }
-}
-
 impl Watcher for Refusals {
     fn observer(self: Arc<Self>, stack: &GrantStack) -> Option<Observer> {
         if !stack.is_restrictive() {
             return None;
         }
         let (stack, projection) = (stack.clone(), stack.projection());
-        Some(Arc::new(move |seen| self.judge(&stack, &projection, &seen)))
+        Some(Arc::new(move |decision| {
+            self.note(&stack, &projection, decision)
+        }))
     }
 
     fn guarded(&self, refusal: &Refusal) {
@@ -186,6 +178,7 @@ impl Watcher for Refusals {
 #[cfg(test)]
 mod tests {
     use firn_grant::{Origin, Policy};
+    use firn_sandbox::internal::{Attempt, FileUse, Location, Rule, Verdict};
 
     use super::*;
 
@@ -195,9 +188,16 @@ mod tests {
         let refusals = Arc::new(Refusals::default());
         let observe = refusals.clone().observer(&stack).unwrap();
         for number in 0..1_000_000 {
-            let attempt = Attempt::Make(format!("/absent-{number}").into());
-            let program = "/bin/mkdir".into();
-            observe(Observation { program, attempt });
+            let location = Location {
+                real: format!("/absent-{number}").into(),
+                spelled: None,
+                found: None,
+            };
+            observe(&Decision {
+                program: Some("/bin/mkdir".into()),
+                request: Attempt::File(FileUse::Make, location),
+                verdict: Verdict::Refused(Rule::Unlisted),
+            });
         }
         assert!(lock(&refusals.state).seen.capacity() <= 2 * MOST_REMEMBERED);
         let report = refusals.take();

@@ -1,6 +1,5 @@
 //! Everything that decides what sandbox is built.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,8 +7,8 @@ use firn_grant::internal::enforcer::{Network, Projection, lossless};
 use firn_process::Group;
 use serde::{Deserialize, Serialize};
 
-use super::rights::Abi;
-use super::streams;
+use super::plan::{Abi, Host, Plan, Ports, Tier, plan};
+use super::{streams, survey};
 use crate::error::Cause;
 use crate::{Command, Enforcer, LaunchError};
 
@@ -56,33 +55,6 @@ enum GroupOnWire {
     Detached,
 }
 
-/// The loopback ports that a Managed network opens.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Ports {
-    /// Reachable from inside.
-    pub(super) outward: Vec<u16>,
-    /// Reachable from the host.
-    pub(super) published: Vec<u16>,
-    /// Known once the enforcer is.
-    pub(super) proxy: Option<SocketAddr>,
-}
-
-impl Ports {
-    /// Whether `address` is one of the Managed network's own doors.
-    pub(super) fn opens(&self, address: SocketAddr) -> bool {
-        let is_local = [
-            IpAddr::from(Ipv4Addr::LOCALHOST),
-            Ipv6Addr::LOCALHOST.into(),
-        ]
-        .contains(&address.ip());
-        self.proxy == Some(address)
-            || (is_local
-                && [&self.outward, &self.published]
-                    .iter()
-                    .any(|ports| ports.contains(&address.port())))
-    }
-}
-
 impl Blueprint {
     pub(super) fn of(command: &Command) -> Result<Self, LaunchError> {
         let projection = Arc::clone(command.projection());
@@ -107,7 +79,7 @@ impl Blueprint {
         Ok(Self {
             just_resolved: command.just_admitted,
             enforcer: Enforcer::Envelope,
-            abi: Abi::of_kernel()?,
+            abi: survey::landlock()?,
             group: command.group,
             resident: false,
             observed: command.observer.is_some(),
@@ -121,11 +93,30 @@ impl Blueprint {
         })
     }
 
-    pub(super) fn current_projection(&self) -> Arc<Projection> {
-        match self.just_resolved {
+    /// Looks at the host, and plans the sandbox. `scratch` is the one that was made for a sandbox
+    /// without namespaces.
+    pub(super) fn plan(&self, scratch: Option<PathBuf>) -> Plan {
+        let projection = match self.just_resolved {
             true => Arc::clone(&self.projection),
             false => Arc::new(self.projection.refreshed()),
-        }
+        };
+        let tier = match self.has_namespaces() {
+            true => Tier::Envelope(survey::disk(
+                &projection,
+                &self.directory,
+                self.console.is_some(),
+            )),
+            false => Tier::Supervised { scratch },
+        };
+        let host = Host {
+            tier,
+            abi: self.abi,
+            lends_descriptors: survey::lends_descriptors(),
+            exposed_stream: self.exposed_stream,
+            observed: self.observed,
+            ports: self.ports.clone(),
+        };
+        plan(projection, &host)
     }
 
     pub(super) fn without_namespaces(&self) -> Self {
@@ -133,13 +124,6 @@ impl Blueprint {
             enforcer: Enforcer::Supervised,
             ..self.clone()
         }
-    }
-
-    /// Such a place is most often a build's output, which the build removes and makes again.
-    pub(super) fn is_beneath_directory(&self, place: &Path) -> bool {
-        place
-            .parent()
-            .is_some_and(|parent| parent.starts_with(&self.directory))
     }
 
     pub(super) fn has_namespaces(&self) -> bool {
@@ -159,12 +143,6 @@ impl Blueprint {
             && (self.exposed_stream || !wanted.exposed_stream)
             && (&self.ports.outward, &self.ports.published)
                 == (&wanted.ports.outward, &wanted.ports.published)
-    }
-
-    /// Landlock's first ABI forbids every rename between directories, so there the supervisor
-    /// performs writes even for a policy that restricts no file.
-    pub(super) fn holds_files(&self) -> bool {
-        self.projection.restricts_fs() || !self.abi.reparents()
     }
 }
 

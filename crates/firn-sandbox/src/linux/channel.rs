@@ -4,7 +4,7 @@
 use std::ffi::OsString;
 use std::io::{self, IoSlice, IoSliceMut, Read};
 use std::mem::MaybeUninit;
-use std::net::{Shutdown, SocketAddr};
+use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::failure::Failure;
-use crate::observation::{Attempt, Observation};
+use crate::decision::Decision;
 
 const MOST_DESCRIPTORS: usize = 4;
 
@@ -46,67 +46,10 @@ pub(super) enum Event {
     /// Carries a pidfd for the command.
     Started,
     Failed(Failure),
-    Observed(Sighting),
+    Decided(Decision),
     Stopped(Option<i32>),
     TerminalSignal(i32),
     Exited(i32),
-}
-
-/// An [`Observation`] whose paths need not be Unicode.
-#[derive(Serialize, Deserialize, Clone, PartialEq, Eq, Hash)]
-pub(super) struct Sighting {
-    pub(super) program: OsString,
-    pub(super) subject: Subject,
-}
-
-#[derive(Serialize, Deserialize, Clone, PartialEq, Eq, Hash)]
-pub(super) enum Subject {
-    Path(Use, OsString),
-    Address(SocketAddr),
-    ScratchProgram,
-    Port,
-}
-
-#[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Use {
-    Read,
-    List,
-    Stat,
-    Miss,
-    MayWrite,
-    Cross,
-    Create,
-    Write,
-    Make,
-    Remove,
-    Run,
-    Socket,
-}
-
-impl From<Sighting> for Observation {
-    fn from(Sighting { program, subject }: Sighting) -> Self {
-        let attempt = match subject {
-            Subject::Path(Use::Read, path) => Attempt::Read(path.into()),
-            Subject::Path(Use::List, path) => Attempt::List(path.into()),
-            Subject::Path(Use::Write, path) => Attempt::Write(path.into()),
-            Subject::Path(Use::Stat, path) => Attempt::Stat(path.into()),
-            Subject::Path(Use::Make, path) => Attempt::Make(path.into()),
-            Subject::Path(Use::Remove, path) => Attempt::Remove(path.into()),
-            Subject::Path(Use::Miss, path) => Attempt::Miss(path.into()),
-            Subject::Path(Use::Create, path) => Attempt::Create(path.into()),
-            Subject::Path(Use::MayWrite, path) => Attempt::MayWrite(path.into()),
-            Subject::Path(Use::Cross, path) => Attempt::Cross(path.into()),
-            Subject::Port => Attempt::UsePort,
-            Subject::ScratchProgram => Attempt::RunInScratch,
-            Subject::Path(Use::Run, path) => Attempt::Run(path.into()),
-            Subject::Path(Use::Socket, path) => Attempt::Socket(path.into()),
-            Subject::Address(address) => Attempt::Connect(address),
-        };
-        Self {
-            program: program.into(),
-            attempt,
-        }
-    }
 }
 
 /// One end of a stream of messages. Senders on several threads must take turns.

@@ -12,8 +12,8 @@ use rustix::process::{Pid, Signal, pidfd_send_signal};
 use super::channel::{Channel, Event};
 use super::failure::{Context, Failure};
 use super::sandbox::Sandbox;
+use crate::decision::Observer;
 use crate::error::shown;
-use crate::observation::Observer;
 
 pub(crate) struct Confined {
     sandbox: Arc<Sandbox>,
@@ -24,7 +24,7 @@ pub(crate) struct Confined {
 
 enum Events {
     Direct(Channel),
-    /// A thread takes the observations out, so that the command never waits for a `wait`.
+    /// A thread takes the decisions out, so that the command never waits for a `wait`.
     Sifted(mpsc::Receiver<Event>),
 }
 
@@ -106,7 +106,7 @@ impl Confined {
                 Some(Event::TerminalSignal(number)) => {
                     self.terminal_signal = Signal::from_named_raw(number)
                 }
-                Some(Event::Started | Event::Failed(_) | Event::Observed(_)) => {}
+                Some(Event::Started | Event::Failed(_) | Event::Decided(_)) => {}
                 None => return self.ended_with_keeper(),
             }
         }
@@ -140,7 +140,7 @@ fn sift(channel: Channel, observer: Observer) -> Result<Events, Failure> {
     let read = move || {
         while let Ok((event, _)) = channel.receive() {
             match event {
-                Event::Observed(sighting) => observer(sighting.into()),
+                Event::Decided(decision) => observer(&decision),
                 other => drop(pass_on.send(other)),
             }
         }

@@ -3,122 +3,70 @@
 use std::fs::{File, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::sync::Arc;
 
+use firn_grant::internal::enforcer::Projection;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
+use strum::VariantArray;
 
-use super::rights::Abi;
+use super::plan::{Abi, Guarantee, Host, Plan, Ports, Tier, plan};
+use super::survey;
 use crate::advice::Advice;
-use crate::diagnosis::{Diagnosis, Finding};
+use crate::diagnosis::{Diagnosis, Finding, PlanSummary, listed};
 use crate::{Command, Enforcer};
 
 const USERNS_SWITCH: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 
-/// A guarantee, and a shell line that works only where it is broken.
-struct Trial {
-    guarantee: &'static str,
-    breach: Option<&'static str>,
-    mechanism: fn(Abi, bool) -> &'static str,
+/// A shell line that works only where the guarantee is broken.
+fn breach(guarantee: Guarantee) -> Option<&'static str> {
+    match guarantee {
+        Guarantee::Reads => Some("true < ../outside"),
+        // In a private /tmp this makes a new file, so the host's own is looked at instead.
+        Guarantee::Writes => Some("echo >> ../outside; false"),
+        Guarantee::DeniedFiles => Some("true < denied"),
+        Guarantee::ExcludedNames => Some("true > absent"),
+        Guarantee::Programs => Some("./excluded"),
+        Guarantee::Signals => Some("kill -0 \"$1\""),
+        _ => None,
+    }
 }
 
-const TRIALS: [Trial; 9] = [
-    Trial {
-        guarantee: "Reads stay within allowances",
-        breach: Some("true < ../outside"),
-        mechanism: |_, envelope| {
-            if envelope {
-                "mount namespace"
-            } else {
-                "Landlock and the supervisor"
-            }
+/// How a launch from `directory` would hold `projection`. `abi` stands in for this kernel's version
+/// of Landlock. `None` if the kernel has none.
+pub fn plan_summary(
+    projection: Arc<Projection>,
+    directory: &Path,
+    enforcer: Enforcer,
+    abi: Option<i32>,
+) -> Option<PlanSummary> {
+    let abi = abi.map(Abi).or_else(|| survey::landlock().ok())?;
+    Some(plan_for(projection, directory, enforcer, abi).summary())
+}
+
+fn plan_for(projection: Arc<Projection>, directory: &Path, enforcer: Enforcer, abi: Abi) -> Plan {
+    let tier = match enforcer {
+        Enforcer::Envelope => Tier::Envelope(survey::disk(&projection, directory, false)),
+        Enforcer::Supervised => Tier::Supervised {
+            scratch: projection.restricts_fs().then(std::env::temp_dir),
         },
-    },
-    Trial {
-        guarantee: "Writes stay within allowances",
-        // In a private /tmp this makes a new file, so the host's own is looked at instead.
-        breach: Some("echo >> ../outside; false"),
-        mechanism: |abi, envelope| match (envelope, abi.reparents()) {
-            (true, true) => "read-only mounts and Landlock",
-            (true, false) => "read-only mounts, Landlock and the supervisor",
-            (false, _) => "Landlock and the supervisor",
-        },
-    },
-    Trial {
-        guarantee: "Denied files cannot be read",
-        breach: Some("true < denied"),
-        mechanism: |_, envelope| {
-            if envelope {
-                "mounts over them, renewed when the host replaces them"
-            } else {
-                "the supervisor"
-            }
-        },
-    },
-    Trial {
-        guarantee: "Excluded names cannot be made",
-        breach: Some("true > absent"),
-        mechanism: |_, _| "the supervisor",
-    },
-    Trial {
-        guarantee: "Only allowed programs run",
-        breach: Some("./excluded"),
-        mechanism: |_, envelope| {
-            if envelope {
-                "Landlock, noexec mounts and the supervisor"
-            } else {
-                "Landlock and the supervisor"
-            }
-        },
-    },
-    Trial {
-        guarantee: "Offline and Managed networks",
-        breach: None,
-        mechanism: |_, envelope| {
-            if envelope {
-                "network namespace"
-            } else {
-                "seccomp and the supervisor"
-            }
-        },
-    },
-    Trial {
-        guarantee: "Named sockets need write access",
-        breach: None,
-        mechanism: |abi, envelope| {
-            if envelope && abi.resolves_sockets() {
-                "Landlock"
-            } else {
-                "the supervisor"
-            }
-        },
-    },
-    Trial {
-        guarantee: "Abstract sockets stay inside",
-        breach: None,
-        mechanism: |abi, _| {
-            if abi.scopes() {
-                "Landlock"
-            } else {
-                "the supervisor"
-            }
-        },
-    },
-    Trial {
-        guarantee: "Signals stay inside",
-        breach: Some("kill -0 \"$1\""),
-        mechanism: |abi, envelope| match (envelope, abi.scopes()) {
-            (true, _) => "process namespace",
-            (false, true) => "Landlock",
-            (false, false) => "the supervisor",
-        },
-    },
-];
+    };
+    let host = Host {
+        tier,
+        abi,
+        lends_descriptors: survey::lends_descriptors(),
+        exposed_stream: false,
+        observed: false,
+        ports: Ports::default(),
+    };
+    plan(projection, &host)
+}
 
 pub fn diagnose() -> Diagnosis {
     let release = rustix::system::uname()
         .release()
         .to_string_lossy()
         .into_owned();
-    let abi = Abi::of_kernel();
+    let abi = survey::landlock();
     let system = match &abi {
         Ok(abi) => format!("Linux {release}, Landlock ABI {}", abi.0),
         Err(_) => format!("Linux {release}, no Landlock"),
@@ -142,18 +90,16 @@ fn examine(system: &str, abi: Abi, project: &Project) -> Result<Diagnosis, Strin
             .map(|()| Enforcer::Supervised)?,
     };
     let mut findings = Vec::new();
-    for Trial {
-        guarantee,
-        breach,
-        mechanism,
-    } in TRIALS
-    {
-        let breached = breach.map_or(Ok(false), |line| project.succeeds(enforcer, line))?;
+    let directory = project.scratch.path().join("project");
+    let plan = plan_for(project.stack.projection(), &directory, enforcer, abi);
+    for &guarantee in Guarantee::VARIANTS {
+        let breached =
+            breach(guarantee).map_or(Ok(false), |line| project.succeeds(enforcer, line))?;
         let breached = breached || project.take_outside_write();
         findings.push(Finding {
-            guarantee,
+            guarantee: guarantee.into(),
             held: !breached,
-            mechanism: mechanism(abi, envelope.is_ok()).into(),
+            mechanism: listed(&plan.mechanisms(guarantee)),
             remedy: breached.then(|| {
                 "a trial got through, so do not rely on firn here, and report this output".into()
             }),

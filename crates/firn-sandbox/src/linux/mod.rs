@@ -3,30 +3,36 @@
 //! The caller starts a *keeper*, which builds the sandbox, starts commands in it and ends whatever
 //! they leave. The two speak over a socket, and the keeper ends everything when that closes.
 
+mod accommodations;
 mod blueprint;
-mod bounds;
 mod channel;
 mod clean_start;
 mod confined;
+mod decide;
 mod doctor;
 mod envelope;
 mod failure;
-mod filter;
 mod fork;
 mod keeper;
+mod live_plan;
 mod network;
 mod paths;
+mod place_requests;
+mod plan;
+mod reporters;
 mod residents;
 mod rights;
 mod sandbox;
 mod streams;
 mod supervisor;
+mod survey;
+mod syscalls;
 
 use std::sync::Arc;
 
 pub use clean_start::fork_keeper_early;
 pub(crate) use confined::Confined;
-pub use doctor::diagnose;
+pub use doctor::{diagnose, plan_summary};
 pub use residents::Residents;
 
 use firn_process::{Group, terminal};

@@ -11,9 +11,10 @@ use std::sync::{Mutex, PoisonError};
 use rustix::net::{AddressFamily, SocketFlags, SocketType, bind, connect, listen, socket_with};
 use serde::{Deserialize, Serialize};
 
-use super::blueprint::{Blueprint, Ports};
+use super::blueprint::Blueprint;
 use super::channel::{Channel, Notice};
 use super::failure::{Context, Failure};
+use super::plan::Ports;
 use crate::gateway::{Gateway, GatewaySockets, InboundConnector};
 
 /// Above the ports that Linux hands out by itself, and unlikely to be a server's choice.

@@ -110,10 +110,9 @@ impl Sandbox {
                     );
                 }
                 Ok((Event::Failed(failure), _)) => return Err(failure),
-                Ok((Event::Observed(sighting), _)) => command
-                    .observer
-                    .iter()
-                    .for_each(|tell| tell(sighting.clone().into())),
+                Ok((Event::Decided(decision), _)) => {
+                    command.observer.iter().for_each(|tell| tell(&decision))
+                }
                 Ok(_) => {}
                 Err(_) => return Err(self.last_words()),
             }

@@ -1,11 +1,13 @@
 //! What this Mac can enforce, found by a real launch.
 
 use std::path::Path;
+use std::sync::Arc;
 
+use firn_grant::internal::enforcer::Projection;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 
 use crate::advice::Advice;
-use crate::diagnosis::{Diagnosis, Finding};
+use crate::diagnosis::{Diagnosis, Finding, PlanSummary};
 use crate::{Command, Enforcer};
 
 const GUARANTEES: [(&str, &str); 4] = [
@@ -27,6 +29,16 @@ const LIMITS: [&str; 7] = [
     "Under a Managed network, programs that ask macOS to verify certificates, as Go's do, cannot.",
     "Set-user-ID programs, such as ps, do not start.",
 ];
+
+/// Seatbelt holds every guarantee by itself, so there is nothing to plan.
+pub fn plan_summary(
+    _: Arc<Projection>,
+    _: &Path,
+    _: Enforcer,
+    _: Option<i32>,
+) -> Option<PlanSummary> {
+    None
+}
 
 pub fn diagnose() -> Diagnosis {
     let failure = try_a_launch().err().map(|error| error.to_string());

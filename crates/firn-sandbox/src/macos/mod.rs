@@ -27,7 +27,7 @@ use tempfile::TempDir;
 
 pub(crate) use self::confined::Confined;
 use self::confined::Running;
-pub use self::doctor::diagnose;
+pub use self::doctor::{diagnose, plan_summary};
 use self::entry::Entry;
 use self::libsandbox::Compiled;
 use self::marks::MarkerFiles;

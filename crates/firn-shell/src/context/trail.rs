@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::iter::successors;
 use std::sync::{Arc, Mutex};
 
-use firn_grant::{GrantStack, Refusal, Request};
-use firn_sandbox::internal::{Attempt, Observation, Observer};
+use firn_grant::{GrantStack, Refusal};
+use firn_sandbox::internal::{Blocked, Observer};
 
 use crate::error::Result;
 use crate::locked;
@@ -34,27 +34,13 @@ impl Trail {
         }
     }
 
-    /// Records what the kernel refuses to a program that runs under `stack`, each request once.
+    /// Records what the sandbox refuses to a program that runs under `stack`, each request once.
     pub(crate) fn observer(self: Arc<Self>, stack: GrantStack) -> Observer {
-        let seen = Mutex::new(HashSet::new());
-        Arc::new(move |Observation { attempt, .. }| {
-            let request = match attempt {
-                Attempt::Read(path) | Attempt::List(path) => Request::Read(path),
-                Attempt::Write(path)
-                | Attempt::Create(path)
-                | Attempt::Make(path)
-                | Attempt::Remove(path)
-                | Attempt::Socket(path) => Request::Write(path),
-                Attempt::Run(path) => Request::Run(path),
-                // An offline sandbox has a loopback of its own.
-                Attempt::Connect(address) if address.ip().is_loopback() => return,
-                Attempt::Connect(_) => Request::Net,
-                // Programs probe for names all the time, and the scratch has no path to judge.
-                Attempt::Stat(_) | Attempt::Miss(_) | Attempt::RunInScratch => return,
-                Attempt::MayWrite(_) | Attempt::Cross(_) | Attempt::UsePort => return,
-            };
-            if let Err(refusal) = stack.judge(request)
-                && locked(&seen).insert(refusal.request().to_string())
+        let (projection, seen) = (stack.projection(), Mutex::new(HashSet::new()));
+        Arc::new(move |decision| {
+            if let Some(blocked) = Blocked::by(decision, &projection)
+                && let Some(refusal) = blocked.cite(&stack)
+                && locked(&seen).insert(refusal.request().clone())
             {
                 self.record(&refusal);
             }

@@ -9,10 +9,10 @@ use firn_grant::internal::enforcer::{Excluded, Projection};
 use rustix::fs::{FileType, Mode, StatVfsMountFlags, fstat, fstatvfs, mkdirat, mknodat};
 use rustix::io::{Errno, Result as SysResult};
 
-use super::layout::{Layout, Source};
 use super::mounts::{self, NO_EXEC, READ_ONLY};
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::{Identity, is_mount_root, is_out_of_reach, pin_at, pin_under};
+use crate::linux::plan::{Layout, Source};
 
 /// The empty, unreadable objects that stand in for denied ones.
 pub(super) struct Masks {

@@ -1,9 +1,7 @@
 //! The envelope: namespaces, and a file tree that holds only what the policy shows.
 
-mod layout;
 mod masks;
 mod mounts;
-mod path_map;
 mod ssh;
 mod system;
 mod tree;
@@ -17,8 +15,6 @@ use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
 use rustix::process::{getegid, geteuid};
 use rustix::thread::{LinkNameSpaceType, UnshareFlags, move_into_link_name_space, unshare_unsafe};
 
-pub(super) use firn_grant::internal::enforcer::floor::{DEVICES, SHARED_MEMORY};
-pub(super) use layout::{Layout, Source};
 pub(super) use view::View;
 
 use super::failure::{Context, Failure};

@@ -4,6 +4,9 @@
 //! the blank objects that masks show. Commands are rooted in a read-only view of the skeleton, while
 //! the keeper goes on seeing the host, so that it can bind and mask again later.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
@@ -16,7 +19,6 @@ use rustix::io::{Errno, Result as SysResult};
 use rustix::mount::{MountAttrFlags, MountPropagationFlags, mount_change};
 use rustix::process::geteuid;
 
-use super::layout::{Layout, Mount, Source};
 use super::mounts::{self, AS_IS, READ_ONLY};
 use super::system;
 use crate::linux::failure::{Context, Failure};
@@ -24,6 +26,7 @@ use crate::linux::paths::{
     Identity, is_mount_root, kind_of, pin, pin_allowance, pin_at, pin_if_there, pin_nearest,
     pin_under, relative,
 };
+use crate::linux::plan::{Layout, Mount, Source};
 
 pub(super) struct Tree {
     pub(super) host: OwnedFd,
@@ -32,6 +35,8 @@ pub(super) struct Tree {
     skeleton: OwnedFd,
     /// What commands see as `/`.
     pub(super) root: OwnedFd,
+    /// The allowances that are not mounted, as the host lacks them.
+    missing: RefCell<BTreeSet<OsString>>,
 }
 
 /// A directory that the keeper makes mount points in. In path order, most mounts share the last one's.
@@ -68,7 +73,12 @@ impl Tree {
             stage,
             skeleton,
             root,
+            missing: RefCell::default(),
         })
+    }
+
+    pub(super) fn is_missing(&self, path: &Path) -> bool {
+        self.missing.borrow().contains(path.as_os_str())
     }
 
     /// Makes those of the layout's mounts that are `wanted`, one for each step of the iterator.
@@ -110,7 +120,10 @@ impl Tree {
                     None if writable => self.stage_existing_parents(layout, path)?,
                     None => {}
                 }
-                mount.set_absent(absent);
+                match absent {
+                    true => self.missing.borrow_mut().insert(path.into()),
+                    false => self.missing.borrow_mut().remove(path.as_os_str()),
+                };
                 Ok(())
             }
             Source::Device => {
@@ -208,7 +221,7 @@ impl Tree {
         {
             mounts::detach(shown)?;
         }
-        layout.enclosing(place).1.set_absent(true);
+        self.missing.borrow_mut().insert(place.into());
         match place.parent().zip(place.file_name()) {
             Some((parent, name)) if layout.source_at(parent).is_staged() => {
                 let remove = |flags| unlinkat(pin_under(&self.skeleton, parent)?, name, flags);

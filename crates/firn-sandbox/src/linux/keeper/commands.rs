@@ -14,20 +14,22 @@ use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group
 use super::exec::Program;
 use super::process::{Heard, Signals};
 use super::starter::{Confinement, Job, Starter};
+use super::state::Site;
 use super::watcher::Watcher;
-use super::{Errands, Site};
 use crate::linux::channel::{Event, Request};
 use crate::linux::failure::{Context, Failure};
-use crate::linux::filter::{Filter, Traps};
 use crate::linux::paths::pin;
+use crate::linux::place_requests::PlaceRequests;
+use crate::linux::reporters::{Reporter, Reporters};
 use crate::linux::rights::{self, Ruleset};
 use crate::linux::streams::{self, Reopenable};
-use crate::linux::supervisor::{Audience, Reporter, Setting};
+use crate::linux::supervisor;
+use crate::linux::syscalls::Filter;
 
 pub(super) struct Commands<'a> {
     site: &'a Site<'a>,
-    errands: Errands,
-    audience: Arc<Audience>,
+    places: PlaceRequests,
+    reporters: Arc<Reporters>,
     /// Confined for the first command, whose streams decide how.
     starter: Starter,
     rules: Option<MadeRules>,
@@ -52,11 +54,11 @@ impl Ending {
 }
 
 impl<'a> Commands<'a> {
-    pub(super) fn new(site: &'a Site<'a>, starter: Starter, errands: Errands) -> Self {
+    pub(super) fn new(site: &'a Site<'a>, starter: Starter, places: PlaceRequests) -> Self {
         Self {
             site,
-            errands,
-            audience: Arc::default(),
+            places,
+            reporters: Arc::default(),
             starter,
             rules: None,
             sole: None,
@@ -85,7 +87,7 @@ impl<'a> Commands<'a> {
             watcher.begin();
             self.site.complete()?;
         }
-        let reporter = self.audience.admit(events.into());
+        let reporter = self.reporters.add(events.into());
         if let Err(failure) = self.submit(request, streams, &reporter, watcher.changes) {
             reporter.tell(&Event::Failed(failure), &[]);
         }
@@ -100,11 +102,14 @@ impl<'a> Commands<'a> {
         disk_changes: u64,
     ) -> Result<(), Failure> {
         let rules = self.rules_for(&streams, disk_changes)?;
-        let streams = match &self.site.view {
-            Some(view) => streams.map(|stream| streams::sheltered(stream, view.root())),
-            None => streams,
+        let root = &self.site.root;
+        let (streams, umask) = match self.site.blueprint.has_namespaces() {
+            true => (
+                streams.map(|stream| streams::sheltered(stream, root.as_fd())),
+                None,
+            ),
+            false => (streams, Some(self.site.umask)),
         };
-        let umask = self.site.view.is_none().then_some(self.site.umask);
         let program = Program::new(self.settle(request)?, streams, rules, umask)?;
         if self.site.blueprint.resident {
             self.starter.submit(Job {
@@ -129,34 +134,26 @@ impl<'a> Commands<'a> {
     }
 
     fn confinement(&self, standard_streams: &[OwnedFd]) -> Result<Confinement, Failure> {
-        let Site {
-            blueprint,
-            bounds,
-            root,
-            umask,
-            ..
-        } = self.site;
-        let traps = Traps::needed(blueprint, bounds, rights::runs_widely(bounds));
-        let setting = || Setting {
-            blueprint: (*blueprint).clone(),
-            bounds: Arc::clone(bounds),
-            traps,
+        let Site { root, umask, .. } = self.site;
+        let plan = self.site.plan.current();
+        let observed_view = self.site.view(&plan).filter(|_| plan.is_observed());
+        let host_root = observed_view.map(|(view, _)| view.host_root().try_clone_to_owned());
+        let config = supervisor::Config {
+            plan: Arc::clone(&self.site.plan),
+            host_root: host_root.transpose().to("open the root directory")?,
             umask: *umask,
             streams: standard_streams
                 .iter()
                 .filter_map(|stream| streams::reopenable(stream.as_fd()))
                 .collect(),
-            errands: self.errands.clone(),
-            audience: Arc::clone(&self.audience),
+            places: self.places.clone(),
+            reporters: Arc::clone(&self.reporters),
         };
         Ok(Confinement {
-            envelope: blueprint
-                .has_namespaces()
-                .then(|| (Arc::clone(root), *umask)),
-            rules: rights::for_supervisor(blueprint, bounds, root.as_fd(), standard_streams)?
-                .map(Arc::new),
-            filter: Filter::new(blueprint, &traps),
-            supervisor: traps.any().then(setting),
+            envelope: plan.has_namespaces().then(|| (Arc::clone(root), *umask)),
+            rules: rights::for_supervisor(&plan, root.as_fd(), standard_streams)?.map(Arc::new),
+            filter: Filter::new(&plan),
+            supervisor: plan.has_supervisor().then_some(config),
         })
     }
 
@@ -165,13 +162,8 @@ impl<'a> Commands<'a> {
         standard_streams: &[OwnedFd],
         disk_changes: u64,
     ) -> Result<Arc<Ruleset>, Failure> {
-        let Site {
-            blueprint,
-            bounds,
-            root,
-            view,
-            ..
-        } = self.site;
+        let plan = self.site.plan.current();
+        let view = self.site.view(&plan);
         let streams: Vec<_> = standard_streams
             .iter()
             .map(|stream| streams::reopenable(stream.as_fd()))
@@ -182,18 +174,15 @@ impl<'a> Commands<'a> {
             }
             Some(made)
                 if made.disk_changes != disk_changes
-                    && view
-                        .as_ref()
-                        .is_some_and(|view| !view.is_current(&bounds.projection())) =>
+                    && view.is_some_and(|(view, layout)| !view.is_current(layout, &plan)) =>
             {
                 return Err(Failure::Stale);
             }
             _ => {}
         }
         let rules = Arc::new(rights::for_command(
-            blueprint,
-            bounds,
-            root.as_fd(),
+            &plan,
+            self.site.root.as_fd(),
             standard_streams,
         )?);
         self.rules = Some(MadeRules {
@@ -210,14 +199,15 @@ impl<'a> Commands<'a> {
             Err(Errno::LOOP) => std::fs::canonicalize(path).map(OsString::from).ok(),
             _ => None,
         };
-        if let Some(view) = &self.site.view {
+        let plan = self.site.plan.current();
+        if let Some((view, layout)) = self.site.view(&plan) {
             request.directory = real(&request.directory).unwrap_or(request.directory);
-            view.furnish(request.directory.as_ref())?;
+            view.show_directory(layout, request.directory.as_ref())?;
             let spelled = request.environment.iter().find(|(name, _)| name == "PWD");
             if let Some((_, spelled)) = spelled
                 && real(spelled).as_ref() == Some(&request.directory)
             {
-                view.show_way(spelled.as_ref());
+                view.show_way(layout, spelled.as_ref());
             }
             // It may be spelled through a link that the policy does not show.
             let flags = OFlags::PATH | OFlags::CLOEXEC;
@@ -239,11 +229,12 @@ impl<'a> Commands<'a> {
 
     /// Points `TMPDIR` at the scratch, unless the policy lets the caller's choice be written.
     fn name_scratch(&self, environment: &mut Vec<(OsString, OsString)>) {
-        let projection = self.site.bounds.projection();
+        let plan = self.site.plan.current();
+        let projection = plan.projection();
         let session = projection
             .session_scratch()
             .filter(|session| projection.restricts_fs() && session.is_dir());
-        let Some(scratch) = session.or(self.site.bounds.scratch()) else {
+        let Some(scratch) = session.or(plan.scratch()) else {
             return;
         };
         let usable = |chosen: &Path| {

@@ -19,10 +19,11 @@ use super::exec::Program;
 use super::process;
 use crate::linux::channel::Event;
 use crate::linux::failure::{Context, Failure};
-use crate::linux::filter::Filter;
 use crate::linux::fork;
+use crate::linux::reporters::Reporter;
 use crate::linux::rights::Ruleset;
-use crate::linux::supervisor::{Reporter, Setting, Supervisor};
+use crate::linux::supervisor;
+use crate::linux::syscalls::Filter;
 
 pub(super) struct Job {
     pub(super) program: Program,
@@ -37,7 +38,7 @@ pub(super) struct Confinement {
     pub(super) envelope: Option<(Arc<OwnedFd>, Mode)>,
     pub(super) rules: Option<Arc<Ruleset>>,
     pub(super) filter: Filter,
-    pub(super) supervisor: Option<Setting>,
+    pub(super) supervisor: Option<supervisor::Config>,
 }
 
 /// A thread that is started early, to work while the view is built.
@@ -172,7 +173,7 @@ impl Confinement {
             rules.enforce().to("enter a Landlock domain")?;
         }
         // Its first thread must be started before the filter, which would trap its calls too.
-        let supervisor = self.supervisor.map(Supervisor::start).transpose()?;
+        let supervisor = self.supervisor.map(supervisor::start).transpose()?;
         if let Some((_, mask)) = self.envelope {
             // Set here, the call is not trapped once for every command.
             keep_own_root_and_umask().to("set the umask")?;

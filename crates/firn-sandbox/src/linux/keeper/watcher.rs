@@ -12,7 +12,7 @@ use firn_grant::internal::enforcer::{Access, Projection};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
 
-use super::Site;
+use super::state::Site;
 use crate::linux::failure::Failure;
 
 /// Most commands have ended by then, and never pay for the watches.
@@ -71,7 +71,7 @@ impl Watcher {
         self.changes += 1;
         site.reconcile()?;
         // What changed before a new watch was in place would go unreported, so look once more.
-        let (complete, grew) = self.watch(&site.bounds.projection());
+        let (complete, grew) = self.watch(site.plan.current().projection());
         self.next_look = match (grew, complete) {
             (true, _) => Some(Instant::now()),
             (false, false) => Some(Instant::now() + POLLING),

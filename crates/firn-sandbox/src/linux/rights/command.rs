@@ -3,63 +3,58 @@
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::Path;
 
+use firn_grant::internal::enforcer::floor::{DEVICES, TERMINALS};
 use firn_grant::internal::enforcer::{Access, Excluded};
 use landlock::AccessFs;
 
-use super::{Builder, Rights, Ruleset, programs};
-use crate::command::{restricts_running, runs_everywhere};
-use crate::linux::blueprint::Blueprint;
-use crate::linux::bounds::Bounds;
-use crate::linux::envelope::{DEVICES, Layout, Source};
+use super::abi::Rights;
+use super::programs;
+use super::ruleset::{Builder, Ruleset};
 use crate::linux::failure::Failure;
 use crate::linux::paths::{pin_allowance, pin_if_there};
+use crate::linux::plan::{Abi, Guarantee, Layout, Mechanism, Plan, Source};
 use crate::linux::streams;
 
 /// `root` is the command's `/`.
 pub(in crate::linux) fn for_command(
-    blueprint: &Blueprint,
-    bounds: &Bounds,
+    plan: &Plan,
     root: BorrowedFd<'_>,
     standard_streams: &[OwnedFd],
 ) -> Result<Ruleset, Failure> {
-    let projection = bounds.projection();
-    let mut handled = if blueprint.holds_files() {
-        blueprint.abi.file_rights()
+    let holds_files = plan.holds(Guarantee::Writes, Mechanism::Landlock);
+    let holds_running = plan.holds(Guarantee::Programs, Mechanism::Landlock);
+    let mut handled = if holds_files {
+        plan.abi().file_rights()
     } else {
         AccessFs::Refer.into()
     };
-    let holds_running = match bounds.layout() {
-        // Mounts hold the exclusions.
-        Some(_) => !runs_everywhere(&projection),
-        None => restricts_running(&projection) || blueprint.holds_files(),
-    };
     handled.set(AccessFs::Execute, holds_running);
 
-    let mut rules = Builder::new(blueprint.abi, handled)?;
-    match bounds.layout() {
-        _ if !blueprint.holds_files() => rules.allow(root, AccessFs::Refer)?,
+    let mut rules = Builder::new(plan.abi(), handled)?;
+    match plan.layout() {
+        _ if !holds_files => rules.allow(root, AccessFs::Refer)?,
         Some(layout) => {
-            allow_view(&mut rules, blueprint, layout, root)?;
+            allow_view(&mut rules, plan.abi(), layout, root)?;
             allow_streams(&mut rules, standard_streams);
         }
         // The supervisor opens everything else.
         None => {
-            allow_sockets(&mut rules, bounds, root)?;
+            allow_sockets(&mut rules, plan, root)?;
             // The one open that is not trapped: asking a pseudo-terminal's master for its other end.
-            if let Some(terminals) = pin_if_there(root, "/dev/pts".as_ref())? {
+            if let Some(terminals) = pin_if_there(root, TERMINALS.as_ref())? {
                 rules.allow(terminals, AccessFs::ReadFile | AccessFs::WriteFile)?;
             }
         }
     }
     if holds_running {
-        programs::allow(&mut rules, bounds, root)?;
+        programs::allow(&mut rules, plan, root)?;
     }
     rules.finish()
 }
 
 fn allow_view(
     rules: &mut Builder,
-    blueprint: &Blueprint,
+    abi: Abi,
     layout: &Layout,
     root: BorrowedFd<'_>,
 ) -> Result<(), Failure> {
@@ -78,12 +73,12 @@ fn allow_view(
     if one_rule_will_do {
         grant(devices, write_file)?;
     }
-    for (path, mount) in layout.mounts().filter(|(_, mount)| !mount.is_absent()) {
+    for (path, mount) in layout.mounts().filter(|(_, mount)| !mount.is_awaited()) {
         match mount.source {
             Source::Device | Source::Terminals if one_rule_will_do => {}
-            _ if mount.is_supervised() => {}
+            _ if mount.supervised.is_some() => {}
             Source::Scratch | Source::Host { writable: true } => {
-                grant(path, blueprint.abi.write_rights() | AccessFs::ResolveUnix)?
+                grant(path, abi.write_rights() | AccessFs::ResolveUnix)?
             }
             Source::Device | Source::Terminals | Source::Processes => grant(path, write_file)?,
             Source::Skeleton | Source::Host { writable: false } => {}
@@ -112,12 +107,8 @@ fn allow_streams(rules: &mut Builder, standard_streams: &[OwnedFd]) {
 
 /// Datagrams to named sockets are not trapped, so the kernel lets them into the trees that hold
 /// no exclusion.
-fn allow_sockets(
-    rules: &mut Builder,
-    bounds: &Bounds,
-    root: BorrowedFd<'_>,
-) -> Result<(), Failure> {
-    let projection = bounds.projection();
+fn allow_sockets(rules: &mut Builder, plan: &Plan, root: BorrowedFd<'_>) -> Result<(), Failure> {
+    let projection = plan.projection();
     let is_whole = |place: &Path| {
         let mut exclusions = projection
             .exclusions()
@@ -130,10 +121,7 @@ fn allow_sockets(
         .allowances(Access::Write)
         .iter()
         .map(|allowance| allowance.path());
-    for place in places
-        .filter(|place| is_whole(place))
-        .chain(bounds.scratch())
-    {
+    for place in places.filter(|place| is_whole(place)).chain(plan.scratch()) {
         if let Some(object) = pin_allowance(root, place)? {
             rules.allow(object, AccessFs::ResolveUnix)?;
         }

@@ -1,8 +1,4 @@
 //! Landlock's rules for running programs.
-//!
-//! A rule sticks to an object, and an allowance names a path. Inside a writable place that path
-//! may be made anew at any time, so the rule goes on the whole place, and the supervisor checks each
-//! program's path. A caller that outruns that check gains nothing: it could have copied the program.
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
@@ -14,74 +10,44 @@ use landlock::AccessFs;
 use rustix::fs::FileType;
 use rustix::io::Errno;
 
-use super::{Builder, Rights};
+use super::abi::Rights;
+use super::ruleset::Builder;
 use crate::command::runs_everywhere;
-use crate::linux::bounds::Bounds;
-use crate::linux::envelope::Source;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::{is_out_of_reach, kind_of, pin_allowance, pin_if_there, pin_nearest};
+use crate::linux::plan::{Plan, Source, writable_place};
 
 /// How many entries of a denied directory are searched for a program before one is assumed.
 const SEARCH_LIMIT: usize = 1000;
 
-/// Whether some rule covers more than its allowance.
-pub(in crate::linux) fn runs_widely(bounds: &Bounds) -> bool {
-    let projection = bounds.projection();
-    let is_absent = |place: &Path| {
-        bounds
-            .layout()
-            .is_some_and(|layout| layout.enclosing(place).1.is_absent())
-    };
-    let is_wide = |allowance: &Allowance| {
-        writable_place(&projection, allowance.path())
-            .is_some_and(|place| place != allowance.path() || is_absent(place))
-    };
-    projection.allowances(Access::Run).iter().any(is_wide)
-}
-
-/// The place to write that holds `path`. The whole disk does not count.
-fn writable_place<'a>(projection: &'a Projection, path: &Path) -> Option<&'a Path> {
-    let mut places = projection
-        .allowances(Access::Write)
-        .iter()
-        .map(Allowance::path);
-    places
-        .find(|place| path.starts_with(place) && place.parent().is_some())
-        .filter(|_| projection.permits(Access::Write, path))
-}
-
-pub(super) fn allow(
-    rules: &mut Builder,
-    bounds: &Bounds,
-    root: BorrowedFd<'_>,
-) -> Result<(), Failure> {
-    let projection = bounds.projection();
-    let mut runner = Runner {
+pub(super) fn allow(rules: &mut Builder, plan: &Plan, root: BorrowedFd<'_>) -> Result<(), Failure> {
+    let projection = plan.projection();
+    let mut running = RunRules {
         rules,
         root,
-        projection: &projection,
+        projection,
         holes: None,
     };
-    if bounds.layout().is_none() {
-        runner.holes = Some(holes(&projection));
+    if plan.layout().is_none() {
+        running.holes = Some(holes(projection));
     }
     for allowance in projection.allowances(Access::Run) {
-        runner.allow(allowance)?;
+        running.allow(allowance)?;
     }
-    if projection.scratch_runs() || runs_everywhere(&projection) {
-        for scratch in scratches(bounds)
+    if projection.scratch_runs() || runs_everywhere(projection) {
+        for scratch in scratches(plan)
             .into_iter()
             .chain(projection.session_scratch())
         {
-            runner.allow_tree(scratch)?;
+            running.allow_tree(scratch)?;
         }
     }
     Ok(())
 }
 
-fn scratches(bounds: &Bounds) -> Vec<&Path> {
-    let Some(layout) = bounds.layout() else {
-        return bounds.scratch().into_iter().collect();
+fn scratches(plan: &Plan) -> Vec<&Path> {
+    let Some(layout) = plan.layout() else {
+        return plan.scratch().into_iter().collect();
     };
     let own = layout.mounts().filter(|(path, mount)| {
         mount.source == Source::Scratch && !layout.shelters_allowance(path)
@@ -89,7 +55,7 @@ fn scratches(bounds: &Bounds) -> Vec<&Path> {
     own.map(|(path, _)| path).collect()
 }
 
-struct Runner<'a> {
+struct RunRules<'a> {
     rules: &'a mut Builder,
     root: BorrowedFd<'a>,
     projection: &'a Projection,
@@ -97,7 +63,7 @@ struct Runner<'a> {
     holes: Option<Vec<&'a Path>>,
 }
 
-impl Runner<'_> {
+impl RunRules<'_> {
     fn allow(&mut self, allowance: &Allowance) -> Result<(), Failure> {
         let path = allowance.path();
         let object = pin_allowance(self.root, path)?;

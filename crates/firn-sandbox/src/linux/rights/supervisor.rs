@@ -9,26 +9,24 @@ use std::path::Path;
 use firn_grant::internal::enforcer::Access;
 use landlock::AccessFs;
 
-use super::{Builder, Ruleset};
-use crate::linux::blueprint::Blueprint;
-use crate::linux::bounds::Bounds;
+use super::ruleset::{Builder, Ruleset};
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::{pin, pin_nearest};
+use crate::linux::plan::{Guarantee, Plan};
 use crate::linux::streams;
 
 /// `None` on the first ABI, where any domain would forbid the renames that the supervisor performs.
 pub(in crate::linux) fn for_supervisor(
-    blueprint: &Blueprint,
-    bounds: &Bounds,
+    plan: &Plan,
     root: BorrowedFd<'_>,
     standard_streams: &[OwnedFd],
 ) -> Result<Option<Ruleset>, Failure> {
-    if !blueprint.abi.reparents() {
+    if !plan.abi().reparents() {
         return Ok(None);
     }
-    if blueprint.has_namespaces() || !blueprint.holds_files() {
+    if plan.has_namespaces() || !plan.supervises(Guarantee::Writes) {
         // In the envelope, the view's mounts already give it no more than the policy.
-        let mut rules = Builder::new(blueprint.abi, AccessFs::Refer.into())?;
+        let mut rules = Builder::new(plan.abi(), AccessFs::Refer.into())?;
         rules.allow(root, AccessFs::Refer)?;
         rules.allow(
             pin(Path::new("/")).to("open the root directory")?,
@@ -36,16 +34,16 @@ pub(in crate::linux) fn for_supervisor(
         )?;
         return rules.finish().map(Some);
     }
-    let writing = blueprint.abi.write_rights();
-    let mut rules = Builder::new(blueprint.abi, writing)?;
-    let projection = bounds.projection();
+    let writing = plan.abi().write_rights();
+    let mut rules = Builder::new(plan.abi(), writing)?;
+    let projection = plan.projection();
     let places = projection
         .allowances(Access::Write)
         .iter()
         .map(|allowance| allowance.path());
     for place in places
         .chain(projection.session_scratch())
-        .chain(bounds.scratch())
+        .chain(plan.scratch())
         .chain(["/dev", "/proc"].map(Path::new))
     {
         // From the parent, so that a place can be removed and made again.

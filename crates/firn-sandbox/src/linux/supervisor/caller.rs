@@ -5,6 +5,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
+use firn_process::descendants;
 use rustix::fs::{AtFlags, Mode, OFlags, openat, statat};
 use rustix::io::{Errno, Result};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
@@ -12,6 +13,7 @@ use rustix::thread::{CapabilitySet, capabilities};
 
 use super::listener::{Listener, Notification};
 use crate::linux::paths::{checked, pin, read_link};
+use crate::linux::syscalls::Memory;
 
 const PATH_MAX: usize = libc::PATH_MAX as usize;
 /// Most paths fit in one read of this size, and no page is smaller, so none crosses into a gap.
@@ -142,6 +144,15 @@ impl<'a> Caller<'a> {
             .ok_or(Errno::SRCH)
     }
 
+    pub(super) fn procfs(&self) -> &'a Procfs {
+        self.procfs
+    }
+
+    /// The keeper is not of the family: the kernel would let the supervisor open all of its own.
+    pub(super) fn is_family(&self, process: i32) -> bool {
+        process == self.thread || descendants::includes(process)
+    }
+
     pub(super) fn status(&self) -> Result<Status> {
         self.procfs.status(self.thread)
     }
@@ -194,18 +205,23 @@ impl<'a> Caller<'a> {
         pidfd_getfd(process.as_fd(), descriptor, PidfdGetfdFlags::empty())
     }
 
-    pub(super) fn bytes(&self, address: u64, length: usize) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; length];
-        self.read(address, &mut bytes).map(|()| bytes)
+    /// Gives the caller a copy of `file`, and returns its number there.
+    pub(super) fn give(&self, file: BorrowedFd<'_>, close_on_exec: bool) -> Result<i32> {
+        self.listener.install(self.id, file, close_on_exec)
     }
 
-    pub(super) fn words<const N: usize>(&self, address: u64) -> Result<[u64; N]> {
-        let mut words = [[0; 8]; N];
-        self.read(address, words.as_flattened_mut())?;
-        Ok(words.map(u64::from_ne_bytes))
+    pub(super) fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        self.confirm()?;
+        let (near, far) = spans(bytes.as_ptr().cast_mut(), address, bytes.len());
+        // SAFETY: the kernel only reads the local span, which is `bytes`.
+        whole(bytes.len(), unsafe {
+            libc::process_vm_writev(self.thread, &near, 1, &far, 1, 0)
+        })
     }
+}
 
-    pub(super) fn text(&self, address: u64) -> Result<OsString> {
+impl Memory for Caller<'_> {
+    fn text(&self, address: u64) -> Result<OsString> {
         let mut text = Vec::with_capacity(CHUNK);
         while text.len() < PATH_MAX {
             let (start, next) = (text.len(), address.wrapping_add(text.len() as u64));
@@ -217,15 +233,6 @@ impl<'a> Caller<'a> {
             }
         }
         Err(Errno::NAMETOOLONG)
-    }
-
-    pub(super) fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        self.confirm()?;
-        let (near, far) = spans(bytes.as_ptr().cast_mut(), address, bytes.len());
-        // SAFETY: the kernel only reads the local span, which is `bytes`.
-        whole(bytes.len(), unsafe {
-            libc::process_vm_writev(self.thread, &near, 1, &far, 1, 0)
-        })
     }
 
     fn read(&self, address: u64, into: &mut [u8]) -> Result<()> {

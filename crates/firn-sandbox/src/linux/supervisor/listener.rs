@@ -6,7 +6,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Result;
 
-use super::huddle::Huddle;
+use super::same_processor::SameProcessor;
 use crate::linux::paths::{checked, remove_file};
 
 const RECEIVE: u32 = 0xc050_2100;
@@ -127,13 +127,13 @@ impl Listener {
                 close_on_exec,
                 is_new,
             }) => {
-                let huddle = Huddle::with(call.thread);
+                let together = SameProcessor::with(call.thread);
                 let installed = self.install(id, file.as_fd(), close_on_exec);
                 if is_new && installed.is_err() {
                     let _ = remove_file(file.as_fd());
                 }
                 // While this copy is open, the caller could not free a lock on the file, or run it.
-                drop((file, huddle));
+                drop((file, together));
                 return self.reply(call, installed.map(Reply::Value));
             }
             Ok(Reply::HandBack) => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),

@@ -7,9 +7,8 @@ use std::time::{Duration, Instant};
 use rustix::fs::Mode;
 use rustix::io::Result;
 
-use super::Case;
-use super::call::permissions;
 use super::caller::Caller;
+use crate::linux::syscalls::permissions;
 
 /// Too short for a process id to come round again.
 const REMEMBERED_FOR: Duration = Duration::from_millis(20);
@@ -41,7 +40,11 @@ impl Umasks {
         }
     }
 
-    pub(super) fn of(&self, caller: &Caller<'_>) -> Result<Mode> {
+    pub(super) fn of<'a>(&'a self, caller: &'a Caller<'a>) -> Umask<'a> {
+        Umask(self, caller)
+    }
+
+    fn read(&self, caller: &Caller<'_>) -> Result<Mode> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         match *known {
             Knowledge::Everyone(mask) => Ok(mask),
@@ -52,6 +55,7 @@ impl Umasks {
             }
             _ => {
                 let status = caller.status()?;
+                caller.confirm()?;
                 let mask = permissions(status.number("Umask", 8)?);
                 // Another thread could be in the middle of changing it.
                 if status.has_one_thread() {
@@ -67,13 +71,16 @@ impl Umasks {
     }
 }
 
-impl Case<'_> {
+/// One caller's, which is read only if a call needs it.
+pub(super) struct Umask<'a>(&'a Umasks, &'a Caller<'a>);
+
+impl Umask<'_> {
     /// `mode` under the caller's umask, unless the default ACL of `directory` takes its place.
-    pub(super) fn masked(&self, mode: Mode, directory: Option<&Path>) -> Result<Mode> {
+    pub(super) fn apply(&self, mode: Mode, directory: Option<&Path>) -> Result<Mode> {
         if mode.is_empty() {
             return Ok(mode);
         }
-        let masked = mode - self.supervisor.umasks.of(&self.caller)?;
+        let masked = mode - self.0.read(self.1)?;
         let has_default = |directory| {
             rustix::fs::getxattr(directory, c"system.posix_acl_default", &mut [0u8; 0]).is_ok()
         };

@@ -88,7 +88,7 @@ proptest! {
         let paths = inside.chain(PROGRAMS.iter().map(ToString::to_string));
         for path in paths.map(|path| world.at(&path)).chain([world.root.with_file_name("out")]) {
             for (access, operation, moves) in OPERATIONS {
-                let guard = stack.judge(access.of(&path)).is_ok() && !(moves && projection.pins(&path));
+                let guard = stack.judge(access.of(&path)).is_ok() && !(moves && projection.exclusion_through(&path).is_some());
                 let profile = seatbelt.permits(operation, Object::File(&path));
                 prop_assert_eq!(profile, guard, "{} on {:?}", operation, path);
             }

@@ -1,5 +1,6 @@
 //! The cases, by subject.
 
+mod accommodations;
 mod agreement;
 mod allowances;
 mod clean_start;
@@ -43,6 +44,7 @@ pub(crate) fn all() -> Vec<Case> {
         fidelity::CASES,
         agreement::CASES,
         habits::CASES,
+        accommodations::CASES,
     ]
     .concat()
 }

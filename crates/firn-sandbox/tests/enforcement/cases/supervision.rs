@@ -14,7 +14,6 @@ cases! {
         a_signal_interrupts_an_open_that_waits,
         a_signal_never_repeats_a_call,
         a_default_acl_takes_the_place_of_the_umask,
-        an_undumpable_program_is_served,
         a_very_deep_tree_is_judged,
         a_name_with_a_slash_becomes_no_file,
         sockets_work_in_a_tmp_that_holds_a_project,
@@ -121,26 +120,6 @@ fn a_default_acl_takes_the_place_of_the_umask(lab: &Lab) {
             .collect::<io::Result<Vec<_>>>()
     });
     assert_eq!(modes.unwrap(), [0o666, 0o777]);
-}
-
-/// As `ssh-agent` and `gpg` make themselves.
-fn an_undumpable_program_is_served(lab: &Lab) {
-    let mut probe = lab.start(GUARDED);
-    probe.run(|| sys!(SYS_prctl, PR_SET_DUMPABLE, 0)).unwrap();
-    probe
-        .run(|| fs::write("new", "").and_then(|()| fs::create_dir("dir/new")))
-        .unwrap();
-    probe
-        .run(|| {
-            beside("dir/other", |parent, name| {
-                sys!(SYS_mkdirat, parent, name, 0o755)
-            })
-        })
-        .unwrap();
-    probe
-        .run(|| std::os::unix::net::UnixListener::bind("socket").map(drop))
-        .unwrap();
-    assert_eq!(errno(probe.run(|| fs::write(".env", ""))), Some(EACCES));
 }
 
 /// Past `PATH_MAX`, the kernel cannot say where a directory is.

@@ -1,0 +1,91 @@
+//! What the supervisor is to do about a trapped call.
+
+use std::net::SocketAddr;
+use std::path::Path;
+
+use rustix::fs::{AtFlags, Mode, RenameFlags};
+use rustix::io::Errno;
+
+use super::facts::Place;
+use crate::decision::{Decision, Verdict};
+use crate::linux::syscalls::{Address, Change, New, Open};
+
+pub(in crate::linux) struct Ruling<'a, H> {
+    pub(in crate::linux) decisions: Vec<Decision>,
+    pub(in crate::linux) action: Action<'a, H>,
+}
+
+impl<H> Ruling<'_, H> {
+    pub(in crate::linux) fn refuses(&self) -> bool {
+        let is_refusal = |decision: &Decision| matches!(decision.verdict, Verdict::Refused(_));
+        self.decisions.iter().any(is_refusal)
+    }
+}
+
+pub(in crate::linux) enum Action<'a, H> {
+    /// The kernel makes the call, under its own rules.
+    HandBack,
+    Fail(Errno),
+    Perform(Step<'a, H>),
+}
+
+/// A call that the supervisor makes, on the very handles that were judged.
+#[cfg_attr(test, derive(strum::IntoStaticStr))]
+pub(in crate::linux) enum Step<'a, H> {
+    Open(&'a Place<H>, Open, Opening),
+    Make(&'a Place<H>, &'a New),
+    /// An absent place to write, or a parent of one. Only the keeper can add it to the envelope.
+    MakePlace(&'a Path, Mode),
+    Link {
+        from: &'a H,
+        to: &'a H,
+    },
+    Remove(&'a H, AtFlags),
+    /// A place to write, which is a mount.
+    RemovePlace(&'a Path, AtFlags),
+    Rename {
+        from: &'a H,
+        to: &'a H,
+        flags: RenameFlags,
+    },
+    Change(&'a Place<H>, &'a Change),
+    /// The call is then handed back.
+    NoteUmask(Mode),
+    MakeSocket {
+        family: i32,
+        kind: i32,
+        protocol: i32,
+    },
+    MakeSocketPair {
+        kind: i32,
+        numbers: u64,
+    },
+    BindName(&'a H, &'a Address, &'a Place<H>),
+    BindAbstract(&'a H, &'a Address),
+    /// To this port, on the loopback alone.
+    BindLoopback(&'a H, SocketAddr),
+    Connect(&'a H, &'a Address),
+    /// To the named socket that the second handle is on.
+    ConnectNamed(&'a H, &'a H),
+    Listen(&'a H, i32),
+    /// The socket is listening already.
+    KeepListening,
+    SignalMany {
+        group: i32,
+        signal: i32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::linux) enum Opening {
+    /// As the caller asked.
+    Freely,
+    /// Without making a file.
+    Existing,
+    /// Only if it is still the object that was found.
+    SameObject,
+    /// An absent place to write, which the keeper must make first.
+    NewPlace,
+    /// A name in `/dev` whose terminal depends on who opens it.
+    Terminal,
+}

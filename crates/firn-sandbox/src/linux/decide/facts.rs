@@ -1,0 +1,160 @@
+//! What the resolver found out about a trapped call. `H` is an open handle.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{AtFlags, Mode, RenameFlags};
+use rustix::io::Result;
+
+use crate::decision::FileKind;
+use crate::linux::syscalls::{Address, Call, Change, New, Open};
+
+pub(in crate::linux) struct Facts<'a, H> {
+    pub(in crate::linux) call: &'a Call,
+    /// The caller's executable. It is read only for an observer.
+    pub(in crate::linux) program: Option<PathBuf>,
+    pub(in crate::linux) resolved: Resolved<'a, H>,
+}
+
+/// A call, with what its paths, descriptors and ids lead to in their places.
+pub(in crate::linux) enum Resolved<'a, H> {
+    Open(Lookup<H>, Open),
+    Make(Lookup<H>, &'a New),
+    Link {
+        from: Lookup<H>,
+        to: Lookup<H>,
+    },
+    Remove(Lookup<H>, AtFlags),
+    Rename {
+        from: Lookup<H>,
+        to: Lookup<H>,
+        flags: RenameFlags,
+    },
+    Change(Lookup<H>, &'a Change),
+    Look(Lookup<H>),
+    AskToWrite {
+        object: Lookup<H>,
+        /// Whether only its mount keeps the caller from writing it.
+        read_only: bool,
+    },
+    Run {
+        program: Lookup<H>,
+        /// What its `#!` line starts, and so on. They are looked up only for an observer.
+        interpreters: Vec<Lookup<H>>,
+    },
+    Umask(Mode),
+    MakeSocket {
+        family: i32,
+        kind: i32,
+        protocol: i32,
+    },
+    SocketPair {
+        kind: i32,
+        numbers: u64,
+    },
+    Bind(Socket<H>, &'a Address, Peer<H>),
+    Connect(Socket<H>, &'a Address, Peer<H>),
+    Listen {
+        socket: Socket<H>,
+        /// Its own address, if it is an Internet socket.
+        bound_to: Option<SocketAddr>,
+        backlog: i32,
+    },
+    Send(Peer<H>),
+    Affect(Kin),
+    SignalMany {
+        group: i32,
+        signal: i32,
+    },
+}
+
+/// Where one path or descriptor leads.
+pub(in crate::linux) struct Lookup<H> {
+    /// In the sandbox. It is an error if a directory on the way could not be entered.
+    pub(in crate::linux) inside: Result<Place<H>>,
+    /// On the host, if the envelope shows nothing there. It is looked up only for an observer.
+    pub(in crate::linux) hidden: Option<Hidden>,
+    /// The caller's spelling, made absolute for an observer.
+    pub(in crate::linux) spelled: Option<PathBuf>,
+}
+
+impl<H> Lookup<H> {
+    /// The object that is there in the sandbox, or the error of a call that needs one.
+    pub(in crate::linux) fn object(&self) -> Result<&Place<H>> {
+        let place = self.inside.as_ref().map_err(|errno| *errno)?;
+        place.found.and(Ok(place))
+    }
+
+    /// The real path of the object, whether the sandbox shows it or not.
+    pub(super) fn real_object(&self) -> Option<&Path> {
+        let hidden = self.hidden.as_ref().filter(|hidden| hidden.found.is_some());
+        let shown = self.object().ok().map(|place| &*place.path);
+        shown.or(hidden.map(|hidden| &*hidden.path))
+    }
+}
+
+/// An object, or a name that may not exist.
+pub(in crate::linux) struct Place<H> {
+    pub(in crate::linux) handle: H,
+    pub(in crate::linux) path: PathBuf,
+    pub(in crate::linux) found: Result<FileKind>,
+    /// Whether it was spelled by its name in a directory, and not as `.`, `..` or a descriptor.
+    pub(in crate::linux) is_entry: bool,
+    pub(in crate::linux) zone: Zone,
+    pub(in crate::linux) lent: Lent,
+}
+
+pub(in crate::linux) struct Hidden {
+    pub(in crate::linux) path: PathBuf,
+    pub(in crate::linux) found: Option<FileKind>,
+}
+
+/// What a path alone does not tell.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::linux) enum Zone {
+    Ordinary,
+    /// A pipe, a socket or a memory file, whose path is only the kernel's description of it.
+    Nameless,
+    /// In the host's directory of the same name as the scratch, as a standard stream can be.
+    BehindScratch,
+    /// In the `/proc` directory of one of the sandbox's processes.
+    OwnProcess,
+    /// In that of any other, or some process's memory or environment in a second `/proc`.
+    OtherProcess,
+}
+
+/// How the caller has an object, wherever that lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::linux) enum Lent {
+    No,
+    Stream {
+        reads: bool,
+        writes: bool,
+    },
+    /// A pseudo-terminal that was made inside.
+    Terminal,
+}
+
+/// The caller's socket. It is `None` if the supervisor did not make it, has let it go, or has no
+/// need of it.
+pub(in crate::linux) type Socket<H> = Result<Option<H>>;
+
+/// What a socket address names.
+pub(in crate::linux) enum Peer<H> {
+    Named(Lookup<H>),
+    Abstract {
+        /// Whether the name is known not to be held by a socket of the sandbox's own.
+        is_outside: bool,
+    },
+    Internet(SocketAddr),
+    Other,
+}
+
+/// Whose a process id is.
+#[derive(Clone, Copy)]
+pub(in crate::linux) enum Kin {
+    Own,
+    Outsider,
+    Nobody,
+    Invalid,
+}

@@ -1,0 +1,78 @@
+//! Turning a resolved call into decisions, and into what the supervisor is to do.
+//!
+//! Nothing here makes a system call. The functions are generic over the handles that the resolver
+//! opened, so they can pass one on but not use it, and the tests need no kernel.
+
+mod action;
+mod duty;
+mod facts;
+mod judge;
+mod names;
+mod objects;
+mod open;
+mod processes;
+mod sockets;
+#[cfg(test)]
+mod tests;
+
+pub(super) use action::{Action, Opening, Ruling, Step};
+pub(super) use duty::must_answer;
+pub(super) use facts::{Facts, Hidden, Kin, Lent, Lookup, Peer, Place, Resolved, Socket, Zone};
+
+use super::plan::Plan;
+use crate::decision::Decision;
+
+pub(super) fn decide<'a, H>(plan: &Plan, facts: &'a Facts<'_, H>) -> Ruling<'a, H> {
+    let mut found = judge::Findings::new(plan);
+    let action = match &facts.resolved {
+        Resolved::Open(file, how) => open::open(&mut found, file, *how),
+        Resolved::Make(name, new) => names::make(&mut found, name, new),
+        Resolved::Link { from, to } => names::link(&mut found, from, to),
+        Resolved::Remove(name, flags) => names::remove(&mut found, name, *flags),
+        Resolved::Rename { from, to, flags } => names::rename(&mut found, from, to, *flags),
+        Resolved::Change(object, change) => objects::change(&mut found, object, change),
+        Resolved::Look(object) => objects::look(&mut found, object),
+        Resolved::AskToWrite { object, read_only } => {
+            objects::ask_to_write(&mut found, object, *read_only)
+        }
+        Resolved::Run {
+            program,
+            interpreters,
+        } => objects::run(&mut found, program, interpreters),
+        Resolved::Umask(mask) => Action::Perform(Step::NoteUmask(*mask)),
+        &Resolved::MakeSocket {
+            family,
+            kind,
+            protocol,
+        } => sockets::make(&mut found, family, kind, protocol),
+        &Resolved::SocketPair { kind, numbers } => {
+            Action::Perform(Step::MakeSocketPair { kind, numbers })
+        }
+        Resolved::Bind(socket, address, name) => sockets::bind(&mut found, socket, address, name),
+        Resolved::Connect(socket, address, peer) => {
+            sockets::connect(&mut found, socket, address, peer)
+        }
+        Resolved::Listen {
+            socket,
+            bound_to,
+            backlog,
+        } => sockets::listen(&mut found, socket, *bound_to, *backlog),
+        Resolved::Send(peer) => sockets::send(&mut found, peer),
+        Resolved::Affect(kin) => processes::affect(&mut found, *kin),
+        &Resolved::SignalMany { group, signal } => {
+            Action::Perform(Step::SignalMany { group, signal })
+        }
+    };
+    let decisions = found.into_iter().map(|(request, verdict)| Decision {
+        program: facts.program.clone(),
+        request,
+        verdict,
+    });
+    Ruling {
+        decisions: decisions.collect(),
+        action: match must_answer(plan, facts.call) {
+            true => action,
+            false => Action::HandBack,
+        },
+    }
+}

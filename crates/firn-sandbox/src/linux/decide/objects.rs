@@ -1,0 +1,81 @@
+//! Deciding on calls that change, look at or run an object that is there.
+
+use firn_grant::internal::enforcer::Access;
+use rustix::io::Errno;
+
+use super::action::{Action, Step};
+use super::facts::{Lent, Lookup, Place};
+use super::judge::{Findings, Judgment, judge};
+use crate::decision::{FileKind, FileUse, Permission};
+use crate::linux::plan::Plan;
+use crate::linux::syscalls::Change;
+
+/// Never handed back: Landlock does not judge most of these.
+pub(super) fn change<'a, H>(
+    found: &mut Findings,
+    object: &'a Lookup<H>,
+    change: &'a Change,
+) -> Action<'a, H> {
+    let place = object.inside.as_ref();
+    let judgment = place.ok().map(|place| judge_change(found.plan, place));
+    found.on_object(FileUse::Write, object, judgment.as_ref());
+    match (object.object(), judgment) {
+        (Err(errno), _) => Action::Fail(errno),
+        (Ok(place), Some(Ok(_))) => Action::Perform(Step::Change(place, change)),
+        (Ok(_), _) => Action::Fail(Errno::ACCESS),
+    }
+}
+
+fn judge_change<H>(plan: &Plan, place: &Place<H>) -> Judgment {
+    judge(plan, Access::Write, place).or_else(|rule| match (place.lent, place.found) {
+        (Lent::Stream { writes: true, .. }, Ok(FileKind::File | FileKind::Program))
+        | (Lent::Terminal, _) => Ok(Permission::Own),
+        _ => Err(rule),
+    })
+}
+
+pub(super) fn look<'a, H>(found: &mut Findings, object: &Lookup<H>) -> Action<'a, H> {
+    found.on_look(object);
+    Action::HandBack
+}
+
+/// Only a mount can make the answer no. Landlock and the supervisor are not asked.
+pub(super) fn ask_to_write<'a, H>(
+    found: &mut Findings,
+    object: &Lookup<H>,
+    read_only: bool,
+) -> Action<'a, H> {
+    found.on_look(object);
+    if let Ok(place) = object.object() {
+        let judgment = judge(found.plan, Access::Write, place).or_else(|rule| match read_only {
+            true => Err(rule),
+            false => Ok(Permission::Visible),
+        });
+        found.on_object(FileUse::AskToWrite, object, Some(&judgment));
+    }
+    Action::HandBack
+}
+
+/// The kernel walks the path again, so this only adds to what Landlock and the mounts hold.
+pub(super) fn run<'a, H>(
+    found: &mut Findings,
+    program: &Lookup<H>,
+    interpreters: &[Lookup<H>],
+) -> Action<'a, H> {
+    let plan = found.plan;
+    let may_run = |lookup: &Lookup<H>| {
+        let place = lookup.inside.as_ref().ok();
+        place.map(|place| judge(plan, Access::Run, place))
+    };
+    for lookup in std::iter::once(program).chain(interpreters) {
+        let judgment = may_run(lookup);
+        found.on_object(FileUse::Run, lookup, judgment.as_ref());
+        if !matches!(judgment, Some(Ok(_))) {
+            break;
+        }
+    }
+    match may_run(program) {
+        Some(Err(_)) => Action::Fail(program.object().err().unwrap_or(Errno::ACCESS)),
+        Some(Ok(_)) | None => Action::HandBack,
+    }
+}

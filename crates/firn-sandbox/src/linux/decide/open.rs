@@ -1,0 +1,118 @@
+//! Deciding on an open.
+
+use std::path::Path;
+
+use firn_grant::internal::enforcer::{Access, floor};
+use rustix::fs::OFlags;
+use rustix::io::Errno;
+
+use super::action::{Action, Opening, Step};
+use super::facts::{Lent, Lookup, Place, Zone};
+use super::judge::{Findings, Judgment, judge, unless_excluded, unresolved};
+use crate::decision::{FileKind, FileUse, Permission, Rule};
+use crate::linux::plan::{Plan, Source};
+use crate::linux::syscalls::Open;
+
+pub(super) fn open<'a, H>(found: &mut Findings, file: &'a Lookup<H>, how: Open) -> Action<'a, H> {
+    let plan = found.plan;
+    if how.only_locates() {
+        found.on_look(file);
+        // The kernel cannot pass such a descriptor on. Callers fall back to `openat`.
+        return Action::Fail(Errno::NOSYS);
+    }
+    let usage = match how.writes() {
+        true => FileUse::Write,
+        false if how.flags.contains(OFlags::DIRECTORY) => FileUse::List,
+        false => FileUse::Read,
+    };
+    let place = match &file.inside {
+        Ok(place) => place,
+        Err(errno) => {
+            match how.creates() {
+                true => found.on_new_name(FileUse::Create, file, None),
+                false => found.on_object(usage, file, None),
+            }
+            return unresolved(plan, *errno);
+        }
+    };
+    let judgment = judge_open(plan, place, how);
+    let may_create = how.creates().then(|| judge(plan, Access::Write, place));
+    match (&may_create, place.found) {
+        (Some(may_create), Err(_)) => found.on_new_name(FileUse::Create, file, Some(may_create)),
+        (Some(_), Ok(_)) if how.is_exclusive() => found.on_look(file),
+        _ => found.on_object(usage, file, Some(&judgment)),
+    }
+
+    let perform = |opening| Action::Perform(Step::Open(place, how, opening));
+    if how.creates() && plan.layout().is_some_and(|l| l.awaits(&place.path, false)) {
+        return perform(Opening::NewPlace);
+    }
+    let is_kernels = match place.zone {
+        Zone::Nameless => plan.may_hand_back_writes(),
+        _ => plan.hands_back_writes_at(&place.path),
+    };
+    match (judgment, may_create) {
+        _ if is_kernels => Action::HandBack,
+        (Err(_), _) => Action::Fail(refusal(place, how)),
+        (Ok(Permission::Own), _) if place.lent != Lent::No => perform(Opening::SameObject),
+        _ if is_terminal_alias(&place.path) => perform(Opening::Terminal),
+        (_, Some(Err(_))) => perform(Opening::Existing),
+        _ => perform(Opening::Freely),
+    }
+}
+
+fn judge_open<H>(plan: &Plan, place: &Place<H>, how: Open) -> Judgment {
+    let may = |access| {
+        judge_system_file(plan, access, place).unwrap_or_else(|| judge(plan, access, place))
+    };
+    let judgment = match (how.reads(), how.writes()) {
+        (true, true) => may(Access::Write).and_then(|permit| may(Access::Read).and(Ok(permit))),
+        (_, false) => may(Access::Read),
+        (false, true) => may(Access::Write),
+    };
+    // A standard stream, or a terminal made inside, can be opened again wherever it lies.
+    judgment.or_else(|rule| match place.lent {
+        Lent::Stream { reads, writes } if (reads || !how.reads()) && (writes || !how.writes()) => {
+            Ok(Permission::Own)
+        }
+        Lent::Terminal => Ok(Permission::Own),
+        _ => Err(rule),
+    })
+}
+
+/// The verdict on what every program may open or none may; `None` for other files.
+fn judge_system_file<H>(plan: &Plan, access: Access, place: &Place<H>) -> Option<Judgment> {
+    let path = &*place.path;
+    let is_open = match place.zone {
+        Zone::OwnProcess => true,
+        Zone::OtherProcess => false,
+        _ if path.starts_with(floor::PROCESSES) => access == Access::Read,
+        _ if floor::is_device(path) || is_envelope_device(plan, path) => true,
+        _ => return None,
+    };
+    Some(match is_open {
+        true => unless_excluded(plan.projection(), access, path),
+        false => Err(Rule::Outsider),
+    })
+}
+
+fn is_envelope_device(plan: &Plan, path: &Path) -> bool {
+    let source = plan.layout().map(|layout| layout.source_at(path));
+    matches!(source, Some(Source::Device | Source::Terminals))
+}
+
+fn is_terminal_alias(path: &Path) -> bool {
+    path == floor::CONTROLLING_TERMINAL || floor::is_terminal_maker(path)
+}
+
+/// The kernel finds these faults before it asks for permission.
+fn refusal<H>(place: &Place<H>, how: Open) -> Errno {
+    match place.found {
+        Err(Errno::NOENT) if how.creates() => Errno::ACCESS,
+        Err(errno) => errno,
+        Ok(_) if how.is_exclusive() => Errno::EXIST,
+        Ok(FileKind::Link) => Errno::LOOP,
+        Ok(FileKind::Directory) if how.writes() && !how.is_nameless() => Errno::ISDIR,
+        Ok(_) => Errno::ACCESS,
+    }
+}

@@ -1,0 +1,24 @@
+//! Keeping signals, limits and priorities within the sandbox's own processes.
+
+use rustix::io::Errno;
+
+use super::action::Action;
+use super::facts::Kin;
+use super::judge::Findings;
+use crate::decision::{Attempt, Permission, Rule};
+
+/// The id is in a register, which the caller cannot rewrite, so the call can be handed back.
+pub(super) fn affect<'a, H>(found: &mut Findings, kin: Kin) -> Action<'a, H> {
+    match kin {
+        Kin::Own => {
+            found.note(Attempt::Process, Ok(Permission::Own));
+            Action::HandBack
+        }
+        Kin::Outsider => {
+            found.note(Attempt::Process, Err(Rule::Outsider));
+            Action::Fail(Errno::PERM)
+        }
+        Kin::Nobody => Action::Fail(Errno::SRCH),
+        Kin::Invalid => Action::Fail(Errno::INVAL),
+    }
+}

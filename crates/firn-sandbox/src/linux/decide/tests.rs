@@ -1,0 +1,360 @@
+//! Each case is a call in words. Its snapshot has the action, then each decision.
+
+use std::fmt::Write;
+
+use rustix::fs::{AtFlags, FileType, Mode, OFlags, RenameFlags};
+use rustix::io::Errno;
+
+use super::*;
+use crate::decision::{Attempt, FileKind};
+use crate::linux::plan::fixture::{LATEST, envelope, plan_of, supervised};
+use crate::linux::plan::{Host, Ports};
+use crate::linux::syscalls::{Address, Call, Change, New, Open, ProcessCall, SocketCall};
+use crate::linux::syscalls::{Spelled, Target};
+
+/// `PATH:KIND`, then any of `+TRAIT`. `-` is no object, and `!` no parent. `>PATH:KIND` after it
+/// is what the host has there.
+fn lookup(word: &str) -> Lookup<()> {
+    let kind = |name| match name {
+        "file" => Ok(FileKind::File),
+        "program" => Ok(FileKind::Program),
+        "dir" => Ok(FileKind::Directory),
+        "link" => Ok(FileKind::Link),
+        "special" => Ok(FileKind::Special),
+        "-" => Err(Errno::NOENT),
+        "locked" => Err(Errno::ACCESS),
+        other => panic!("{other}"),
+    };
+    let (shown, hidden) = word.split_once('>').unwrap_or((word, ""));
+    let hidden = hidden.split_once(':').map(|(path, found)| Hidden {
+        path: path.into(),
+        found: kind(found).ok(),
+    });
+    let has = |mark: &str| shown.split('+').any(|part| part == mark);
+    let first = shown.split('+').next().unwrap();
+    let stream = |reads, writes| Lent::Stream { reads, writes };
+    let inside = match first.split_once(':') {
+        None if first == "!loop" => Err(Errno::LOOP),
+        None => Err(Errno::NOENT),
+        Some((path, found)) => Ok(Place {
+            handle: (),
+            path: path.into(),
+            found: kind(found),
+            is_entry: !has("dots"),
+            zone: match () {
+                () if has("nameless") => Zone::Nameless,
+                () if has("behind") => Zone::BehindScratch,
+                () if has("own") => Zone::OwnProcess,
+                () if has("other") => Zone::OtherProcess,
+                () => Zone::Ordinary,
+            },
+            lent: match () {
+                () if has("stdin") => stream(true, false),
+                () if has("stdout") => stream(false, true),
+                () if has("pty") => Lent::Terminal,
+                () => Lent::No,
+            },
+        }),
+    };
+    Lookup {
+        inside,
+        hidden,
+        spelled: None,
+    }
+}
+
+fn how(letters: &str) -> Open {
+    let flag = |letter| match letter {
+        'r' => OFlags::RDONLY,
+        'w' => OFlags::WRONLY,
+        'b' => OFlags::RDWR,
+        'c' => OFlags::CREATE,
+        'x' => OFlags::EXCL,
+        'd' => OFlags::DIRECTORY,
+        't' => OFlags::TMPFILE,
+        'p' => OFlags::PATH,
+        other => panic!("{other}"),
+    };
+    Open::new(
+        letters.chars().map(flag).collect::<OFlags>().bits().into(),
+        0,
+    )
+}
+
+fn peer(word: &str) -> (Address, Peer<()>) {
+    let unnamed = Address(Vec::new());
+    match (word, word.parse()) {
+        (_, Ok(address)) => (unnamed, Peer::Internet(address)),
+        ("@own" | "@outside", _) => {
+            let is_outside = word == "@outside";
+            (Address::named("\0name"), Peer::Abstract { is_outside })
+        }
+        ("other", _) => (unnamed, Peer::Other),
+        _ => (Address::named("name"), Peer::Named(lookup(word))),
+    }
+}
+
+/// The call that `words` describe. What it names does not matter, as it is not resolved here.
+fn call(words: &[&str]) -> Call {
+    let (path, target) = (|| Spelled::plain(""), Target::Descriptor(0));
+    let mode = Mode::empty();
+    let node = |kind| New::Node {
+        kind,
+        mode,
+        device: 0,
+    };
+    let socket = |family| {
+        Call::Socket(SocketCall::Make {
+            family,
+            kind: 0,
+            protocol: 0,
+        })
+    };
+    let rename = |flags| Call::Rename {
+        from: path(),
+        to: path(),
+        flags,
+    };
+    match words {
+        ["open", letters, _] => Call::Open(path(), how(letters)),
+        ["mkdir", _] => Call::Make(path(), New::Directory(mode)),
+        ["mknod", _] => Call::Make(path(), node(None)),
+        ["mkfifo", _] => Call::Make(path(), node(Some(FileType::Fifo))),
+        ["symlink", _] => Call::Make(path(), New::Symlink("".into())),
+        ["link", ..] => Call::Link {
+            from: target,
+            to: path(),
+        },
+        ["remove", _] => Call::Remove(path(), AtFlags::empty()),
+        ["rename", ..] => rename(RenameFlags::empty()),
+        ["rename-new", ..] => rename(RenameFlags::NOREPLACE),
+        ["exchange", ..] => rename(RenameFlags::EXCHANGE),
+        ["chmod", _] => Call::Change(target, Change::Mode(mode)),
+        ["truncate", _] => Call::Change(target, Change::Length(0)),
+        ["stat", _] => Call::Look(target),
+        ["access" | "access-read-only", _] => Call::AskToWrite(target),
+        ["run", ..] => Call::Run(target),
+        ["umask"] => Call::Umask(mode),
+        ["socket", "local"] => socket(libc::AF_UNIX),
+        ["socket", "internet"] => socket(libc::AF_INET),
+        ["bind", to, ..] => Call::Socket(SocketCall::Bind(0, peer(to).0)),
+        ["connect", to, ..] => Call::Socket(SocketCall::Connect(0, peer(to).0)),
+        ["send", to] => Call::Socket(SocketCall::Send(peer(to).0)),
+        ["listen", ..] => Call::Socket(SocketCall::Listen {
+            socket: 0,
+            backlog: 0,
+        }),
+        ["kill", _] => Call::Process(ProcessCall::Affect(0)),
+        _ => panic!("{words:?}"),
+    }
+}
+
+fn resolved<'a>(call: &'a Call, words: &[&str]) -> Resolved<'a, ()> {
+    let at = |index: usize| lookup(words[index]);
+    let socket = match words.last() {
+        Some(&"let-go") => Ok(None),
+        Some(&"closed") => Err(Errno::BADF),
+        _ => Ok(Some(())),
+    };
+    match call {
+        Call::Open(_, how) => Resolved::Open(at(2), *how),
+        Call::Make(_, new) => Resolved::Make(at(1), new),
+        Call::Link { .. } => Resolved::Link {
+            from: at(1),
+            to: at(2),
+        },
+        Call::Remove(_, flags) => Resolved::Remove(at(1), *flags),
+        Call::Rename { flags, .. } => Resolved::Rename {
+            from: at(1),
+            to: at(2),
+            flags: *flags,
+        },
+        Call::Change(_, change) => Resolved::Change(at(1), change),
+        Call::Look(_) => Resolved::Look(at(1)),
+        Call::AskToWrite(_) => Resolved::AskToWrite {
+            object: at(1),
+            read_only: words[0] == "access-read-only",
+        },
+        Call::Run(_) => Resolved::Run {
+            program: at(1),
+            interpreters: (2..words.len()).map(at).collect(),
+        },
+        Call::Umask(mask) => Resolved::Umask(*mask),
+        &Call::Socket(SocketCall::Make {
+            family,
+            kind,
+            protocol,
+        }) => Resolved::MakeSocket {
+            family,
+            kind,
+            protocol,
+        },
+        Call::Socket(SocketCall::Bind(_, to)) => Resolved::Bind(socket, to, peer(words[1]).1),
+        Call::Socket(SocketCall::Connect(_, to)) => Resolved::Connect(socket, to, peer(words[1]).1),
+        Call::Socket(SocketCall::Send(_)) => Resolved::Send(peer(words[1]).1),
+        Call::Socket(_) => Resolved::Listen {
+            socket,
+            bound_to: words[1].parse().ok(),
+            backlog: 0,
+        },
+        Call::Process(_) => Resolved::Affect(match words[1] {
+            "own" => Kin::Own,
+            "outsider" => Kin::Outsider,
+            "nobody" => Kin::Nobody,
+            _ => Kin::Invalid,
+        }),
+    }
+}
+
+/// `calls` are separated by `;`.
+fn check(text: &mut String, label: &str, host: Host, grant: &str, calls: &str) {
+    let plan = plan_of(grant, host);
+    writeln!(text, "# {label}: {grant}").unwrap();
+    for line in calls.split(';').map(str::trim) {
+        let words: Vec<_> = line.split(' ').collect();
+        let call = call(&words);
+        let facts = Facts {
+            call: &call,
+            program: Some("/bin/tool".into()),
+            resolved: resolved(&call, &words),
+        };
+        let ruling = decide(&plan, &facts);
+        let action = match &ruling.action {
+            Action::HandBack => "hand back".into(),
+            Action::Fail(errno) => format!("fail: {}", std::io::Error::from(*errno)),
+            Action::Perform(Step::Open(.., opening)) => format!("Open {opening:?}"),
+            Action::Perform(step) => <&str>::from(step).to_owned(),
+        };
+        writeln!(text, "{line} => {action}").unwrap();
+        let mut verdicts = String::new();
+        for Decision {
+            program,
+            request,
+            verdict,
+        } in &ruling.decisions
+        {
+            assert_eq!(*program, facts.program);
+            let request = match request {
+                Attempt::File(usage, at) => format!("{usage:?} {}", at.real.display()),
+                other => format!("{other:?}"),
+            };
+            writeln!(verdicts, "    {request}: {verdict:?}").unwrap();
+        }
+        assert_eq!(ruling.refuses(), verdicts.contains("Refused"));
+        text.push_str(&verdicts);
+    }
+    text.push('\n');
+}
+
+const PROJECT: &str = "write /p, read /r, write /q, deny /p/a/key, readonly /p/ro";
+
+#[test]
+#[rustfmt::skip]
+fn opens() {
+    let mut text = String::new();
+    check(&mut text, "supervised", supervised(LATEST), PROJECT,
+        "open r /p/f:file; open b /p/f:file; open rd /p:dir; open r /p/f:-; open r !; open wc !; open r !loop;
+        open wc /p/f:-; open wc /p/f:file; open wcx /p/f:file; open bt /p:dir; open p /r/f:file;
+        open r /r/f:file; open w /r/f:file; open b /r/f:file; open rc /r/f:file; open rc /r/f:-; open wc /r/f:-;
+        open w /r/f:-; open wcx /r/f:file; open w /r/l:link; open w /r:dir; open bt /r:dir; open r /x:dir;
+        open wc /r/f:locked; open r /x/f:file; open r /p/a/key:file; open wc /p/a/key:-; open r /p/ro:file; open w /p/ro:file;
+        open wc /scratch/f:-; open wc /dev/shm/f:-; open rd /dev/shm:dir; open wc /dev/null:special; open b /dev/tty:special;
+        open b /dev/ptmx:special; open r /dev/sda:special; open b /dev/pts/1:special+pty; open b /dev/pts/2:special;
+        open r /x/in:file+stdin; open w /x/in:file+stdin; open b /x/in:file+stdin; open w /x/out:file+stdout; open r /x/out:file+stdout;
+        open w /p/out:file+stdout; open r pipe:special+nameless; open r /proc/stat:file; open w /proc/sys/x:file;
+        open w /proc/7/comm:file+own; open r /proc/8/environ:file+other");
+    check(&mut text, "supervised", supervised(LATEST), "read /r, deny /dev/zero, deny /dev/shm/key",
+        "open r /dev/zero:special; open r /dev/shm/key:file");
+    check(&mut text, "envelope", envelope(LATEST), &format!("{PROJECT}, write /n/log, absent /n/log"),
+        "open r /p/f:file; open r /p/a/key:file; open w /p/f:file; open rc /p/f:-; open w /p/ro:file; open wc /q/f:-; open w /r/f:file;
+        open wp /p/f:file; open wc /n/log:-; open w /n/log:-; open wc /n:-; open w !; open w !loop; open w pipe:special+nameless;
+        open r !>/x/f:file; open r !>/x/f:-; open r /x:->/x:file; open r /x:->/x:-; open r !>/r/f:file; open wc !>/x/f:-;
+        open wc /x:->/y:-; open wc /tmp/f:->/tmp/f:file; open w /tmp/f:file+behind; open w /dev/pts/1:special; open w /dev/shm/f:file");
+    check(&mut text, "envelope", envelope(LATEST), "write /q", "open wc /q/f:-; open wc /x:-");
+    insta::assert_snapshot!(text);
+}
+
+#[test]
+#[rustfmt::skip]
+fn names() {
+    let mut text = String::new();
+    let calls = "mkdir /p/d:-; mkdir /p/d:dir; mkdir /r/d:-; mkdir /r/d:dir; mkdir /p/a:-; mkdir /p/a/key:-; mkdir /q/d:-;
+        mkdir /n:-; mkdir /n/out:-; mkdir /n:dir; mkdir !; mkdir !loop; mknod /n:-; mknod /p/a:-; mkfifo /p/a:-; mkfifo /p/f:-;
+        symlink /p/l:-; symlink /p/a:-; symlink /q:-; symlink /scratch:-;
+        link /p/f:file /p/g:-; link /r/f:file /p/g:-; link /r/f:file /p/g:file; link /p/a/key:file /p/g:-; link /p/f:file /p/a:-;
+        link /r/f:file /p/ro:-; link /p/f:- /p/g:-; link ! /p/g:-; link /p/f:file !; link /p/f:file /q/g:-;
+        remove /p/f:file; remove /p/f:-; remove /r/f:file; remove /r/f:-; remove /p/ro:file; remove /p/a:link; remove /p/l:link;
+        remove /p/a:dir; remove !; remove /p:dir; remove /p:dir+dots; remove /q:dir; remove /q/f:file; remove /n/log:file;
+        rename /p/f:file /p/g:-; rename /p/f:file /p/g:file; rename /p/f:file /q/g:-; rename /q/f:file /q/g:-; rename /q/f:file /p/g:-;
+        rename /r/f:file /p/g:-; rename /p/f:file /p/ro:file; rename /r/f:- /p/g:-; rename /p/a:dir /p/b:-; rename /p/a:dir /p/ro:-;
+        rename /p/b:dir /p/a:-; exchange /p/b:dir /p/a:dir; rename-new /p/f:file /p/ro:file; rename-new /p/f:file /p/ro:-;
+        rename ! /p/g:-; rename /p/f:file !";
+    let grant = format!("{PROJECT}, write /n/out, absent /n/out, write /n/log, file /n/log");
+    check(&mut text, "supervised", supervised(LATEST), &grant, calls);
+    check(&mut text, "envelope", envelope(LATEST), &grant, calls);
+    check(&mut text, "envelope", envelope(LATEST), &grant,
+        "mkdir /x:->/x:dir; mkdir !>/x/d:-; remove !>/x/f:file; rename !>/x/f:file /p/g:-; rename !>/x/f:- /p/g:-; rename /p/f:file !>/x/g:-");
+    check(&mut text, "supervised", supervised(LATEST), "write /n/out, deny /n/out", "mkdir /n:-");
+    check(&mut text, "supervised", supervised(LATEST), "offline", "mkdir /x:-; remove !");
+    insta::assert_snapshot!(text);
+}
+
+#[test]
+#[rustfmt::skip]
+fn objects() {
+    let mut text = String::new();
+    check(&mut text, "supervised", supervised(LATEST), PROJECT,
+        "chmod /p/f:file; chmod /p/f:-; chmod !; chmod /r/f:file; chmod /p/ro:file; chmod /x/out:file+stdout; chmod /x/in:file+stdin;
+        chmod /dev/pts/1:special+stdout; chmod /dev/pts/1:special+pty; chmod /dev/null:special; truncate /p/f:file;
+        stat /p/f:file; stat /x/f:file; stat /x/f:-; access /p/f:file; access /r/f:file; access /r/f:-; umask;
+        kill own; kill outsider; kill nobody; kill invalid");
+    check(&mut text, "envelope", envelope(LATEST), &format!("{PROJECT}, write /n/out, absent /n/out"),
+        "chmod /p/f:file; truncate /p/f:file; truncate /p/ro:file; stat !>/x/f:file; stat /n:->/n:dir; access-read-only /r/f:file");
+    check(&mut text, "envelope", envelope(LATEST), "write /q", "truncate /q/f:file");
+    let programs = "run /t/a:program; run /t/banned:program; run /t/curl:program; run /x/a:program; run /x/a:-; run !;
+        run /t/a:program /x/sh:program /t/b:program; run /x/a:program /t/sh:program; run /scratch/a:program; run /dev/shm/a:program;
+        run memory:program+nameless";
+    check(&mut text, "supervised", supervised(LATEST), "read /t, run /t, ban /t/banned, ban-name curl", programs);
+    for grant in ["read /t, run /t, run-scratch", "read /t"] {
+        check(&mut text, "supervised", supervised(LATEST), grant, "run /scratch/a:program");
+    }
+    check(&mut text, "envelope", envelope(LATEST), "read /x, run /t", "run /x/a:program");
+    insta::assert_snapshot!(text);
+}
+
+#[test]
+#[rustfmt::skip]
+fn sockets() {
+    let mut text = String::new();
+    let local = "socket local; socket internet; bind /p/s:-; bind /q/s:-; bind /r/s:-; bind /r/s:special; bind !; bind /p/s:- let-go;
+        bind @own; bind 127.0.0.1:80; connect /p/s:special; connect /q/s:special; connect /r/s:special; connect /p/s:-;
+        connect /p/s:special let-go; connect /p/s:special closed; connect @own; connect other; connect 10.0.0.1:80;
+        send /r/s:special; listen local; listen 0.0.0.0:80; listen local let-go";
+    let docker = |abi| Host {
+        lends_descriptors: false,
+        ..supervised(abi)
+    };
+    check(&mut text, "envelope", envelope(LATEST), PROJECT, local);
+    check(&mut text, "Docker", docker(LATEST), PROJECT, local);
+    check(&mut text, "Docker, ABI 4", docker(4), PROJECT, &format!("{local}; connect @outside"));
+    check(&mut text, "envelope, ABI 4", envelope(4), "write /q", "bind /q/s:-; connect /q/s:special");
+    check(&mut text, "envelope", envelope(LATEST), "write /q", "connect /r/s:special");
+
+    let internet = "socket internet; socket local; connect 127.0.0.1:3128; connect 127.0.0.1:5432; connect [::1]:3000; connect 127.0.0.1:22;
+        connect 0.0.0.0:22; connect 10.0.0.1:5432; send 10.0.0.1:53; bind 0.0.0.0:3000; bind 127.0.0.1:3000; bind 0.0.0.0:80;
+        bind 0.0.0.0:0; listen 127.0.0.1:3000; listen 0.0.0.0:3000; listen 127.0.0.1:80; listen local let-go";
+    let with_ports = |host| Host {
+        ports: Ports {
+            outward: vec![5432],
+            published: vec![3000],
+            proxy: "127.0.0.1:3128".parse().ok(),
+        },
+        ..host
+    };
+    check(&mut text, "supervised", with_ports(supervised(LATEST)), "managed", internet);
+    check(&mut text, "envelope", with_ports(envelope(LATEST)), "managed", internet);
+    let offline = "socket internet; socket local; connect 127.0.0.1:22; connect 10.0.0.1:80";
+    check(&mut text, "supervised", supervised(LATEST), "offline", offline);
+    check(&mut text, "envelope, ABI 4", envelope(4), "write /q, offline", offline);
+    insta::assert_snapshot!(text);
+}

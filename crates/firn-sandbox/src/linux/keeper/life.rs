@@ -1,0 +1,110 @@
+//! How a keeper begins and ends, in each tier.
+
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::mpsc;
+
+use firn_grant::internal::enforcer::Network;
+use firn_process::ProcessInfo;
+use rustix::fs::Mode;
+use rustix::io::retry_on_intr;
+use rustix::process::{WaitOptions, getpid, set_child_subreaper, waitpid};
+
+use super::orders::Orders;
+use super::process;
+use super::serve::{Links, serve};
+use super::starter::Starter;
+use super::state::Site;
+use crate::linux::blueprint::Blueprint;
+use crate::linux::channel::{Channel, Notice};
+use crate::linux::envelope::{OwnNetwork, Owner};
+use crate::linux::failure::{Context, Failure};
+use crate::linux::fork;
+
+/// The life of an envelope's keeper, which is the first process of its namespaces.
+pub(in crate::linux) fn keep_envelope(owner: Owner, control: &Channel) {
+    let keep = || {
+        let umask = process::start_afresh(control)?;
+        owner.keep_ids()?;
+        let (orders, dialling) = Orders::receive(control)?;
+        let (blueprint, links) = (&orders.blueprint, &Links { control, dialling });
+        let (made, network) = mpsc::channel();
+        let made = (blueprint.projection.network() != Network::Open).then_some(made);
+        let starter = Starter::new(|| drop(made.map(|made| made.send(OwnNetwork::new()))))?;
+        if blueprint.observed {
+            process::lengthen_ids();
+        }
+        let site = Site::build(blueprint, None, Some(network), umask)?;
+        serve(&site, starter, links, None)
+    };
+    report(keep(), control);
+}
+
+/// Without a process namespace, nothing ends a keeper's descendants if it is killed. So it runs
+/// under this second process, and each clears up after the other.
+pub(in crate::linux) fn sweep_after(control: &Channel) {
+    let sweep = || {
+        let umask = process::start_afresh(control)?;
+        let (orders, dialling) = Orders::receive(control)?;
+        let (blueprint, links) = (&orders.blueprint, Links { control, dialling });
+        set_child_subreaper(Some(getpid())).to("adopt the command's descendants")?;
+        let scratch = blueprint
+            .projection
+            .restricts_fs()
+            .then(|| process::Scratch::name(&orders.temp_dir))
+            .transpose()?;
+        let (gone, alive) =
+            rustix::pipe::pipe_with(rustix::pipe::PipeFlags::CLOEXEC).to("make a pipe")?;
+        let mut alive = Some(alive);
+        let keeper = fork::fork(|| {
+            alive = None;
+            report(
+                keep_on_host(blueprint, &links, scratch.as_ref(), gone.as_fd(), umask),
+                control,
+            );
+            process::clear_up(scratch.as_ref());
+        })
+        .to("start the supervisor")?;
+        // Out of the way of a signal to the caller's whole group.
+        let _ = rustix::process::setpgid(None, None);
+        if process::ended_cleanly(keeper) {
+            // Until it is reaped, its process group stays open to the later stages of a pipeline.
+            links.control.drain();
+            let _ = retry_on_intr(|| waitpid(Some(keeper), WaitOptions::empty()));
+        }
+        process::clear_up(scratch.as_ref());
+        Ok(())
+    };
+    report(sweep(), control);
+}
+
+fn keep_on_host(
+    blueprint: &Blueprint,
+    links: &Links<'_>,
+    scratch: Option<&process::Scratch>,
+    sweeper: BorrowedFd<'_>,
+    umask: Mode,
+) -> Result<(), Failure> {
+    links
+        .control
+        .send(&Notice::Forked(getpid().as_raw_pid()), &[])
+        .to("reach the caller")?;
+    set_child_subreaper(Some(getpid())).to("adopt the command's descendants")?;
+    ProcessInfo::of(getpid().as_raw_pid())
+        .ok_or(rustix::io::Errno::NOENT)
+        .to("read /proc, which the supervisor needs")?;
+    scratch.map_or(Ok(()), process::Scratch::make)?;
+    let starter = Starter::new(|| ())?;
+    let site = Site::build(
+        blueprint,
+        scratch.map(|scratch| scratch.path().into()),
+        None,
+        umask,
+    )?;
+    serve(&site, starter, links, Some((sweeper, scratch)))
+}
+
+fn report(outcome: Result<(), Failure>, control: &Channel) {
+    if let Err(failure) = outcome {
+        let _ = control.send(&Notice::Failed(failure), &[]);
+    }
+}

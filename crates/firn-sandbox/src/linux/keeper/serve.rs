@@ -1,0 +1,112 @@
+//! The keeper's main loop.
+
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+
+use firn_process::Group;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
+
+use super::commands::Commands;
+use super::process::{self, Signals};
+use super::starter::Starter;
+use super::state::Site;
+use super::watcher::Watcher;
+use crate::linux::channel::Channel;
+use crate::linux::failure::{Context, Failure};
+use crate::linux::{network, place_requests};
+
+/// The keeper's ends of its sockets to the caller.
+pub(super) struct Links<'a> {
+    pub(super) control: &'a Channel,
+    /// Where the caller asks for sockets on a Managed network's loopback.
+    pub(super) dialling: Option<OwnedFd>,
+}
+
+/// What woke the keeper.
+#[derive(Clone, Copy)]
+enum Wake {
+    Command,
+    Signal,
+    Place,
+    Disk,
+    Dial,
+    SweeperGone,
+}
+
+/// Returns when the sandbox is to end.
+pub(super) fn serve(
+    site: &Site<'_>,
+    starter: Starter,
+    links: &Links<'_>,
+    sweeper: Option<(BorrowedFd<'_>, Option<&process::Scratch>)>,
+) -> Result<(), Failure> {
+    let signals = Signals::open()?;
+    let (places, place_queue) = place_requests::open()?;
+    let mut commands = Commands::new(site, starter, places);
+    let mut watcher = Watcher::new();
+    let mut control = Some(links.control);
+    let mut dialling = links
+        .dialling
+        .as_ref()
+        .map(|end| end.try_clone().map(Channel::from))
+        .transpose()
+        .to("serve the proxy")?;
+    loop {
+        let sources = [
+            (Wake::Signal, Some(signals.as_fd())),
+            (Wake::SweeperGone, sweeper.map(|(gone, _)| gone)),
+            (Wake::Disk, watcher.events()),
+            (Wake::Place, Some(place_queue.as_fd())),
+            (Wake::Dial, dialling.as_ref().map(AsFd::as_fd)),
+            (Wake::Command, control.map(AsFd::as_fd)),
+        ];
+        match next_wake(&sources, &watcher)? {
+            Wake::Signal => {
+                if let Some(ending) = commands.hear(&signals) {
+                    process::clear_up(sweeper.and_then(|(_, scratch)| scratch));
+                    ending.announce();
+                    return Ok(());
+                }
+            }
+            Wake::SweeperGone => return Ok(()),
+            Wake::Disk => watcher.catch_up(site)?,
+            Wake::Place => place_queue.drain(|request| site.change_place(request))?,
+            Wake::Dial => {
+                site.join_network()?;
+                drop(dialling.take_if(|caller| network::supply_socket(caller).is_err()))
+            }
+            Wake::Command => match links.control.receive() {
+                Ok((request, attached)) => commands.start(request, attached, &mut watcher)?,
+                Err(_) if site.blueprint.group == Group::Detached && commands.is_running() => {
+                    control = None
+                }
+                Err(_) => return Ok(()),
+            },
+        }
+    }
+}
+
+/// The first source that is ready, or the disk when it is time to look at it.
+fn next_wake(
+    sources: &[(Wake, Option<BorrowedFd<'_>>)],
+    watcher: &Watcher,
+) -> Result<Wake, Failure> {
+    let open = || {
+        sources
+            .iter()
+            .filter_map(|(wake, source)| Some((*wake, (*source)?)))
+    };
+    let mut polled: Vec<_> = open()
+        .map(|(_, source)| PollFd::from_borrowed_fd(source, PollFlags::IN))
+        .collect();
+    let patience = watcher.patience();
+    if patience.is_some_and(|left| left.is_zero()) {
+        return Ok(Wake::Disk);
+    }
+    let timeout = patience.and_then(|left| left.try_into().ok());
+    retry_on_intr(|| poll(&mut polled, timeout.as_ref())).to("wait for the command")?;
+    let mut ready = open()
+        .zip(&polled)
+        .filter(|(_, polled)| !polled.revents().is_empty());
+    Ok(ready.next().map_or(Wake::Disk, |((wake, _), _)| wake))
+}

@@ -1,0 +1,111 @@
+//! The sandbox that a keeper keeps: its plan, and the file tree that carries that out.
+
+use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+
+use firn_grant::internal::enforcer::Access;
+use rustix::fs::Mode;
+use rustix::io::Errno;
+
+use crate::linux::blueprint::Blueprint;
+use crate::linux::envelope::{OwnNetwork, View};
+use crate::linux::failure::{Context, Failure};
+use crate::linux::live_plan::LivePlan;
+use crate::linux::paths::{pin, pin_allowance};
+use crate::linux::place_requests::{PlaceRequest, make_on_host};
+use crate::linux::plan::{Layout, Plan};
+
+/// Yields the envelope's network, if it has one, once another thread has made it.
+type ComingNetwork = mpsc::Receiver<Result<OwnNetwork, Failure>>;
+
+pub(super) struct Site<'a> {
+    pub(super) blueprint: &'a Blueprint,
+    pub(super) plan: Arc<LivePlan>,
+    view: Option<View>,
+    network: Option<ComingNetwork>,
+    /// What commands see as `/`.
+    pub(super) root: Arc<OwnedFd>,
+    /// The caller's, which commands get. The keeper's own is zero.
+    pub(super) umask: Mode,
+}
+
+impl<'a> Site<'a> {
+    /// No command may start before [`Self::complete`].
+    pub(super) fn build(
+        blueprint: &'a Blueprint,
+        scratch: Option<PathBuf>,
+        network: Option<ComingNetwork>,
+        umask: Mode,
+    ) -> Result<Self, Failure> {
+        let plan = blueprint.plan(scratch);
+        let frame = |layout| View::frame(layout, blueprint.console.clone());
+        let view = plan.layout().map(frame).transpose()?;
+        let root = match &view {
+            Some(view) => view
+                .root()
+                .try_clone_to_owned()
+                .to("open the envelope's root")?,
+            None => host_root(&plan)?,
+        };
+        Ok(Self {
+            blueprint,
+            plan: Arc::new(LivePlan::new(plan)),
+            view,
+            network,
+            root: Arc::new(root),
+            umask,
+        })
+    }
+
+    /// The envelope's file tree, with the layout that `plan` has for it.
+    pub(super) fn view<'p>(&self, plan: &'p Plan) -> Option<(&View, &'p Layout)> {
+        self.view.as_ref().zip(plan.layout())
+    }
+
+    /// Finishes the sandbox for its first command.
+    pub(super) fn complete(&self) -> Result<(), Failure> {
+        let plan = self.plan.current();
+        if let Some((view, layout)) = self.view(&plan) {
+            view.complete(layout, &plan)?;
+        }
+        self.join_network()
+    }
+
+    /// Outside it, the keeper's `/proc/1/net` would show the host's connections.
+    pub(super) fn join_network(&self) -> Result<(), Failure> {
+        let mut made = self.network.iter().flatten();
+        made.try_for_each(|network| network?.join())
+    }
+
+    /// Resolves the exclusions again, and makes the view match the host.
+    pub(super) fn reconcile(&self) -> Result<(), Failure> {
+        let plan = self.plan.refresh();
+        self.view(&plan).map_or(Ok(()), |(view, layout)| {
+            view.reconcile(layout, &plan, &self.plan)
+        })
+    }
+
+    /// The inner result is the caller's. The outer one is the sandbox's.
+    pub(super) fn change_place(&self, request: PlaceRequest) -> Result<Result<(), Errno>, Failure> {
+        let plan = self.plan.current();
+        let outcome = match (request, self.view(&plan)) {
+            (PlaceRequest::Make(place), _) => make_on_host(&place),
+            (PlaceRequest::Remove(place, flags), Some((view, layout))) => {
+                view.remove(layout, &place, flags)
+            }
+            (PlaceRequest::Remove(..), None) => Err(Errno::INVAL),
+        };
+        self.reconcile().map(|()| outcome)
+    }
+}
+
+/// It is a failure if a link has taken an allowance's place.
+fn host_root(plan: &Plan) -> Result<OwnedFd, Failure> {
+    let root = pin(Path::new("/")).to("open the root directory")?;
+    let accesses = [Access::Read, Access::Write].into_iter();
+    for allowance in accesses.flat_map(|access| plan.projection().allowances(access)) {
+        pin_allowance(&root, allowance.path())?;
+    }
+    Ok(root)
+}

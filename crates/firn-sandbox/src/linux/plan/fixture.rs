@@ -1,0 +1,89 @@
+//! Plans for tests, over paths that do not exist.
+
+use std::path::PathBuf;
+
+use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
+
+use super::{Abi, Disk, Host, Plan, Ports, Tier, plan};
+
+pub(in crate::linux) const LATEST: i32 = 9;
+pub(in crate::linux) const SCRATCH: &str = "/scratch";
+
+/// A launch from `/p`.
+pub(in crate::linux) fn envelope(abi: i32) -> Host {
+    let disk = Disk {
+        working_directory: "/p".into(),
+        ..Disk::default()
+    };
+    Host {
+        tier: Tier::Envelope(disk),
+        ..supervised(abi)
+    }
+}
+
+pub(in crate::linux) fn supervised(abi: i32) -> Host {
+    Host {
+        tier: Tier::Supervised {
+            scratch: Some(SCRATCH.into()),
+        },
+        abi: Abi(abi),
+        lends_descriptors: true,
+        exposed_stream: false,
+        observed: false,
+        ports: Ports::default(),
+    }
+}
+
+/// `grant` is such as `write /p, deny /p/.env, run /usr, ban /usr/x, ban-name x, offline`. It may
+/// also say `managed`, `run-scratch`, and that a place is `absent` or a `file`.
+pub(in crate::linux) fn plan_of(grant: &str, mut host: Host) -> Plan {
+    let rules: Vec<_> = grant
+        .split_terminator(", ")
+        .map(|rule| rule.split_once(' ').unwrap_or((rule, "")))
+        .collect();
+    let given = |verb| {
+        rules
+            .iter()
+            .filter(move |rule| rule.0 == verb)
+            .map(|rule| rule.1)
+    };
+    let has = |verb| given(verb).next().is_some();
+    let places = |verb| given(verb).map(|path| Data::tagged("absolute", path));
+    let trees = |verb| places(verb).map(|place| Data::tagged("dir", place));
+
+    let mut axes = Vec::new();
+    if has("read") || has("write") {
+        let lists = ["read", "write", "readonly", "deny"].map(|l| (l, Data::list(places(l))));
+        axes.push(("fs", Data::record(lists)));
+    }
+    if has("run") {
+        let scratch = given("run-scratch").map(|_| Data::tagged("dir", Data::tag("scratch")));
+        let names = given("ban-name").map(|name| Data::tagged("name", name));
+        let allow = Data::list(trees("run").chain(scratch));
+        let deny = Data::list(places("ban").chain(names));
+        axes.push(("exec", Data::record([("allow", allow), ("deny", deny)])));
+    }
+    if has("offline") {
+        axes.push(("net", Data::tag("offline")));
+    }
+    let mut stack = GrantStack::root();
+    if !axes.is_empty() {
+        let context = FreezeCtx::new(PathBuf::from("/"), [("PATH", "/nowhere")]);
+        let (policy, _) = Policy::decode(&Data::record(axes), &context).unwrap();
+        stack = stack.push(policy, Origin::default());
+    }
+    if has("managed") {
+        stack = stack.with_managed_network();
+    }
+    if let Some(session) = given("session").next() {
+        stack = stack.with_session_scratch(session.as_ref());
+    }
+    match &mut host.tier {
+        Tier::Envelope(disk) => {
+            disk.absent = given("absent").map(PathBuf::from).collect();
+            disk.files = given("file").map(PathBuf::from).collect();
+        }
+        Tier::Supervised { scratch } => _ = scratch.take_if(|_| !stack.restricts_fs()),
+    }
+    plan(stack.projection(), &host)
+}

@@ -1,0 +1,134 @@
+//! Which mechanisms hold each guarantee.
+
+use firn_grant::internal::enforcer::{Excluded, Network as Reach, Projection};
+use strum::{EnumCount, VariantArray};
+
+use super::host::Host;
+use super::layout::Layout;
+use super::programs;
+use crate::command::{excludes_programs, runs_everywhere};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, VariantArray, strum::IntoStaticStr)]
+pub(in crate::linux) enum Guarantee {
+    #[strum(to_string = "Reads stay within allowances")]
+    Reads,
+    #[strum(to_string = "Writes stay within allowances")]
+    Writes,
+    #[strum(to_string = "So do modes, owners and times")]
+    Metadata,
+    #[strum(to_string = "Denied files cannot be read")]
+    DeniedFiles,
+    #[strum(to_string = "Excluded names cannot be made")]
+    ExcludedNames,
+    #[strum(to_string = "Only allowed programs run")]
+    Programs,
+    #[strum(to_string = "Offline and Managed networks")]
+    Network,
+    #[strum(to_string = "Named sockets need write access")]
+    NamedSockets,
+    #[strum(to_string = "Abstract sockets stay inside")]
+    AbstractSockets,
+    #[strum(to_string = "Signals stay inside")]
+    Signals,
+    #[strum(to_string = "So do limits and priorities")]
+    Tuning,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray, strum::IntoStaticStr)]
+pub(in crate::linux) enum Mechanism {
+    /// Only allowances are mounted, and only places to write are writable.
+    #[strum(to_string = "mounts")]
+    Mounts,
+    /// A blank, read-only or `noexec` mount over an excluded object.
+    #[strum(to_string = "masks")]
+    Masks,
+    #[strum(to_string = "a network namespace")]
+    NetworkNamespace,
+    #[strum(to_string = "a process namespace")]
+    ProcessNamespace,
+    Landlock,
+    /// The filter refuses the call by itself.
+    #[strum(to_string = "seccomp")]
+    Seccomp,
+    #[strum(to_string = "the supervisor")]
+    Supervisor,
+}
+
+/// A set of mechanisms for each guarantee. It is empty where the policy asks for nothing.
+#[derive(Clone, Copy)]
+pub(in crate::linux) struct Holders([u8; Guarantee::COUNT]);
+
+impl Holders {
+    /// There is a `layout` exactly in the envelope.
+    pub(super) fn choose(projection: &Projection, host: &Host, layout: Option<&Layout>) -> Self {
+        use Guarantee::*;
+        use Mechanism::*;
+
+        let (abi, network) = (host.abi, projection.network());
+        let (envelope, on_host) = (layout.is_some(), layout.is_none());
+        let files = projection.restricts_fs();
+        // The first ABI forbids every rename between directories, so there the supervisor performs
+        // writes even for a policy that restricts no file.
+        let landlock_files = files || !abi.reparents();
+        let supervised_writes = layout.map_or(landlock_files, |layout| {
+            layout.supervises_any() || lets_truncation_through(host)
+        });
+        let excludes = |kind| projection.exclusions().iter().any(|e| e.kind() == kind);
+        let denies = excludes(Excluded::Deny);
+        let protects = denies || excludes(Excluded::Readonly);
+        let in_writable_tree =
+            layout.is_none_or(|layout| layout.holding_exclusions(projection).next().is_some());
+        let bans = excludes_programs(projection);
+        let lists = !runs_everywhere(projection);
+        let runs_widely = programs::need_wider_rules(projection, layout);
+        let closed = network != Reach::Open;
+        let managed = network == Reach::Managed;
+        let own_network = envelope && closed;
+
+        #[rustfmt::skip]
+        let table = [
+            (Reads,           Mounts,           envelope && files),
+            (Reads,           Landlock,         landlock_files),
+            (Reads,           Supervisor,       on_host && landlock_files),
+            (Writes,          Mounts,           envelope && files),
+            (Writes,          Landlock,         landlock_files),
+            (Writes,          Supervisor,       supervised_writes),
+            (Metadata,        Mounts,           envelope && files),
+            (Metadata,        Supervisor,       files && (on_host || host.exposed_stream)),
+            (DeniedFiles,     Masks,            denies && envelope),
+            (DeniedFiles,     Supervisor,       denies && on_host),
+            (ExcludedNames,   Mounts,           protects && !in_writable_tree),
+            (ExcludedNames,   Supervisor,       protects && in_writable_tree),
+            (Programs,        Masks,            envelope && excludes(Excluded::Run)),
+            (Programs,        Landlock,         lists || (on_host && (bans || landlock_files))),
+            (Programs,        Supervisor,       runs_widely || bans || (on_host && files)),
+            (Network,         NetworkNamespace, own_network),
+            (Network,         Seccomp,          closed),
+            (Network,         Supervisor,       on_host && managed),
+            (NamedSockets,    Landlock,         files && abi.resolves_sockets()),
+            (NamedSockets,    Supervisor,       files && !abi.resolves_sockets()),
+            (AbstractSockets, NetworkNamespace, own_network),
+            (AbstractSockets, Landlock,         abi.scopes()),
+            (AbstractSockets, Supervisor,       !own_network && !abi.scopes()),
+            (Signals,         ProcessNamespace, envelope),
+            (Signals,         Landlock,         abi.scopes()),
+            (Signals,         Supervisor,       !abi.scopes()),
+            (Tuning,          ProcessNamespace, envelope),
+            (Tuning,          Supervisor,       on_host),
+        ];
+        let mut sets = [0; Guarantee::COUNT];
+        for (guarantee, mechanism, holds) in table {
+            sets[guarantee as usize] += u8::from(holds) << mechanism as u8;
+        }
+        Self(sets)
+    }
+
+    pub(super) fn include(self, guarantee: Guarantee, mechanism: Mechanism) -> bool {
+        self.0[guarantee as usize] & (1 << mechanism as u8) != 0
+    }
+}
+
+/// Whether an exposed stream could be truncated through its name in `/proc`, unseen by Landlock.
+pub(super) fn lets_truncation_through(host: &Host) -> bool {
+    host.exposed_stream && !host.abi.truncates()
+}

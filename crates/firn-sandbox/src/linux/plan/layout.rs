@@ -1,0 +1,317 @@
+//! Which mount shows what in an envelope, and which of them the supervisor answers for.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use firn_grant::internal::enforcer::floor::{
+    CONSOLE, DEVICES, PROCESSES, SHARED_MEMORY, TERMINALS,
+};
+use firn_grant::internal::enforcer::{Access, Excluded, Projection, within};
+
+use super::host::{Abi, Disk};
+use super::path_map::PathMap;
+
+const TMP: &str = "/tmp";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::linux) enum Source {
+    /// Read-only directories that lead to the other mounts.
+    Skeleton,
+    /// Writable memory that ends with the envelope.
+    Scratch,
+    /// The host's object at the same path.
+    Host {
+        writable: bool,
+    },
+    Device,
+    Processes,
+    Terminals,
+}
+
+#[derive(Clone)]
+pub(in crate::linux) struct Mount {
+    pub(in crate::linux) source: Source,
+    /// Why Landlock withholds writing here, and the supervisor performs it.
+    pub(in crate::linux) supervised: Option<Supervised>,
+    /// It is a place to write that the host does not have yet.
+    awaited: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+pub(in crate::linux) enum Supervised {
+    #[strum(to_string = "it holds an exclusion")]
+    HoldsExclusion,
+    /// A rule on the scratch would reach that allowance too.
+    #[strum(to_string = "an allowance lies in this scratch")]
+    SheltersAllowance,
+    /// No rule can be added later.
+    #[strum(to_string = "it does not exist yet")]
+    Absent,
+    /// The kernel would not remove it, and a rule would not pass to its successor.
+    #[strum(to_string = "it may be removed and made again")]
+    Replaceable,
+    #[strum(to_string = "this Landlock forbids renames between directories")]
+    NoRenames,
+}
+
+#[derive(Clone)]
+pub(in crate::linux) struct Layout {
+    root: Mount,
+    others: PathMap<Mount>,
+    session_scratch: Option<PathBuf>,
+}
+
+impl Source {
+    /// Whether the keeper makes the directories in it.
+    pub(in crate::linux) fn is_staged(self) -> bool {
+        matches!(self, Self::Skeleton | Self::Scratch)
+    }
+
+    pub(in crate::linux) fn is_writable(self) -> bool {
+        matches!(self, Self::Scratch | Self::Host { writable: true })
+    }
+}
+
+impl Mount {
+    fn of(source: Source) -> Self {
+        Self {
+            source,
+            supervised: None,
+            awaited: false,
+        }
+    }
+
+    pub(in crate::linux) fn is_awaited(&self) -> bool {
+        self.awaited
+    }
+}
+
+impl Layout {
+    pub(super) fn new(projection: &Projection, disk: &Disk, abi: Abi) -> Self {
+        let mut layout = Self {
+            root: Mount::of(Source::Skeleton),
+            others: PathMap::new(),
+            session_scratch: projection
+                .session_scratch()
+                .filter(|_| projection.restricts_fs())
+                .map(Path::to_owned),
+        };
+        if projection.restricts_fs() {
+            layout.add_allowances(projection);
+            layout.add_own_directories(disk.has_console);
+        } else {
+            layout.root = Mount::of(Source::Host { writable: true });
+        }
+        layout.add(PROCESSES, Source::Processes);
+        layout.note_absent(|place| disk.absent.contains(place));
+        layout.assign_supervisor(projection, disk, abi);
+        layout
+    }
+
+    fn add_allowances(&mut self, projection: &Projection) {
+        let listed = [Access::Read, Access::Write]
+            .into_iter()
+            .flat_map(|access| projection.allowances(access));
+        for path in listed
+            .map(|allowance| allowance.path())
+            .chain(projection.session_scratch())
+        {
+            let source = Source::Host {
+                writable: projection.permits(Access::Write, path),
+            };
+            let shown = self.enclosing(path).1.source == source;
+            if !shown
+                && !within(PROCESSES.as_ref(), path)
+                && !projection.excludes(Access::Read, path)
+            {
+                self.add(path, source);
+            }
+        }
+    }
+
+    fn add_own_directories(&mut self, has_console: bool) {
+        if self.source_at(TMP) == Source::Skeleton {
+            self.add(TMP, Source::Scratch);
+        }
+        // Reading the whole disk does not ask for the host's devices. Naming `/dev` does.
+        let host_devices =
+            self.others.contains(Path::new("/dev")) || self.root.source.is_writable();
+        if !host_devices {
+            if self.root.source != Source::Skeleton {
+                self.add("/dev", Source::Skeleton);
+            }
+            let own = DEVICES.into_iter().chain(has_console.then_some(CONSOLE));
+            for (path, source) in own
+                .map(|device| (device, Source::Device))
+                .chain([(TERMINALS, Source::Terminals)])
+            {
+                self.add(path, source);
+            }
+        }
+        if !self.source_at(SHARED_MEMORY).is_writable() {
+            self.add(SHARED_MEMORY, Source::Scratch);
+        }
+    }
+
+    fn add(&mut self, path: impl AsRef<Path>, source: Source) {
+        match path.as_ref() {
+            root if root.parent().is_none() => self.root = Mount::of(source),
+            path => self.others.insert(path, Mount::of(source)),
+        }
+    }
+
+    fn assign_supervisor(&mut self, projection: &Projection, disk: &Disk, abi: Abi) {
+        let holding: BTreeSet<_> = self.holding_exclusions(projection).collect();
+        // Such a place is most often a build's output, which the build removes and makes again.
+        let is_output = |place: &Path| {
+            let parent = place.parent();
+            parent.is_some_and(|parent| parent.starts_with(&disk.working_directory))
+        };
+        let reason = |path: &Path, mount: &Mount| match mount.source {
+            _ if holding.contains(path) => Some(Supervised::HoldsExclusion),
+            _ if !abi.reparents() => Some(Supervised::NoRenames),
+            Source::Scratch => self
+                .shelters_allowance(path)
+                .then_some(Supervised::SheltersAllowance),
+            _ if mount.awaited => (!self.inherits_from_scratch(path)).then_some(Supervised::Absent),
+            _ => (is_output(path) || disk.files.contains(path)).then_some(Supervised::Replaceable),
+        };
+        let writable = self.mounts().filter(|(_, m)| m.source.is_writable());
+        let reasons: Vec<_> = writable
+            .filter_map(|(path, mount)| Some((path.to_owned(), reason(path, mount)?)))
+            .collect();
+        for (path, reason) in reasons {
+            self.mount_at(&path).supervised = Some(reason);
+        }
+    }
+
+    /// Takes note of which places to write the host lacks.
+    pub(in crate::linux) fn note_absent(&mut self, is_absent: impl Fn(&Path) -> bool) {
+        for (path, mount) in self.others.iter_mut() {
+            mount.awaited = mount.source == Source::Host { writable: true } && is_absent(path);
+        }
+    }
+
+    /// Landlock's rule for a place to write went with the object, so its successor needs a supervisor.
+    pub(in crate::linux) fn note_replaced(&mut self, place: &Path) {
+        let mount = self.mount_at(place);
+        mount.supervised.get_or_insert(Supervised::Replaceable);
+    }
+
+    fn mount_at(&mut self, path: &Path) -> &mut Mount {
+        self.others.get_mut(path).unwrap_or(&mut self.root)
+    }
+
+    /// The writable mounts that an exclusion, or a link on the way to one, lies in.
+    pub(in crate::linux) fn holding_exclusions<'a>(
+        &'a self,
+        projection: &'a Projection,
+    ) -> impl Iterator<Item = &'a Path> {
+        let exclusions = projection
+            .exclusions()
+            .iter()
+            .filter(|exclusion| exclusion.kind() != Excluded::Run);
+        exclusions
+            .flat_map(|exclusion| {
+                exclusion
+                    .route()
+                    .iter()
+                    .map(PathBuf::as_path)
+                    .chain([exclusion.real()])
+            })
+            .map(|path| self.enclosing(path))
+            .filter(|(_, mount)| mount.source == Source::Host { writable: true })
+            .map(|(path, _)| path)
+    }
+
+    /// Whether nothing depends on this mount: no other lies in it, and it is never supervised.
+    pub(in crate::linux) fn can_wait(&self, path: &Path, mount: &Mount) -> bool {
+        !mount.source.is_writable()
+            && mount.source != Source::Processes
+            && self.beneath(path).nth(1).is_none()
+    }
+
+    /// Whether a place of the policy's own lies under this scratch.
+    pub(in crate::linux) fn shelters_allowance(&self, scratch: &Path) -> bool {
+        self.beneath(scratch)
+            .any(|(path, _)| path != scratch && Some(path) != self.session_scratch.as_deref())
+    }
+
+    /// Whether this is the session's scratch, with the rights of the private one that it lies in.
+    fn inherits_from_scratch(&self, path: &Path) -> bool {
+        let Some(parent) = path
+            .parent()
+            .filter(|_| self.session_scratch.as_deref() == Some(path))
+        else {
+            return false;
+        };
+        let (above, mount) = self.enclosing(parent);
+        mount.source == Source::Scratch && !self.shelters_allowance(above)
+    }
+
+    /// Every mount, each after those above it.
+    pub(in crate::linux) fn mounts(&self) -> impl Iterator<Item = (&Path, &Mount)> {
+        let root = Path::new("/");
+        std::iter::once((root, &self.root)).chain(self.beneath(root))
+    }
+
+    /// The mounts at or under `path`, other than the root.
+    pub(in crate::linux) fn beneath<'a>(
+        &'a self,
+        path: &'a Path,
+    ) -> impl Iterator<Item = (&'a Path, &'a Mount)> {
+        self.others.beneath(path)
+    }
+
+    pub(in crate::linux) fn enclosing(&self, path: &Path) -> (&Path, &Mount) {
+        self.others
+            .enclosing(path)
+            .unwrap_or((Path::new("/"), &self.root))
+    }
+
+    pub(in crate::linux) fn source_at(&self, path: impl AsRef<Path>) -> Source {
+        self.enclosing(path.as_ref()).1.source
+    }
+
+    pub(in crate::linux) fn supervises(&self, path: &Path) -> bool {
+        self.enclosing(path).1.supervised.is_some()
+    }
+
+    pub(in crate::linux) fn supervises_any(&self) -> bool {
+        self.mounts().any(|(_, mount)| mount.supervised.is_some())
+    }
+
+    /// Whether `path` is itself a place to write, so that removing it takes the keeper.
+    pub(in crate::linux) fn is_write_place(&self, path: &Path) -> bool {
+        let (place, mount) = self.enclosing(path);
+        place == path && mount.source == Source::Host { writable: true }
+    }
+
+    /// Whether making `path` takes the keeper: it is an absent place to write, or a parent of one.
+    pub(in crate::linux) fn awaits(&self, path: &Path, is_directory: bool) -> bool {
+        self.awaited(path)
+            .any(|place| is_directory || place == path)
+    }
+
+    /// The absent places to write at or under `path`.
+    pub(in crate::linux) fn awaited<'a>(
+        &'a self,
+        path: &'a Path,
+    ) -> impl Iterator<Item = &'a Path> {
+        self.beneath(path)
+            .filter(|(_, mount)| mount.awaited)
+            .map(|(place, _)| place)
+    }
+
+    /// The directory for `TMPDIR`: the private `/tmp`, unless something of the host's is in it.
+    pub(in crate::linux) fn scratch(&self) -> Option<&Path> {
+        let mut private = [TMP, SHARED_MEMORY]
+            .map(Path::new)
+            .into_iter()
+            .filter(|path| self.source_at(path) == Source::Scratch);
+        private
+            .clone()
+            .find(|path| !self.shelters_allowance(path))
+            .or_else(|| private.next())
+    }
+}

@@ -1,0 +1,237 @@
+//! What a policy gets on a host: the mechanisms that hold each guarantee, and the calls that may go
+//! back to the kernel.
+//!
+//! Nothing here makes a system call. The envelope, the Landlock rules and the filter carry a plan
+//! out, and the supervisor decides by it.
+
+#[cfg(test)]
+pub(super) mod fixture;
+mod holders;
+mod host;
+mod layout;
+mod path_map;
+mod programs;
+mod summary;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use firn_grant::internal::enforcer::{Access, Allowance, Projection};
+
+pub(super) use holders::{Guarantee, Mechanism};
+pub(super) use host::{Abi, Disk, Host, Ports, Tier};
+pub(super) use layout::{Layout, Mount, Source};
+pub(super) use programs::writable_place;
+
+use super::accommodations::Accommodation;
+use holders::Holders;
+
+#[derive(Clone)]
+pub(super) struct Plan {
+    projection: Arc<Projection>,
+    holders: Holders,
+    ground: Ground,
+    abi: Abi,
+    ports: Ports,
+    observed: bool,
+    lends_descriptors: bool,
+}
+
+#[derive(Clone)]
+enum Ground {
+    Envelope {
+        layout: Arc<Layout>,
+        /// Whether the kernel, left alone with any write, refuses whatever the policy refuses.
+        refuses_enough: bool,
+        /// Whether a place to write was absent at launch.
+        awaited_any: bool,
+    },
+    Host {
+        scratch: Option<PathBuf>,
+    },
+}
+
+pub(super) fn plan(projection: Arc<Projection>, host: &Host) -> Plan {
+    let (holders, ground) = match &host.tier {
+        Tier::Envelope(disk) => {
+            let layout = Layout::new(&projection, disk, host.abi);
+            let holders = Holders::choose(&projection, host, Some(&layout));
+            let ground = Ground::Envelope {
+                refuses_enough: !holders::lets_truncation_through(host),
+                awaited_any: layout.awaits("/".as_ref(), true),
+                layout: Arc::new(layout),
+            };
+            (holders, ground)
+        }
+        Tier::Supervised { scratch } => {
+            let scratch = scratch.clone();
+            (
+                Holders::choose(&projection, host, None),
+                Ground::Host { scratch },
+            )
+        }
+    };
+    Plan {
+        projection,
+        holders,
+        ground,
+        abi: host.abi,
+        ports: host.ports.clone(),
+        observed: host.observed,
+        lends_descriptors: host.lends_descriptors,
+    }
+}
+
+/// What set-up carries out.
+impl Plan {
+    pub(super) fn projection(&self) -> &Projection {
+        &self.projection
+    }
+
+    pub(super) fn abi(&self) -> Abi {
+        self.abi
+    }
+
+    pub(super) fn ports(&self) -> &Ports {
+        &self.ports
+    }
+
+    pub(super) fn is_observed(&self) -> bool {
+        self.observed
+    }
+
+    /// The envelope's mounts. `None` without namespaces.
+    pub(super) fn layout(&self) -> Option<&Layout> {
+        match &self.ground {
+            Ground::Envelope { layout, .. } => Some(layout),
+            Ground::Host { .. } => None,
+        }
+    }
+
+    pub(super) fn has_namespaces(&self) -> bool {
+        self.layout().is_some()
+    }
+
+    /// The directory that `TMPDIR` names.
+    pub(super) fn scratch(&self) -> Option<&Path> {
+        match &self.ground {
+            Ground::Envelope { layout, .. } => layout.scratch(),
+            Ground::Host { scratch } => scratch.as_deref(),
+        }
+    }
+
+    pub(super) fn holds(&self, guarantee: Guarantee, mechanism: Mechanism) -> bool {
+        self.holders.include(guarantee, mechanism)
+    }
+
+    pub(super) fn supervises(&self, guarantee: Guarantee) -> bool {
+        self.holds(guarantee, Mechanism::Supervisor)
+    }
+
+    pub(super) fn has_supervisor(&self) -> bool {
+        use strum::VariantArray;
+        self.observed || Guarantee::VARIANTS.iter().any(|g| self.supervises(*g))
+    }
+
+    /// Whether the supervisor ever acts in a program's place.
+    pub(super) fn performs(&self) -> bool {
+        self.supervises(Guarantee::Writes)
+            || self.supervises(Guarantee::Metadata)
+            || self.guards_connections()
+    }
+
+    /// Whether the kernel would let through some connection that the policy refuses.
+    pub(super) fn guards_connections(&self) -> bool {
+        self.guards_local_sockets() || self.supervises(Guarantee::Network)
+    }
+
+    pub(super) fn guards_local_sockets(&self) -> bool {
+        self.supervises(Guarantee::NamedSockets) || self.supervises(Guarantee::AbstractSockets)
+    }
+
+    /// Whether the supervisor makes each socket and keeps a copy, as it cannot borrow a program's.
+    pub(super) fn keeps_sockets(&self) -> bool {
+        self.performs() && !self.lends_descriptors
+    }
+
+    /// Whether a tool could need this accommodation here.
+    pub(super) fn accommodates(&self, accommodation: Accommodation) -> bool {
+        let writes = self.supervises(Guarantee::Writes);
+        match accommodation {
+            Accommodation::CargoTarget | Accommodation::UnchangedLock => writes,
+            Accommodation::NamelessTemporary => writes && self.scratch().is_some(),
+            Accommodation::TouchedDevice => self.supervises(Guarantee::Metadata),
+            Accommodation::WritableParent => {
+                writes && matches!(self.ground, Ground::Envelope { awaited_any, .. } if awaited_any)
+            }
+            Accommodation::StillDumpable => !self.has_namespaces() && self.performs(),
+            Accommodation::DatagramPair => self.guards_local_sockets(),
+            Accommodation::SshConfiguration => self.has_namespaces(),
+        }
+    }
+}
+
+/// Where a call may be handed back. The kernel then reads the caller's memory again, so this is
+/// safe only where its own rules refuse whatever the policy refuses.
+impl Plan {
+    /// Whether that is so for every write, wherever it turns out to lead.
+    pub(super) fn may_hand_back_writes(&self) -> bool {
+        !self.supervises(Guarantee::Writes)
+            || matches!(self.ground, Ground::Envelope { refuses_enough, .. } if refuses_enough)
+    }
+
+    /// Whether the kernel also permits, at `path`, whatever the policy permits.
+    pub(super) fn hands_back_writes_at(&self, path: &Path) -> bool {
+        self.may_hand_back_writes() && !self.layout().is_some_and(|layout| layout.supervises(path))
+    }
+}
+
+/// Places that the sandbox adds to the policy, or must keep where they are.
+impl Plan {
+    /// Whether `path` is in the launch's own scratch.
+    pub(super) fn is_scratch(&self, path: &Path) -> bool {
+        match &self.ground {
+            Ground::Envelope { layout, .. } => layout.source_at(path) == Source::Scratch,
+            Ground::Host { scratch } => scratch.as_ref().is_some_and(|own| path.starts_with(own)),
+        }
+    }
+
+    /// Whether an allowance or the scratch is reached through the name `path`.
+    pub(super) fn leads_to_place(&self, path: &Path) -> bool {
+        match &self.ground {
+            Ground::Envelope { layout, .. } => layout.beneath(path).next().is_some(),
+            Ground::Host { scratch } => {
+                scratch.as_deref() == Some(path) || self.leads_to_write_place(path)
+            }
+        }
+    }
+
+    /// Whether `path` is a place that may be written, or one of the parents that it needs.
+    pub(super) fn leads_to_write_place(&self, path: &Path) -> bool {
+        let places = self.projection.allowances(Access::Write).iter();
+        places
+            .map(Allowance::path)
+            .any(|place| place.starts_with(path) && self.projection.permits(Access::Write, place))
+    }
+}
+
+/// A running sandbox's next plan. Its filter and its Landlock domains are fixed, so the mechanisms
+/// stay as they are.
+impl Plan {
+    pub(super) fn with_projection(&self, projection: Arc<Projection>) -> Self {
+        Self {
+            projection,
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn with_layout(&self, revise: impl FnOnce(&mut Layout)) -> Self {
+        let mut next = self.clone();
+        if let Ground::Envelope { layout, .. } = &mut next.ground {
+            revise(Arc::make_mut(layout));
+        }
+        next
+    }
+}

@@ -1,0 +1,159 @@
+//! The path of one trapped call: decode, resolve, decide, report, perform.
+
+use std::os::fd::OwnedFd;
+use std::sync::{Arc, PoisonError, RwLock, mpsc};
+
+use rustix::fs::Mode;
+use rustix::io::{Errno, Result};
+
+use super::caller::{Caller, Procfs};
+use super::listener::{Listener, Notification, Reply};
+use super::perform::{Performer, first_fault};
+use super::records::Records;
+use super::resolve::Resolver;
+use super::substitute::{Substitute, substitute};
+use super::workers::{self, Worker};
+use crate::decision::{Decision, Permission, Verdict};
+use crate::linux::decide::{Action, decide, must_answer};
+use crate::linux::failure::{Context, Failure};
+use crate::linux::fork;
+use crate::linux::live_plan::LivePlan;
+use crate::linux::place_requests::PlaceRequests;
+use crate::linux::reporters::Reporters;
+use crate::linux::streams::Reopenable;
+use crate::linux::syscalls::{self, Call, SocketCall};
+
+/// How often a name may turn into a link under the supervisor's hands before the caller is told.
+const ATTEMPTS: usize = 8;
+
+pub(in crate::linux) struct Config {
+    pub(in crate::linux) plan: Arc<LivePlan>,
+    /// The host's `/`, in an envelope that is observed.
+    pub(in crate::linux) host_root: Option<OwnedFd>,
+    /// What commands start with. The keeper's own is zero.
+    pub(in crate::linux) umask: Mode,
+    pub(in crate::linux) streams: Vec<Reopenable>,
+    pub(in crate::linux) places: PlaceRequests,
+    pub(in crate::linux) reporters: Arc<Reporters>,
+}
+
+struct Supervisor {
+    config: Config,
+    records: Records,
+    /// Held alone while a path that was judged is walked a second time.
+    tree: RwLock<()>,
+}
+
+/// Starts a thread that waits to be sent the filter's listener.
+pub(in crate::linux) fn start(
+    config: Config,
+) -> std::result::Result<mpsc::Sender<OwnedFd>, Failure> {
+    let procfs = Procfs::open().to("open /proc, which the supervisor needs")?;
+    if config.plan.current().performs() && !procfs.may_read_callers() {
+        return Err(Failure::CallersUnreadable);
+    }
+    let (send, listener) = mpsc::channel::<OwnedFd>();
+    let serve = move || {
+        let Ok(listener) = listener.recv() else {
+            return;
+        };
+        let supervisor = Supervisor {
+            records: Records::new(config.umask),
+            tree: RwLock::default(),
+            config,
+        };
+        workers::serve(
+            Listener::new(listener),
+            procfs,
+            move |call, caller, worker| supervisor.answer(call, caller, worker),
+        );
+    };
+    fork::vital_thread(serve).to("start the supervisor")?;
+    Ok(send)
+}
+
+impl Supervisor {
+    fn answer(&self, trapped: &Notification, caller: &Caller, worker: &Worker) -> Result<Reply> {
+        let call = match syscalls::decode(trapped.call, trapped.arguments, caller) {
+            Ok(call) => call,
+            Err(_) if syscalls::is_never_performed(trapped.call) => return Ok(Reply::HandBack),
+            Err(errno) if self.config.plan.current().performs() => return Err(errno),
+            Err(_) => return Ok(Reply::HandBack),
+        };
+        let (_alone, _moving);
+        match call {
+            Call::Socket(SocketCall::Bind(..)) => {
+                _alone = self.tree.write().unwrap_or_else(PoisonError::into_inner)
+            }
+            Call::Make(..) | Call::Link { .. } | Call::Remove(..) | Call::Rename { .. } => {
+                _moving = self.tree.read().unwrap_or_else(PoisonError::into_inner)
+            }
+            _ => {}
+        }
+        let attempts = match &call {
+            Call::Open(_, how) if how.follows() => ATTEMPTS,
+            _ => 1,
+        };
+        (0..attempts)
+            .map(|_| self.settle(&call, caller, worker))
+            .find(|outcome| !matches!(outcome, Err(Errno::LOOP)))
+            .unwrap_or(Err(Errno::LOOP))
+    }
+
+    fn settle(&self, call: &Call, caller: &Caller, worker: &Worker) -> Result<Reply> {
+        let Self {
+            config, records, ..
+        } = self;
+        let plan = config.plan.current();
+        if !must_answer(&plan, call) && !plan.is_observed() {
+            return Ok(Reply::HandBack);
+        }
+        let resolver = Resolver {
+            plan: &plan,
+            live: &config.plan,
+            caller,
+            records,
+            streams: &config.streams,
+            host_root: config.host_root.as_ref(),
+        };
+        let facts = resolver.resolve(call);
+        // The walk may have met a new link, and had the exclusions resolved again.
+        let plan = config.plan.current();
+        let ruling = decide(&plan, &facts);
+        let report = |decisions: &[Decision]| {
+            if plan.is_observed() {
+                config.reporters.report(decisions);
+            }
+        };
+        let substitute = ruling.refuses().then(|| substitute(&plan, &facts, caller));
+        match substitute.flatten() {
+            Some(Substitute::Call(other)) => return self.settle(&other, caller, worker),
+            Some(Substitute::Success) => {
+                report(&accommodated(ruling.decisions));
+                return Ok(Reply::Done);
+            }
+            None => report(&ruling.decisions),
+        }
+        let performer = Performer {
+            caller,
+            worker,
+            records,
+            places: &config.places,
+        };
+        let outcome = match ruling.action {
+            Action::HandBack => Ok(Reply::HandBack),
+            Action::Fail(errno) => Err(errno),
+            Action::Perform(step) => performer.perform(step),
+        };
+        outcome.or_else(|errno| first_fault(&facts, errno))
+    }
+}
+
+fn accommodated(mut decisions: Vec<Decision>) -> Vec<Decision> {
+    for Decision { verdict, .. } in &mut decisions {
+        if let Verdict::Refused(_) = verdict {
+            *verdict = Verdict::Permitted(Permission::Accommodation);
+        }
+    }
+    decisions
+}

@@ -1,0 +1,70 @@
+//! The resolver's hold on what it found, so that the thing judged is the thing acted on.
+
+use std::ffi::OsString;
+use std::os::fd::{AsFd, OwnedFd};
+
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+use rustix::io::Result;
+
+use crate::linux::paths::{Identity, name_for};
+
+/// A name in a directory, as the `*at` calls take one.
+pub(super) struct Handle {
+    /// The directory, or the object itself if the name is empty.
+    pub(super) anchor: OwnedFd,
+    /// With its trailing slash, if it was spelled with one.
+    pub(super) name: OsString,
+    /// Whether it was reached without a link or a `..`.
+    pub(super) is_literal: bool,
+    /// The object that was there.
+    pub(super) identity: Option<Identity>,
+}
+
+impl Handle {
+    pub(super) fn on(object: OwnedFd) -> Self {
+        Self {
+            anchor: object,
+            name: OsString::new(),
+            is_literal: false,
+            identity: None,
+        }
+    }
+
+    pub(super) fn is_on_object(&self) -> bool {
+        self.name.is_empty()
+    }
+
+    pub(super) fn has_slash(&self) -> bool {
+        self.name.as_encoded_bytes().ends_with(b"/")
+    }
+
+    /// A descriptor for the object that is there now, even if that is a link.
+    pub(super) fn pin(&self) -> Result<OwnedFd> {
+        if self.is_on_object() {
+            return rustix::io::fcntl_dupfd_cloexec(&self.anchor, 0);
+        }
+        openat2(
+            &self.anchor,
+            &self.name,
+            OFlags::PATH | OFlags::CLOEXEC | OFlags::NOFOLLOW,
+            Mode::empty(),
+            ResolveFlags::NO_SYMLINKS,
+        )
+    }
+}
+
+/// Opens the very object that a descriptor is on.
+pub(super) fn reopen(object: impl AsFd, flags: OFlags, mode: Mode) -> Result<OwnedFd> {
+    openat2(
+        CWD,
+        name_for(&object),
+        own(flags) - OFlags::NOFOLLOW,
+        mode,
+        ResolveFlags::empty(),
+    )
+}
+
+/// The supervisor must not come to have a terminal, or leak a file to a command that is starting.
+pub(super) fn own(flags: OFlags) -> OFlags {
+    flags | OFlags::NOCTTY | OFlags::CLOEXEC
+}

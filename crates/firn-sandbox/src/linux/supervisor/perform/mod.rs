@@ -1,0 +1,15 @@
+//! Making a call in its caller's place.
+//!
+//! This knows neither the plan nor the policy. It does what was decided, on the handles that were
+//! judged.
+
+mod metadata;
+mod names;
+mod open;
+mod performer;
+mod precedence;
+mod signals;
+mod sockets;
+
+pub(super) use performer::Performer;
+pub(super) use precedence::first_fault;

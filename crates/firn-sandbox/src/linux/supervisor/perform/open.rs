@@ -1,0 +1,91 @@
+//! Opening a file for a caller.
+
+use std::os::fd::OwnedFd;
+
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+use rustix::io::{Errno, Result};
+
+use crate::linux::decide::{Opening, Place};
+use crate::linux::paths::Identity;
+use crate::linux::place_requests::{NewPlace, PlaceRequests};
+use crate::linux::supervisor::caller::Caller;
+use crate::linux::supervisor::handle::{Handle, own, reopen};
+use crate::linux::supervisor::listener::Reply;
+use crate::linux::supervisor::records::Records;
+use crate::linux::supervisor::umask::Umask;
+use crate::linux::syscalls::Open;
+
+pub(super) fn open(
+    file: &Place<Handle>,
+    how: Open,
+    opening: Opening,
+    caller: &Caller,
+    records: &Records,
+    places: &PlaceRequests,
+) -> Result<Reply> {
+    let (handle, umask) = (&file.handle, records.umasks.of(caller));
+    let opened = match opening {
+        Opening::Freely => freely(file, how, &umask),
+        Opening::Existing => reopen(existing(handle, how)?, how.flags, how.mode),
+        Opening::SameObject => {
+            let object = existing(handle, how)?;
+            match Identity::of_fd(&object).ok() == handle.identity {
+                true => reopen(object, how.flags, how.mode),
+                false => Err(Errno::ACCESS),
+            }
+        }
+        Opening::NewPlace => new_place(file, how, &umask, places),
+        Opening::Terminal => records.terminals.open_alias(file, how.flags, caller),
+    };
+    Ok(Reply::Descriptor {
+        file: opened?,
+        close_on_exec: how.flags.contains(OFlags::CLOEXEC),
+        is_new: how.is_exclusive(),
+    })
+}
+
+fn freely(file: &Place<Handle>, how: Open, umask: &Umask) -> Result<OwnedFd> {
+    let Place { handle, path, .. } = file;
+    // `O_TMPFILE` makes a file in the directory that it names.
+    let directory = match how.is_nameless() {
+        true => Some(&**path),
+        false => path.parent(),
+    };
+    let mode = umask.apply(how.mode, directory)?;
+    if handle.is_on_object() {
+        return reopen(&handle.anchor, how.flags, mode);
+    }
+    let rules = ResolveFlags::NO_SYMLINKS | (how.resolve & ResolveFlags::NO_XDEV);
+    openat2(&handle.anchor, &handle.name, own(how.flags), mode, rules)
+}
+
+fn existing(handle: &Handle, how: Open) -> Result<OwnedFd> {
+    handle.pin().map_err(|errno| match errno {
+        Errno::NOENT if how.creates() => Errno::ACCESS,
+        other => other,
+    })
+}
+
+fn new_place(
+    file: &Place<Handle>,
+    how: Open,
+    umask: &Umask,
+    places: &PlaceRequests,
+) -> Result<OwnedFd> {
+    match places.make(NewPlace {
+        path: file.path.clone(),
+        is_directory: false,
+        mode: umask.apply(how.mode, None)?,
+    }) {
+        Err(Errno::EXIST) if !how.is_exclusive() => {}
+        made => made?,
+    }
+    let flags = own(how.flags) - OFlags::CREATE - OFlags::EXCL;
+    openat2(
+        CWD,
+        &file.path,
+        flags,
+        Mode::empty(),
+        ResolveFlags::NO_SYMLINKS,
+    )
+}

@@ -1,0 +1,26 @@
+//! What the supervisor remembers from one call to the next.
+
+use rustix::fs::Mode;
+
+use super::abstract_names::AbstractNames;
+use super::kept_sockets::KeptSockets;
+use super::terminals::Terminals;
+use super::umask::Umasks;
+
+pub(super) struct Records {
+    pub(super) umasks: Umasks,
+    pub(super) terminals: Terminals,
+    pub(super) sockets: KeptSockets,
+    pub(super) abstract_names: AbstractNames,
+}
+
+impl Records {
+    pub(super) fn new(umask: Mode) -> Self {
+        Self {
+            umasks: Umasks::new(umask),
+            terminals: Terminals::default(),
+            sockets: KeptSockets::default(),
+            abstract_names: AbstractNames::default(),
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Finding out, once, what a trapped call's paths, descriptors and ids lead to.
+//!
+//! This only looks. It reaches no verdict, and changes nothing for the caller.
+
+mod hidden;
+mod resolver;
+mod walk;
+
+pub(super) use resolver::Resolver;

@@ -1,0 +1,346 @@
+//! The facts that each kind of call needs.
+
+use std::net::SocketAddr;
+use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
+
+use firn_grant::internal::enforcer::{floor, interpreters_of};
+use firn_process::ProcessInfo;
+use rustix::fs::{Access, AtFlags, CWD, PROC_SUPER_MAGIC, accessat, fstat, fstatfs, stat};
+use rustix::io::{Errno, Result};
+
+use super::hidden;
+use super::walk::{Found, Walk, file_kind};
+use crate::decision::FileKind;
+use crate::linux::decide::{
+    Facts, Kin, Lent, Lookup, Peer, Place, Resolved, Socket, Zone, must_answer,
+};
+use crate::linux::live_plan::LivePlan;
+use crate::linux::paths::{Identity, name_for};
+use crate::linux::plan::{Plan, Source};
+use crate::linux::streams::Reopenable;
+use crate::linux::supervisor::caller::Caller;
+use crate::linux::supervisor::handle::Handle;
+use crate::linux::supervisor::records::Records;
+use crate::linux::syscalls::{
+    Address, Call, Destination, Open, ProcessCall, SocketCall, Spelled, Target,
+};
+
+pub(in crate::linux::supervisor) struct Resolver<'a> {
+    pub(in crate::linux::supervisor) plan: &'a Plan,
+    pub(in crate::linux::supervisor) live: &'a LivePlan,
+    pub(in crate::linux::supervisor) caller: &'a Caller<'a>,
+    pub(in crate::linux::supervisor) records: &'a Records,
+    pub(in crate::linux::supervisor) streams: &'a [Reopenable],
+    pub(in crate::linux::supervisor) host_root: Option<&'a OwnedFd>,
+}
+
+impl Resolver<'_> {
+    pub(in crate::linux::supervisor) fn resolve<'c>(&self, call: &'c Call) -> Facts<'c, Handle> {
+        let resolved = match call {
+            Call::Open(path, how) => Resolved::Open(self.for_open(path, how), *how),
+            Call::Make(path, new) => Resolved::Make(self.name(path), new),
+            Call::Link { from, to } => Resolved::Link {
+                from: self.object(from),
+                to: self.name(to),
+            },
+            Call::Remove(path, flags) => Resolved::Remove(self.name(path), *flags),
+            Call::Rename { from, to, flags } => Resolved::Rename {
+                from: self.name(from),
+                to: self.name(to),
+                flags: *flags,
+            },
+            Call::Change(target, change) => Resolved::Change(self.object(target), change),
+            Call::Look(target) => Resolved::Look(self.target(target)),
+            Call::AskToWrite(target) => {
+                let object = self.object(target);
+                let read_only = object.object().is_ok_and(is_on_read_only_mount);
+                Resolved::AskToWrite { object, read_only }
+            }
+            Call::Run(target) => {
+                let program = self.target(target);
+                Resolved::Run {
+                    interpreters: self.interpreters(&program),
+                    program,
+                }
+            }
+            Call::Umask(mask) => Resolved::Umask(*mask),
+            Call::Socket(socket_call) => {
+                self.socket_call(socket_call, must_answer(self.plan, call))
+            }
+            Call::Process(ProcessCall::Affect(id)) => Resolved::Affect(self.kin(*id)),
+            &Call::Process(ProcessCall::SignalMany { group, signal }) => {
+                Resolved::SignalMany { group, signal }
+            }
+        };
+        let program = self.plan.is_observed().then(|| self.caller.program().ok());
+        Facts {
+            call,
+            program: program.flatten(),
+            resolved,
+        }
+    }
+
+    fn walk(&self) -> Walk<'_> {
+        Walk::new(self.caller, self.live)
+    }
+
+    /// For calls that act on a name, and never follow it.
+    fn name(&self, path: &Spelled) -> Lookup<Handle> {
+        self.describe(self.walk().name(path), Some(path), false)
+    }
+
+    fn for_open(&self, path: &Spelled, how: &Open) -> Lookup<Handle> {
+        let found = self.walk().for_open(path, how);
+        let mut lookup = self.describe(found, Some(path), how.follows());
+        if let Ok(place) = &mut lookup.inside {
+            place.zone = self.zone_in_proc(place).unwrap_or(place.zone);
+        }
+        lookup
+    }
+
+    /// With a handle on the object itself, for calls that are performed on it.
+    fn object(&self, target: &Target) -> Lookup<Handle> {
+        self.target_as(target, Found::pinned)
+    }
+
+    fn target(&self, target: &Target) -> Lookup<Handle> {
+        self.target_as(target, |found| found)
+    }
+
+    fn target_as(&self, target: &Target, then: fn(Found) -> Found) -> Lookup<Handle> {
+        let found = self.walk().target(target).map(then);
+        match target {
+            Target::Path { path, follow } => self.describe(found, Some(path), *follow),
+            Target::Descriptor(_) | Target::OpenFile(_) => self.describe(found, None, false),
+        }
+    }
+
+    fn describe(
+        &self,
+        found: Result<Found>,
+        spelled: Option<&Spelled>,
+        follow: bool,
+    ) -> Lookup<Handle> {
+        let inside = found.map(|found| self.place(found));
+        let spelled = spelled.filter(|_| self.plan.is_observed());
+        let spelled = spelled.and_then(|spelled| self.absolute(spelled));
+        let unshown = match &inside {
+            Ok(place) => self.may_be_hidden(place).then_some(&place.path),
+            Err(_) => spelled.as_ref(),
+        };
+        let unshown = unshown.filter(|path| !floor::is_provided_by_sandbox(path));
+        let hidden = self.host_root.zip(unshown).and_then(|(root, path)| {
+            hidden::look_up(root, self.caller.procfs(), path.clone(), follow)
+        });
+        Lookup {
+            inside,
+            hidden,
+            spelled,
+        }
+    }
+
+    /// Whether the host may have an object where the envelope shows none.
+    fn may_be_hidden(&self, place: &Place<Handle>) -> bool {
+        let source = self.host_root.and(self.plan.layout());
+        match (place.found, source.map(|l| l.source_at(&place.path))) {
+            (Ok(_), _) | (_, None) | (Err(Errno::NOENT), Some(Source::Host { .. })) => false,
+            (Err(_), Some(_)) => true,
+        }
+    }
+
+    fn absolute(&self, Spelled { base, text }: &Spelled) -> Option<PathBuf> {
+        let path = match Path::new(text) {
+            _ if text.is_empty() => return None,
+            absolute if absolute.is_absolute() => absolute.to_owned(),
+            relative => self.caller.path_of(*base).ok()?.join(relative),
+        };
+        path.is_absolute().then(|| path.components().collect())
+    }
+
+    fn place(&self, found: Found) -> Place<Handle> {
+        let Found {
+            mut handle,
+            path,
+            stat,
+            is_nameless,
+        } = found;
+        handle.identity = stat.as_ref().ok().map(Identity::of);
+        let found = stat.map(|stat| file_kind(&stat));
+        let zone = match is_nameless {
+            true => Zone::Nameless,
+            false if self.is_behind_scratch(&path, &handle) => Zone::BehindScratch,
+            false => Zone::Ordinary,
+        };
+        Place {
+            lent: (handle.identity.zip(found.ok()))
+                .map_or(Lent::No, |(id, kind)| self.lent(id, kind)),
+            is_entry: Path::new(&handle.name).file_name().is_some(),
+            handle,
+            path,
+            found,
+            zone,
+        }
+    }
+
+    fn is_behind_scratch(&self, path: &Path, handle: &Handle) -> bool {
+        let Some((scratch, mount)) = self.plan.layout().map(|layout| layout.enclosing(path)) else {
+            return false;
+        };
+        mount.source == Source::Scratch
+            && !matches!(
+                (stat(scratch), fstat(&handle.anchor)),
+                (Ok(one), Ok(other)) if one.st_dev == other.st_dev
+            )
+    }
+
+    fn lent(&self, identity: Identity, kind: FileKind) -> Lent {
+        if kind == FileKind::Special && self.records.terminals.owns(identity) {
+            return Lent::Terminal;
+        }
+        let streams = || self.streams.iter().filter(|s| s.identity == identity);
+        match streams().next() {
+            None => Lent::No,
+            Some(_) => Lent::Stream {
+                reads: streams().any(|stream| stream.reads),
+                writes: streams().any(|stream| stream.writes),
+            },
+        }
+    }
+
+    /// Finding a process's ancestors is slow, so it is left to the kernel wherever the open is.
+    fn zone_in_proc(&self, place: &Place<Handle>) -> Option<Zone> {
+        let path = &place.path;
+        if let Some(process) = floor::process_at(path).map(u32::cast_signed) {
+            let is_own = self.plan.hands_back_writes_at(path) || self.caller.is_family(process);
+            return Some(if is_own {
+                Zone::OwnProcess
+            } else {
+                Zone::OtherProcess
+            });
+        }
+        let is_private = floor::PROCESS_SECRETS
+            .iter()
+            .any(|name| path.ends_with(name))
+            && !path.starts_with(floor::PROCESSES)
+            && fstatfs(&place.handle.anchor).is_ok_and(|on| on.f_type == PROC_SUPER_MAGIC);
+        is_private.then_some(Zone::OtherProcess)
+    }
+
+    /// The kernel starts a script's interpreter with no call that could be trapped.
+    fn interpreters(&self, program: &Lookup<Handle>) -> Vec<Lookup<Handle>> {
+        let script = program.object().ok().filter(|_| self.plan.is_observed());
+        let chain = script.map(|script| interpreters_of(&script.path));
+        let look_up = |interpreter: PathBuf| {
+            let path = Spelled::plain(interpreter);
+            self.target(&Target::Path { path, follow: true })
+        };
+        chain.into_iter().flatten().map(look_up).collect()
+    }
+
+    fn socket_call<'c>(&self, call: &'c SocketCall, is_ours: bool) -> Resolved<'c, Handle> {
+        let socket = |number| match is_ours {
+            true => self.socket(number),
+            false => Ok(None),
+        };
+        match *call {
+            SocketCall::Make {
+                family,
+                kind,
+                protocol,
+            } => Resolved::MakeSocket {
+                family,
+                kind,
+                protocol,
+            },
+            SocketCall::Pair { kind, numbers } => Resolved::SocketPair { kind, numbers },
+            SocketCall::Bind(number, ref address) => {
+                let socket = socket(number);
+                // A copy of a socket that its maker has closed would still hold the address.
+                self.records.sockets.sweep(self.caller.procfs());
+                Resolved::Bind(socket, address, peer(address, |path| self.name(&path)))
+            }
+            SocketCall::Connect(number, ref address) => {
+                let socket = socket(number);
+                match self.is_outside(&socket, address) {
+                    Ok(false) => Resolved::Connect(socket, address, self.listener_at(address)),
+                    Ok(is_outside) => {
+                        Resolved::Connect(socket, address, Peer::Abstract { is_outside })
+                    }
+                    Err(errno) => Resolved::Connect(Err(errno), address, Peer::Other),
+                }
+            }
+            SocketCall::Listen {
+                socket: number,
+                backlog,
+            } => {
+                let socket = socket(number);
+                let own = socket.iter().flatten().next();
+                match own
+                    .map(|own| rustix::net::getsockname(&own.anchor))
+                    .transpose()
+                {
+                    Ok(address) => Resolved::Listen {
+                        bound_to: address.and_then(|any| SocketAddr::try_from(any).ok()),
+                        socket,
+                        backlog,
+                    },
+                    Err(errno) => Resolved::Listen {
+                        bound_to: None,
+                        socket: Err(errno),
+                        backlog,
+                    },
+                }
+            }
+            SocketCall::Send(ref address) => Resolved::Send(self.listener_at(address)),
+        }
+    }
+
+    fn socket(&self, number: i32) -> Socket<Handle> {
+        let socket = match self.plan.keeps_sockets() {
+            true => self.records.sockets.find(self.caller, number),
+            false => self.caller.borrow(number).map(Some),
+        };
+        Ok(socket?.map(Handle::on))
+    }
+
+    fn listener_at(&self, address: &Address) -> Peer<Handle> {
+        peer(address, |path| {
+            self.object(&Target::Path { path, follow: true })
+        })
+    }
+
+    /// Whether the address is an abstract name that Landlock cannot judge, and no command holds.
+    fn is_outside(&self, socket: &Socket<Handle>, address: &Address) -> Result<bool> {
+        let is_unscoped = self.plan.guards_local_sockets() && !self.plan.abi().scopes();
+        match (socket, address.destination()) {
+            (Ok(Some(socket)), Destination::Abstract(name)) if is_unscoped => {
+                let names = &self.records.abstract_names;
+                Ok(!names.is_held(&socket.anchor, name, self.caller.procfs())?)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    fn kin(&self, id: i32) -> Kin {
+        match id {
+            _ if self.caller.is_family(id) => Kin::Own,
+            ..=0 => Kin::Invalid,
+            _ => ProcessInfo::of(id).map_or(Kin::Nobody, |_| Kin::Outsider),
+        }
+    }
+}
+
+fn peer(address: &Address, look_up: impl FnOnce(Spelled) -> Lookup<Handle>) -> Peer<Handle> {
+    match address.destination() {
+        Destination::Named(path) => Peer::Named(look_up(path)),
+        Destination::Abstract(_) => Peer::Abstract { is_outside: false },
+        Destination::Internet(address) => Peer::Internet(address),
+        Destination::Other => Peer::Other,
+    }
+}
+
+fn is_on_read_only_mount(object: &Place<Handle>) -> bool {
+    let name = name_for(&object.handle.anchor);
+    accessat(CWD, name, Access::WRITE_OK, AtFlags::empty()) == Err(Errno::ROFS)
+}

@@ -1,0 +1,357 @@
+//! Walking a path as the caller would, to a descriptor and the real path that it stands for.
+//!
+//! A verdict on that path stays true while the call is performed: no confined program can move a
+//! directory into or out of an exclusion.
+
+use std::ffi::OsStr;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use firn_grant::internal::enforcer::floor::process_at;
+use firn_grant::internal::enforcer::within;
+use rustix::fs::{
+    AtFlags, CWD, FileType, Mode, OFlags, ResolveFlags, Stat, fstat, openat, openat2, statat,
+};
+use rustix::io::{Errno, Result};
+
+use crate::decision::FileKind;
+use crate::linux::live_plan::LivePlan;
+use crate::linux::paths::{Identity, pin, read_link};
+use crate::linux::supervisor::caller::Caller;
+use crate::linux::supervisor::handle::Handle;
+use crate::linux::syscalls::{Open, Spelled, Target};
+
+pub(super) const MOST_LINKS: u32 = 40;
+const HANDLE: OFlags = OFlags::PATH.union(OFlags::CLOEXEC);
+const DIRECTORY: OFlags = HANDLE.union(OFlags::DIRECTORY);
+/// The kernel can apply these to the directories of a path only if it walks them all at once.
+const SCOPES: ResolveFlags = ResolveFlags::BENEATH
+    .union(ResolveFlags::IN_ROOT)
+    .union(ResolveFlags::NO_XDEV);
+
+/// Where a walk ended.
+pub(super) struct Found {
+    pub(super) handle: Handle,
+    pub(super) path: PathBuf,
+    /// What was there, without following it.
+    pub(super) stat: Result<Stat>,
+    /// A pipe, a socket or a memory file has no real path.
+    pub(super) is_nameless: bool,
+}
+
+impl Found {
+    /// With a handle on the object that is there now, if there is one.
+    pub(super) fn pinned(self) -> Self {
+        if self.handle.is_on_object() || self.stat.is_err() {
+            return self;
+        }
+        match self.handle.pin() {
+            Ok(object) => Self {
+                stat: fstat(&object),
+                handle: Handle::on(object),
+                ..self
+            },
+            Err(errno) => Self {
+                stat: Err(errno),
+                ..self
+            },
+        }
+    }
+}
+
+pub(super) struct Walk<'a> {
+    caller: &'a Caller<'a>,
+    plan: &'a LivePlan,
+    /// What an `openat2` asked for.
+    rules: ResolveFlags,
+    /// Whether the last name may become a file.
+    creates: bool,
+    links: u32,
+}
+
+enum Lead {
+    Text(Vec<u8>),
+    /// The links in a process's directory lead straight to an object.
+    Object(OwnedFd),
+}
+
+impl<'a> Walk<'a> {
+    pub(super) fn new(caller: &'a Caller<'a>, plan: &'a LivePlan) -> Self {
+        Self {
+            caller,
+            plan,
+            rules: ResolveFlags::empty(),
+            creates: false,
+            links: 0,
+        }
+    }
+
+    /// The last name itself, which is never followed.
+    pub(super) fn name(mut self, spelled: &Spelled) -> Result<Found> {
+        let (directory, name) = split(spelled.text.as_bytes());
+        self.named(self.base(spelled)?, directory, name)
+    }
+
+    pub(super) fn target(mut self, target: &Target) -> Result<Found> {
+        match target {
+            Target::Path { path, follow } => {
+                self.find(self.base(path)?, path.text.as_bytes(), *follow)
+            }
+            Target::OpenFile(descriptor) if !self.caller.has_open(*descriptor) => Err(Errno::BADF),
+            Target::Descriptor(descriptor) | Target::OpenFile(descriptor) => {
+                self.object(self.caller.object(*descriptor)?)
+            }
+        }
+    }
+
+    pub(super) fn for_open(mut self, path: &Spelled, how: &Open) -> Result<Found> {
+        (self.rules, self.creates) = (how.resolve, how.creates());
+        self.find(self.base(path)?, path.text.as_bytes(), how.follows())
+    }
+
+    fn base(&self, Spelled { base, text }: &Spelled) -> Result<Option<OwnedFd>> {
+        match text.as_bytes() {
+            [] => Err(Errno::NOENT),
+            [b'/', ..] if !self.rules.contains(ResolveFlags::IN_ROOT) => Ok(None),
+            _ => self.caller.object(*base).map(Some),
+        }
+    }
+
+    fn object(&self, object: OwnedFd) -> Result<Found> {
+        let shown = self.real_path(object.as_fd())?;
+        let stat = fstat(&object)?;
+        let (path, is_nameless) = match shown.as_os_str().as_bytes().strip_suffix(b" (deleted)") {
+            Some(unlinked) if pin(&shown).and_then(Identity::of_fd) != Ok(Identity::of(&stat)) => {
+                let is_memory = unlinked.starts_with(b"/memfd:");
+                (OsStr::from_bytes(unlinked).into(), is_memory)
+            }
+            _ => (shown.clone(), !shown.is_absolute()),
+        };
+        Ok(Found {
+            handle: Handle::on(object),
+            path,
+            stat: Ok(stat),
+            is_nameless,
+        })
+    }
+
+    fn real_path(&self, object: BorrowedFd<'_>) -> Result<PathBuf> {
+        let path_of = |object: BorrowedFd<'_>| self.caller.procfs().path_of(object);
+        let (mut path, mut above) = (path_of(object), None::<OwnedFd>);
+        // No entry of a policy is that long, so any name under the nearest ancestor is judged alike.
+        while path == Err(Errno::NAMETOOLONG) {
+            let parent = openat(
+                above.as_ref().map_or(object, AsFd::as_fd),
+                c"..",
+                DIRECTORY,
+                Mode::empty(),
+            )?;
+            path = path_of(above.insert(parent).as_fd()).map(|path| path.join("deeper"));
+        }
+        path
+    }
+
+    fn find(&mut self, base: Option<OwnedFd>, text: &[u8], follow: bool) -> Result<Found> {
+        let (directory, name) = match split(text) {
+            (_, name) if matches!(without_slashes(name), b"." | b"..") => (text, &b"."[..]),
+            parts => parts,
+        };
+        let scope = base.as_ref().filter(|_| self.rules.intersects(SCOPES));
+        let scope = scope
+            .map(|base| rustix::io::fcntl_dupfd_cloexec(base, 0))
+            .transpose()?;
+        let mut found = self.named(base, directory, name)?;
+        let parent = found.handle.anchor.as_fd();
+        if self.creates && found.handle.has_slash() {
+            // The kernel says so before it looks at the name.
+            return statat(parent, c".", AtFlags::empty()).and(Err(Errno::ISDIR));
+        }
+        let (bare, slash) = name.split_at(without_slashes(name).len());
+        let link = match found.stat.as_ref().map(file_kind) {
+            Ok(FileKind::Link) if follow || !slash.is_empty() => {
+                read_link(parent, OsStr::from_bytes(bare).as_ref()).ok()
+            }
+            Ok(kind) if kind != FileKind::Directory && !slash.is_empty() => {
+                found.stat = Err(Errno::NOTDIR);
+                None
+            }
+            _ => None,
+        };
+        let Some(link) = link else {
+            return Ok(found);
+        };
+        match self.follow(parent, &found.path, link)? {
+            Lead::Object(object) => self.object(object),
+            Lead::Text(text) if text.starts_with(b"/") => {
+                self.find(scope, &[&text, slash].concat(), true)
+            }
+            Lead::Text(text) if self.rules.intersects(SCOPES) => {
+                self.find(scope, &[directory, &text, slash].concat(), true)
+            }
+            Lead::Text(text) => {
+                self.find(Some(found.handle.anchor), &[&text, slash].concat(), true)
+            }
+        }
+    }
+
+    fn named(&mut self, base: Option<OwnedFd>, directory: &[u8], name: &[u8]) -> Result<Found> {
+        let (absolute, links) = (base.is_none(), self.links);
+        let parent = match (base, directory) {
+            (Some(base), []) => base,
+            (base, _) => self.directory(base.as_ref().map_or(CWD, AsFd::as_fd), directory)?,
+        };
+        let spelling = Path::new(OsStr::from_bytes(directory));
+        let direct = self.links == links
+            && !spelling
+                .components()
+                .any(|part| part == Component::ParentDir);
+        let mut path = match absolute && direct && !self.rules.intersects(SCOPES) {
+            true => spelling.components().collect(),
+            false => self.real_path(parent.as_fd())?,
+        };
+        match without_slashes(name) {
+            b"." => {}
+            b".." => drop(path.pop()),
+            name => path.push(OsStr::from_bytes(name)),
+        }
+        Ok(Found {
+            stat: statat(&parent, without_slashes(name), AtFlags::SYMLINK_NOFOLLOW),
+            handle: Handle {
+                anchor: parent,
+                name: OsStr::from_bytes(name).into(),
+                is_literal: direct && self.links == 0,
+                identity: None,
+            },
+            path,
+            is_nameless: false,
+        })
+    }
+
+    fn directory(&mut self, base: BorrowedFd<'_>, text: &[u8]) -> Result<OwnedFd> {
+        if self.rules.intersects(SCOPES) {
+            return openat2(
+                base,
+                text,
+                DIRECTORY,
+                Mode::empty(),
+                self.rules | ResolveFlags::NO_MAGICLINKS,
+            );
+        }
+        let enter = |base, text: &[u8]| {
+            openat2(
+                base,
+                text,
+                DIRECTORY,
+                Mode::empty(),
+                self.rules | ResolveFlags::NO_SYMLINKS,
+            )
+        };
+        match enter(base, text) {
+            Err(Errno::LOOP) => {}
+            entered => return entered,
+        }
+        // Up to the first link, through it, and on.
+        let (mut here, mut rest) = (
+            enter(base, if text.starts_with(b"/") { b"/" } else { b"." })?,
+            text,
+        );
+        loop {
+            rest = &rest[rest.iter().take_while(|byte| **byte == b'/').count()..];
+            let name;
+            (name, rest) = rest.split_at(rest.iter().take_while(|byte| **byte != b'/').count());
+            if name.is_empty() {
+                return Ok(here);
+            }
+            let name = Path::new(OsStr::from_bytes(name));
+            match openat2(
+                &here,
+                name,
+                DIRECTORY,
+                Mode::empty(),
+                ResolveFlags::NO_SYMLINKS,
+            ) {
+                Err(Errno::LOOP) => return self.through_link(here.as_fd(), name, rest),
+                entered => here = entered?,
+            }
+        }
+    }
+
+    fn through_link(
+        &mut self,
+        parent: BorrowedFd<'_>,
+        name: &Path,
+        rest: &[u8],
+    ) -> Result<OwnedFd> {
+        let path = self.real_path(parent)?.join(name);
+        // If it has just stopped being a link, it leads to itself.
+        let text = read_link(parent, name).unwrap_or_else(|_| name.into());
+        let beyond = match self.follow(parent, &path, text)? {
+            Lead::Text(text) => self.directory(parent, &text)?,
+            Lead::Object(object) => object,
+        };
+        self.directory(beyond.as_fd(), &[b".", rest].concat())
+    }
+
+    fn follow(&mut self, parent: BorrowedFd<'_>, link: &Path, text: PathBuf) -> Result<Lead> {
+        self.links += 1;
+        if self.links > MOST_LINKS || self.rules.contains(ResolveFlags::NO_SYMLINKS) {
+            return Err(Errno::LOOP);
+        }
+        let (caller, name) = (self.caller, link.file_name().unwrap_or_default());
+        let text = match process_at(link) {
+            Some(_) if self.rules.intersects(SCOPES | ResolveFlags::NO_MAGICLINKS) => {
+                return Err(Errno::LOOP);
+            }
+            Some(process) if !caller.is_family(process.cast_signed()) => return Err(Errno::ACCESS),
+            Some(_) => return openat(parent, name, HANDLE, Mode::empty()).map(Lead::Object),
+            None if link == Path::new("/proc/self") => caller.process()?.to_string().into(),
+            None if link == Path::new("/proc/thread-self") => {
+                format!("{}/task/{}", caller.process()?, caller.thread).into()
+            }
+            None => text,
+        };
+        // The kernel refuses to follow a stranger's link in a directory like `/tmp`.
+        if fstat(parent)?.st_mode & libc::S_ISVTX != 0
+            && matches!(statat(parent, name, AtFlags::empty()), Err(Errno::ACCESS))
+        {
+            return Err(Errno::ACCESS);
+        }
+        let plan = self.plan.current();
+        let mut exclusions = plan.projection().exclusions().iter();
+        if exclusions.any(|exclusion| within(link, exclusion.real())) {
+            // The host has only just made this link, and the exclusion now leads elsewhere.
+            self.plan.refresh();
+        }
+        Ok(Lead::Text(text.into_os_string().into_encoded_bytes()))
+    }
+}
+
+pub(super) fn file_kind(stat: &Stat) -> FileKind {
+    match FileType::from_raw_mode(stat.st_mode) {
+        FileType::RegularFile if stat.st_mode & 0o111 != 0 => FileKind::Program,
+        FileType::RegularFile => FileKind::File,
+        FileType::Directory => FileKind::Directory,
+        FileType::Symlink => FileKind::Link,
+        _ => FileKind::Special,
+    }
+}
+
+/// The directories of a path, and its last name with any slashes after it.
+fn split(text: &[u8]) -> (&[u8], &[u8]) {
+    match without_slashes(text) {
+        [] => (text, b"."),
+        bare => text.split_at(
+            bare.iter()
+                .rposition(|byte| *byte == b'/')
+                .map_or(0, |slash| slash + 1),
+        ),
+    }
+}
+
+fn without_slashes(text: &[u8]) -> &[u8] {
+    &text[..text
+        .iter()
+        .rposition(|byte| *byte != b'/')
+        .map_or(0, |last| last + 1)]
+}

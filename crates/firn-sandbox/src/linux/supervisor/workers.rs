@@ -1,0 +1,240 @@
+//! The supervisor's threads.
+//!
+//! The kernel wakes every thread that waits for a call, so only one does. A monitor adds a thread
+//! whenever calls queue up behind a slow one, and interrupts a wait when its caller has a signal.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use firn_process::signals::{self, SignalSet};
+use rustix::io::{Errno, Result};
+
+use super::caller::{Caller, Procfs};
+use super::listener::{Listener, Notification, Reply};
+use crate::linux::fork;
+use crate::linux::syscalls::is_never_performed;
+
+const TICK: Duration = Duration::from_millis(2);
+/// How often a waiting caller's signals are looked at.
+const PATIENCE: Duration = Duration::from_millis(10);
+/// After this many ticks without a call, the monitor sleeps until the next.
+const IDLE_TICKS: u32 = 50;
+const MOST_WORKERS: usize = 1024;
+
+type Answer = dyn Fn(&Notification, &Caller, &Worker) -> Result<Reply> + Send + Sync;
+
+struct Pool {
+    listener: Listener,
+    procfs: Procfs,
+    answer: Box<Answer>,
+    workers: Mutex<Vec<Arc<Worker>>>,
+    receiving: AtomicUsize,
+    received: AtomicU64,
+    /// Whether the monitor is ticking.
+    monitored: AtomicBool,
+    /// Whether there is a monitor, awake or not.
+    has_monitor: Mutex<bool>,
+    alarm: Condvar,
+}
+
+/// One worker's state, as the monitor sees it.
+pub(super) struct Worker {
+    thread: libc::pthread_t,
+    wait: Mutex<Option<Wait>>,
+}
+
+/// A call that may block.
+struct Wait {
+    id: u64,
+    caller: i32,
+    /// When the monitor last looked at it.
+    seen: Option<Instant>,
+    /// Whether a signal for the whole process was pending then.
+    shared_signal: bool,
+    interruption: Option<Interruption>,
+}
+
+#[derive(Clone, Copy)]
+enum Interruption {
+    /// The caller's own thread will take the signal.
+    Certain,
+    /// Another of its threads may, so the kernel cannot be asked to restart the call.
+    Likely,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Has `answer` reply to every call, on this thread at first.
+pub(super) fn serve(
+    listener: Listener,
+    procfs: Procfs,
+    answer: impl Fn(&Notification, &Caller, &Worker) -> Result<Reply> + Send + Sync + 'static,
+) {
+    work(&Arc::new(Pool {
+        listener,
+        procfs,
+        answer: Box::new(answer),
+        workers: Mutex::default(),
+        receiving: AtomicUsize::new(0),
+        received: AtomicU64::new(0),
+        monitored: AtomicBool::new(false),
+        has_monitor: Mutex::new(false),
+        alarm: Condvar::new(),
+    }));
+}
+
+/// Answers calls until another thread is free to.
+fn work(pool: &Arc<Pool>) {
+    let worker = Arc::new(Worker {
+        // SAFETY: `pthread_self` has no preconditions.
+        thread: unsafe { libc::pthread_self() },
+        wait: Mutex::new(None),
+    });
+    lock(&pool.workers).push(Arc::clone(&worker));
+    SignalSet::of(&[libc::SIGRTMIN()]).mask(libc::SIG_UNBLOCK);
+    while pool
+        .receiving
+        .compare_exchange(0, 1, SeqCst, SeqCst)
+        .is_ok()
+    {
+        let received = pool.listener.receive();
+        pool.receiving.store(0, SeqCst);
+        match received {
+            Ok(notification) => {
+                pool.received.fetch_add(1, SeqCst);
+                // Many commands make no trapped call but their own `exec`, and need no monitor.
+                if !pool.monitored.load(SeqCst) && !is_never_performed(notification.call) {
+                    wake_monitor(pool);
+                }
+                let caller = Caller::new(&pool.procfs, &pool.listener, &notification);
+                let outcome = (pool.answer)(&notification, &caller, &worker);
+                pool.listener.reply(&notification, outcome);
+            }
+            Err(_) if pool.listener.is_deserted() => break,
+            Err(_) => {}
+        }
+    }
+    lock(&pool.workers).retain(|other| !Arc::ptr_eq(other, &worker));
+}
+
+fn wake_monitor(pool: &Arc<Pool>) {
+    let mut has_monitor = lock(&pool.has_monitor);
+    if !*has_monitor {
+        signals::catch_in_vain(libc::SIGRTMIN(), 0);
+        let pool = Arc::clone(pool);
+        *has_monitor = fork::vital_thread(move || monitor(&pool)).is_ok();
+    }
+    pool.monitored.store(*has_monitor, SeqCst);
+    pool.alarm.notify_one();
+}
+
+fn monitor(pool: &Arc<Pool>) {
+    let (mut last_received, mut idle_ticks) = (0, 0);
+    loop {
+        std::thread::sleep(TICK);
+        let workers = lock(&pool.workers).clone();
+        workers
+            .iter()
+            .for_each(|worker| worker.interrupt_if_signalled(pool));
+        if pool.receiving.load(SeqCst) == 0
+            && workers.len() < MOST_WORKERS
+            && pool.listener.has_backlog()
+        {
+            let pool = Arc::clone(pool);
+            let _ = fork::vital_thread(move || work(&pool));
+        }
+        let received = pool.received.load(SeqCst);
+        let is_idle = || {
+            pool.received.load(SeqCst) == last_received
+                && pool.receiving.load(SeqCst) == lock(&pool.workers).len()
+        };
+        idle_ticks = if is_idle() { idle_ticks + 1 } else { 0 };
+        if idle_ticks > IDLE_TICKS {
+            let has_monitor = lock(&pool.has_monitor);
+            pool.monitored.store(false, SeqCst);
+            // A call that arrived just now may have seen the monitor still awake.
+            if is_idle() {
+                drop(
+                    pool.alarm
+                        .wait_while(has_monitor, |_| !pool.monitored.load(SeqCst)),
+                );
+            }
+            pool.monitored.store(true, SeqCst);
+        }
+        last_received = received;
+    }
+}
+
+impl Worker {
+    /// Makes a call that may block, and that ends as the caller's own would if a signal arrives.
+    pub(super) fn interruptibly(
+        &self,
+        caller: &Caller<'_>,
+        call: impl FnOnce() -> Result<Reply>,
+    ) -> Result<Reply> {
+        *lock(&self.wait) = Some(Wait {
+            id: caller.id,
+            caller: caller.thread,
+            seen: None,
+            shared_signal: false,
+            interruption: None,
+        });
+        let outcome = call();
+        let Some(interruption) = lock(&self.wait).take().and_then(|wait| wait.interruption) else {
+            return outcome;
+        };
+        // Takes delivery of a signal that came too late, before it can disturb the reply.
+        std::thread::yield_now();
+        match (outcome, interruption) {
+            (Err(Errno::INTR), Interruption::Certain) => Ok(Reply::Restart),
+            (outcome, _) => outcome,
+        }
+    }
+
+    fn interrupt_if_signalled(&self, pool: &Pool) {
+        let mut wait = lock(&self.wait);
+        let Some(wait) = wait.as_mut() else { return };
+        if wait.seen.get_or_insert_with(Instant::now).elapsed() < PATIENCE {
+            return;
+        }
+        wait.seen = Some(Instant::now());
+        wait.interruption = wait.interruption.or_else(|| pending_signal(pool, wait));
+        if wait.interruption.is_some() {
+            // SAFETY: the thread is alive, as it clears its wait under this lock before it can end.
+            unsafe { libc::pthread_kill(self.thread, libc::SIGRTMIN()) };
+        }
+    }
+}
+
+fn pending_signal(pool: &Pool, wait: &mut Wait) -> Option<Interruption> {
+    if !pool.listener.is_waiting(wait.id) {
+        return Some(Interruption::Likely);
+    }
+    let status = pool.procfs.status(wait.caller).ok()?;
+    let blocked = status.number("SigBlk", 16).ok()?;
+    let has = |set| {
+        status
+            .number(set, 16)
+            .is_ok_and(|pending| pending & !blocked != 0)
+    };
+    let process = status.number("Tgid", 10).ok()? as i32;
+    let is_stopping = || {
+        pool.procfs
+            .status(process)
+            .is_ok_and(|first| first.is_stopped())
+    };
+    let was_shared = std::mem::replace(&mut wait.shared_signal, has("ShdPnd"));
+    if has("SigPnd") || (wait.shared_signal && status.has_one_thread()) || is_stopping() {
+        return Some(Interruption::Certain);
+    }
+    // Another thread would have taken it since the last look, and the kernel prefers the first.
+    (was_shared && wait.shared_signal).then_some(if process == wait.caller {
+        Interruption::Certain
+    } else {
+        Interruption::Likely
+    })
+}

@@ -1,0 +1,168 @@
+//! A trapped call as data, with everything that it points to copied out of the caller.
+
+use std::ffi::OsString;
+
+use rustix::fs::{
+    AtFlags, FileType, Gid, Mode, OFlags, RenameFlags, ResolveFlags, Timestamps, Uid, XattrFlags,
+};
+
+use super::address::Address;
+use super::spelling::{Spelled, Target};
+
+/// Every flag that `open` knows. It ignores the rest, where `openat2` refuses them.
+const KNOWN_OPEN_FLAGS: u32 = 0o37_777_703;
+
+pub(in crate::linux) enum Call {
+    Open(Spelled, Open),
+    Make(Spelled, New),
+    Link {
+        from: Target,
+        to: Spelled,
+    },
+    Remove(Spelled, AtFlags),
+    Rename {
+        from: Spelled,
+        to: Spelled,
+        flags: RenameFlags,
+    },
+    Change(Target, Change),
+    /// `stat`, `access`, `readlink` or `chdir`.
+    Look(Target),
+    /// `access` with `W_OK`.
+    AskToWrite(Target),
+    Run(Target),
+    Umask(Mode),
+    Socket(SocketCall),
+    Process(ProcessCall),
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::linux) struct Open {
+    pub(in crate::linux) flags: OFlags,
+    pub(in crate::linux) mode: Mode,
+    pub(in crate::linux) resolve: ResolveFlags,
+}
+
+impl Open {
+    pub(in crate::linux) fn new(flags: u64, mode: u64) -> Self {
+        let flags = OFlags::from_bits_retain(flags as u32 & KNOWN_OPEN_FLAGS);
+        let makes_a_file = flags.contains(OFlags::CREATE) || flags.contains(OFlags::TMPFILE);
+        Self {
+            flags,
+            mode: permissions(if makes_a_file { mode } else { 0 }),
+            resolve: ResolveFlags::empty(),
+        }
+    }
+
+    pub(in crate::linux) fn reads(&self) -> bool {
+        self.flags & OFlags::ACCMODE != OFlags::WRONLY
+    }
+
+    pub(in crate::linux) fn writes(&self) -> bool {
+        self.flags.intersects(OFlags::ACCMODE | OFlags::TRUNC)
+    }
+
+    pub(in crate::linux) fn creates(&self) -> bool {
+        self.flags.contains(OFlags::CREATE)
+    }
+
+    pub(in crate::linux) fn is_exclusive(&self) -> bool {
+        self.flags.contains(OFlags::CREATE | OFlags::EXCL)
+    }
+
+    /// Whether it makes a file with no name, in the directory that its path names.
+    pub(in crate::linux) fn is_nameless(&self) -> bool {
+        self.flags.contains(OFlags::TMPFILE)
+    }
+
+    /// Whether it asks for a handle that neither reads nor writes.
+    pub(in crate::linux) fn only_locates(&self) -> bool {
+        self.flags.contains(OFlags::PATH)
+    }
+
+    pub(in crate::linux) fn follows(&self) -> bool {
+        !self.flags.contains(OFlags::NOFOLLOW) && !self.is_exclusive()
+    }
+}
+
+pub(in crate::linux) enum New {
+    Directory(Mode),
+    Node {
+        /// `None` where the caller left it out, and so means a regular file.
+        kind: Option<FileType>,
+        mode: Mode,
+        device: u64,
+    },
+    Symlink(OsString),
+}
+
+impl New {
+    pub(super) fn node(mode: u64, device: u64) -> Self {
+        let has_kind = mode as u32 & libc::S_IFMT != 0;
+        Self::Node {
+            kind: has_kind.then(|| FileType::from_raw_mode(mode as u32)),
+            mode: permissions(mode),
+            device,
+        }
+    }
+}
+
+pub(in crate::linux) enum Change {
+    Length(i64),
+    Mode(Mode),
+    Owner(Option<Uid>, Option<Gid>),
+    Times(Timestamps),
+    SetAttribute {
+        name: OsString,
+        value: Vec<u8>,
+        flags: XattrFlags,
+    },
+    RemoveAttribute(OsString),
+}
+
+impl Change {
+    pub(super) fn mode(mode: u64) -> Self {
+        Self::Mode(permissions(mode))
+    }
+
+    pub(super) fn owner(user: u64, group: u64) -> Self {
+        let given = |id: u64| Some(id as u32).filter(|id| *id != u32::MAX);
+        Self::Owner(
+            given(user).map(Uid::from_raw),
+            given(group).map(Gid::from_raw),
+        )
+    }
+}
+
+/// The numbers in `Bind`, `Connect` and `Listen` are the caller's descriptors.
+pub(in crate::linux) enum SocketCall {
+    Make {
+        family: i32,
+        kind: i32,
+        protocol: i32,
+    },
+    /// A pair of local datagram sockets, and where the caller wants their numbers.
+    Pair {
+        kind: i32,
+        numbers: u64,
+    },
+    Bind(i32, Address),
+    Connect(i32, Address),
+    Listen {
+        socket: i32,
+        backlog: i32,
+    },
+    Send(Address),
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::linux) enum ProcessCall {
+    /// Signals or changes the process or thread with this id.
+    Affect(i32),
+    /// `kill` with a first argument of zero or less.
+    SignalMany { group: i32, signal: i32 },
+}
+
+pub(in crate::linux) fn permissions(mode: u64) -> Mode {
+    Mode::from_bits_retain(mode as u32 & 0o7777)
+}

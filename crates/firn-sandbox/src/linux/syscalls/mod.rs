@@ -1,0 +1,19 @@
+//! The system calls that firn refuses or traps. One table gives the seccomp filter and the decoder,
+//! so the filter traps nothing that the supervisor cannot read.
+
+mod address;
+mod arguments;
+mod bpf;
+mod call;
+mod filter;
+mod refusals;
+mod spelling;
+mod table;
+mod traps;
+
+pub(super) use address::{Address, Destination};
+pub(super) use arguments::Memory;
+pub(super) use call::{Call, Change, New, Open, ProcessCall, SocketCall, permissions};
+pub(super) use filter::Filter;
+pub(super) use spelling::{Spelled, Target};
+pub(super) use table::{decode, is_never_performed};

@@ -1,0 +1,106 @@
+//! When the filter fails a call by itself. Each error is one that callers fall back from.
+
+use libc::{ENOSYS, EOPNOTSUPP, EPERM};
+
+use super::bpf::{Refusals, Test};
+use crate::linux::accommodations::Accommodation;
+use crate::linux::plan::{Guarantee, Plan};
+
+const NEW_NAMESPACES: i32 = libc::CLONE_NEWUSER
+    | libc::CLONE_NEWNS
+    | libc::CLONE_NEWPID
+    | libc::CLONE_NEWNET
+    | libc::CLONE_NEWIPC
+    | libc::CLONE_NEWUTS
+    | libc::CLONE_NEWCGROUP;
+
+/// `FS_IOC_SETFLAGS`, its 32-bit form, `FS_IOC_FSSETXATTR`, `FS_IOC_SETVERSION` and
+/// `FS_IOC_ENABLE_VERITY`: they change a file through a descriptor that is open for reading.
+const ATTRIBUTE_IOCTLS: [i32; 5] = [
+    0x4008_6602,
+    0x4004_6602,
+    0x401c_5820,
+    0x4008_7602,
+    0x4080_6685,
+];
+/// The type and number of btrfs's and bcachefs's requests to make, copy, change and remove
+/// subvolumes. They change names through a directory that is open for reading, unseen by Landlock.
+const SUBVOLUME_IOCTLS: [i32; 12] = [
+    0x9401, 0x940e, 0x940f, 0x9417, 0x9418, 0x941a, 0x9425, 0x943f, 0xbc10, 0xbc11, 0xbc1d, 0xbc1e,
+];
+/// `FIOSETOWN` and `SIOCSPGRP`.
+const OWNER_IOCTLS: [i32; 2] = [0x8901, 0x8902];
+
+pub(super) fn forbidden(_: &Plan, call: &mut Refusals) {
+    call.fail(&[], EPERM);
+}
+
+pub(super) fn absent(_: &Plan, call: &mut Refusals) {
+    call.fail(&[], ENOSYS);
+}
+
+/// The whole host shares these objects, unless there is an IPC namespace.
+pub(super) fn host_ipc(plan: &Plan, call: &mut Refusals) {
+    if !plan.has_namespaces() {
+        call.fail(&[], ENOSYS);
+    }
+}
+
+pub(super) fn clone(_: &Plan, call: &mut Refusals) {
+    call.fail(&[Test::has_any(0, NEW_NAMESPACES)], EPERM);
+}
+
+pub(super) fn unshare(_: &Plan, call: &mut Refusals) {
+    let namespaces = NEW_NAMESPACES | libc::CLONE_NEWTIME;
+    call.fail(&[Test::has_any(0, namespaces)], EPERM);
+}
+
+/// The supervisor would act outside any domain that a program put on itself.
+pub(super) fn landlock(plan: &Plan, call: &mut Refusals) {
+    if plan.performs() {
+        call.fail(&[], EOPNOTSUPP);
+    }
+}
+
+pub(super) fn ioctl(plan: &Plan, call: &mut Refusals) {
+    let mut refuse = |requests: &[i32], mask| {
+        for &request in requests {
+            call.fail(&[Test::masked(1, mask, request)], EPERM);
+        }
+    };
+    refuse(&[libc::TIOCSTI as i32, libc::TIOCLINUX as i32], -1);
+    if plan.projection().restricts_fs() {
+        refuse(&SUBVOLUME_IOCTLS, 0xffff);
+    }
+    if plan.supervises(Guarantee::Metadata) {
+        refuse(&ATTRIBUTE_IOCTLS, -1);
+    }
+    if supervises_every_signal(plan) {
+        refuse(&OWNER_IOCTLS, -1);
+    }
+}
+
+pub(super) fn prctl(plan: &Plan, call: &mut Refusals) {
+    if plan.accommodates(Accommodation::StillDumpable) {
+        call.fail(&[Test::is(0, libc::PR_SET_DUMPABLE), Test::is(1, 0)], 0);
+    }
+}
+
+/// The descriptor could be swapped after the supervisor had looked at it.
+pub(super) fn signal_by_descriptor(plan: &Plan, call: &mut Refusals) {
+    if supervises_every_signal(plan) {
+        call.fail(&[], ENOSYS);
+    }
+}
+
+/// TCP Fast Open connects without calling `connect`.
+pub(super) fn fast_open<const FLAGS: u32>(plan: &Plan, call: &mut Refusals) {
+    if plan.supervises(Guarantee::Network) {
+        call.fail(&[Test::has_any(FLAGS, libc::MSG_FASTOPEN)], EOPNOTSUPP);
+    }
+}
+
+/// Whether nothing else keeps a program from signalling the host's processes.
+pub(super) fn supervises_every_signal(plan: &Plan) -> bool {
+    plan.supervises(Guarantee::Signals) && !plan.has_namespaces()
+}

@@ -1,0 +1,233 @@
+//! The table of system calls. One that is not here is allowed, unless it is newer than the table.
+
+use std::ffi::c_long;
+
+use libc::*;
+use rustix::fs::{AtFlags, RenameFlags};
+use rustix::io::{Errno, Result};
+
+use super::arguments::{Memory, Reader, known};
+use super::bpf::{Cases, Refusals};
+use super::call::{Call, Change, New, Open, ProcessCall, SocketCall, permissions};
+use super::spelling::Target::OpenFile;
+use super::spelling::{Spelled, Target};
+use super::{refusals, traps};
+use crate::linux::plan::Plan;
+use Handling::{Performed, Refused, Watched};
+
+const SYS_FCHMODAT2: c_long = 452;
+
+type Decoder = fn(&Reader, [u64; 6]) -> Result<Call>;
+
+enum Handling {
+    /// The filter fails it, in the cases that the function adds.
+    Refused(fn(&Plan, &mut Refusals)),
+    /// The filter traps it in those cases, and the supervisor may make the call for its caller.
+    Performed(fn(&Plan, &mut Cases), Decoder),
+    /// The same, but only the kernel ever makes it.
+    Watched(fn(&Plan, &mut Cases), Decoder),
+}
+
+/// The commonest calls come first, as the decoder searches in this order.
+#[rustfmt::skip]
+const CALLS: &[(c_long, Handling)] = &[
+    // Opening, and making, removing and moving names.
+    (SYS_openat, Performed(traps::open::<2>, |r, [a, b, c, d, ..]| Ok(Call::Open(r.path(a, b)?, Open::new(c, d))))),
+    (SYS_openat2, Performed(traps::writing, |r, [a, b, c, d, ..]| Ok(Call::Open(r.path(a, b)?, r.open_how(c, d)?)))),
+    (SYS_mkdirat, Performed(traps::writing, |r, [a, b, c, ..]| Ok(Call::Make(r.path(a, b)?, New::Directory(permissions(c)))))),
+    (SYS_mknodat, Performed(traps::writing, |r, [a, b, c, d, ..]| Ok(Call::Make(r.path(a, b)?, New::node(c, d))))),
+    (SYS_symlinkat, Performed(traps::writing, |r, [a, b, c, ..]| Ok(Call::Make(r.path(b, c)?, New::Symlink(r.text(a)?))))),
+    (SYS_linkat, Performed(traps::writing, |r, [a, b, c, d, e, _]| Ok(Call::Link { from: r.linked(a, b, e)?, to: r.path(c, d)? }))),
+    (SYS_unlinkat, Performed(traps::writing, |r, [a, b, c, ..]| Ok(remove(r.path(a, b)?, known(c, AT_REMOVEDIR)?)))),
+    (SYS_renameat, Performed(traps::writing, |r, [a, b, c, d, ..]| Ok(rename(r.path(a, b)?, r.path(c, d)?, 0)))),
+    (SYS_renameat2, Performed(traps::writing, |r, [a, b, c, d, e, _]| Ok(rename(r.path(a, b)?, r.path(c, d)?, e)))),
+    (SYS_umask, Performed(traps::writing, |_, [a, ..]| Ok(Call::Umask(permissions(a & 0o777))))),
+
+    // Changing an object.
+    (SYS_truncate, Performed(traps::truncate, |r, [a, b, ..]| Ok(Call::Change(r.followed(a)?, Change::Length(b.cast_signed()))))),
+    (SYS_fchmod, Performed(traps::metadata, |_, [a, b, ..]| Ok(Call::Change(OpenFile(a as i32), Change::mode(b))))),
+    (SYS_fchmodat, Performed(traps::metadata, |r, [a, b, c, ..]| Ok(Call::Change(r.target(a, b, 0)?, Change::mode(c))))),
+    (SYS_FCHMODAT2, Performed(traps::metadata, |r, [a, b, c, d, ..]| Ok(Call::Change(r.target(a, b, d)?, Change::mode(c))))),
+    (SYS_fchown, Performed(traps::metadata, |_, [a, b, c, ..]| Ok(Call::Change(OpenFile(a as i32), Change::owner(b, c))))),
+    (SYS_fchownat, Performed(traps::metadata, |r, [a, b, c, d, e, _]| Ok(Call::Change(r.target(a, b, e)?, Change::owner(c, d))))),
+    (SYS_utimensat, Performed(traps::metadata, |r, [a, b, c, d, ..]| Ok(Call::Change(r.timed(a, b, d)?, r.times(c, 1)?)))),
+    (SYS_setxattr, Performed(traps::metadata, |r, [a, b, c, d, e, _]| Ok(Call::Change(r.followed(a)?, r.attribute(b, c, d, e)?)))),
+    (SYS_lsetxattr, Performed(traps::metadata, |r, [a, b, c, d, e, _]| Ok(Call::Change(r.unfollowed(a)?, r.attribute(b, c, d, e)?)))),
+    (SYS_fsetxattr, Performed(traps::metadata, |r, [a, b, c, d, e, _]| Ok(Call::Change(OpenFile(a as i32), r.attribute(b, c, d, e)?)))),
+    (SYS_removexattr, Performed(traps::metadata, |r, [a, b, ..]| Ok(Call::Change(r.followed(a)?, r.removal(b)?)))),
+    (SYS_lremovexattr, Performed(traps::metadata, |r, [a, b, ..]| Ok(Call::Change(r.unfollowed(a)?, r.removal(b)?)))),
+    (SYS_fremovexattr, Performed(traps::metadata, |r, [a, b, ..]| Ok(Call::Change(OpenFile(a as i32), r.removal(b)?)))),
+
+    // Running and looking.
+    (SYS_execve, Watched(traps::running, |r, [a, ..]| r.followed(a).map(Call::Run))),
+    (SYS_execveat, Watched(traps::running, |r, [a, b, _, _, e, _]| r.target(a, b, e).map(Call::Run))),
+    (SYS_newfstatat, Watched(traps::stat::<3>, |r, [a, b, _, d, ..]| r.looked_at(a, b, d).map(Call::Look))),
+    (SYS_statx, Watched(traps::stat::<2>, |r, [a, b, c, ..]| r.looked_at(a, b, c).map(Call::Look))),
+    (SYS_faccessat, Watched(traps::access::<2>, |r, [a, b, c, ..]| Ok(ask(r.looked_at(a, b, 0)?, c)))),
+    (SYS_faccessat2, Watched(traps::access::<2>, |r, [a, b, c, d, ..]| Ok(ask(r.looked_at(a, b, d)?, c)))),
+    (SYS_readlinkat, Watched(traps::look, |r, [a, b, ..]| r.looked_at(a, b, AT_SYMLINK_NOFOLLOW as u64).map(Call::Look))),
+    (SYS_chdir, Watched(traps::look, |r, [a, ..]| r.followed(a).map(Call::Look))),
+
+    // Sockets.
+    (SYS_socket, Performed(traps::socket, |_, [a, b, c, ..]| Ok(Call::Socket(SocketCall::Make { family: a as i32, kind: b as i32, protocol: c as i32 })))),
+    (SYS_socketpair, Performed(traps::socket_pair, |_, [_, b, _, d, ..]| Ok(Call::Socket(SocketCall::Pair { kind: b as i32, numbers: d })))),
+    (SYS_bind, Performed(traps::addressing, |r, [a, b, c, ..]| Ok(Call::Socket(SocketCall::Bind(a as i32, r.address(b, c)?))))),
+    (SYS_connect, Performed(traps::addressing, |r, [a, b, c, ..]| Ok(Call::Socket(SocketCall::Connect(a as i32, r.address(b, c)?))))),
+    (SYS_listen, Performed(traps::listen, |_, [a, b, ..]| Ok(Call::Socket(SocketCall::Listen { socket: a as i32, backlog: b as i32 })))),
+    (SYS_sendto, Watched(traps::send_to, |r, [.., e, f]| Ok(Call::Socket(SocketCall::Send(r.address(e, f)?))))),
+    (SYS_sendmsg, Refused(refusals::fast_open::<2>)),
+    (SYS_sendmmsg, Refused(refusals::fast_open::<3>)),
+
+    // Other processes.
+    (SYS_kill, Performed(traps::kill, |_, [a, b, ..]| Ok(signal(a as i32, b as i32)))),
+    (SYS_tkill, Watched(traps::signal, affect::<0>)),
+    (SYS_tgkill, Watched(traps::signal, affect::<0>)),
+    (SYS_rt_sigqueueinfo, Watched(traps::signal, affect::<0>)),
+    (SYS_rt_tgsigqueueinfo, Watched(traps::signal, affect::<0>)),
+    (SYS_fcntl, Watched(traps::fcntl, |_, [_, _, c, ..]| Ok(Call::Process(ProcessCall::Affect((c as i32).wrapping_abs()))))),
+    (SYS_pidfd_send_signal, Refused(refusals::signal_by_descriptor)),
+    (SYS_prlimit64, Watched(traps::limits, affect::<0>)),
+    (SYS_sched_setaffinity, Watched(traps::tuning::<0>, affect::<0>)),
+    (SYS_sched_setattr, Watched(traps::tuning::<0>, affect::<0>)),
+    (SYS_sched_setparam, Watched(traps::tuning::<0>, affect::<0>)),
+    (SYS_sched_setscheduler, Watched(traps::tuning::<0>, affect::<0>)),
+    (SYS_setpriority, Watched(traps::priority::<0>, affect::<1>)),
+    (SYS_ioprio_set, Watched(traps::priority::<1>, affect::<1>)),
+
+    // Calls that are refused for some arguments, or under some plans.
+    (SYS_clone, Refused(refusals::clone)),
+    (SYS_unshare, Refused(refusals::unshare)),
+    (SYS_ioctl, Refused(refusals::ioctl)),
+    (SYS_prctl, Refused(refusals::prctl)),
+    (SYS_landlock_create_ruleset, Refused(refusals::landlock)),
+    (SYS_landlock_add_rule, Refused(refusals::landlock)),
+
+    // System V objects and POSIX message queues.
+    (SYS_shmget, HOST_IPC), (SYS_shmat, HOST_IPC), (SYS_shmctl, HOST_IPC),
+    (SYS_semget, HOST_IPC), (SYS_semop, HOST_IPC), (SYS_semtimedop, HOST_IPC), (SYS_semctl, HOST_IPC),
+    (SYS_msgget, HOST_IPC), (SYS_msgsnd, HOST_IPC), (SYS_msgrcv, HOST_IPC), (SYS_msgctl, HOST_IPC),
+    (SYS_mq_open, HOST_IPC), (SYS_mq_unlink, HOST_IPC),
+
+    // Mounts and namespaces.
+    (SYS_mount, FORBIDDEN), (SYS_umount2, FORBIDDEN), (SYS_pivot_root, FORBIDDEN), (SYS_chroot, FORBIDDEN),
+    (SYS_open_tree, FORBIDDEN), (SYS_move_mount, FORBIDDEN), (SYS_mount_setattr, FORBIDDEN), (SYS_setns, FORBIDDEN),
+    (SYS_fsopen, FORBIDDEN), (SYS_fsconfig, FORBIDDEN), (SYS_fsmount, FORBIDDEN), (SYS_fspick, FORBIDDEN),
+
+    // Parts of the kernel that would leave or attack the sandbox.
+    (SYS_init_module, FORBIDDEN), (SYS_finit_module, FORBIDDEN), (SYS_delete_module, FORBIDDEN),
+    (SYS_kexec_load, FORBIDDEN), (SYS_kexec_file_load, FORBIDDEN), (SYS_bpf, FORBIDDEN),
+    (SYS_open_by_handle_at, FORBIDDEN), (SYS_fanotify_init, FORBIDDEN), (SYS_perf_event_open, FORBIDDEN),
+    (SYS_userfaultfd, FORBIDDEN), (SYS_syslog, FORBIDDEN),
+    (SYS_io_uring_setup, ABSENT), (SYS_io_uring_enter, ABSENT), (SYS_io_uring_register, ABSENT),
+    (SYS_add_key, ABSENT), (SYS_request_key, ABSENT), (SYS_keyctl, ABSENT),
+    // It keeps its flags in memory, where a filter cannot read them.
+    (SYS_clone3, ABSENT),
+];
+
+/// The older forms of the same calls, which newer architectures lack.
+#[cfg(target_arch = "x86_64")]
+#[rustfmt::skip]
+const LEGACY_CALLS: &[(c_long, Handling)] = &[
+    (SYS_open, Performed(traps::open::<1>, |r, [a, b, c, ..]| Ok(Call::Open(r.plain(a)?, Open::new(b, c))))),
+    (SYS_creat, Performed(traps::writing, |r, [a, b, ..]| Ok(Call::Open(r.plain(a)?, Open::new((O_CREAT | O_WRONLY | O_TRUNC) as u64, b))))),
+    (SYS_mkdir, Performed(traps::writing, |r, [a, b, ..]| Ok(Call::Make(r.plain(a)?, New::Directory(permissions(b)))))),
+    (SYS_mknod, Performed(traps::writing, |r, [a, b, c, ..]| Ok(Call::Make(r.plain(a)?, New::node(b, c))))),
+    (SYS_symlink, Performed(traps::writing, |r, [a, b, ..]| Ok(Call::Make(r.plain(b)?, New::Symlink(r.text(a)?))))),
+    (SYS_link, Performed(traps::writing, |r, [a, b, ..]| Ok(Call::Link { to: r.plain(b)?, from: r.unfollowed(a)? }))),
+    (SYS_unlink, Performed(traps::writing, |r, [a, ..]| Ok(remove(r.plain(a)?, 0)))),
+    (SYS_rmdir, Performed(traps::writing, |r, [a, ..]| Ok(remove(r.plain(a)?, AT_REMOVEDIR)))),
+    (SYS_rename, Performed(traps::writing, |r, [a, b, ..]| Ok(rename(r.plain(a)?, r.plain(b)?, 0)))),
+    (SYS_chmod, Performed(traps::metadata, |r, [a, b, ..]| Ok(Call::Change(r.followed(a)?, Change::mode(b))))),
+    (SYS_chown, Performed(traps::metadata, |r, [a, b, c, ..]| Ok(Call::Change(r.followed(a)?, Change::owner(b, c))))),
+    (SYS_lchown, Performed(traps::metadata, |r, [a, b, c, ..]| Ok(Call::Change(r.unfollowed(a)?, Change::owner(b, c))))),
+    (SYS_utime, Performed(traps::metadata, |r, [a, b, ..]| r.seconds(b).and_then(|times| Ok(Call::Change(r.followed(a)?, times))))),
+    (SYS_utimes, Performed(traps::metadata, |r, [a, b, ..]| Ok(Call::Change(r.followed(a)?, r.times(b, 1000)?)))),
+    (SYS_futimesat, Performed(traps::metadata, |r, [a, b, c, ..]| Ok(Call::Change(r.timed(a, b, 0)?, r.times(c, 1000)?)))),
+    (SYS_stat, Watched(traps::look, |r, [a, ..]| r.followed(a).map(Call::Look))),
+    (SYS_lstat, Watched(traps::look, |r, [a, ..]| r.unfollowed(a).map(Call::Look))),
+    (SYS_readlink, Watched(traps::look, |r, [a, ..]| r.unfollowed(a).map(Call::Look))),
+    (SYS_access, Watched(traps::access::<1>, |r, [a, b, ..]| Ok(ask(r.followed(a)?, b)))),
+];
+
+#[cfg(not(target_arch = "x86_64"))]
+const LEGACY_CALLS: &[(c_long, Handling)] = &[];
+
+const FORBIDDEN: Handling = Refused(refusals::forbidden);
+const ABSENT: Handling = Refused(refusals::absent);
+const HOST_IPC: Handling = Refused(refusals::host_ipc);
+
+fn rows() -> impl Iterator<Item = &'static (c_long, Handling)> {
+    CALLS.iter().chain(LEGACY_CALLS)
+}
+
+fn handling(number: c_long) -> Option<&'static Handling> {
+    rows().find_map(|(call, handling)| (*call == number).then_some(handling))
+}
+
+/// What the filter does with each call under `plan`.
+pub(super) fn cases(plan: &Plan) -> impl Iterator<Item = (c_long, Cases)> {
+    rows().map(|(number, handling)| {
+        let mut cases = Cases::default();
+        match handling {
+            Refused(add) => add(plan, &mut Refusals(&mut cases)),
+            Performed(add, _) | Watched(add, _) => add(plan, &mut cases),
+        }
+        (*number, cases)
+    })
+}
+
+pub(in crate::linux) fn decode(
+    number: c_long,
+    arguments: [u64; 6],
+    memory: &dyn Memory,
+) -> Result<Call> {
+    match handling(number) {
+        Some(Performed(_, decode) | Watched(_, decode)) => decode(&Reader(memory), arguments),
+        Some(Refused(_)) | None => Err(Errno::NOSYS),
+    }
+}
+
+pub(in crate::linux) fn is_never_performed(number: c_long) -> bool {
+    matches!(handling(number), Some(Watched(..)))
+}
+
+fn remove(path: Spelled, flags: i32) -> Call {
+    Call::Remove(path, AtFlags::from_bits_retain(flags.cast_unsigned()))
+}
+
+fn rename(from: Spelled, to: Spelled, flags: u64) -> Call {
+    let flags = RenameFlags::from_bits_retain(flags as u32);
+    Call::Rename { from, to, flags }
+}
+
+fn ask(target: Target, mode: u64) -> Call {
+    match mode as i32 & W_OK {
+        0 => Call::Look(target),
+        _ => Call::AskToWrite(target),
+    }
+}
+
+fn signal(id: i32, signal: i32) -> Call {
+    Call::Process(match id {
+        ..=0 => ProcessCall::SignalMany { group: id, signal },
+        _ => ProcessCall::Affect(id),
+    })
+}
+
+fn affect<const ID: usize>(_: &Reader, arguments: [u64; 6]) -> Result<Call> {
+    Ok(Call::Process(ProcessCall::Affect(arguments[ID] as i32)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    /// The filter's search would find only one of two rows.
+    #[test]
+    fn no_call_is_listed_twice() {
+        let mut seen = HashSet::new();
+        for (number, _) in super::rows() {
+            assert!(seen.insert(number), "call {number}");
+        }
+    }
+}
