@@ -72,7 +72,7 @@ pub(crate) fn spawn(command: &mut Command) -> Result<Confined, LaunchError> {
     let proxy = match (projection.network(), command.gateway.as_deref()) {
         (Network::Managed, None) => return Err(Cause::NoGateway.into()),
         (Network::Managed, Some(gateway)) => {
-            Some(open_doors(gateway, &mut setting, &mut process).map_err(Cause::Gateway)?)
+            Some(open_gateway(gateway, &mut setting, &mut process).map_err(Cause::Gateway)?)
         }
         _ => None,
     };
@@ -82,7 +82,7 @@ pub(crate) fn spawn(command: &mut Command) -> Result<Confined, LaunchError> {
     let detached = command.group == Group::Detached;
     let sweeper = Sweeper::start(&marks, directory.path(), detached)
         .map_err(failed_to("start the sandbox's sweeper"))?;
-    let _wardens_to_remove = directory.keep();
+    let _removed_by_the_sweeper = directory.keep();
     let entry = Entry {
         profile,
         marks,
@@ -173,7 +173,7 @@ fn terminals(command: &Command) -> Vec<PathBuf> {
 }
 
 /// There is one loopback, so the profile lets the other ports through itself.
-fn open_doors(
+fn open_gateway(
     gateway: &dyn Gateway,
     setting: &mut Setting,
     process: &mut std::process::Command,
