@@ -144,7 +144,7 @@ impl Local {
             None => self.ceiling.clone(),
         };
         let refusals = self.collector()?;
-        let is_watched = (job.explain && firn_sandbox::internal::CAN_OBSERVE)
+        let is_watched = (job.explain && firn_sandbox::internal::decisions::CAN_OBSERVE)
             || self.options.explain
             || self.options.audit.is_some();
         let watcher = is_watched.then(|| refusals.clone() as Arc<dyn Watcher>);

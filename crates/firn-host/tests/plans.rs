@@ -11,7 +11,7 @@ use std::process::Command;
 use firn_grant::{FreezeCtx, GrantStack};
 use firn_host::{Ceiling, Foundation, PolicyRequest, ProfileRef, UnfrozenPolicy, builtin};
 use firn_sandbox::Enforcer;
-use firn_sandbox::internal::plan_summary;
+use firn_sandbox::internal::doctor::plan_summary;
 use firn_shell::Here;
 
 const NEWEST_ABI: i32 = 11;

@@ -1,70 +1,36 @@
 //! The builder that describes one launch.
 
-use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::os::fd::OwnedFd;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::Arc;
 
 use firn_grant::Admitted;
-use firn_grant::internal::enforcer::{Access, Network, Projection};
+use firn_grant::internal::enforcer::Network;
 use firn_process::Group;
 
 use crate::decision::Observer;
 use crate::gateway::Gateway;
-use crate::{Child, LaunchError, hardening, os, plain};
-
-/// A way to hold a grant. Linux has two, and macOS one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Enforcer {
-    /// Namespaces, mounts, Landlock and seccomp.
-    Envelope,
-    /// Landlock and a supervising process, for hosts without user namespaces.
-    Supervised,
-    /// The sandbox built into macOS.
-    #[cfg(target_os = "macos")]
-    Seatbelt,
-}
+use crate::launch_spec::LaunchSpec;
+use crate::running::restricts_running;
+use crate::{Child, Enforcer, LaunchError, os, plain};
 
 /// A program to run under the grant that admitted it.
 ///
 /// Like [`std::process::Command`], it inherits the environment, the working directory and the
 /// three standard streams unless told otherwise. It is safe to use from any thread.
 pub struct Command {
-    pub(crate) admitted: Admitted,
-    pub(crate) just_admitted: bool,
-    pub(crate) arg0: OsString,
-    pub(crate) args: Vec<OsString>,
-    inherits_environment: bool,
-    changed_variables: BTreeMap<OsString, Option<OsString>>,
-    pub(crate) directory: Option<PathBuf>,
-    pub(crate) streams: [Option<OwnedFd>; 3],
-    pub(crate) enforcer: Option<Enforcer>,
-    pub(crate) group: Group,
-    pub(crate) residents: Option<os::Residents>,
-    pub(crate) gateway: Option<Arc<dyn Gateway>>,
-    pub(crate) observer: Option<Observer>,
+    pub(crate) spec: LaunchSpec,
+    residents: Option<os::Residents>,
 }
 
 impl Command {
     /// Starts describing a launch of the admitted program.
     pub fn new(admitted: Admitted) -> Self {
         Self {
-            arg0: OsString::from(admitted.name()),
-            admitted,
-            just_admitted: false,
-            args: Vec::new(),
-            inherits_environment: true,
-            changed_variables: BTreeMap::new(),
-            directory: None,
-            streams: [None, None, None],
-            enforcer: None,
-            group: Group::Inherit,
+            spec: LaunchSpec::new(admitted),
             residents: None,
-            gateway: None,
-            observer: None,
         }
     }
 
@@ -75,14 +41,16 @@ impl Command {
 
     /// Adds arguments.
     pub fn args(&mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> &mut Self {
-        self.args
+        self.spec
+            .args
             .extend(args.into_iter().map(|arg| arg.as_ref().into()));
         self
     }
 
     /// Sets a variable.
     pub fn env(&mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> &mut Self {
-        self.changed_variables
+        self.spec
+            .changed_variables
             .insert(name.as_ref().into(), Some(value.as_ref().into()));
         self
     }
@@ -100,56 +68,58 @@ impl Command {
 
     /// Removes a variable.
     pub fn env_remove(&mut self, name: impl AsRef<OsStr>) -> &mut Self {
-        self.changed_variables.insert(name.as_ref().into(), None);
+        self.spec
+            .changed_variables
+            .insert(name.as_ref().into(), None);
         self
     }
 
     /// Starts from an empty environment.
     pub fn env_clear(&mut self) -> &mut Self {
-        self.inherits_environment = false;
-        self.changed_variables.clear();
+        self.spec.inherits_environment = false;
+        self.spec.changed_variables.clear();
         self
     }
 
     /// Sets the working directory.
     pub fn current_dir(&mut self, directory: impl AsRef<Path>) -> &mut Self {
-        self.directory = Some(directory.as_ref().into());
+        self.spec.directory = Some(directory.as_ref().into());
         self
     }
 
     /// Sets standard input for the next launch.
     pub fn stdin(&mut self, stream: impl Into<OwnedFd>) -> &mut Self {
-        self.streams[0] = Some(stream.into());
+        self.spec.streams[0] = Some(stream.into());
         self
     }
 
     /// Sets standard output for the next launch.
     pub fn stdout(&mut self, stream: impl Into<OwnedFd>) -> &mut Self {
-        self.streams[1] = Some(stream.into());
+        self.spec.streams[1] = Some(stream.into());
         self
     }
 
     /// Sets standard error for the next launch.
     pub fn stderr(&mut self, stream: impl Into<OwnedFd>) -> &mut Self {
-        self.streams[2] = Some(stream.into());
+        self.spec.streams[2] = Some(stream.into());
         self
     }
 
     /// Forces one enforcer. The default is the first that works.
     pub fn enforcer(&mut self, enforcer: Enforcer) -> &mut Self {
-        self.enforcer = Some(enforcer);
+        self.spec.enforcer = Some(enforcer);
         self
     }
 
     /// Starts the program, and returns once it is running.
     pub fn spawn(&mut self) -> Result<Child, LaunchError> {
         let child = if self.needs_sandbox() {
-            os::spawn(self).map(Child::confined)
+            os::spawn(&mut self.spec, self.residents.as_ref()).map(Child::confined)
         } else {
-            plain::spawn(self).map(Child::plain)
+            plain::spawn(&mut self.spec).map(Child::plain)
         };
         // A pipe's reader must see its end when the program closes it.
-        self.streams = [None, None, None];
+        self.spec.streams = [None, None, None];
         child
     }
 
@@ -158,42 +128,21 @@ impl Command {
         self.spawn()?.wait().map_err(LaunchError::lost)
     }
 
-    pub(crate) fn projection(&self) -> &Arc<Projection> {
-        self.admitted.projection()
-    }
-
     /// Verbs bind firn alone, so a grant that withholds nothing else gives the kernel no work.
     #[doc(hidden)]
     pub fn needs_sandbox(&self) -> bool {
-        let projection = self.projection();
+        let projection = self.spec.projection();
         projection.restricts_fs()
             || restricts_running(projection)
             || projection.network() != Network::Open
-            || self.observer.is_some()
-    }
-
-    pub(crate) fn environment(&self) -> BTreeMap<OsString, OsString> {
-        let mut variables = BTreeMap::new();
-        if self.inherits_environment {
-            variables.extend(std::env::vars_os());
-        }
-        for (name, value) in &self.changed_variables {
-            match value {
-                Some(value) => variables.insert(name.clone(), value.clone()),
-                None => variables.remove(name),
-            };
-        }
-        if self.projection().is_restrictive() {
-            variables.retain(|name, _| !hardening::steers_the_loader(name));
-        }
-        variables
+            || self.spec.observer.is_some()
     }
 }
 
 #[doc(hidden)]
 impl Command {
     pub fn group(&mut self, group: Group) -> &mut Self {
-        self.group = group;
+        self.spec.group = group;
         self
     }
 
@@ -205,14 +154,14 @@ impl Command {
 
     /// Supplies the way out of a Managed network.
     pub fn gateway(&mut self, gateway: Arc<dyn Gateway>) -> &mut Self {
-        self.gateway = Some(gateway);
+        self.spec.gateway = Some(gateway);
         self
     }
 
     /// Reports each decision on the program and its descendants. All of it is delivered before
     /// [`Child::wait`] returns, to every observer that was given.
     pub fn observe(&mut self, observer: Observer) -> &mut Self {
-        self.observer = Some(match self.observer.take() {
+        self.spec.observer = Some(match self.spec.observer.take() {
             None => observer,
             Some(earlier) => Arc::new(move |decision| {
                 earlier(decision);
@@ -221,22 +170,4 @@ impl Command {
         });
         self
     }
-}
-
-/// Whether every program that is not excluded may run.
-pub(crate) fn runs_everywhere(projection: &Projection) -> bool {
-    let mut allowances = projection.allowances(Access::Run).iter();
-    allowances.any(|allowance| allowance.path() == Path::new("/"))
-}
-
-/// Whether some program is excluded from running, by place or by name.
-pub(crate) fn excludes_programs(projection: &Projection) -> bool {
-    let mut exclusions = projection.exclusions().iter();
-    !projection.denied_names().is_empty()
-        || exclusions
-            .any(|exclusion| exclusion.kind() == firn_grant::internal::enforcer::Excluded::Run)
-}
-
-pub(crate) fn restricts_running(projection: &Projection) -> bool {
-    !runs_everywhere(projection) || excludes_programs(projection)
 }

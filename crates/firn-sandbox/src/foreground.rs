@@ -14,11 +14,11 @@ impl Command {
     /// Runs the program as if this process were it. For a process that admits it, does so at once,
     /// then exits.
     pub fn run_in_foreground(&mut self) -> Result<ExitStatus, LaunchError> {
-        self.just_admitted = true;
+        self.spec.just_admitted = true;
         let ended = foreground::run(self.needs_sandbox(), |group| {
             let child = self.group(group).spawn()?;
             // After the fork, freeing it would fault in each of its pages again.
-            std::mem::forget(Arc::clone(self.projection()));
+            std::mem::forget(Arc::clone(self.spec.projection()));
             Ok::<_, LaunchError>(Followed(child))
         });
         ended?.map_err(LaunchError::lost)

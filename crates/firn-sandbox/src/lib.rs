@@ -35,16 +35,19 @@ mod child;
 mod command;
 mod decision;
 mod diagnosis;
+mod enforcer;
 mod error;
 mod foreground;
 mod gateway;
 mod hardening;
 mod host_servers;
+mod launch_spec;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "macos")]
 mod macos;
 mod plain;
+mod running;
 mod scratch;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt;
@@ -55,23 +58,33 @@ use linux as os;
 use macos as os;
 
 pub use child::Child;
-pub use command::{Command, Enforcer};
+pub use command::Command;
+pub use enforcer::Enforcer;
 pub use error::LaunchError;
 
 /// What firn's other crates need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::advice::{Advice, WORDING};
-    pub use crate::blocked::Blocked;
-    pub use crate::decision::{
-        Attempt, CAN_OBSERVE, Decision, FileKind, FileUse, Location, Observer, Permission, Rule,
-        Verdict,
-    };
-    pub use crate::diagnosis::{Diagnosis, Finding, HandBack, PlanSummary};
     pub use crate::gateway::{Gateway, GatewaySockets, InboundConnector};
     pub use crate::hardening::steers_the_loader;
     #[cfg(target_os = "linux")]
     pub use crate::linux::fork_keeper_early;
-    pub use crate::os::{Residents, diagnose, plan_summary};
+    pub use crate::os::Residents;
     pub use crate::scratch::remove_scratch;
+
+    /// What the sandbox decided, for whatever explains, audits or learns.
+    pub mod decisions {
+        pub use crate::blocked::Blocked;
+        pub use crate::decision::{
+            Attempt, CAN_OBSERVE, Decision, FileKind, FileUse, Location, Observer, Permission,
+            Rule, Verdict,
+        };
+    }
+
+    /// What this host can hold, and how.
+    pub mod doctor {
+        pub use crate::diagnosis::{Diagnosis, Finding, HandBack, PlanSummary};
+        pub use crate::os::{diagnose, plan_summary};
+    }
 }

@@ -13,7 +13,8 @@ use rustix::process::{
 };
 
 use crate::error::Cause;
-use crate::{Command, LaunchError, hardening};
+use crate::launch_spec::LaunchSpec;
+use crate::{LaunchError, hardening};
 
 pub(crate) struct Process {
     pid: Pid,
@@ -24,30 +25,30 @@ pub(crate) struct Process {
 #[derive(Clone)]
 pub(crate) struct Target(Arc<AtomicI32>);
 
-pub(crate) fn spawn(command: &mut Command) -> Result<Process, LaunchError> {
-    match prepare(command).spawn() {
+pub(crate) fn spawn(spec: &mut LaunchSpec) -> Result<Process, LaunchError> {
+    match prepare(spec).spawn() {
         Ok(child) => Ok(Process::new(&child)),
-        Err(error) => Err(failure(command, error)),
+        Err(error) => Err(failure(spec, error)),
     }
 }
 
 /// The launch with its streams, group and hardening, and no sandbox.
-pub(crate) fn prepare(command: &mut Command) -> std::process::Command {
-    let mut process = std::process::Command::new(command.admitted.path());
+pub(crate) fn prepare(spec: &mut LaunchSpec) -> std::process::Command {
+    let mut process = std::process::Command::new(spec.admitted.path());
     process
-        .arg0(&command.arg0)
-        .args(&command.args)
+        .arg0(&spec.arg0)
+        .args(&spec.args)
         .env_clear()
-        .envs(command.environment());
-    if let Some(directory) = &command.directory {
+        .envs(spec.environment());
+    if let Some(directory) = &spec.directory {
         process.current_dir(directory);
     }
-    let [input, output, errors] = std::mem::take(&mut command.streams);
+    let [input, output, errors] = std::mem::take(&mut spec.streams);
     input.map(|stream| process.stdin(stream));
     output.map(|stream| process.stdout(stream));
     errors.map(|stream| process.stderr(stream));
 
-    let (group, hardened) = (command.group, command.projection().is_restrictive());
+    let (group, hardened) = (spec.group, spec.projection().is_restrictive());
     // A hook costs a full fork, so the common cases do without.
     match (group, hardened) {
         (Group::Inherit, false) => {}
@@ -65,9 +66,9 @@ pub(crate) fn prepare(command: &mut Command) -> std::process::Command {
     process
 }
 
-pub(crate) fn failure(command: &Command, error: io::Error) -> LaunchError {
-    let program = command.admitted.path().to_owned();
-    match command.directory.clone().filter(|path| !path.is_dir()) {
+pub(crate) fn failure(spec: &LaunchSpec, error: io::Error) -> LaunchError {
+    let program = spec.admitted.path().to_owned();
+    match spec.directory.clone().filter(|path| !path.is_dir()) {
         Some(directory) => Cause::Directory { directory, error }.into(),
         None => Cause::Exec { program, error }.into(),
     }

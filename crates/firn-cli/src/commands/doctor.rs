@@ -4,7 +4,7 @@ use std::fmt;
 
 use firn_grant::internal::messages::escaped;
 use firn_host::{Ceiling, ComposeError};
-use firn_sandbox::internal::{Diagnosis, HandBack, PlanSummary, diagnose, plan_summary};
+use firn_sandbox::internal::doctor::{Diagnosis, HandBack, PlanSummary, diagnose, plan_summary};
 use serde_json::{Value, json};
 
 use crate::launch_args::enforcer_name;

@@ -15,7 +15,7 @@ use crate::status::{self, Outcome};
 
 const NO_PROGRAM: &str = "name a program to run";
 
-const ADVICE: &str = match firn_sandbox::internal::CAN_OBSERVE {
+const ADVICE: &str = match firn_sandbox::internal::decisions::CAN_OBSERVE {
     true => "--explain lists what it refused",
     false => "`firn why` says what it permits",
 };

@@ -1,5 +1,6 @@
 //! `--explain`, `--audit`, and the hint that mentions them.
 
+use std::collections::BTreeSet;
 use std::net::TcpListener;
 
 use crate::fixture::{FIRN, Fixture, Run, SECRET};
@@ -214,6 +215,56 @@ fn a_scripts_own_grants_are_explained() {
     let script = "grant [fs: [read: [`cwd .]]] { cat ../outside/secret }";
     let outcome = Fixture::new().firn(&["--explain", "-c", script]);
     outcome.exits(1).says("read secret  (by cat)");
+}
+
+#[test]
+fn a_scripts_audit_and_the_audit_file_list_the_same_refusals() {
+    let commands =
+        "cat ../outside/secret ../outside/absent; touch ../outside/new; rm ../outside/old
+        ls ../outside; mkdir /usr; mv config moved; ../outside/tool; cat /sys/fs/cgroup/cpu.max";
+    let script =
+        "let seen = audit { sh -c $args[0] }\nfor $seen[trail] { |entry| echo $entry[request] }";
+    for tier in [&[][..], &["--enforcer=supervised"]] {
+        let fixture = Fixture::new();
+        fixture.write("../outside/old", "");
+        fixture.write("config/key", SECRET);
+        fixture.program("../outside/tool", "");
+        fixture.write("script.ral", script);
+        let rest = [
+            "--deny=config/key",
+            "--audit=../log",
+            "script.ral",
+            commands,
+        ];
+        let outcome = fixture.firn(&[tier, &rest].concat());
+
+        let request = |line: &str| {
+            let record: serde_json::Value = serde_json::from_str(line).unwrap();
+            record["request"].as_str().unwrap().to_owned()
+        };
+        let filed: BTreeSet<_> = fixture.read("../log").lines().map(request).collect();
+        let trail: BTreeSet<_> = outcome.stdout.lines().map(String::from).collect();
+        assert_eq!(trail, filed, "{outcome}");
+        for name in [
+            "outside/secret",
+            "outside/new",
+            "config/key",
+            "outside/tool",
+        ] {
+            assert!(trail.iter().any(|line| line.ends_with(name)), "{outcome}");
+        }
+        assert!(!outcome.stdout.contains("absent"), "{outcome}");
+    }
+}
+
+#[test]
+fn a_call_that_is_accommodated_is_not_a_refusal() {
+    for policy in ENFORCERS {
+        let fixture = Fixture::new();
+        fixture.repository(".");
+        let script = "git branch topic && git branch -d topic && touch /dev/null";
+        fixture.inside(policy, script).succeeds().lacks("refused");
+    }
 }
 
 #[test]

@@ -116,6 +116,36 @@ fn doctor_agrees_with_a_real_launch() {
     fixture.inside(&["--enforcer", enforcer], "true").succeeds();
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn the_doctor_prints_the_plan_for_a_policy() {
+    let fixture = Fixture::new();
+    let network = |flags: &[&str]| {
+        let report = fixture
+            .firn(&[&["doctor", "--json"], flags].concat())
+            .json();
+        let rows = report["plan"]["guarantees"].as_array().unwrap().clone();
+        let mut rows = rows.into_iter();
+        let row = rows.find(|row| row["guarantee"] == "Offline and Managed networks");
+        row.unwrap()["mechanisms"].to_string()
+    };
+    assert_eq!(network(&[]), "[]");
+    assert!(network(&["--offline"]).contains("seccomp"));
+    let printed = fixture.firn(&["doctor"]);
+    printed.says("The plan").says("back to the kernel");
+    fixture
+        .firn(&["doctor", "--base=no-such"])
+        .exits(2)
+        .says("no-such");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_doctor_examines_the_host_where_the_default_policy_cannot_be_used() {
+    let outcome = Fixture::new().sh("cd; $FIRN doctor");
+    outcome.succeeds().says("Mechanism").says("no plan");
+}
+
 #[test]
 fn a_quoted_tilde_is_home_as_in_the_flags() {
     let asked = Fixture::new().firn(&["why", "read", "~/.ssh/id_test"]);

@@ -8,32 +8,23 @@ mod text;
 mod usage;
 mod vocabulary;
 
-use std::ffi::OsStr;
 use std::sync::{Arc, Mutex};
 
 use firn_grant::{GrantStack, Refusal};
 use firn_proxy::{Destination, NetRefusal};
-use firn_sandbox::internal::Observer;
+use firn_sandbox::internal::decisions::Observer;
 
 use self::draft::Draft;
+pub use self::text::Lesson;
 use self::text::Text;
 use self::usage::Usage;
-use crate::Ceiling;
 use crate::lock;
-use crate::watch::{Refusals, Report, Watcher};
+use crate::watch::{Refusals, Watcher};
 
 /// A [`Watcher`] that remembers what was permitted, and passes the rest on.
 pub struct Learner {
     usage: Mutex<Usage>,
     refusals: Arc<Refusals>,
-}
-
-/// The run that a profile is learned from.
-pub struct Lesson<'a> {
-    pub ceiling: &'a Ceiling,
-    pub program: &'a OsStr,
-    pub status: u8,
-    pub refused: &'a Report,
 }
 
 impl Learner {

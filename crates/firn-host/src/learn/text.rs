@@ -1,6 +1,7 @@
 //! A learned profile as source text.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fmt;
 
 use firn_grant::Request;
@@ -8,13 +9,21 @@ use firn_grant::internal::authoring::{List, Remedy, VerbAxis};
 use firn_grant::internal::messages::escaped;
 use strum::VariantArray;
 
-use super::Lesson;
 use super::draft::{Draft, Line};
+use crate::Ceiling;
 use crate::Denial;
 use crate::advice::Advice;
-use crate::watch::Refused;
+use crate::watch::{Refused, Report};
 
 const MOST_REFUSALS: usize = 20;
+
+/// The run that a profile is learned from.
+pub struct Lesson<'a> {
+    pub ceiling: &'a Ceiling,
+    pub program: &'a OsStr,
+    pub status: u8,
+    pub refused: &'a Report,
+}
 
 pub(super) struct Text<'a>(pub(super) &'a Draft, pub(super) &'a Lesson<'a>);
 

@@ -5,7 +5,9 @@ use std::path::{Component, Path, PathBuf};
 
 use firn_grant::internal::enforcer::{Access, Network, Projection, floor};
 use firn_proxy::Destination;
-use firn_sandbox::internal::{Attempt, Decision, FileKind, FileUse, Location, Permission, Verdict};
+use firn_sandbox::internal::decisions::{
+    Attempt, Decision, FileKind, FileUse, Location, Permission, Verdict,
+};
 
 use super::cover::Paths;
 

@@ -1,15 +1,17 @@
 //! Following what is decided about a confined command. Watching changes no verdict.
 
 mod refusals;
+mod refused;
 mod report;
 
 use std::sync::Arc;
 
 use firn_grant::{GrantStack, Refusal};
 use firn_proxy::{Destination, NetRefusal};
-use firn_sandbox::internal::Observer;
+use firn_sandbox::internal::decisions::Observer;
 
-pub use refusals::{Refusals, Refused};
+pub use refusals::Refusals;
+pub use refused::Refused;
 pub use report::Report;
 
 /// Hears from the three places where verdicts are made.

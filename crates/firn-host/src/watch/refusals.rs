@@ -4,18 +4,14 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::io::{self, Write};
-use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use firn_grant::internal::enforcer::Projection;
-use firn_grant::internal::messages::escaped;
 use firn_grant::{GrantStack, Refusal};
 use firn_proxy::{Destination, NetRefusal};
-use firn_sandbox::internal::{Blocked, Decision, Observer};
-use serde_json::Value;
+use firn_sandbox::internal::decisions::{Blocked, Decision, Observer};
 
-use super::{Report, Watcher};
+use super::{Refused, Report, Watcher};
 use crate::Denial;
 use crate::lock;
 
@@ -23,44 +19,6 @@ use crate::lock;
 const MOST_KEPT: usize = 1000;
 /// Repeats are recognised among this many.
 const MOST_REMEMBERED: usize = 100_000;
-
-/// One thing that was refused.
-#[derive(Clone, Debug)]
-pub struct Refused {
-    /// `None` when firn refused itself, or the proxy cannot tell who asked.
-    pub program: Option<PathBuf>,
-    pub denial: Denial,
-    /// Where a refused connection was going.
-    pub address: Option<SocketAddr>,
-    /// What judged it, for asking whether one allowance would serve its neighbours too.
-    pub(super) stack: Option<GrantStack>,
-}
-
-impl Refused {
-    fn new(denial: Denial) -> Self {
-        Self {
-            program: None,
-            denial,
-            address: None,
-            stack: None,
-        }
-    }
-
-    /// As `firn why` takes it.
-    pub fn request(&self) -> String {
-        match self.address {
-            Some(address) if address.port() != 0 => format!("net {address}"),
-            _ => self.denial.request(),
-        }
-    }
-
-    pub fn to_json(&self) -> Value {
-        let mut object = self.denial.to_json();
-        object["request"] = self.request().into();
-        object["program"] = self.program.as_ref().map(escaped).into();
-        object
-    }
-}
 
 /// A [`Watcher`] that keeps refusals until they are taken.
 #[derive(Default)]
@@ -178,7 +136,7 @@ impl Watcher for Refusals {
 #[cfg(test)]
 mod tests {
     use firn_grant::{Origin, Policy};
-    use firn_sandbox::internal::{Attempt, FileUse, Location, Rule, Verdict};
+    use firn_sandbox::internal::decisions::{Attempt, FileUse, Location, Rule, Verdict};
 
     use super::*;
 

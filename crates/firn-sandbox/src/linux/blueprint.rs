@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::plan::{Abi, Host, Plan, Ports, Tier, plan};
 use super::{streams, survey};
 use crate::error::Cause;
-use crate::{Command, Enforcer, LaunchError};
+use crate::launch_spec::LaunchSpec;
+use crate::{Enforcer, LaunchError};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Blueprint {
@@ -56,9 +57,9 @@ enum GroupOnWire {
 }
 
 impl Blueprint {
-    pub(super) fn of(command: &Command) -> Result<Self, LaunchError> {
-        let projection = Arc::clone(command.projection());
-        let ports = match (projection.network(), &command.gateway) {
+    pub(super) fn of(spec: &LaunchSpec) -> Result<Self, LaunchError> {
+        let projection = Arc::clone(spec.projection());
+        let ports = match (projection.network(), &spec.gateway) {
             (Network::Managed, None) => return Err(Cause::NoGateway.into()),
             (Network::Managed, Some(gateway)) => Ports {
                 outward: gateway.host_ports().to_vec(),
@@ -67,7 +68,7 @@ impl Blueprint {
             },
             _ => Ports::default(),
         };
-        let streams = streams::of(command);
+        let streams = streams::of(spec);
         if streams.into_iter().any(streams::leads_elsewhere) {
             return Err(Cause::Unsupported {
                 rule: "the policy",
@@ -77,17 +78,17 @@ impl Blueprint {
             .into());
         }
         Ok(Self {
-            just_resolved: command.just_admitted,
+            just_resolved: spec.just_admitted,
             enforcer: Enforcer::Envelope,
             abi: survey::landlock()?,
-            group: command.group,
+            group: spec.group,
             resident: false,
-            observed: command.observer.is_some(),
+            observed: spec.observer.is_some(),
             exposed_stream: streams
                 .iter()
                 .any(|stream| streams::is_exposed(*stream, &projection)),
             console: streams.into_iter().find_map(streams::terminal_path),
-            directory: working_directory(command)?,
+            directory: working_directory(spec)?,
             ports,
             projection,
         })
@@ -146,8 +147,8 @@ impl Blueprint {
     }
 }
 
-fn working_directory(command: &Command) -> Result<PathBuf, Cause> {
-    let directory = command.directory.as_deref().unwrap_or(Path::new("."));
+fn working_directory(spec: &LaunchSpec) -> Result<PathBuf, Cause> {
+    let directory = spec.directory.as_deref().unwrap_or(Path::new("."));
     std::path::absolute(directory).map_err(|error| Cause::Directory {
         directory: directory.into(),
         error,

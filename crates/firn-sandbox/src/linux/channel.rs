@@ -23,7 +23,7 @@ const MOST_DESCRIPTORS: usize = 4;
 
 /// Asks for one command. It carries the command's event channel, then its three streams.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Request {
+pub(super) struct CommandRequest {
     pub(super) program: OsString,
     pub(super) arguments: Vec<OsString>,
     pub(super) environment: Vec<(OsString, OsString)>,
@@ -34,7 +34,7 @@ pub(super) struct Request {
 
 /// What the keeper says of the sandbox as a whole.
 #[derive(Serialize, Deserialize)]
-pub(super) enum Notice {
+pub(super) enum KeeperNews {
     /// The keeper's id, from the process that forked it on the caller's behalf.
     Forked(i32),
     Failed(Failure),
@@ -42,7 +42,7 @@ pub(super) enum Notice {
 
 /// What the keeper says of one command.
 #[derive(Serialize, Deserialize)]
-pub(super) enum Event {
+pub(super) enum CommandEvent {
     /// Carries a pidfd for the command.
     Started,
     Failed(Failure),

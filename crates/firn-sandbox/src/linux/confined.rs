@@ -3,17 +3,19 @@
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::{Arc, mpsc};
 
 use firn_process::{Change, Group, ProcessInfo};
 use rustix::process::{Pid, Signal, pidfd_send_signal};
 
-use super::channel::{Channel, Event};
+use super::channel::{Channel, CommandEvent};
 use super::failure::{Context, Failure};
 use super::sandbox::Sandbox;
 use crate::decision::Observer;
 use crate::error::shown;
+use crate::launch_spec::LaunchSpec;
 
 pub(crate) struct Confined {
     sandbox: Arc<Sandbox>,
@@ -25,7 +27,7 @@ pub(crate) struct Confined {
 enum Events {
     Direct(Channel),
     /// A thread takes the decisions out, so that the command never waits for a `wait`.
-    Sifted(mpsc::Receiver<Event>),
+    Filtered(mpsc::Receiver<CommandEvent>),
 }
 
 /// A pidfd for the command.
@@ -39,19 +41,21 @@ impl Target {
 }
 
 impl Confined {
-    pub(super) fn new(
-        sandbox: Arc<Sandbox>,
-        events: Channel,
-        pidfd: OwnedFd,
-        observer: Option<Observer>,
+    pub(super) fn launch(
+        sandbox: &Arc<Sandbox>,
+        spec: &LaunchSpec,
+        directory: &Path,
     ) -> Result<Self, Failure> {
+        let (events, pidfd) = sandbox.start_command(spec, directory)?;
         let target = Target(Arc::new(pidfd));
-        let events = match observer {
+        let events = match spec.observer.clone() {
             None => Events::Direct(events),
-            Some(observer) => sift(events, observer).inspect_err(|_| target.send(Signal::KILL))?,
+            Some(observer) => {
+                divert_decisions(events, observer).inspect_err(|_| target.send(Signal::KILL))?
+            }
         };
         Ok(Self {
-            sandbox,
+            sandbox: Arc::clone(sandbox),
             events,
             target,
             terminal_signal: None,
@@ -96,24 +100,26 @@ impl Confined {
         loop {
             let event = match &self.events {
                 Events::Direct(channel) => channel.receive().ok().map(|(event, _)| event),
-                Events::Sifted(events) => events.recv().ok(),
+                Events::Filtered(events) => events.recv().ok(),
             };
             match event {
-                Some(Event::Exited(status)) => {
+                Some(CommandEvent::Exited(status)) => {
                     return Ok(Change::Exited(ExitStatus::from_raw(status)));
                 }
-                Some(Event::Stopped(signal)) => return Ok(Change::stopped_by(signal)),
-                Some(Event::TerminalSignal(number)) => {
+                Some(CommandEvent::Stopped(signal)) => return Ok(Change::stopped_by(signal)),
+                Some(CommandEvent::TerminalSignal(number)) => {
                     self.terminal_signal = Signal::from_named_raw(number)
                 }
-                Some(Event::Started | Event::Failed(_) | Event::Decided(_)) => {}
+                Some(
+                    CommandEvent::Started | CommandEvent::Failed(_) | CommandEvent::Decided(_),
+                ) => {}
                 None => return self.ended_with_keeper(),
             }
         }
     }
 
     fn ended_with_keeper(&self) -> io::Result<Change> {
-        let reason = match self.sandbox.last_words() {
+        let reason = match self.sandbox.why_it_ended() {
             Failure::Step(step) => step.to_string(),
             Failure::Escaped(place) => format!(
                 "a new symbolic link leads an exclusion into {}; run the command again",
@@ -135,12 +141,12 @@ impl Drop for Confined {
     }
 }
 
-fn sift(channel: Channel, observer: Observer) -> Result<Events, Failure> {
+fn divert_decisions(channel: Channel, observer: Observer) -> Result<Events, Failure> {
     let (pass_on, events) = mpsc::channel();
     let read = move || {
         while let Ok((event, _)) = channel.receive() {
             match event {
-                Event::Decided(decision) => observer(&decision),
+                CommandEvent::Decided(decision) => observer(&decision),
                 other => drop(pass_on.send(other)),
             }
         }
@@ -148,5 +154,5 @@ fn sift(channel: Channel, observer: Observer) -> Result<Events, Failure> {
     std::thread::Builder::new()
         .spawn(read)
         .to("start a thread to observe the command")?;
-    Ok(Events::Sifted(events))
+    Ok(Events::Filtered(events))
 }

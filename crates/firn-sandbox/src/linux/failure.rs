@@ -6,9 +6,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::LaunchError;
 use crate::advice::Advice;
 use crate::error::{Cause, shown};
-use crate::{Command, LaunchError};
+use crate::launch_spec::LaunchSpec;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Failure {
@@ -57,7 +58,7 @@ impl Failure {
         }
     }
 
-    pub(super) fn explain(self, command: &Command) -> LaunchError {
+    pub(super) fn explain(self, spec: &LaunchSpec) -> LaunchError {
         let os_error = io::Error::from_raw_os_error;
         match self {
             Self::NoEnvelope(step) => Cause::Unsupported {
@@ -85,10 +86,10 @@ impl Failure {
             Self::Redirected(path) => Cause::Redirected(path.into()),
             Self::Gateway(reason) => Cause::Gateway(io::Error::other(reason)),
             Self::Directory(errno) => Cause::Directory {
-                directory: command.directory.clone().unwrap_or_else(|| ".".into()),
+                directory: spec.directory.clone().unwrap_or_else(|| ".".into()),
                 error: os_error(errno),
             },
-            Self::Exec(errno) => Cause::Exec { program: command.admitted.path().into(), error: os_error(errno) },
+            Self::Exec(errno) => Cause::Exec { program: spec.admitted.path().into(), error: os_error(errno) },
         }
         .into()
     }

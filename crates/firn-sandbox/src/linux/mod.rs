@@ -37,38 +37,46 @@ pub use residents::Residents;
 
 use firn_process::{Group, terminal};
 
-use crate::{Command, Enforcer, LaunchError};
+use crate::launch_spec::LaunchSpec;
+use crate::{Enforcer, LaunchError};
 use blueprint::Blueprint;
 use failure::Failure;
 use sandbox::Sandbox;
 
-pub(crate) fn spawn(command: &Command) -> Result<Confined, LaunchError> {
-    let blueprint = Blueprint::of(command)?;
-    let launched = match command.enforcer {
-        Some(Enforcer::Supervised) => launch(command, blueprint.without_namespaces()),
-        Some(Enforcer::Envelope) => launch_in_envelope(command, &blueprint),
-        None => match launch_in_envelope(command, &blueprint) {
-            Err(Failure::NoEnvelope(_)) => launch(command, blueprint.without_namespaces()),
+pub(crate) fn spawn(
+    spec: &mut LaunchSpec,
+    residents: Option<&Residents>,
+) -> Result<Confined, LaunchError> {
+    let blueprint = Blueprint::of(spec)?;
+    let launched = match spec.enforcer {
+        Some(Enforcer::Supervised) => launch(spec, blueprint.without_namespaces()),
+        Some(Enforcer::Envelope) => launch_in_envelope(spec, &blueprint, residents),
+        None => match launch_in_envelope(spec, &blueprint, residents) {
+            Err(Failure::NoEnvelope(_)) => launch(spec, blueprint.without_namespaces()),
             launched => launched,
         },
     };
     launched.map_err(|failure| {
-        if command.group == Group::Foreground {
+        if spec.group == Group::Foreground {
             // The keeper may have taken the terminal before the program failed to start.
             let _ = terminal::take_back();
         }
-        failure.explain(command)
+        failure.explain(spec)
     })
 }
 
-fn launch_in_envelope(command: &Command, blueprint: &Blueprint) -> Result<Confined, Failure> {
-    match &command.residents {
-        Some(residents) if blueprint.can_reside() => residents.launch(command, blueprint),
-        _ => launch(command, blueprint.clone()),
+fn launch_in_envelope(
+    spec: &LaunchSpec,
+    blueprint: &Blueprint,
+    residents: Option<&Residents>,
+) -> Result<Confined, Failure> {
+    match residents {
+        Some(residents) if blueprint.can_reside() => residents.launch(spec, blueprint),
+        _ => launch(spec, blueprint.clone()),
     }
 }
 
-fn launch(command: &Command, blueprint: Blueprint) -> Result<Confined, Failure> {
-    let sandbox = Arc::new(Sandbox::start(blueprint, command.gateway.as_deref())?);
-    sandbox.launch(command, &sandbox.blueprint.directory)
+fn launch(spec: &LaunchSpec, blueprint: Blueprint) -> Result<Confined, Failure> {
+    let sandbox = Arc::new(Sandbox::start(blueprint, spec.gateway.as_deref())?);
+    Confined::launch(&sandbox, spec, &sandbox.blueprint.directory)
 }

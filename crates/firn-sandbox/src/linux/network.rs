@@ -12,7 +12,7 @@ use rustix::net::{AddressFamily, SocketFlags, SocketType, bind, connect, listen,
 use serde::{Deserialize, Serialize};
 
 use super::blueprint::Blueprint;
-use super::channel::{Channel, Notice};
+use super::channel::{Channel, KeeperNews};
 use super::failure::{Context, Failure};
 use super::plan::Ports;
 use crate::gateway::{Gateway, GatewaySockets, InboundConnector};
@@ -28,7 +28,7 @@ pub(super) struct Managed {
 }
 
 /// What must exist before the keeper has its blueprint.
-pub(super) enum Opening {
+pub(super) enum PendingNetwork {
     Inside { near: Channel, far: Channel },
     OnHost(TcpListener),
 }
@@ -38,7 +38,7 @@ struct SocketRequest {
     ipv6: bool,
 }
 
-impl Opening {
+impl PendingNetwork {
     pub(super) fn prepare(blueprint: &mut Blueprint) -> Result<Self, Failure> {
         if blueprint.has_namespaces() {
             let Ports {
@@ -98,7 +98,7 @@ impl Opening {
 fn why_closed(error: &io::Error, control: &Channel) -> Failure {
     use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
     if matches!(error.kind(), BrokenPipe | ConnectionReset | UnexpectedEof)
-        && let Ok((Notice::Failed(failure), _)) = control.receive()
+        && let Ok((KeeperNews::Failed(failure), _)) = control.receive()
     {
         return failure;
     }

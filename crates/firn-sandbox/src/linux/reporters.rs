@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::os::fd::BorrowedFd;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use super::channel::{Channel, Event};
+use super::channel::{Channel, CommandEvent};
 use crate::decision::Decision;
 
 /// Past this many, decisions are forgotten, and repeats of them are reported again.
@@ -46,7 +46,7 @@ impl Reporters {
             .collect();
         for member in &members {
             for decision in decisions.iter().filter(|decision| member.is_new(decision)) {
-                member.tell(&Event::Decided(decision.clone()), &[]);
+                member.tell(&CommandEvent::Decided(decision.clone()), &[]);
             }
         }
     }
@@ -54,7 +54,7 @@ impl Reporters {
 
 impl Reporter {
     /// A caller that has gone is told nothing.
-    pub(super) fn tell(&self, event: &Event, descriptors: &[BorrowedFd<'_>]) {
+    pub(super) fn tell(&self, event: &CommandEvent, descriptors: &[BorrowedFd<'_>]) {
         let _ = self
             .channel
             .lock()

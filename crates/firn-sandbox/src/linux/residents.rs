@@ -8,7 +8,7 @@ use super::blueprint::Blueprint;
 use super::confined::Confined;
 use super::failure::Failure;
 use super::sandbox::Sandbox;
-use crate::Command;
+use crate::launch_spec::LaunchSpec;
 
 /// Past this many, the idle envelope that was used longest ago ends.
 const MOST_RESIDENTS: usize = 8;
@@ -21,32 +21,30 @@ pub struct Residents(Arc<Mutex<Vec<Arc<Sandbox>>>>);
 impl Residents {
     pub(super) fn launch(
         &self,
-        command: &Command,
+        spec: &LaunchSpec,
         blueprint: &Blueprint,
     ) -> Result<Confined, Failure> {
-        match self.launch_once(command, blueprint) {
+        match self.launch_once(spec, blueprint) {
             Err(Failure::Stale | Failure::Escaped(_) | Failure::Gone) => {
-                self.launch_once(command, blueprint)
+                self.launch_once(spec, blueprint)
             }
             launched => launched,
         }
     }
 
-    fn launch_once(&self, command: &Command, blueprint: &Blueprint) -> Result<Confined, Failure> {
-        let sandbox = self.find_or_start(command, blueprint)?;
-        sandbox
-            .launch(command, &blueprint.directory)
-            .inspect_err(|failure| {
-                if !matches!(failure, Failure::Exec(_) | Failure::Directory(_)) {
-                    self.lock()
-                        .retain(|resident| !Arc::ptr_eq(resident, &sandbox));
-                }
-            })
+    fn launch_once(&self, spec: &LaunchSpec, blueprint: &Blueprint) -> Result<Confined, Failure> {
+        let sandbox = self.find_or_start(spec, blueprint)?;
+        Confined::launch(&sandbox, spec, &blueprint.directory).inspect_err(|failure| {
+            if !matches!(failure, Failure::Exec(_) | Failure::Directory(_)) {
+                self.lock()
+                    .retain(|resident| !Arc::ptr_eq(resident, &sandbox));
+            }
+        })
     }
 
     fn find_or_start(
         &self,
-        command: &Command,
+        spec: &LaunchSpec,
         blueprint: &Blueprint,
     ) -> Result<Arc<Sandbox>, Failure> {
         let mut residents = self.lock();
@@ -66,7 +64,7 @@ impl Residents {
                     group: Group::Inherit,
                     ..blueprint.clone()
                 };
-                Arc::new(Sandbox::start(blueprint, command.gateway.as_deref())?)
+                Arc::new(Sandbox::start(blueprint, spec.gateway.as_deref())?)
             }
         };
         let is_idle = |resident: &Arc<Sandbox>| Arc::strong_count(resident) == 1;

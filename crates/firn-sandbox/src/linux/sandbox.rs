@@ -1,9 +1,9 @@
 //! The caller's handle on one keeper.
 
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use firn_grant::internal::enforcer::Network;
 use firn_process::Group;
@@ -11,15 +11,14 @@ use firn_process::reaping::reap_later;
 use rustix::process::{Pid, setpgid};
 
 use super::blueprint::Blueprint;
-use super::channel::{Channel, Event, Notice, Request};
-use super::clean_start::{Blank, Role, announced};
-use super::confined::Confined;
+use super::channel::{Channel, CommandEvent, CommandRequest, KeeperNews};
+use super::clean_start::{self, BlankKeeper, Role, announced};
 use super::failure::{Context, Failure};
-use super::keeper::Orders;
-use super::network::{Managed, Opening};
+use super::keeper::Setup;
+use super::network::{Managed, PendingNetwork};
 use super::streams;
-use crate::Command;
 use crate::gateway::Gateway;
+use crate::launch_spec::LaunchSpec;
 
 pub(super) struct Sandbox {
     pub(super) blueprint: Blueprint,
@@ -28,7 +27,7 @@ pub(super) struct Sandbox {
     child: Pid,
     control: Channel,
     sending: Mutex<()>,
-    last_words: OnceLock<Failure>,
+    why_it_ended: OnceLock<Failure>,
     managed: Option<Managed>,
 }
 
@@ -39,26 +38,26 @@ impl Sandbox {
         gateway: Option<&dyn Gateway>,
     ) -> Result<Self, Failure> {
         let gateway = gateway.filter(|_| blueprint.projection.network() == Network::Managed);
-        let opening = gateway
-            .map(|_| Opening::prepare(&mut blueprint))
+        let pending = gateway
+            .map(|_| PendingNetwork::prepare(&mut blueprint))
             .transpose()?;
         let role = match blueprint.has_namespaces() {
             true => Role::Envelope,
             false => Role::Sweeper,
         };
-        let Blank { child, control } = Blank::start(role)?;
+        let BlankKeeper { child, control } = clean_start::start(role)?;
         let mut sandbox = Self {
             blueprint,
             keeper: child,
             child,
             control,
             sending: Mutex::new(()),
-            last_words: OnceLock::new(),
+            why_it_ended: OnceLock::new(),
             managed: None,
         };
-        let dialling = opening.as_ref().and_then(Opening::far_end);
-        match Orders::send(&sandbox.blueprint, dialling, &sandbox.control) {
-            Err(error) if is_hang_up(&error) => return Err(sandbox.last_words()),
+        let socket_requests = pending.as_ref().and_then(PendingNetwork::far_end);
+        match Setup::send(&sandbox.blueprint, socket_requests, &sandbox.control) {
+            Err(error) if is_hang_up(&error) => return Err(sandbox.why_it_ended()),
             sent => sent.to("send the blueprint to the sandbox")?,
         }
         if role == Role::Sweeper {
@@ -70,21 +69,22 @@ impl Sandbox {
                 .and_then(|leader| setpgid(Some(child), Some(leader)))
                 .to("join the pipeline's process group")?;
         }
-        if let (Some(opening), Some(gateway)) = (opening, gateway) {
+        if let (Some(pending), Some(gateway)) = (pending, gateway) {
             sandbox.managed =
-                Some(opening.finish(&sandbox.blueprint, &sandbox.control, gateway)?);
+                Some(pending.finish(&sandbox.blueprint, &sandbox.control, gateway)?);
         }
         Ok(sandbox)
     }
 
-    pub(super) fn launch(
-        self: &Arc<Self>,
-        command: &Command,
+    /// Returns once the command is running, with its events and a pidfd for it.
+    pub(super) fn start_command(
+        &self,
+        spec: &LaunchSpec,
         directory: &Path,
-    ) -> Result<Confined, Failure> {
-        let request = self.request(command, directory);
+    ) -> Result<(Channel, OwnedFd), Failure> {
+        let request = self.request(spec, directory);
         let (events, far) = Channel::pair().to("make a socket for the command")?;
-        let [input, output, errors] = streams::of(command);
+        let [input, output, errors] = streams::of(spec);
         let sent = {
             let _turn = self.sending.lock().unwrap_or_else(PoisonError::into_inner);
             self.control
@@ -92,56 +92,51 @@ impl Sandbox {
         };
         drop(far);
         match sent {
-            Err(error) if is_hang_up(&error) => return Err(self.last_words()),
+            Err(error) if is_hang_up(&error) => return Err(self.why_it_ended()),
             sent => sent.to("send the command to the sandbox")?,
         }
         loop {
             match events.receive() {
-                Ok((Event::Started, mut attached)) => {
+                Ok((CommandEvent::Started, mut attached)) => {
                     let pidfd = attached
                         .pop()
                         .ok_or(rustix::io::Errno::MFILE)
                         .to("receive the command's descriptor")?;
-                    return Confined::new(
-                        Arc::clone(self),
-                        events,
-                        pidfd,
-                        command.observer.clone(),
-                    );
+                    return Ok((events, pidfd));
                 }
-                Ok((Event::Failed(failure), _)) => return Err(failure),
-                Ok((Event::Decided(decision), _)) => {
-                    command.observer.iter().for_each(|tell| tell(&decision))
+                Ok((CommandEvent::Failed(failure), _)) => return Err(failure),
+                Ok((CommandEvent::Decided(decision), _)) => {
+                    spec.observer.iter().for_each(|tell| tell(&decision))
                 }
                 Ok(_) => {}
-                Err(_) => return Err(self.last_words()),
+                Err(_) => return Err(self.why_it_ended()),
             }
         }
     }
 
-    fn request(&self, command: &Command, directory: &Path) -> Request {
-        let mut environment = command.environment();
+    fn request(&self, spec: &LaunchSpec, directory: &Path) -> CommandRequest {
+        let mut environment = spec.environment();
         let proxy_variables = self.managed.iter().flat_map(|managed| &managed.variables);
         environment.extend(proxy_variables.map(|(name, value)| (name.into(), value.into())));
-        Request {
-            program: command.admitted.path().into(),
-            arguments: std::iter::once(&command.arg0)
-                .chain(&command.args)
+        CommandRequest {
+            program: spec.admitted.path().into(),
+            arguments: std::iter::once(&spec.arg0)
+                .chain(&spec.args)
                 .cloned()
                 .collect(),
             environment: environment.into_iter().collect(),
             directory: directory.into(),
-            leads_group: self.blueprint.resident && command.group == Group::New,
+            leads_group: self.blueprint.resident && spec.group == Group::New,
         }
     }
 
     /// Why the keeper ended. Without namespaces, this returns once its processes are gone too.
-    pub(super) fn last_words(&self) -> Failure {
+    pub(super) fn why_it_ended(&self) -> Failure {
         let read = || match self.control.receive() {
-            Ok((Notice::Failed(failure), _)) => failure,
+            Ok((KeeperNews::Failed(failure), _)) => failure,
             _ => Failure::Gone,
         };
-        self.last_words.get_or_init(read).clone()
+        self.why_it_ended.get_or_init(read).clone()
     }
 }
 

@@ -9,7 +9,7 @@ use rustix::fs::{AtFlags, FileType, Mode, OFlags, fcntl_getfl, fstat, major, ope
 use rustix::process::geteuid;
 
 use super::paths::{Identity, kind_of, path_of, relative};
-use crate::Command;
+use crate::launch_spec::LaunchSpec;
 
 /// The major number of the null, zero and random devices, which keep no state.
 const MEMORY_DEVICES: u32 = 1;
@@ -22,8 +22,8 @@ pub(super) struct Reopenable {
     pub(super) writes: bool,
 }
 
-pub(super) fn of(command: &Command) -> [BorrowedFd<'_>; 3] {
-    let [input, output, errors] = command
+pub(super) fn of(spec: &LaunchSpec) -> [BorrowedFd<'_>; 3] {
+    let [input, output, errors] = spec
         .streams
         .each_ref()
         .map(|given| given.as_ref().map(AsFd::as_fd));

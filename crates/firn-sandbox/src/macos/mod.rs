@@ -35,8 +35,9 @@ use self::sweeper::Sweeper;
 use crate::advice::Advice;
 use crate::error::Cause;
 use crate::gateway::{Gateway, GatewaySockets};
+use crate::launch_spec::LaunchSpec;
 use crate::seatbelt::{self, LaunchDirectory, Setting};
-use crate::{Command, Enforcer, LaunchError, plain};
+use crate::{Enforcer, LaunchError, plain};
 
 /// The user's own temporary directory has too long a path for the sockets made beneath it.
 const TEMPORARY: &str = "/private/tmp";
@@ -47,9 +48,9 @@ const NO_OBSERVER: &str = "macOS shows a program's calls to no ordinary process"
 #[derive(Clone, Default)]
 pub struct Residents {}
 
-pub(crate) fn spawn(command: &mut Command) -> Result<Confined, LaunchError> {
-    refuse_what_macos_lacks(command)?;
-    let projection = command.projection().refreshed();
+pub(crate) fn spawn(spec: &mut LaunchSpec, _: Option<&Residents>) -> Result<Confined, LaunchError> {
+    refuse_what_macos_lacks(spec)?;
+    let projection = spec.projection().refreshed();
     if let Some(allowance) = redirected(&projection) {
         return Err(Cause::Redirected(allowance.into()).into());
     }
@@ -57,11 +58,11 @@ pub(crate) fn spawn(command: &mut Command) -> Result<Confined, LaunchError> {
         make_launch_directory().map_err(failed_to("make the private scratch"))?;
     let mut setting = Setting {
         launch_directory,
-        terminals: terminals(command),
+        terminals: terminals(spec),
         reachable: Vec::new(),
         published: Vec::new(),
     };
-    let mut process = plain::prepare(command);
+    let mut process = plain::prepare(spec);
     if projection.restricts_fs() {
         let scratch = setting.launch_directory.scratch();
         // Apple's stand-ins for git, cc and python3 cache their look-ups in this file.
@@ -69,7 +70,7 @@ pub(crate) fn spawn(command: &mut Command) -> Result<Confined, LaunchError> {
             .env("xcrun_db", scratch.join("xcrun_db"))
             .env("TMPDIR", scratch);
     }
-    let proxy = match (projection.network(), command.gateway.as_deref()) {
+    let proxy = match (projection.network(), spec.gateway.as_deref()) {
         (Network::Managed, None) => return Err(Cause::NoGateway.into()),
         (Network::Managed, Some(gateway)) => {
             Some(open_gateway(gateway, &mut setting, &mut process).map_err(Cause::Gateway)?)
@@ -79,7 +80,7 @@ pub(crate) fn spawn(command: &mut Command) -> Result<Confined, LaunchError> {
     let profile = Compiled::new(&seatbelt::profile(&projection, &setting))
         .map_err(failed_to("compile the Seatbelt profile"))?;
 
-    let detached = command.group == Group::Detached;
+    let detached = spec.group == Group::Detached;
     let sweeper = Sweeper::start(&marks, directory.path(), detached)
         .map_err(failed_to("start the sandbox's sweeper"))?;
     let _removed_by_the_sweeper = directory.keep();
@@ -100,11 +101,11 @@ pub(crate) fn spawn(command: &mut Command) -> Result<Confined, LaunchError> {
             detached,
         )),
         Err(error) => {
-            if command.group == Group::Foreground {
+            if spec.group == Group::Foreground {
                 // The process took the terminal before it failed.
                 let _ = terminal::take_back();
             }
-            Err(entry::explain(&error).unwrap_or_else(|| plain::failure(command, error)))
+            Err(entry::explain(&error).unwrap_or_else(|| plain::failure(spec, error)))
         }
     }
 }
@@ -114,14 +115,14 @@ fn failed_to(step: &str) -> impl FnOnce(io::Error) -> Cause {
     |error| Cause::Step { step, error }
 }
 
-fn refuse_what_macos_lacks(command: &Command) -> Result<(), Cause> {
-    let (rule, missing, remedy) = if command.observer.is_some() {
+fn refuse_what_macos_lacks(spec: &LaunchSpec) -> Result<(), Cause> {
+    let (rule, missing, remedy) = if spec.observer.is_some() {
         (
             Advice::Watching.text(),
             NO_OBSERVER,
             Advice::ReadSystemLog.text(),
         )
-    } else if command
+    } else if spec
         .enforcer
         .is_some_and(|forced| forced != Enforcer::Seatbelt)
     {
@@ -163,8 +164,8 @@ fn make_launch_directory() -> io::Result<(TempDir, LaunchDirectory, MarkerFiles)
     Ok((directory, launch_directory, marks))
 }
 
-fn terminals(command: &Command) -> Vec<PathBuf> {
-    let streams = command.streams.iter().zip([stdin(), stdout(), stderr()]);
+fn terminals(spec: &LaunchSpec) -> Vec<PathBuf> {
+    let streams = spec.streams.iter().zip([stdin(), stdout(), stderr()]);
     let streams = streams.map(|(given, own)| given.as_ref().map_or(own, AsFd::as_fd));
     let names = streams.filter_map(|stream| rustix::termios::ttyname(stream, Vec::new()).ok());
     names

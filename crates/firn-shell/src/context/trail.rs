@@ -5,7 +5,7 @@ use std::iter::successors;
 use std::sync::{Arc, Mutex};
 
 use firn_grant::{GrantStack, Refusal};
-use firn_sandbox::internal::{Blocked, Observer};
+use firn_sandbox::internal::decisions::{Blocked, Observer};
 
 use crate::error::Result;
 use crate::locked;

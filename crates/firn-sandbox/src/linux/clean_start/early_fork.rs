@@ -3,14 +3,14 @@
 use std::ffi::c_char;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::{Blank, MAKE_NAMESPACES, MAKE_SOCKET, Role};
+use super::blank::{BlankKeeper, MAKE_NAMESPACES, MAKE_SOCKET, Role};
 use crate::Enforcer;
 use crate::linux::channel::Channel;
 use crate::linux::envelope::{NAMESPACES, Owner};
 use crate::linux::failure::{Context, Failure};
 use crate::linux::{fork, keeper};
 
-type Attempts = Vec<(Role, Result<Blank, Failure>)>;
+type Attempts = Vec<(Role, Result<BlankKeeper, Failure>)>;
 
 /// Forks the keeper of this process's first launch.
 ///
@@ -37,7 +37,7 @@ pub fn fork_keeper_early(enforcer: Option<Enforcer>) {
 }
 
 /// A failure is kept too, so that a host without namespaces is not asked for them twice.
-pub(super) fn take(role: Role) -> Option<Result<Blank, Failure>> {
+pub(super) fn take(role: Role) -> Option<Result<BlankKeeper, Failure>> {
     let mut attempts = attempts();
     let index = attempts.iter().position(|(made, _)| *made == role)?;
     Some(attempts.remove(index).1)
@@ -50,7 +50,7 @@ fn attempts() -> MutexGuard<'static, Attempts> {
 
 /// # Safety
 /// The calling process must have one thread.
-unsafe fn fork_as(role: Role) -> Result<Blank, Failure> {
+unsafe fn fork_as(role: Role) -> Result<BlankKeeper, Failure> {
     let (control, far) = Channel::pair().to(MAKE_SOCKET)?;
     let owner = Owner::current();
     let live = || {
@@ -68,7 +68,7 @@ unsafe fn fork_as(role: Role) -> Result<Blank, Failure> {
             .map_err(Failure::rules_out_envelope)?,
         Role::Sweeper => fork::fork(live).to("start the supervisor")?,
     };
-    Ok(Blank { child, control })
+    Ok(BlankKeeper { child, control })
 }
 
 /// Overwrites the text that the kernel gave this program, which `clearenv` would only forget.

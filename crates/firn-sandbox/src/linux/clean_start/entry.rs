@@ -3,8 +3,8 @@
 use firn_process::KEEPER_NAME;
 use rustix::process::{Pid, WaitOptions, getpid, waitpid};
 
-use super::{MAKE_NAMESPACES, Role};
-use crate::linux::channel::{Channel, Notice};
+use super::blank::{MAKE_NAMESPACES, Role};
+use crate::linux::channel::{Channel, KeeperNews};
 use crate::linux::envelope::{NAMESPACES, Owner};
 use crate::linux::failure::{Context, Failure};
 use crate::linux::{fork, keeper};
@@ -81,6 +81,8 @@ unsafe fn clone_keeper(control: &Channel) {
 }
 
 fn announce(child: Result<Pid, Failure>, control: &Channel) {
-    let notice = child.map_or_else(Notice::Failed, |child| Notice::Forked(child.as_raw_pid()));
+    let notice = child.map_or_else(KeeperNews::Failed, |child| {
+        KeeperNews::Forked(child.as_raw_pid())
+    });
     let _ = control.send(&notice, &[]);
 }

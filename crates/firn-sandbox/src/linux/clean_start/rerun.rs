@@ -13,23 +13,24 @@ use firn_process::signals::SignalSet;
 use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd, ioctl_fionread};
 use rustix::process::{Pid, getegid, geteuid, getgid, getuid};
 
+use super::blank::{BlankKeeper, MAKE_SOCKET, Role, announced};
+use super::entry;
 use super::loaded::{Object, kernel_said};
-use super::{Blank, MAKE_SOCKET, Role, announced, entry};
 use crate::linux::channel::Channel;
 use crate::linux::failure::{Context, Failure, failed};
 
-pub(super) fn start(role: Role) -> Result<Blank, Failure> {
+pub(super) fn start(role: Role) -> Result<BlankKeeper, Failure> {
     let (control, far) = Channel::pair().to(MAKE_SOCKET)?;
     let spawn = || own_program(role)?.stdin(OwnedFd::from(far)).spawn();
     let mut process = SignalSet::all().blocked(spawn).map_err(explain)?;
     if role == Role::Sweeper && announced(&control).is_ok() {
         let child = Pid::from_child(&process);
-        return Ok(Blank { child, control });
+        return Ok(BlankKeeper { child, control });
     }
     let status = process.wait().ok().and_then(|status| status.code());
     // Had it been killed before it spoke, a keeper that it had made would hold the socket open.
     if ioctl_fionread(&control).is_ok_and(|waiting| waiting > 0) {
-        return announced(&control).map(|child| Blank { child, control });
+        return announced(&control).map(|child| BlankKeeper { child, control });
     }
     Err(status.map_or(Failure::Gone, |status| {
         Failure::CannotRerun(format!("it ended with status {status} as it was loaded"))

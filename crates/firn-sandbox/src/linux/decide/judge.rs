@@ -7,9 +7,9 @@ use rustix::io::Errno;
 
 use super::action::Action;
 use super::facts::{Hidden, Lookup, Place, Zone};
-use crate::command::runs_everywhere;
 use crate::decision::{Attempt, FileUse, Location, Permission, Rule, Verdict};
 use crate::linux::plan::Plan;
+use crate::running::runs_everywhere;
 
 pub(super) type Judgment = Result<Permission, Rule>;
 

@@ -12,11 +12,11 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, wait};
 
 use super::exec::Program;
-use super::process::{Heard, Signals};
-use super::starter::{Confinement, Job, Starter};
-use super::state::Site;
+use super::process::{ReceivedSignal, Signals};
+use super::starter::{Confinement, PreparedCommand, Starter};
+use super::state::KeptSandbox;
 use super::watcher::Watcher;
-use crate::linux::channel::{Event, Request};
+use crate::linux::channel::{CommandEvent, CommandRequest};
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::pin;
 use crate::linux::place_requests::PlaceRequests;
@@ -27,7 +27,7 @@ use crate::linux::supervisor;
 use crate::linux::syscalls::Filter;
 
 pub(super) struct Commands<'a> {
-    site: &'a Site<'a>,
+    sandbox: &'a KeptSandbox<'a>,
     places: PlaceRequests,
     reporters: Arc<Reporters>,
     /// Confined for the first command, whose streams decide how.
@@ -45,18 +45,22 @@ struct MadeRules {
 }
 
 /// The end of the sole command, to be announced once nothing of it is left.
-pub(super) struct Ending(Arc<Reporter>, i32);
+pub(super) struct CommandEnd(Arc<Reporter>, i32);
 
-impl Ending {
+impl CommandEnd {
     pub(super) fn announce(self) {
-        self.0.tell(&Event::Exited(self.1), &[]);
+        self.0.tell(&CommandEvent::Exited(self.1), &[]);
     }
 }
 
 impl<'a> Commands<'a> {
-    pub(super) fn new(site: &'a Site<'a>, starter: Starter, places: PlaceRequests) -> Self {
+    pub(super) fn new(
+        sandbox: &'a KeptSandbox<'a>,
+        starter: Starter,
+        places: PlaceRequests,
+    ) -> Self {
         Self {
-            site,
+            sandbox,
             places,
             reporters: Arc::default(),
             starter,
@@ -72,7 +76,7 @@ impl<'a> Commands<'a> {
     /// An error ends the sandbox. What concerns only this command is told to its caller.
     pub(super) fn start(
         &mut self,
-        request: Request,
+        request: CommandRequest,
         attached: Vec<OwnedFd>,
         watcher: &mut Watcher,
     ) -> Result<(), Failure> {
@@ -80,51 +84,51 @@ impl<'a> Commands<'a> {
             .map_err(|_| Errno::MFILE)
             .to("receive a command's streams")?;
         if self.starter.is_confined() {
-            watcher.catch_up(self.site)?;
+            watcher.catch_up(self.sandbox)?;
         } else {
             self.starter.confine(self.confinement(&streams)?);
             // Meanwhile that thread confines itself.
             watcher.begin();
-            self.site.complete()?;
+            self.sandbox.complete()?;
         }
         let reporter = self.reporters.add(events.into());
         if let Err(failure) = self.submit(request, streams, &reporter, watcher.changes) {
-            reporter.tell(&Event::Failed(failure), &[]);
+            reporter.tell(&CommandEvent::Failed(failure), &[]);
         }
         Ok(())
     }
 
     fn submit(
         &mut self,
-        request: Request,
+        request: CommandRequest,
         streams: [OwnedFd; 3],
         reporter: &Arc<Reporter>,
         disk_changes: u64,
     ) -> Result<(), Failure> {
         let rules = self.rules_for(&streams, disk_changes)?;
-        let root = &self.site.root;
-        let (streams, umask) = match self.site.blueprint.has_namespaces() {
+        let root = &self.sandbox.root;
+        let (streams, umask) = match self.sandbox.blueprint.has_namespaces() {
             true => (
                 streams.map(|stream| streams::sheltered(stream, root.as_fd())),
                 None,
             ),
-            false => (streams, Some(self.site.umask)),
+            false => (streams, Some(self.sandbox.umask)),
         };
-        let program = Program::new(self.settle(request)?, streams, rules, umask)?;
-        if self.site.blueprint.resident {
-            self.starter.submit(Job {
+        let program = Program::new(self.fit(request)?, streams, rules, umask)?;
+        if self.sandbox.blueprint.resident {
+            self.starter.submit(PreparedCommand {
                 program,
                 reporter: Arc::clone(reporter),
                 started: None,
             });
             return Ok(());
         }
-        match self.site.blueprint.group {
-            Group::Join(_) if self.site.blueprint.has_namespaces() => {}
+        match self.sandbox.blueprint.group {
+            Group::Join(_) if self.sandbox.blueprint.has_namespaces() => {}
             group => group.enter().to("enter the command's process group")?,
         }
         let (started, pid) = mpsc::channel();
-        self.starter.submit(Job {
+        self.starter.submit(PreparedCommand {
             program,
             reporter: Arc::clone(reporter),
             started: Some(started),
@@ -134,12 +138,12 @@ impl<'a> Commands<'a> {
     }
 
     fn confinement(&self, standard_streams: &[OwnedFd]) -> Result<Confinement, Failure> {
-        let Site { root, umask, .. } = self.site;
-        let plan = self.site.plan.current();
-        let observed_view = self.site.view(&plan).filter(|_| plan.is_observed());
+        let KeptSandbox { root, umask, .. } = self.sandbox;
+        let plan = self.sandbox.plan.current();
+        let observed_view = self.sandbox.view(&plan).filter(|_| plan.is_observed());
         let host_root = observed_view.map(|(view, _)| view.host_root().try_clone_to_owned());
         let config = supervisor::Config {
-            plan: Arc::clone(&self.site.plan),
+            plan: Arc::clone(&self.sandbox.plan),
             host_root: host_root.transpose().to("open the root directory")?,
             umask: *umask,
             streams: standard_streams
@@ -162,8 +166,8 @@ impl<'a> Commands<'a> {
         standard_streams: &[OwnedFd],
         disk_changes: u64,
     ) -> Result<Arc<Ruleset>, Failure> {
-        let plan = self.site.plan.current();
-        let view = self.site.view(&plan);
+        let plan = self.sandbox.plan.current();
+        let view = self.sandbox.view(&plan);
         let streams: Vec<_> = standard_streams
             .iter()
             .map(|stream| streams::reopenable(stream.as_fd()))
@@ -182,7 +186,7 @@ impl<'a> Commands<'a> {
         }
         let rules = Arc::new(rights::for_command(
             &plan,
-            self.site.root.as_fd(),
+            self.sandbox.root.as_fd(),
             standard_streams,
         )?);
         self.rules = Some(MadeRules {
@@ -194,13 +198,13 @@ impl<'a> Commands<'a> {
     }
 
     /// Fits a request to the sandbox: its directory, its program's spelling and its scratch.
-    fn settle(&self, mut request: Request) -> Result<Request, Failure> {
+    fn fit(&self, mut request: CommandRequest) -> Result<CommandRequest, Failure> {
         let real = |path: &OsString| match pin(path.as_ref()) {
             Err(Errno::LOOP) => std::fs::canonicalize(path).map(OsString::from).ok(),
             _ => None,
         };
-        let plan = self.site.plan.current();
-        if let Some((view, layout)) = self.site.view(&plan) {
+        let plan = self.sandbox.plan.current();
+        if let Some((view, layout)) = self.sandbox.view(&plan) {
             request.directory = real(&request.directory).unwrap_or(request.directory);
             view.show_directory(layout, request.directory.as_ref())?;
             let spelled = request.environment.iter().find(|(name, _)| name == "PWD");
@@ -229,7 +233,7 @@ impl<'a> Commands<'a> {
 
     /// Points `TMPDIR` at the scratch, unless the policy lets the caller's choice be written.
     fn name_scratch(&self, environment: &mut Vec<(OsString, OsString)>) {
-        let plan = self.site.plan.current();
+        let plan = self.sandbox.plan.current();
         let projection = plan.projection();
         let session = projection
             .session_scratch()
@@ -247,7 +251,7 @@ impl<'a> Commands<'a> {
     }
 
     /// Acts on the signals that have arrived.
-    pub(super) fn hear(&self, signals: &Signals) -> Option<Ending> {
+    pub(super) fn act_on_signals(&self, signals: &Signals) -> Option<CommandEnd> {
         let Some((sole, reporter)) = &self.sole else {
             while signals.next().is_some() {}
             // Orphans only: each runner waits for its own command.
@@ -256,7 +260,7 @@ impl<'a> Commands<'a> {
             while let Ok(Some(_)) = wait(own_children) {}
             return None;
         };
-        while let Some(Heard {
+        while let Some(ReceivedSignal {
             number,
             from_terminal,
         }) = signals.next()
@@ -264,7 +268,7 @@ impl<'a> Commands<'a> {
             let signal = Signal::from_named_raw(number);
             // In the caller's group, the caller hears the keys too, and does this.
             if from_terminal
-                && self.site.blueprint.group != Group::Inherit
+                && self.sandbox.blueprint.group != Group::Inherit
                 && let Some(key @ (Signal::INT | Signal::QUIT | Signal::TSTP)) = signal
             {
                 // There is such a group only if the command has left the keeper's to lead one.
@@ -272,11 +276,12 @@ impl<'a> Commands<'a> {
             }
             match signal {
                 Some(Signal::INT | Signal::QUIT) if from_terminal => {
-                    reporter.tell(&Event::TerminalSignal(number), &[])
+                    reporter.tell(&CommandEvent::TerminalSignal(number), &[])
                 }
                 // The keeper's id is all that the user has of a detached program.
                 Some(signal)
-                    if signal != Signal::CHILD && self.site.blueprint.group == Group::Detached =>
+                    if signal != Signal::CHILD
+                        && self.sandbox.blueprint.group == Group::Detached =>
                 {
                     let _ = kill_process(*sole, signal);
                 }
@@ -285,8 +290,10 @@ impl<'a> Commands<'a> {
         }
         while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG | WaitOptions::UNTRACED) {
             match (pid == *sole, status.stopped()) {
-                (true, true) => reporter.tell(&Event::Stopped(status.stopping_signal()), &[]),
-                (true, false) => return Some(Ending(Arc::clone(reporter), status.as_raw())),
+                (true, true) => {
+                    reporter.tell(&CommandEvent::Stopped(status.stopping_signal()), &[])
+                }
+                (true, false) => return Some(CommandEnd(Arc::clone(reporter), status.as_raw())),
                 (false, _) => {}
             }
         }

@@ -14,7 +14,7 @@ use rustix::process::{Pid, WaitOptions, chdir, waitpid};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 
-use crate::linux::channel::Request;
+use crate::linux::channel::CommandRequest;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::checked;
 use crate::linux::rights::Ruleset;
@@ -41,22 +41,22 @@ pub(super) struct Started {
 }
 
 #[derive(Clone, Copy)]
-enum Stumble {
+enum StartError {
     Confining(Errno),
     Directory(Errno),
     Exec(Errno),
 }
 
-struct Handover<'a> {
+struct ExecArguments<'a> {
     program: &'a Program,
     arguments: Vec<*const c_char>,
     environment: Vec<*const c_char>,
-    stumble: Cell<Option<Stumble>>,
+    error: Cell<Option<StartError>>,
 }
 
 impl Program {
     pub(super) fn new(
-        request: Request,
+        request: CommandRequest,
         streams: [OwnedFd; 3],
         rules: Arc<Ruleset>,
         umask: Option<Mode>,
@@ -96,11 +96,11 @@ impl Program {
                 .chain([std::ptr::null()])
                 .collect()
         };
-        let handover = Handover {
+        let exec_arguments = ExecArguments {
             program: &self,
             arguments: pointers(&self.arguments),
             environment: pointers(&self.environment),
-            stumble: Cell::new(None),
+            error: Cell::new(None),
         };
         let mut stack = Box::<[u128]>::new_uninit_slice(STACK_BYTES / size_of::<u128>());
         let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::CLONE_PIDFD | libc::SIGCHLD;
@@ -114,7 +114,7 @@ impl Program {
                 become_program,
                 top,
                 flags,
-                (&raw const handover).cast_mut().cast(),
+                (&raw const exec_arguments).cast_mut().cast(),
                 &raw mut pidfd,
             ));
             (
@@ -122,28 +122,28 @@ impl Program {
                 OwnedFd::from_raw_fd(pidfd),
             )
         };
-        let Some(stumble) = handover.stumble.get() else {
+        let Some(error) = exec_arguments.error.get() else {
             return Ok(Started { pid, pidfd });
         };
         let _ = waitpid(Some(pid), WaitOptions::empty());
-        match stumble {
-            Stumble::Confining(errno) => Err(errno).to("confine the command"),
-            Stumble::Directory(errno) => Err(Failure::Directory(errno.raw_os_error())),
-            Stumble::Exec(errno) => Err(Failure::Exec(errno.raw_os_error())),
+        match error {
+            StartError::Confining(errno) => Err(errno).to("confine the command"),
+            StartError::Directory(errno) => Err(Failure::Directory(errno.raw_os_error())),
+            StartError::Exec(errno) => Err(Failure::Exec(errno.raw_os_error())),
         }
     }
 }
 
-extern "C" fn become_program(handover: *mut c_void) -> c_int {
-    // SAFETY: `start` passes its handover, and stays suspended while this runs.
-    let handover = unsafe { &*handover.cast::<Handover<'_>>() };
-    let Err(stumble) = handover.exec();
-    handover.stumble.set(Some(stumble));
+extern "C" fn become_program(exec_arguments: *mut c_void) -> c_int {
+    // SAFETY: `start` passes its exec_arguments, and stays suspended while this runs.
+    let exec_arguments = unsafe { &*exec_arguments.cast::<ExecArguments<'_>>() };
+    let Err(error) = exec_arguments.exec();
+    exec_arguments.error.set(Some(error));
     127
 }
 
-impl Handover<'_> {
-    fn exec(&self) -> Result<std::convert::Infallible, Stumble> {
+impl ExecArguments<'_> {
+    fn exec(&self) -> Result<std::convert::Infallible, StartError> {
         let Program {
             path,
             directory,
@@ -167,8 +167,8 @@ impl Handover<'_> {
             })
             .and_then(|()| self.program.group.enter())
             .and_then(|()| rules.enforce())
-            .map_err(Stumble::Confining)?;
-        chdir(directory.as_c_str()).map_err(Stumble::Directory)?;
+            .map_err(StartError::Confining)?;
+        chdir(directory.as_c_str()).map_err(StartError::Directory)?;
         self.program.umask.map(rustix::process::umask);
         SignalSet::of(&[]).mask(libc::SIG_SETMASK);
         // SAFETY: both arrays end in null, and point into strings that the program owns.
@@ -179,6 +179,6 @@ impl Handover<'_> {
                 self.environment.as_ptr(),
             )
         });
-        Err(Stumble::Exec(returned.err().unwrap_or(Errno::NOEXEC)))
+        Err(StartError::Exec(returned.err().unwrap_or(Errno::NOEXEC)))
     }
 }

@@ -9,13 +9,13 @@ use rustix::fs::Mode;
 use rustix::io::retry_on_intr;
 use rustix::process::{WaitOptions, getpid, set_child_subreaper, waitpid};
 
-use super::orders::Orders;
 use super::process;
-use super::serve::{Links, serve};
+use super::serve::{CallerSockets, serve};
+use super::setup::Setup;
 use super::starter::Starter;
-use super::state::Site;
+use super::state::KeptSandbox;
 use crate::linux::blueprint::Blueprint;
-use crate::linux::channel::{Channel, Notice};
+use crate::linux::channel::{Channel, KeeperNews};
 use crate::linux::envelope::{OwnNetwork, Owner};
 use crate::linux::failure::{Context, Failure};
 use crate::linux::fork;
@@ -25,16 +25,22 @@ pub(in crate::linux) fn keep_envelope(owner: Owner, control: &Channel) {
     let keep = || {
         let umask = process::start_afresh(control)?;
         owner.keep_ids()?;
-        let (orders, dialling) = Orders::receive(control)?;
-        let (blueprint, links) = (&orders.blueprint, &Links { control, dialling });
+        let (setup, socket_requests) = Setup::receive(control)?;
+        let (blueprint, caller) = (
+            &setup.blueprint,
+            &CallerSockets {
+                control,
+                socket_requests,
+            },
+        );
         let (made, network) = mpsc::channel();
         let made = (blueprint.projection.network() != Network::Open).then_some(made);
         let starter = Starter::new(|| drop(made.map(|made| made.send(OwnNetwork::new()))))?;
         if blueprint.observed {
-            process::lengthen_ids();
+            process::use_long_ids();
         }
-        let site = Site::build(blueprint, None, Some(network), umask)?;
-        serve(&site, starter, links, None)
+        let sandbox = KeptSandbox::build(blueprint, None, Some(network), umask)?;
+        serve(&sandbox, starter, caller, None)
     };
     report(keep(), control);
 }
@@ -44,13 +50,19 @@ pub(in crate::linux) fn keep_envelope(owner: Owner, control: &Channel) {
 pub(in crate::linux) fn sweep_after(control: &Channel) {
     let sweep = || {
         let umask = process::start_afresh(control)?;
-        let (orders, dialling) = Orders::receive(control)?;
-        let (blueprint, links) = (&orders.blueprint, Links { control, dialling });
+        let (setup, socket_requests) = Setup::receive(control)?;
+        let (blueprint, caller) = (
+            &setup.blueprint,
+            CallerSockets {
+                control,
+                socket_requests,
+            },
+        );
         set_child_subreaper(Some(getpid())).to("adopt the command's descendants")?;
         let scratch = blueprint
             .projection
             .restricts_fs()
-            .then(|| process::Scratch::name(&orders.temp_dir))
+            .then(|| process::Scratch::name(&setup.temp_dir))
             .transpose()?;
         let (gone, alive) =
             rustix::pipe::pipe_with(rustix::pipe::PipeFlags::CLOEXEC).to("make a pipe")?;
@@ -58,7 +70,7 @@ pub(in crate::linux) fn sweep_after(control: &Channel) {
         let keeper = fork::fork(|| {
             alive = None;
             report(
-                keep_on_host(blueprint, &links, scratch.as_ref(), gone.as_fd(), umask),
+                keep_on_host(blueprint, &caller, scratch.as_ref(), gone.as_fd(), umask),
                 control,
             );
             process::clear_up(scratch.as_ref());
@@ -68,7 +80,7 @@ pub(in crate::linux) fn sweep_after(control: &Channel) {
         let _ = rustix::process::setpgid(None, None);
         if process::ended_cleanly(keeper) {
             // Until it is reaped, its process group stays open to the later stages of a pipeline.
-            links.control.drain();
+            caller.control.drain();
             let _ = retry_on_intr(|| waitpid(Some(keeper), WaitOptions::empty()));
         }
         process::clear_up(scratch.as_ref());
@@ -79,14 +91,14 @@ pub(in crate::linux) fn sweep_after(control: &Channel) {
 
 fn keep_on_host(
     blueprint: &Blueprint,
-    links: &Links<'_>,
+    caller: &CallerSockets<'_>,
     scratch: Option<&process::Scratch>,
     sweeper: BorrowedFd<'_>,
     umask: Mode,
 ) -> Result<(), Failure> {
-    links
+    caller
         .control
-        .send(&Notice::Forked(getpid().as_raw_pid()), &[])
+        .send(&KeeperNews::Forked(getpid().as_raw_pid()), &[])
         .to("reach the caller")?;
     set_child_subreaper(Some(getpid())).to("adopt the command's descendants")?;
     ProcessInfo::of(getpid().as_raw_pid())
@@ -94,17 +106,17 @@ fn keep_on_host(
         .to("read /proc, which the supervisor needs")?;
     scratch.map_or(Ok(()), process::Scratch::make)?;
     let starter = Starter::new(|| ())?;
-    let site = Site::build(
+    let sandbox = KeptSandbox::build(
         blueprint,
         scratch.map(|scratch| scratch.path().into()),
         None,
         umask,
     )?;
-    serve(&site, starter, links, Some((sweeper, scratch)))
+    serve(&sandbox, starter, caller, Some((sweeper, scratch)))
 }
 
 fn report(outcome: Result<(), Failure>, control: &Channel) {
     if let Err(failure) = outcome {
-        let _ = control.send(&Notice::Failed(failure), &[]);
+        let _ = control.send(&KeeperNews::Failed(failure), &[]);
     }
 }

@@ -6,12 +6,12 @@
 mod commands;
 mod exec;
 mod life;
-mod orders;
 mod process;
 mod serve;
+mod setup;
 mod starter;
 mod state;
 mod watcher;
 
 pub(super) use life::{keep_envelope, sweep_after};
-pub(super) use orders::Orders;
+pub(super) use setup::Setup;

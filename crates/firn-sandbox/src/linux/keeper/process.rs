@@ -60,14 +60,14 @@ pub(super) fn start_afresh(control: &Channel) -> Result<Mode, Failure> {
 
 /// Gives a new process namespace ids as long as a host's, so that an observer can tell a file that
 /// is named after one from `page.1`.
-pub(super) fn lengthen_ids() {
+pub(super) fn use_long_ids() {
     let _ = std::fs::write("/proc/sys/kernel/ns_last_pid", "1000");
 }
 
 /// Every signal is blocked in the keeper, and read from here.
 pub(super) struct Signals(OwnedFd);
 
-pub(super) struct Heard {
+pub(super) struct ReceivedSignal {
     pub(super) number: i32,
     pub(super) from_terminal: bool,
 }
@@ -87,11 +87,11 @@ impl Signals {
         }
     }
 
-    pub(super) fn next(&self) -> Option<Heard> {
+    pub(super) fn next(&self) -> Option<ReceivedSignal> {
         let mut record = [0; size_of::<libc::signalfd_siginfo>()];
         rustix::io::read(&self.0, &mut record).ok()?;
         let field = |offset: usize| Some(i32::from_ne_bytes(*record[offset..].first_chunk()?));
-        Some(Heard {
+        Some(ReceivedSignal {
             number: field(std::mem::offset_of!(libc::signalfd_siginfo, ssi_signo))?,
             from_terminal: field(std::mem::offset_of!(libc::signalfd_siginfo, ssi_code))?
                 == libc::SI_KERNEL,

@@ -9,17 +9,17 @@ use rustix::io::retry_on_intr;
 use super::commands::Commands;
 use super::process::{self, Signals};
 use super::starter::Starter;
-use super::state::Site;
+use super::state::KeptSandbox;
 use super::watcher::Watcher;
 use crate::linux::channel::Channel;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::{network, place_requests};
 
 /// The keeper's ends of its sockets to the caller.
-pub(super) struct Links<'a> {
+pub(super) struct CallerSockets<'a> {
     pub(super) control: &'a Channel,
     /// Where the caller asks for sockets on a Managed network's loopback.
-    pub(super) dialling: Option<OwnedFd>,
+    pub(super) socket_requests: Option<OwnedFd>,
 }
 
 /// What woke the keeper.
@@ -29,24 +29,24 @@ enum Wake {
     Signal,
     Place,
     Disk,
-    Dial,
+    SocketWanted,
     SweeperGone,
 }
 
 /// Returns when the sandbox is to end.
 pub(super) fn serve(
-    site: &Site<'_>,
+    sandbox: &KeptSandbox<'_>,
     starter: Starter,
-    links: &Links<'_>,
+    caller: &CallerSockets<'_>,
     sweeper: Option<(BorrowedFd<'_>, Option<&process::Scratch>)>,
 ) -> Result<(), Failure> {
     let signals = Signals::open()?;
     let (places, place_queue) = place_requests::open()?;
-    let mut commands = Commands::new(site, starter, places);
+    let mut commands = Commands::new(sandbox, starter, places);
     let mut watcher = Watcher::new();
-    let mut control = Some(links.control);
-    let mut dialling = links
-        .dialling
+    let mut control = Some(caller.control);
+    let mut socket_requests = caller
+        .socket_requests
         .as_ref()
         .map(|end| end.try_clone().map(Channel::from))
         .transpose()
@@ -57,27 +57,30 @@ pub(super) fn serve(
             (Wake::SweeperGone, sweeper.map(|(gone, _)| gone)),
             (Wake::Disk, watcher.events()),
             (Wake::Place, Some(place_queue.as_fd())),
-            (Wake::Dial, dialling.as_ref().map(AsFd::as_fd)),
+            (
+                Wake::SocketWanted,
+                socket_requests.as_ref().map(AsFd::as_fd),
+            ),
             (Wake::Command, control.map(AsFd::as_fd)),
         ];
         match next_wake(&sources, &watcher)? {
             Wake::Signal => {
-                if let Some(ending) = commands.hear(&signals) {
+                if let Some(ending) = commands.act_on_signals(&signals) {
                     process::clear_up(sweeper.and_then(|(_, scratch)| scratch));
                     ending.announce();
                     return Ok(());
                 }
             }
             Wake::SweeperGone => return Ok(()),
-            Wake::Disk => watcher.catch_up(site)?,
-            Wake::Place => place_queue.drain(|request| site.change_place(request))?,
-            Wake::Dial => {
-                site.join_network()?;
-                drop(dialling.take_if(|caller| network::supply_socket(caller).is_err()))
+            Wake::Disk => watcher.catch_up(sandbox)?,
+            Wake::Place => place_queue.drain(|request| sandbox.change_place(request))?,
+            Wake::SocketWanted => {
+                sandbox.join_network()?;
+                drop(socket_requests.take_if(|caller| network::supply_socket(caller).is_err()))
             }
-            Wake::Command => match links.control.receive() {
+            Wake::Command => match caller.control.receive() {
                 Ok((request, attached)) => commands.start(request, attached, &mut watcher)?,
-                Err(_) if site.blueprint.group == Group::Detached && commands.is_running() => {
+                Err(_) if sandbox.blueprint.group == Group::Detached && commands.is_running() => {
                     control = None
                 }
                 Err(_) => return Ok(()),

@@ -17,7 +17,7 @@ use rustix::thread::{
 
 use super::exec::Program;
 use super::process;
-use crate::linux::channel::Event;
+use crate::linux::channel::CommandEvent;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::fork;
 use crate::linux::reporters::Reporter;
@@ -25,7 +25,7 @@ use crate::linux::rights::Ruleset;
 use crate::linux::supervisor;
 use crate::linux::syscalls::Filter;
 
-pub(super) struct Job {
+pub(super) struct PreparedCommand {
     pub(super) program: Program,
     pub(super) reporter: Arc<Reporter>,
     /// Set when the keeper waits for the command itself.
@@ -45,12 +45,12 @@ pub(super) struct Confinement {
 pub(super) struct Starter {
     /// Until the thread has been told how to confine itself.
     orders: Option<Sender<Confinement>>,
-    jobs: Sender<Job>,
+    jobs: Sender<PreparedCommand>,
     idle: Idle,
 }
 
 /// Runners that have no command.
-type Idle = Arc<Mutex<Vec<Sender<Job>>>>;
+type Idle = Arc<Mutex<Vec<Sender<PreparedCommand>>>>;
 
 impl Starter {
     pub(super) fn new(first_task: impl FnOnce() + Send + 'static) -> Result<Self, Failure> {
@@ -83,7 +83,7 @@ impl Starter {
         self.orders.is_none()
     }
 
-    pub(super) fn submit(&self, job: Job) {
+    pub(super) fn submit(&self, job: PreparedCommand) {
         let runner = self
             .idle
             .lock()
@@ -93,7 +93,7 @@ impl Starter {
     }
 }
 
-fn serve(confinement: Confinement, queue: &Receiver<Job>, idle: &Idle) {
+fn serve(confinement: Confinement, queue: &Receiver<PreparedCommand>, idle: &Idle) {
     let rules = confinement.rules.clone();
     let confined = confinement.apply();
     for job in queue {
@@ -105,27 +105,31 @@ fn serve(confinement: Confinement, queue: &Receiver<Job>, idle: &Idle) {
             None => add_runner(job, rules.clone(), Arc::clone(idle)),
         });
         if let Err(failure) = outcome {
-            reporter.tell(&Event::Failed(failure), &[]);
+            reporter.tell(&CommandEvent::Failed(failure), &[]);
         }
     }
 }
 
 fn start(program: Program, reporter: &Reporter) -> Result<Pid, Failure> {
     let started = program.start()?;
-    reporter.tell(&Event::Started, &[started.pidfd.as_fd()]);
+    reporter.tell(&CommandEvent::Started, &[started.pidfd.as_fd()]);
     Ok(started.pid)
 }
 
 /// A runner serves one command of a resident envelope at a time, from a Landlock domain of its
 /// own. So all that it can signal is that command's tree, however the tree has spread.
-fn add_runner(first: Job, rules: Option<Arc<Ruleset>>, idle: Idle) -> Result<(), Failure> {
+fn add_runner(
+    first: PreparedCommand,
+    rules: Option<Arc<Ruleset>>,
+    idle: Idle,
+) -> Result<(), Failure> {
     let run = move || {
         let apart = rules
             .ok_or(rustix::io::Errno::NOSYS)
             .and_then(|rules| rules.enforce())
             .to("set a command apart");
         let (jobs, queue) = mpsc::channel();
-        for Job {
+        for PreparedCommand {
             program, reporter, ..
         } in std::iter::once(first).chain(queue)
         {
@@ -133,9 +137,9 @@ fn add_runner(first: Job, rules: Option<Arc<Ruleset>>, idle: Idle) -> Result<(),
                 Ok(pid) => {
                     let status = wait_for(pid, &reporter);
                     process::kill_all_in_reach();
-                    Event::Exited(status)
+                    CommandEvent::Exited(status)
                 }
-                Err(failure) => Event::Failed(failure),
+                Err(failure) => CommandEvent::Failed(failure),
             };
             idle.lock()
                 .unwrap_or_else(PoisonError::into_inner)
@@ -150,7 +154,7 @@ fn wait_for(pid: Pid, reporter: &Reporter) -> i32 {
     loop {
         match retry_on_intr(|| waitpid(Some(pid), WaitOptions::UNTRACED)) {
             Ok(Some((_, status))) if status.stopped() => {
-                reporter.tell(&Event::Stopped(status.stopping_signal()), &[])
+                reporter.tell(&CommandEvent::Stopped(status.stopping_signal()), &[])
             }
             Ok(Some((_, status))) => return status.as_raw(),
             _ => return libc::SIGKILL,

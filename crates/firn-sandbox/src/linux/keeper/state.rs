@@ -19,7 +19,7 @@ use crate::linux::plan::{Layout, Plan};
 /// Yields the envelope's network, if it has one, once another thread has made it.
 type ComingNetwork = mpsc::Receiver<Result<OwnNetwork, Failure>>;
 
-pub(super) struct Site<'a> {
+pub(super) struct KeptSandbox<'a> {
     pub(super) blueprint: &'a Blueprint,
     pub(super) plan: Arc<LivePlan>,
     view: Option<View>,
@@ -30,7 +30,7 @@ pub(super) struct Site<'a> {
     pub(super) umask: Mode,
 }
 
-impl<'a> Site<'a> {
+impl<'a> KeptSandbox<'a> {
     /// No command may start before [`Self::complete`].
     pub(super) fn build(
         blueprint: &'a Blueprint,

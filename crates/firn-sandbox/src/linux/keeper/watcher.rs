@@ -12,7 +12,7 @@ use firn_grant::internal::enforcer::{Access, Projection};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
 
-use super::state::Site;
+use super::state::KeptSandbox;
 use crate::linux::failure::Failure;
 
 /// Most commands have ended by then, and never pay for the watches.
@@ -64,14 +64,14 @@ impl Watcher {
     }
 
     /// Brings the sandbox up to date with everything that has happened on the disk so far.
-    pub(super) fn catch_up(&mut self, site: &Site<'_>) -> Result<(), Failure> {
+    pub(super) fn catch_up(&mut self, sandbox: &KeptSandbox<'_>) -> Result<(), Failure> {
         if !self.read_events() && self.next_look.is_none() {
             return Ok(());
         }
         self.changes += 1;
-        site.reconcile()?;
+        sandbox.reconcile()?;
         // What changed before a new watch was in place would go unreported, so look once more.
-        let (complete, grew) = self.watch(site.plan.current().projection());
+        let (complete, grew) = self.watch(sandbox.plan.current().projection());
         self.next_look = match (grew, complete) {
             (true, _) => Some(Instant::now()),
             (false, false) => Some(Instant::now() + POLLING),

@@ -6,7 +6,7 @@ use strum::{EnumCount, VariantArray};
 use super::host::Host;
 use super::layout::Layout;
 use super::programs;
-use crate::command::{excludes_programs, runs_everywhere};
+use crate::running::{excludes_programs, runs_everywhere};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, VariantArray, strum::IntoStaticStr)]
 pub(in crate::linux) enum Guarantee {

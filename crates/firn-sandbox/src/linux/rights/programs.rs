@@ -12,10 +12,10 @@ use rustix::io::Errno;
 
 use super::abi::Rights;
 use super::ruleset::Builder;
-use crate::command::runs_everywhere;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::{is_out_of_reach, kind_of, pin_allowance, pin_if_there, pin_nearest};
 use crate::linux::plan::{Plan, Source, writable_place};
+use crate::running::runs_everywhere;
 
 /// How many entries of a denied directory are searched for a program before one is assumed.
 const SEARCH_LIMIT: usize = 1000;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use firn_sandbox::internal::diagnose;
+use firn_sandbox::internal::doctor::diagnose;
 use firn_sandbox::{Command, Enforcer};
 
 use super::{GUARDED, PLAIN};

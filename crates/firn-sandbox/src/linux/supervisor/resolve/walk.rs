@@ -70,7 +70,7 @@ pub(super) struct Walk<'a> {
     links: u32,
 }
 
-enum Lead {
+enum LinkTarget {
     Text(Vec<u8>),
     /// The links in a process's directory lead straight to an object.
     Object(OwnedFd),
@@ -182,14 +182,14 @@ impl<'a> Walk<'a> {
             return Ok(found);
         };
         match self.follow(parent, &found.path, link)? {
-            Lead::Object(object) => self.object(object),
-            Lead::Text(text) if text.starts_with(b"/") => {
+            LinkTarget::Object(object) => self.object(object),
+            LinkTarget::Text(text) if text.starts_with(b"/") => {
                 self.find(scope, &[&text, slash].concat(), true)
             }
-            Lead::Text(text) if self.rules.intersects(SCOPES) => {
+            LinkTarget::Text(text) if self.rules.intersects(SCOPES) => {
                 self.find(scope, &[directory, &text, slash].concat(), true)
             }
-            Lead::Text(text) => {
+            LinkTarget::Text(text) => {
                 self.find(Some(found.handle.anchor), &[&text, slash].concat(), true)
             }
         }
@@ -287,13 +287,13 @@ impl<'a> Walk<'a> {
         // If it has just stopped being a link, it leads to itself.
         let text = read_link(parent, name).unwrap_or_else(|_| name.into());
         let beyond = match self.follow(parent, &path, text)? {
-            Lead::Text(text) => self.directory(parent, &text)?,
-            Lead::Object(object) => object,
+            LinkTarget::Text(text) => self.directory(parent, &text)?,
+            LinkTarget::Object(object) => object,
         };
         self.directory(beyond.as_fd(), &[b".", rest].concat())
     }
 
-    fn follow(&mut self, parent: BorrowedFd<'_>, link: &Path, text: PathBuf) -> Result<Lead> {
+    fn follow(&mut self, parent: BorrowedFd<'_>, link: &Path, text: PathBuf) -> Result<LinkTarget> {
         self.links += 1;
         if self.links > MOST_LINKS || self.rules.contains(ResolveFlags::NO_SYMLINKS) {
             return Err(Errno::LOOP);
@@ -304,7 +304,7 @@ impl<'a> Walk<'a> {
                 return Err(Errno::LOOP);
             }
             Some(process) if !caller.is_family(process.cast_signed()) => return Err(Errno::ACCESS),
-            Some(_) => return openat(parent, name, HANDLE, Mode::empty()).map(Lead::Object),
+            Some(_) => return openat(parent, name, HANDLE, Mode::empty()).map(LinkTarget::Object),
             None if link == Path::new("/proc/self") => caller.process()?.to_string().into(),
             None if link == Path::new("/proc/thread-self") => {
                 format!("{}/task/{}", caller.process()?, caller.thread).into()
@@ -323,7 +323,7 @@ impl<'a> Walk<'a> {
             // The host has only just made this link, and the exclusion now leads elsewhere.
             self.plan.refresh();
         }
-        Ok(Lead::Text(text.into_os_string().into_encoded_bytes()))
+        Ok(LinkTarget::Text(text.into_os_string().into_encoded_bytes()))
     }
 }
 

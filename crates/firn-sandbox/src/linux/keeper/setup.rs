@@ -12,29 +12,29 @@ use crate::linux::channel::Channel;
 use crate::linux::failure::{Context, Failure};
 
 #[derive(Serialize, Deserialize)]
-pub(in crate::linux) struct Orders {
+pub(in crate::linux) struct Setup {
     pub(super) blueprint: Blueprint,
     /// The caller's `TMPDIR`.
     #[serde(with = "lossless")]
     pub(super) temp_dir: PathBuf,
 }
 
-impl Orders {
-    /// `dialling` is where the caller will ask for sockets on a Managed network's loopback.
+impl Setup {
+    /// `socket_requests` is where the caller will ask for sockets on a Managed network's loopback.
     pub(in crate::linux) fn send(
         blueprint: &Blueprint,
-        dialling: Option<BorrowedFd<'_>>,
+        socket_requests: Option<BorrowedFd<'_>>,
         control: &Channel,
     ) -> io::Result<()> {
-        let orders = Self {
+        let setup = Self {
             blueprint: blueprint.clone(),
             temp_dir: std::env::temp_dir(),
         };
-        control.send(&orders, dialling.as_slice())
+        control.send(&setup, socket_requests.as_slice())
     }
 
     pub(super) fn receive(control: &Channel) -> Result<(Self, Option<OwnedFd>), Failure> {
-        let (orders, mut attached) = control.receive().to("receive the sandbox's blueprint")?;
-        Ok((orders, attached.pop()))
+        let (setup, mut attached) = control.receive().to("receive the sandbox's blueprint")?;
+        Ok((setup, attached.pop()))
     }
 }
