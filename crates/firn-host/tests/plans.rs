@@ -59,7 +59,7 @@ fn each_base_has_its_plan() {
             let mut text = String::new();
             for alike in plans.chunk_by(|(_, one), (_, other)| one == other) {
                 let ((first, plan), (last, _)) = (&alike[0], &alike[alike.len() - 1]);
-                writeln!(text, "# Landlock ABI {first} to {last}\n\n{plan}").unwrap();
+                writeln!(text, "# Landlock ABI {first} to {last}\n\n{plan:#}").unwrap();
             }
             let text = text.replace(home.to_str().unwrap(), "~");
             insta::assert_snapshot!(format!("{base}-{tier}"), text);

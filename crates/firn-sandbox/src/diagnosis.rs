@@ -1,11 +1,15 @@
 //! What a host can enforce, as `firn doctor` reports it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
 use firn_grant::internal::messages::escaped;
 
 use crate::Enforcer;
+
+/// A summary names this many places for each reason, and counts the rest.
+const MOST_PLACES: usize = 4;
 
 /// The result of trying each part of the real set-up.
 #[derive(Clone, Debug)]
@@ -57,6 +61,29 @@ pub(crate) fn listed(names: &[&str]) -> String {
     }
 }
 
+fn write_by_reason(f: &mut fmt::Formatter, places: &[(PathBuf, &str)]) -> fmt::Result {
+    let mut reasons = BTreeMap::<_, Vec<_>>::new();
+    for (place, reason) in places {
+        reasons.entry(reason).or_default().push(place);
+    }
+    let most = if f.alternate() {
+        usize::MAX
+    } else {
+        MOST_PLACES
+    };
+    for (reason, places) in reasons {
+        writeln!(f, "- {reason}:")?;
+        for place in places.iter().take(most) {
+            writeln!(f, "    {}", escaped(place))?;
+        }
+        if places.len() > most {
+            writeln!(f, "    and {} more", places.len() - most)?;
+        }
+    }
+    Ok(())
+}
+
+/// The alternate form names every place.
 impl fmt::Display for PlanSummary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let guarantees = self.holders.iter().map(|(guarantee, _)| guarantee.len());
@@ -73,11 +100,9 @@ impl fmt::Display for PlanSummary {
             HandBack::Except(places) => {
                 writeln!(
                     f,
-                    "\nThe supervisor hands writes back to the kernel, except in:"
+                    "\nThe supervisor hands writes back to the kernel, except in a place that"
                 )?;
-                for (place, reason) in places {
-                    writeln!(f, "- {}, as {reason}", escaped(place))?;
-                }
+                write_by_reason(f, places)?;
             }
         }
         let tools: Vec<_> = self

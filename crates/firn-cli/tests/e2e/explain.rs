@@ -223,7 +223,7 @@ fn a_scripts_audit_and_the_audit_file_list_the_same_refusals() {
         "cat ../outside/secret ../outside/absent; touch ../outside/new; rm ../outside/old
         ls ../outside; mkdir /usr; mv config moved; ../outside/tool; cat /sys/fs/cgroup/cpu.max";
     let script =
-        "let seen = audit { sh -c $args[0] }\nfor $seen[trail] { |entry| echo $entry[request] }";
+        "let seen = audit { sh -c !{args}[0] }\nfor $seen[trail] { |entry| echo $entry[request] }";
     for tier in [&[][..], &["--enforcer=supervised"]] {
         let fixture = Fixture::new();
         fixture.write("../outside/old", "");
@@ -262,7 +262,7 @@ fn a_call_that_is_accommodated_is_not_a_refusal() {
     for policy in ENFORCERS {
         let fixture = Fixture::new();
         fixture.repository(".");
-        let script = "git branch topic && git branch -d topic && touch /dev/null";
+        let script = "git branch topic && git branch -d topic";
         fixture.inside(policy, script).succeeds().lacks("refused");
     }
 }

@@ -14,7 +14,7 @@ pub(in crate::linux) enum Guarantee {
     Reads,
     #[strum(to_string = "Writes stay within allowances")]
     Writes,
-    #[strum(to_string = "So do modes, owners and times")]
+    #[strum(to_string = "Modes and times need write access")]
     Metadata,
     #[strum(to_string = "Denied files cannot be read")]
     DeniedFiles,
@@ -30,7 +30,7 @@ pub(in crate::linux) enum Guarantee {
     AbstractSockets,
     #[strum(to_string = "Signals stay inside")]
     Signals,
-    #[strum(to_string = "So do limits and priorities")]
+    #[strum(to_string = "Limits and priorities stay inside")]
     Tuning,
 }
 

@@ -39,18 +39,18 @@ pub(in crate::linux) struct Mount {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 pub(in crate::linux) enum Supervised {
-    #[strum(to_string = "it holds an exclusion")]
+    #[strum(to_string = "holds an exclusion")]
     HoldsExclusion,
     /// A rule on the scratch would reach that allowance too.
-    #[strum(to_string = "an allowance lies in this scratch")]
+    #[strum(to_string = "is a scratch with an allowance in it")]
     SheltersAllowance,
     /// No rule can be added later.
-    #[strum(to_string = "it does not exist yet")]
+    #[strum(to_string = "does not exist yet")]
     Absent,
     /// The kernel would not remove it, and a rule would not pass to its successor.
-    #[strum(to_string = "it may be removed and made again")]
+    #[strum(to_string = "may be removed and made again")]
     Replaceable,
-    #[strum(to_string = "this Landlock forbids renames between directories")]
+    #[strum(to_string = "needs renames that this Landlock forbids")]
     NoRenames,
 }
 

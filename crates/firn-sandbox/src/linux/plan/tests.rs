@@ -300,7 +300,7 @@ fn a_summary_says_where_writes_go() {
     use crate::diagnosis::HandBack;
     let summary = |grant, host| plan_of(grant, host).summary();
     let guarded = summary("write /p, write /q, deny /p/.env", envelope(LATEST));
-    let places = vec![("/p".into(), "it holds an exclusion")];
+    let places = vec![("/p".into(), "holds an exclusion")];
     assert_eq!(guarded.hand_back, HandBack::Except(places));
     let tools = guarded.accommodations.iter().map(|(tools, _)| *tools);
     assert!(tools.eq(["cargo", "git", "C's tmpfile", "ssh"]));
