@@ -3,7 +3,6 @@
 use anyhow::Result;
 
 use crate::lab::Lab;
-use crate::measure::medians;
 use crate::row::absolute;
 
 pub(crate) fn run(lab: &Lab) -> Result<()> {
@@ -12,10 +11,10 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
         lab.long_profile("entries", 1009)?,
         lab.long_profile("entries", 1000)?,
     );
-    let [time] = medians(11, [lab.firn(["diff", &old, &new])])?;
+    let [diff] = lab.medians(11, [lab.firn(["diff", &old, &new])])?;
     absolute(
         "`diff` of two 1,000-entry profiles",
-        time.as_secs_f64() * 1e3,
+        diff.time.as_secs_f64() * 1e3,
         "ms",
         1000.0,
     );

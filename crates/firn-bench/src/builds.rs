@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::lab::Lab;
-use crate::measure::{medians_after, timed};
+use crate::measure::timed;
 use crate::row::compare;
 
 const MANIFEST: &str = r#"
@@ -36,7 +36,7 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
         under(&["--enforcer", "supervised"]),
         under(&["--explain"]),
     ];
-    let [bare, envelope, supervised, explained] = medians_after(clean, 9, contenders)?;
+    let [bare, envelope, supervised, explained] = lab.medians_after(clean, 9, contenders)?;
     compare("Clean `cargo build`", envelope, "bare", bare, Some(1.03));
     compare(
         "Clean `cargo build`, without namespaces",

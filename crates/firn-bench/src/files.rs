@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::lab::Lab;
-use crate::measure::{medians, timed};
+use crate::measure::timed;
 use crate::row::compare;
 
 pub(crate) fn run(lab: &Lab) -> Result<()> {
@@ -17,7 +17,7 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
 
 fn in_both_tiers(lab: &Lab, work: &str, words: &[&str], target: f64) -> Result<()> {
     let tier = |name| lab.confined(&["--enforcer", name], words);
-    let [bare, envelope, supervised] = medians(
+    let [bare, envelope, supervised] = lab.medians(
         15,
         [
             lab.command(words.iter().copied()),

@@ -6,25 +6,29 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::measure::timed;
+use crate::measure::{self, Timing, timed};
 
 /// The policy that every sandbox is given.
 pub(crate) const COMMON_POLICY: &str = "[fs: [write: [`cwd .], deny: [`cwd .env]], net: `offline]";
 
 pub(crate) struct Lab {
     firn: PathBuf,
+    earlier: Option<PathBuf>,
     scratch: tempfile::TempDir,
     /// A git repository with a `.env`.
     pub(crate) project: PathBuf,
 }
 
 impl Lab {
-    pub(crate) fn new(firn: &Path, under: &Path) -> Result<Self> {
+    pub(crate) fn new(firn: &Path, earlier: Option<&Path>, under: &Path) -> Result<Self> {
         let scratch = tempfile::tempdir_in(under.canonicalize()?)?;
+        let find = |binary: &Path| {
+            let found = binary.canonicalize();
+            found.with_context(|| format!("no binary at {}", binary.display()))
+        };
         let lab = Self {
-            firn: firn
-                .canonicalize()
-                .with_context(|| format!("no binary at {}", firn.display()))?,
+            firn: find(firn)?,
+            earlier: earlier.map(find).transpose()?,
             project: scratch.path().join("project"),
             scratch,
         };
@@ -55,6 +59,37 @@ impl Lab {
         let mut command = Command::new(&self.firn);
         command.args(arguments).current_dir(&self.project);
         command
+    }
+
+    /// The same command for the earlier binary, if there is one and the command is firn's.
+    pub(crate) fn earlier(&self, command: &Command) -> Option<Command> {
+        let binary = self
+            .earlier
+            .as_ref()
+            .filter(|_| command.get_program() == self.firn)?;
+        let mut earlier = Command::new(binary);
+        earlier
+            .args(command.get_args())
+            .current_dir(command.get_current_dir()?);
+        Some(earlier)
+    }
+
+    pub(crate) fn medians<const N: usize>(
+        &self,
+        rounds: usize,
+        commands: [Command; N],
+    ) -> Result<[Timing; N]> {
+        self.medians_after(|| Ok(()), rounds, commands)
+    }
+
+    /// Calls `reset` before each run, off the clock.
+    pub(crate) fn medians_after<const N: usize>(
+        &self,
+        reset: impl Fn() -> Result<()>,
+        rounds: usize,
+        commands: [Command; N],
+    ) -> Result<[Timing; N]> {
+        measure::medians(reset, rounds, commands, |command| self.earlier(command))
     }
 
     /// `firn run FLAGS -- WORDS`.

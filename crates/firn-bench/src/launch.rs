@@ -5,7 +5,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::lab::{COMMON_POLICY, Lab};
-use crate::measure::{medians, peak_memory};
+use crate::measure::peak_memory;
 use crate::row::{absolute, compare};
 
 const TRUE: &[&str] = &["/bin/true"];
@@ -18,7 +18,7 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
 
 fn beside_bubblewrap(lab: &Lab) -> Result<()> {
     let supervised = lab.confined(&["--enforcer", "supervised"], TRUE);
-    let [theirs, common, default, supervised] = medians(
+    let [theirs, common, default, supervised] = lab.medians(
         301,
         [
             bubblewrap(lab),
@@ -73,7 +73,7 @@ fn within_one_grant(lab: &Lab) -> Result<()> {
     let runs = "/bin/true\n".repeat(500);
     let granted = lab.write("runs.ral", &format!("grant {COMMON_POLICY} {{\n{runs}}}"))?;
     let bare = lab.write("runs.sh", &runs)?;
-    let [ours, theirs] = medians(15, [lab.firn([&*granted]), lab.command(["dash", &bare])])?;
+    let [ours, theirs] = lab.medians(15, [lab.firn([&*granted]), lab.command(["dash", &bare])])?;
     compare(
         "500 launches in one grant",
         ours,
@@ -88,7 +88,7 @@ fn by_size(lab: &Lab) -> Result<()> {
     let under = |name, entries| {
         anyhow::Ok(lab.confined(&["--base", &lab.long_profile(name, entries)?], TRUE))
     };
-    let [long, short] = medians(31, [under("long", 1000)?, under("short", 100)?])?;
+    let [long, short] = lab.medians(31, [under("long", 1000)?, under("short", 100)?])?;
     compare(
         "Launch: 1,000 entries",
         long,
@@ -104,7 +104,7 @@ fn by_size(lab: &Lab) -> Result<()> {
         }
         command.current_dir(lab.project.with_file_name(name));
     }
-    let [crowded, empty] = medians(101, projects)?;
+    let [crowded, empty] = lab.medians(101, projects)?;
     compare(
         "Launch: a project of 50,000 files",
         crowded,

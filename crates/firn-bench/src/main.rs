@@ -25,6 +25,9 @@ struct Args {
     /// The binary to time
     #[arg(long)]
     firn: PathBuf,
+    /// Another binary to time in the same rounds, such as the last release
+    #[arg(long)]
+    earlier: Option<PathBuf>,
     /// Where to make the scratch projects
     #[arg(long, default_value = "/var/tmp")]
     under: PathBuf,
@@ -52,7 +55,7 @@ fn main() -> Result<()> {
     };
     println!("{}", row::HEADER);
     for group in groups {
-        let lab = Lab::new(&args.firn, &args.under)?;
+        let lab = Lab::new(&args.firn, args.earlier.as_deref(), &args.under)?;
         match group {
             Group::Launch => launch::run(&lab),
             Group::Peers => peers::run(&lab),

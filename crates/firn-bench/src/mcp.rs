@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -10,28 +10,53 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::lab::Lab;
-use crate::measure::{median, timed};
+use crate::measure::{Timing, median, timed};
 use crate::row::{absolute, compare};
 
 const CALLS: usize = 1000;
 const WARMING_CALLS: usize = 100;
 
 pub(crate) fn run(lab: &Lab) -> Result<()> {
-    let mut server = Server::start(lab)?;
+    let mut server = Server::start(lab.firn(["mcp"]))?;
+    let mut earlier = lab
+        .earlier(&lab.firn(["mcp"]))
+        .map(Server::start)
+        .transpose()?;
     for _ in 0..WARMING_CALLS {
         server.shell()?;
+        earlier.as_mut().map(Server::shell).transpose()?;
     }
     let before = server.holdings()?;
-    let (mut ours, mut bare) = (Vec::new(), Vec::new());
+    let (mut ours, mut earliers, mut bare) = (Vec::new(), Vec::new(), Vec::new());
+    let mut bash = lab.command(["bash", "-c", "echo a"]);
     for _ in 0..CALLS {
         ours.push(server.shell()?);
-        bare.push(timed(&mut lab.command(["bash", "-c", "echo a"]))?);
+        bare.push(timed(&mut bash)?);
+        if let Some(earlier) = &mut earlier {
+            earliers.push(earlier.shell()?);
+            bare.push(timed(&mut bash)?);
+        }
     }
     let after = server.holdings()?;
-    server.firn.wait()?;
+    let ours = Timing {
+        time: median(ours),
+        earlier: earlier.is_some().then(|| median(earliers)),
+    };
+    let bare = Timing {
+        time: median(bare),
+        earlier: None,
+    };
+    for mut server in std::iter::once(server).chain(earlier) {
+        server.firn.wait()?;
+    }
 
-    let work = "An MCP `shell` call of `echo a`";
-    compare(work, median(ours), "bash -c", median(bare), None);
+    compare(
+        "An MCP `shell` call of `echo a`",
+        ours,
+        "bash -c",
+        bare,
+        None,
+    );
     let gained = |unit, amount: f64, most| absolute("Gained over 1,000 calls", amount, unit, most);
     gained("descriptors", after.descriptors - before.descriptors, 0.0);
     gained("processes", after.processes - before.processes, 0.0);
@@ -46,8 +71,7 @@ struct Server {
 }
 
 impl Server {
-    fn start(lab: &Lab) -> Result<Self> {
-        let mut firn = lab.firn(["mcp"]);
+    fn start(mut firn: Command) -> Result<Self> {
         let mut firn = firn.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let mut server = Self {
             replies: BufReader::new(firn.stdout.take().context("no output")?),

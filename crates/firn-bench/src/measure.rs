@@ -5,29 +5,43 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-pub(crate) fn medians<const N: usize>(
-    rounds: usize,
-    commands: [Command; N],
-) -> Result<[Duration; N]> {
-    medians_after(|| Ok(()), rounds, commands)
+#[derive(Clone, Copy)]
+pub(crate) struct Timing {
+    pub(crate) time: Duration,
+    /// That of the earlier binary, if one was given and the command is firn's.
+    pub(crate) earlier: Option<Duration>,
 }
 
-/// Calls `reset` before each run, off the clock. The first round only warms the caches.
-pub(crate) fn medians_after<const N: usize>(
+/// Calls `reset` before each run, off the clock. The first round only warms the caches. `earlier`
+/// gives the same command for the earlier binary.
+pub(crate) fn medians<const N: usize>(
     reset: impl Fn() -> Result<()>,
     rounds: usize,
-    mut commands: [Command; N],
-) -> Result<[Duration; N]> {
-    let mut times = [const { Vec::new() }; N];
+    commands: [Command; N],
+    earlier: impl Fn(&Command) -> Option<Command>,
+) -> Result<[Timing; N]> {
+    let mut contenders = commands.map(|command| {
+        let earlier = earlier(&command).map(|command| (command, Vec::new()));
+        ((command, Vec::new()), earlier)
+    });
     for round in 0..=rounds {
-        // Each takes its turn at going first, and so at following the others' clean-up.
-        for index in (0..N).map(|turn| (turn + round) % N) {
+        let mut turns: Vec<_> = contenders
+            .iter_mut()
+            .flat_map(|(own, earlier)| [Some(own), earlier.as_mut()])
+            .flatten()
+            .collect();
+        // A run pays for the clean-up of the one before it, so each must follow the others alike.
+        fastrand::shuffle(&mut turns);
+        for (command, times) in turns {
             reset()?;
-            let time = timed(&mut commands[index])?;
-            times[index].extend((round > 0).then_some(time));
+            let time = timed(command)?;
+            times.extend((round > 0).then_some(time));
         }
     }
-    Ok(times.map(median))
+    Ok(contenders.map(|((_, times), earlier)| Timing {
+        time: median(times),
+        earlier: earlier.map(|(_, times)| median(times)),
+    }))
 }
 
 pub(crate) fn median(mut times: Vec<Duration>) -> Duration {

@@ -5,7 +5,6 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::lab::Lab;
-use crate::measure::medians;
 use crate::row::compare;
 
 const SRT_SETTINGS: &str = r#"{
@@ -43,7 +42,7 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
 fn beside(lab: &Lab, name: &str, mut peer: Command) -> Result<()> {
     if which::which(peer.get_program()).is_ok() {
         peer.env("HOME", lab.project.with_file_name("home"));
-        let [ours, theirs] = medians(21, [lab.launch()?, peer])?;
+        let [ours, theirs] = lab.medians(21, [lab.launch()?, peer])?;
         compare(
             "Launch: project writable, `.env` denied, offline",
             ours,

@@ -7,7 +7,6 @@ use std::thread;
 use anyhow::Result;
 
 use crate::lab::Lab;
-use crate::measure::medians;
 use crate::row::compare;
 
 const MEGABYTE: usize = 1_000_000;
@@ -20,7 +19,7 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
 
     let (host, direct) = (format!("site.test:{port}"), format!("127.0.0.1:{port}"));
     let flags = ["--allow-host", &host, "--resolve", "site.test=127.0.0.1"];
-    let [direct, request, tunnel] = medians(
+    let [direct, request, tunnel] = lab.medians(
         9,
         [
             lab.command(["curl", "-sSf", "--noproxy", "*", &direct]),

@@ -2,31 +2,37 @@
 
 use std::time::Duration;
 
-pub(crate) const HEADER: &str =
-    "| Work | firn | Against | Theirs | Ratio | Target |\n|---|---|---|---|---|---|";
+use crate::measure::Timing;
+
+pub(crate) const HEADER: &str = "| Work | firn | Against | Theirs | Ratio | Target | Earlier ratio |\n|---|---|---|---|---|---|---|";
 
 /// firn's time beside another, and the most that their ratio should be.
 pub(crate) fn compare(
     work: &str,
-    ours: Duration,
+    ours: Timing,
     against: &str,
-    theirs: Duration,
+    theirs: Timing,
     target: Option<f64>,
 ) {
-    let ratio = ours.div_duration_f64(theirs);
+    let ratio = ours.time.div_duration_f64(theirs.time);
+    let earlier = ours.earlier.map(|time| {
+        let ratio = time.div_duration_f64(theirs.earlier.unwrap_or(theirs.time));
+        format!("{ratio:.2}")
+    });
     let target = target.map(|most| verdict(&most.to_string(), ratio <= most));
     println!(
-        "| {work} | {} | {against} | {} | {ratio:.2} | {} |",
-        shown(ours),
-        shown(theirs),
-        target.unwrap_or_default()
+        "| {work} | {} | {against} | {} | {ratio:.2} | {} | {} |",
+        shown(ours.time),
+        shown(theirs.time),
+        target.unwrap_or_default(),
+        earlier.unwrap_or_default()
     );
 }
 
 /// A figure that stands alone.
 pub(crate) fn absolute(work: &str, figure: f64, unit: &str, most: f64) {
     let target = verdict(&format!("{most} {unit}"), figure <= most);
-    println!("| {work} | {figure:.1} {unit} | | | | {target} |");
+    println!("| {work} | {figure:.1} {unit} | | | | {target} | |");
 }
 
 fn verdict(target: &str, met: bool) -> String {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::lab::Lab;
-use crate::measure::{medians, peak_memory};
+use crate::measure::peak_memory;
 use crate::row::{absolute, compare};
 
 const LOOP: &str = "echo !{fold { |sum n| return $[$sum + $n * 2] } 0 !{range 0 1000000}}";
@@ -11,7 +11,7 @@ const BASH_LOOP: &str = "for ((n = 0; n < 1000000; n++)); do ((sum += n * 2)); d
 
 pub(crate) fn run(lab: &Lab) -> Result<()> {
     let beside_bash = |rounds, ours, theirs| {
-        medians(
+        lab.medians(
             rounds,
             [lab.firn(["-c", ours]), lab.command(["bash", "-c", theirs])],
         )
@@ -45,7 +45,7 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
         )?;
         anyhow::Ok(lab.firn(["check", &script]))
     };
-    let [long, short] = medians(11, [check(10_000)?, check(1000)?])?;
+    let [long, short] = lab.medians(11, [check(10_000)?, check(1000)?])?;
     compare("`check` of 10,000 lines", long, "1,000 lines", short, None);
     Ok(())
 }
