@@ -58,6 +58,11 @@ impl Failure {
         }
     }
 
+    /// Whether the host refuses the envelope by a rule, and not for want of a resource.
+    pub(super) fn forbids_envelope(&self) -> bool {
+        matches!(self, Self::NoEnvelope(step) if [libc::EPERM, libc::EACCES].contains(&step.errno))
+    }
+
     pub(super) fn explain(self, spec: &LaunchSpec) -> LaunchError {
         let os_error = io::Error::from_raw_os_error;
         match self {

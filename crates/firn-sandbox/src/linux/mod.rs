@@ -70,10 +70,14 @@ fn launch_in_envelope(
     blueprint: &Blueprint,
     residents: Option<&Residents>,
 ) -> Result<Confined, Failure> {
-    match residents {
-        Some(residents) if blueprint.can_reside() => residents.launch(spec, blueprint),
-        _ => launch(spec, blueprint.clone()),
-    }
+    let alone = || launch(spec, blueprint.clone());
+    let Some(residents) = residents else {
+        return alone();
+    };
+    residents.unless_forbidden(blueprint, || match blueprint.can_reside() {
+        true => residents.launch(spec, blueprint),
+        false => alone(),
+    })
 }
 
 fn launch(spec: &LaunchSpec, blueprint: Blueprint) -> Result<Confined, Failure> {

@@ -16,9 +16,38 @@ const MOST_RESIDENTS: usize = 8;
 /// One envelope for each projection in use. Its commands share `/tmp` and loopback, and skip the
 /// cost of building it.
 #[derive(Clone, Default)]
-pub struct Residents(Arc<Mutex<Vec<Arc<Sandbox>>>>);
+pub struct Residents {
+    envelopes: Arc<Mutex<Vec<Arc<Sandbox>>>>,
+    /// The last envelope that the host forbade, and how. Asking again would cost each command a
+    /// keeper.
+    forbidden: Arc<Mutex<Option<(Blueprint, Failure)>>>,
+}
 
 impl Residents {
+    /// Has `attempt` launch in an envelope, unless the host has forbidden one like it.
+    pub(super) fn unless_forbidden(
+        &self,
+        blueprint: &Blueprint,
+        attempt: impl FnOnce() -> Result<Confined, Failure>,
+    ) -> Result<Confined, Failure> {
+        let forbidden = || {
+            self.forbidden
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        if let Some((_, failure)) = forbidden()
+            .as_ref()
+            .filter(|(last, _)| last.serves(blueprint))
+        {
+            return Err(failure.clone());
+        }
+        attempt().inspect_err(|failure| {
+            if failure.forbids_envelope() {
+                *forbidden() = Some((blueprint.clone(), failure.clone()));
+            }
+        })
+    }
+
     pub(super) fn launch(
         &self,
         spec: &LaunchSpec,
@@ -78,6 +107,8 @@ impl Residents {
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<Arc<Sandbox>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.envelopes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -14,6 +14,7 @@ cases! {
     everywhere: [the_doctor_finds_the_tier, firn_inside_firn_narrows_or_refuses, a_sandbox_of_the_commands_own_is_never_undone]
     once: [
         a_forced_envelope_is_refused_without_namespaces,
+        a_session_asks_once_for_an_envelope_that_is_forbidden,
         a_covered_proc_is_no_obstacle,
         a_limit_of_no_network_namespaces_is_no_obstacle,
         a_kernel_without_landlock_is_refused,
@@ -116,6 +117,28 @@ fn a_forced_envelope_is_refused_without_namespaces(lab: &Lab) {
         assert_eq!(refusal.exit_code(), 125);
         assert_guarded(start_anyhow(lab, GUARDED).unwrap());
     }
+}
+
+fn a_session_asks_once_for_an_envelope_that_is_forbidden(lab: &Lab) {
+    let has_envelope = |grant| {
+        let admitted = lab.stack(grant).admit(&lab.program, &lab.tree, None);
+        let mut command = Command::new(admitted.unwrap());
+        command.reuse(&lab.residents);
+        let mut probe = Lab::spawn(command, |_| {}).unwrap();
+        assert!(probe.run(|| fs::read("../out/secret")).is_err());
+        probe
+            .run(|| fs::metadata("../out/secret").map(drop))
+            .is_err()
+    };
+    // Only this thread lacks namespaces, so a second attempt from the other would work.
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            host::simulate(Lack::Namespaces);
+            assert!(!has_envelope(GUARDED));
+        });
+    });
+    assert!(!has_envelope(GUARDED));
+    assert!(has_envelope(PLAIN));
 }
 
 /// Containers cover parts of `/proc`, and the kernel then refuses a fresh one.
