@@ -78,13 +78,13 @@ impl FileUse {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {
     /// Where the call led, or would have led had the envelope hidden nothing. Its last name is a
-    /// link if the call does not follow one.
+    /// link if the call does not follow one, or if the link is hidden and leads nowhere.
     #[serde(with = "lossless")]
     pub real: PathBuf,
     /// The program's own spelling, made absolute. `None` if it gave a descriptor.
     #[serde(with = "lossless")]
     pub spelled: Option<PathBuf>,
-    /// What was there before the call.
+    /// What was there before the call. In an envelope, a denied file is never more than a `File`.
     pub found: Option<FileKind>,
 }
 
@@ -101,8 +101,11 @@ pub enum FileKind {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Verdict {
-    /// The sandbox is not in the way. The call may still fail, as it could unconfined.
+    /// No rule is in the way. The call may still fail, as it could unconfined, or under one of the
+    /// limits that `docs/security.md` gives for mounts and for Landlock's rules on running.
     Permitted(Permission),
+    /// The call fails, but for two limits there: a directory on the way to an allowance lists the
+    /// names on that way, and an allowance to run can move with its object.
     Refused(Rule),
     /// The call names nothing, so it would fail unconfined too.
     Absent,

@@ -58,8 +58,10 @@ pub(super) fn unless_excluded(projection: &Projection, access: Access, path: &Pa
 }
 
 /// Refuses a name that must stay as it is, because an exclusion or a place is reached through it.
+/// Where the kernel makes the call, nothing holds the way to an excluded program.
 pub(super) fn unpinned(plan: &Plan, path: &Path) -> Result<(), Rule> {
-    match plan.projection().exclusion_through(path) {
+    let exclusion = plan.projection().exclusion_through(path);
+    match exclusion.filter(|_| !plan.hands_back_writes_at(path)) {
         Some(exclusion) => Err(Rule::LeadsToExclusion(exclusion.real().into())),
         None if plan.leads_to_place(path) => Err(Rule::LeadsToPlace),
         None => Ok(()),
@@ -130,9 +132,29 @@ impl<'p> Findings<'p> {
 
     /// For a call that learns only whether the name is there.
     pub(super) fn on_look<H>(&mut self, lookup: &Lookup<H>) {
+        if let Some(parent) = self
+            .hidden_parent(lookup)
+            .filter(|parent| parent.found.is_some())
+        {
+            return self.refuse_hidden(FileUse::Look, lookup, parent, Rule::HiddenWay);
+        }
         let seen = |place| judge(self.plan, Access::Read, place).or(Ok(Permission::Visible));
         let judgment = lookup.inside.as_ref().ok().map(seen);
         self.on_object(FileUse::Look, lookup, judgment.as_ref());
+    }
+
+    /// For a directory that is to be made beyond a way that could not be taken.
+    pub(super) fn on_unreached_directory<H>(&mut self, lookup: &Lookup<H>) {
+        match self.hidden_parent(lookup) {
+            Some(parent) => self.refuse_hidden(FileUse::Make, lookup, parent, Rule::HiddenWay),
+            None => self.on_new_name(FileUse::Make, lookup, None),
+        }
+    }
+
+    /// A parent of a place to write needs no allowance to be seen or made.
+    fn hidden_parent<'l, H>(&self, lookup: &'l Lookup<H>) -> Option<&'l Hidden> {
+        let hidden = lookup.hidden.as_ref();
+        hidden.filter(|hidden| self.plan.leads_to_write_place(&hidden.path))
     }
 
     fn at_place<H>(
@@ -153,10 +175,17 @@ impl<'p> Findings<'p> {
 
     /// The call fails, as the envelope does not show the way.
     fn at_hidden<H>(&mut self, usage: FileUse, lookup: &Lookup<H>, hidden: &Hidden) {
-        let rule = match by_policy(self.plan.projection(), usage.access(), &hidden.path) {
-            Err(rule) if !self.plan.leads_to_write_place(&hidden.path) => rule,
-            _ => Rule::HiddenWay,
-        };
+        let rule = by_policy(self.plan.projection(), usage.access(), &hidden.path).err();
+        self.refuse_hidden(usage, lookup, hidden, rule.unwrap_or(Rule::HiddenWay));
+    }
+
+    fn refuse_hidden<H>(
+        &mut self,
+        usage: FileUse,
+        lookup: &Lookup<H>,
+        hidden: &Hidden,
+        rule: Rule,
+    ) {
         let location = Location {
             real: hidden.path.clone(),
             spelled: lookup.spelled.clone(),

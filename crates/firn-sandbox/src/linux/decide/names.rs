@@ -46,7 +46,10 @@ pub(super) fn make<'a, H>(
     let place = match &name.inside {
         Ok(place) => place,
         Err(errno) => {
-            note_new(found, FileUse::Make, name, None);
+            match new {
+                New::Directory(_) => found.on_unreached_directory(name),
+                _ => found.on_new_name(FileUse::Make, name, None),
+            }
             return unresolved(plan, *errno);
         }
     };

@@ -296,6 +296,11 @@ fn names() {
         "mkdir /x:->/x:dir; mkdir !>/x/d:-; remove !>/x/f:file; rename !>/x/f:file /p/g:-; rename !>/x/f:- /p/g:-; rename /p/f:file !>/x/g:-");
     check(&mut text, "supervised", supervised(LATEST), "write /n/out, deny /n/out", "mkdir /n:-");
     check(&mut text, "supervised", supervised(LATEST), "offline", "mkdir /x:-; remove !");
+    check(&mut text, "envelope", envelope(LATEST), &grant,
+        "mkdir !>/n:-; symlink !>/n:-; remove !>/n:dir; open rd !>/n:dir; stat !>/n:dir; stat !>/n:-");
+    for (label, host) in [("envelope", envelope(LATEST)), ("supervised", supervised(LATEST))] {
+        check(&mut text, label, host, "write /q, run /q, ban /q/bin/tool", "rename /q/bin:dir /q/old:-");
+    }
     insta::assert_snapshot!(text);
 }
 
