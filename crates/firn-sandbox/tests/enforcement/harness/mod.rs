@@ -66,7 +66,7 @@ pub(crate) use probe::Probe;
 pub(crate) use setting::Setting;
 
 /// How long anything may take. It is only reached by a test that fails.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Case {

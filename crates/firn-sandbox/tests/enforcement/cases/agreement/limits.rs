@@ -86,7 +86,7 @@ fn those_that_apply<const N: usize>(
         .filter_map(|(applies, limit, errno)| applies.then_some((limit, errno)))
 }
 
-fn is_write_place(trial: &Trial<'_>, real: &Path) -> bool {
+pub(super) fn is_write_place(trial: &Trial<'_>, real: &Path) -> bool {
     trial.model.write_place(real) == Some(real)
 }
 
@@ -177,7 +177,7 @@ fn mounts(
 }
 
 /// The first name that the path passes and leaves again, and that an envelope does not show.
-fn hidden_route(trial: &Trial<'_>, need: &Need) -> impl Iterator<Item = (Limit, i32)> {
+pub(super) fn hidden_route(trial: &Trial<'_>, need: &Need) -> impl Iterator<Item = (Limit, i32)> {
     let model = &trial.model;
     let is_shown = |name: &Path| {
         let is_mounted = |allowance: &&Allowance| {

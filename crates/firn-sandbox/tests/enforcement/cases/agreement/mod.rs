@@ -2,8 +2,10 @@
 //!
 //! Each seed gives a tree, a stack and a run of operations. A plain model, the guard and a confined
 //! child judge each one. They may differ only in the ways that [`limits`] names, and only as often
-//! as [`tally`] lets them.
+//! as [`tally`] lets them. Each seed is played again under an observer, which must change nothing,
+//! and whose [`decisions`] must say what happened.
 
+mod decisions;
 mod environment;
 mod launch;
 mod limits;
@@ -15,7 +17,7 @@ mod world;
 
 use self::operation::Operation;
 use self::tally::{Outcome, Tally};
-use self::trial::Trial;
+use self::trial::{Step, Trial};
 use self::world::World;
 use crate::harness::{Lab, seeds};
 
@@ -28,7 +30,7 @@ const OPERATIONS: u32 = 50;
 fn the_model_the_guard_and_the_kernel_agree(lab: &Lab) {
     let mut tally = Tally::default();
     let faults: Vec<_> = seeds(20)
-        .filter_map(|seed| play(lab, seed, &mut tally).err())
+        .filter_map(|seed| play_twice(lab, seed, &mut tally).err())
         .collect();
     lab.report(&tally.to_string());
     assert!(faults.is_empty(), "{}", faults.join("\n"));
@@ -38,20 +40,38 @@ fn the_model_the_guard_and_the_kernel_agree(lab: &Lab) {
     assert!(is_varied || tally.total() <= OPERATIONS, "{tally}");
 }
 
-fn play(lab: &Lab, seed: u64, tally: &mut Tally) -> Result<(), String> {
+fn play_twice(lab: &Lab, seed: u64, tally: &mut Tally) -> Result<(), String> {
+    let (plain, observed) = (play(lab, seed, false)?, play(lab, seed, true)?);
+    observed.iter().for_each(|step| tally.add(step.outcome));
+    for (index, (plain, observed)) in plain.iter().zip(&observed).enumerate() {
+        let differs = (plain.outcome, plain.errno) != (observed.outcome, observed.errno);
+        if differs && !plain.is_racy {
+            return Err(format!(
+                "seed {seed}: operation {index} gave {plain:?}, but {observed:?} when observed"
+            ));
+        }
+        // After a race that went two ways, the worlds differ.
+        if plain.outcome.is_success() != observed.outcome.is_success() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn play(lab: &Lab, seed: u64, is_observed: bool) -> Result<Vec<Step>, String> {
     lab.furnish();
     let mut world = World::grow(seed, lab.tree.join("arena"));
     let environment = world.environment();
     let layers = world.layers(&environment);
-    let mut trial = Trial::start(lab, &mut world, &environment, &layers);
-    let mut changes = Vec::new();
+    let mut trial = Trial::start(lab, &mut world, &environment, &layers, is_observed);
+    let (mut steps, mut changes) = (Vec::new(), Vec::new());
     let mut fault = None;
     for _ in 0..OPERATIONS {
         let operation = Operation::random(&mut world);
         match trial.judge(&operation) {
-            Ok(outcome) => {
-                tally.add(outcome);
-                match outcome {
+            Ok(step) => {
+                steps.push(step);
+                match step.outcome {
                     Outcome::Parted(_) => break,
                     Outcome::Permitted if operation.kind.changes_names() => {
                         world.last_changed = Some(operation.needs().remove(0).walk.real);
@@ -69,7 +89,7 @@ fn play(lab: &Lab, seed: u64, tally: &mut Tally) -> Result<(), String> {
         }
     }
     trial.probe.end();
-    fault.map_or(Ok(()), |story| {
+    fault.map_or(Ok(steps), |story| {
         Err(story.replace(world.arena.to_str().unwrap(), "@"))
     })
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use firn_grant::internal::enforcer::Access;
@@ -48,6 +48,9 @@ pub(super) struct Operation {
     path: OsString,
     /// The source of a rename or a link.
     source: OsString,
+    /// The mode and length of what was at the path, so that the child needs only one call.
+    mode: u32,
+    length: u64,
 }
 
 /// One thing that an operation needs of the policy.
@@ -74,8 +77,12 @@ impl Operation {
                 Link | Rename => world.spelling(false),
                 _ => PathBuf::new(),
             };
+            let found = Walk::of(&path, kind != Remove).real.symlink_metadata();
+            let (mode, length) = found.map_or((0, 0), |found| (found.mode(), found.len()));
             let operation = Self {
                 kind,
+                mode,
+                length,
                 path: path.into(),
                 source: source.into(),
             };
@@ -152,14 +159,8 @@ impl Operation {
             }
             Kind::Run => run(path),
             Kind::Append => File::options().append(true).open(path)?.write_all(b"more"),
-            Kind::Truncate => {
-                let length = path.metadata()?.len() + 1;
-                sys!(libc::SYS_truncate, c(path), length).map(drop)
-            }
-            Kind::Chmod => fs::set_permissions(
-                path,
-                Permissions::from_mode(path.metadata()?.permissions().mode() ^ 0o020),
-            ),
+            Kind::Truncate => sys!(libc::SYS_truncate, c(path), self.length + 1).map(drop),
+            Kind::Chmod => fs::set_permissions(path, Permissions::from_mode(self.mode ^ 0o020)),
             Kind::Create => File::options()
                 .append(true)
                 .create(true)
@@ -178,7 +179,7 @@ impl Operation {
             Kind::Symlink => symlink(source, path),
             Kind::Link => fs::hard_link(source, path),
             Kind::Rename => fs::rename(source, path),
-            Kind::Remove if is_directory(path) => fs::remove_dir(path),
+            Kind::Remove if self.mode & libc::S_IFMT == libc::S_IFDIR => fs::remove_dir(path),
             Kind::Remove => fs::remove_file(path),
         }
         .map(|()| Vec::new())

@@ -16,6 +16,18 @@ pub(super) enum Outcome {
     Parted(Limit),
 }
 
+impl Outcome {
+    pub(super) fn is_success(self) -> bool {
+        use Limit::*;
+        matches!(
+            self,
+            Self::Permitted
+                | Self::Parted(_)
+                | Self::Excused(Skeleton | MovedRunPlace | BannedLinkName)
+        )
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Tally(BTreeMap<Outcome, u32>);
 

@@ -8,6 +8,7 @@ use firn_grant::GrantStack;
 use firn_grant::internal::enforcer::Access;
 use libc::{EACCES, EBUSY, ENOENT, EROFS, EXDEV};
 
+use super::decisions::{Expected, Stream};
 use super::environment::Environment;
 use super::launch::Launch;
 use super::limits::{self, Limit};
@@ -27,10 +28,22 @@ pub(super) struct Trial<'a> {
     pub directory: PathBuf,
     /// A denied `name` comes and goes with its program, and firn learns of that a moment later.
     pub exclusions_so_far: Vec<Exclusion>,
+    exclusions_at_launch: Vec<Exclusion>,
     pub probe: Probe,
     stack: GrantStack,
-    arena: PathBuf,
+    pub arena: PathBuf,
     tree: Snapshot,
+    /// `None` if the child is not observed.
+    stream: Option<Stream>,
+}
+
+/// What came of one operation.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Step {
+    pub outcome: Outcome,
+    pub errno: Option<i32>,
+    /// Whether it may have raced with firn, which holds a new excluded program a moment later.
+    pub is_racy: bool,
 }
 
 impl<'a> Trial<'a> {
@@ -39,6 +52,7 @@ impl<'a> Trial<'a> {
         world: &mut World,
         environment: &'a Environment,
         layers: &[grant::Layer],
+        is_observed: bool,
     ) -> Self {
         let model = Model::freeze(layers, environment);
         let context = environment.context(&lab.tree.join("ws"));
@@ -49,11 +63,23 @@ impl<'a> Trial<'a> {
         } else {
             lab.tree.join("ws")
         };
-        let probe = lab.try_launch(&stack, |command| _ = command.current_dir(&directory));
+        let (mut stream, observer) = is_observed.then(Stream::open).unzip();
+        let probe = lab.try_launch(&stack, |command| {
+            command.current_dir(&directory);
+            observer
+                .into_iter()
+                .for_each(|observer| _ = command.observe(observer));
+        });
+        let mut probe = probe.unwrap_or_else(|refusal| panic!("{layers:?}: {refusal}"));
+        stream
+            .iter_mut()
+            .for_each(|stream| _ = stream.catch_up(&mut probe));
         Self {
             lab,
-            probe: probe.unwrap_or_else(|refusal| panic!("{layers:?}: {refusal}")),
+            probe,
+            stream,
             launch: Launch::record(&world.arena, &model, lab.setting.in_envelope()),
+            exclusions_at_launch: model.exclusions.clone(),
             exclusions_so_far: model.exclusions.clone(),
             tree: Snapshot::of(&world.arena),
             arena: world.arena.clone(),
@@ -67,7 +93,7 @@ impl<'a> Trial<'a> {
         self.lab.setting.in_envelope()
     }
 
-    pub(super) fn judge(&mut self, operation: &Operation) -> Result<Outcome, String> {
+    pub(super) fn judge(&mut self, operation: &Operation) -> Result<Step, String> {
         let (kind, needs) = (operation.kind, operation.needs());
         needs.iter().try_for_each(|need| self.ask_the_guard(need))?;
         let real = &needs[0].walk.real;
@@ -83,9 +109,12 @@ impl<'a> Trial<'a> {
             .then(|| operation.clone().perform().unwrap());
         let excuses = limits::excused_errors(self, kind, &needs);
         let moves_ban = limits::moves_ban(self, kind, &needs);
+        let expected = Expected::of(self, kind, &needs);
+        let is_racy = self.has_new_ban();
 
         let result = self.probe.with(operation.clone(), Operation::perform);
 
+        let errno = result.as_ref().err().and_then(io::Error::raw_os_error);
         self.check_changes(result.is_ok(), new_parent)?;
         let outcome = match (&result, permitted && !has_banned_name, possible) {
             (Ok(_), _, false) => None,
@@ -110,10 +139,29 @@ impl<'a> Trial<'a> {
             let result = result.map(|read| read.join(&b' ').escape_ascii().to_string()).map_err(|error| error.to_string());
             format!("the child got {result:?} at {real:?}; permitted {permitted}, possible {possible}, excused {excuses:?}")
         })?;
-        Ok(match self.follow_exclusions()? {
+        let new = self
+            .stream
+            .as_mut()
+            .map(|stream| stream.catch_up(&mut self.probe));
+        if let Some((stream, new)) = self.stream.as_ref().zip(new) {
+            expected.check(stream, &new, outcome, self)?;
+        }
+        let outcome = match self.follow_exclusions()? {
             _ if moves_ban && outcome == Outcome::Permitted => Outcome::Parted(Limit::MovedBan),
             Bans::Changed => Outcome::Parted(Limit::RelinkedBan),
             Bans::Same => outcome,
+        };
+        Ok(Step {
+            outcome,
+            errno,
+            is_racy,
+        })
+    }
+
+    fn has_new_ban(&self) -> bool {
+        self.exclusions_so_far.iter().any(|ban| {
+            ban.withholds == Withholds::Running
+                && (self.launch.is_new(&ban.real) || !self.exclusions_at_launch.contains(ban))
         })
     }
 
