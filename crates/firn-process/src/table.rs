@@ -2,6 +2,7 @@
 
 use std::ffi::CStr;
 use std::fs;
+use std::ops::Range;
 
 use rustix::process::{Pid, getpid};
 
@@ -67,6 +68,19 @@ impl ProcessInfo {
         line.starts_with(KEEPER_NAME.to_bytes_with_nul())
             || Some(line) == about(getpid(), "cmdline")
     }
+}
+
+/// The addresses of the variables that this process was started with.
+pub fn initial_environment() -> Option<Range<usize>> {
+    /// `env_start` and `env_end`, counted from the field after the name.
+    const POSITION: usize = 47;
+    let stat = fs::read("/proc/self/stat").ok()?;
+    let after_name = stat.rsplit(|&byte| byte == b')').next()?;
+    let mut fields = str::from_utf8(after_name)
+        .ok()?
+        .split_whitespace()
+        .skip(POSITION);
+    Some(fields.next()?.parse().ok()?..fields.next()?.parse().ok()?)
 }
 
 /// The children of the first thread, which is where orphans arrive.

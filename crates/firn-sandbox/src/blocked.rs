@@ -44,6 +44,8 @@ impl<'a> Blocked<'a> {
     fn file(usage: &FileUse, location: &'a Location, rule: &'a Rule) -> Option<Self> {
         let (real, spelled) = (&*location.real, location.spelled.as_deref());
         let (access, real, spelled) = match (rule, usage, location.found) {
+            // `mv` then copies, and each name that it makes is judged.
+            (Rule::LeadsToExclusion(_), FileUse::Receive(_), _) => return None,
             (Rule::LeadsToExclusion(exclusion), ..) => (Access::Write, &**exclusion, None),
             (Rule::Unlisted, ..) if floor::is_provided_by_sandbox(real) => return None,
             (Rule::Unlisted | Rule::Excluded(..) | Rule::DeniedName, usage, found) => {
@@ -51,8 +53,10 @@ impl<'a> Blocked<'a> {
                     (FileUse::Run, Some(FileKind::Directory | FileKind::Special)) => return None,
                     // A shell looks for a program before it runs it, and running brings reading.
                     (FileUse::Look, Some(FileKind::Program)) => (Access::Run, real, spelled),
-                    // An allowance would follow a link, so that is its directory's business.
-                    (_, Some(FileKind::Link)) if *rule == Rule::Unlisted => {
+                    // An allowance would follow a link, so changing one is its directory's business.
+                    (_, Some(FileKind::Link))
+                        if *rule == Rule::Unlisted && usage.access() == Access::Write =>
+                    {
                         (usage.access(), real.parent()?, None)
                     }
                     _ => (usage.access(), real, spelled),

@@ -268,6 +268,32 @@ fn a_call_that_is_accommodated_is_not_a_refusal() {
 }
 
 #[test]
+fn a_look_at_a_hidden_link_does_not_ask_for_its_directory() {
+    let fixture = Fixture::new();
+    fixture.write("../home/dots/rc", "");
+    fixture.sh("ln -s dots/rc ~/.toolrc").succeeds();
+    let outcome = fixture.inside(&["--explain"], "readlink ~/.toolrc");
+    if outcome.status != Some(0) {
+        outcome.says("read .toolrc  (by readlink)");
+    }
+    outcome.lacks("`home .]");
+    fixture
+        .inside(&["--read=~/.toolrc"], "readlink ~/.toolrc")
+        .succeeds();
+}
+
+#[test]
+fn a_move_that_falls_back_to_copying_is_not_a_refusal() {
+    for policy in ENFORCERS {
+        let fixture = Fixture::new();
+        fixture.write("new/settings", "");
+        let outcome = fixture.inside(&[policy, &["--deny=config/key"]].concat(), "mv new config");
+        outcome.succeeds().lacks("refused");
+        assert!(fixture.exists("config/settings"));
+    }
+}
+
+#[test]
 fn only_a_failure_on_a_terminal_gets_the_hint() {
     let fixture = Fixture::new();
     let on_terminal =

@@ -245,6 +245,16 @@ fn a_file_that_is_named_after_a_process_passes_again() {
 }
 
 #[test]
+fn the_files_behind_the_standard_streams_are_not_granted() {
+    let fixture = Fixture::new();
+    fixture.write("in", "text");
+    let learn = "$FIRN learn -o ../learned.ral sh -c 'cat /dev/stdin >/dev/stderr' <in 2>log";
+    fixture.sh(learn).succeeds();
+    assert_eq!(fixture.read("log"), "text");
+    refuses(&fixture, &["read in", "write log"]);
+}
+
+#[test]
 fn a_kept_variable_is_mentioned() {
     let learned = Fixture::new().firn(&["learn", "--keep-env=MY_TOKEN", "-o-", "true"]);
     learned.succeeds().says("--keep-env MY_TOKEN");

@@ -83,3 +83,16 @@ fn the_keeper_of_a_scripts_grant_holds_none() {
     let script = fixture.write("../script.ral", script);
     assert_kept_out(&fixture, &[], &["--base", "reasonable", &script]);
 }
+
+#[test]
+fn a_variable_in_read_only_memory_does_not_stop_a_launch() {
+    let fixture = Fixture::new();
+    let source = r#"int putenv(char *);
+        __attribute__((constructor)) static void start(void) { putenv("TOOL_ACTIVE=1"); }"#;
+    fixture.write("tool.c", source);
+    fixture.sh("cc -shared -fPIC -o tool.so tool.c").succeeds();
+    for tier in ["", "--enforcer=supervised"] {
+        let launch = format!("LD_PRELOAD=$PWD/tool.so $FIRN run {tier} printenv TOOL_ACTIVE");
+        fixture.sh(&launch).succeeds().prints("1\n");
+    }
+}

@@ -47,7 +47,7 @@ impl Usage {
             (Attempt::File(FileUse::Run, _), Verdict::Permitted(Permission::Scratch)) => {
                 self.ran_in_scratch = true
             }
-            (Attempt::File(_, location), _) if floor::is_provided_by_sandbox(&location.real) => {}
+            (Attempt::File(_, location), _) if needs_no_grant(location) => {}
             (Attempt::File(usage, location), Verdict::Permitted(Permission::Policy)) => {
                 self.note_file(usage, location, ceiling)
             }
@@ -168,6 +168,12 @@ impl Usage {
                 .insert(spelled.into());
         }
     }
+}
+
+/// A standard stream is the caller's to choose, wherever its name in `/dev` leads this time.
+fn needs_no_grant(Location { real, spelled, .. }: &Location) -> bool {
+    let mut paths = spelled.iter().chain([real]);
+    paths.any(|path| floor::is_provided_by_sandbox(path))
 }
 
 /// A profile cannot spell a name that is not Unicode, so its directory stands for it.

@@ -1,7 +1,8 @@
 //! A keeper that is forked while its caller knows nothing yet, which saves an `exec`.
 
-use std::ffi::c_char;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use firn_process::initial_environment;
 
 use super::blank::{BlankKeeper, MAKE_NAMESPACES, MAKE_SOCKET, Role};
 use crate::Enforcer;
@@ -72,20 +73,20 @@ unsafe fn fork_as(role: Role) -> Result<BlankKeeper, Failure> {
 }
 
 /// Overwrites the text that the kernel gave this program, which `clearenv` would only forget.
+/// Without `/proc` that cannot be found, but no sandbox can be built either.
 ///
 /// # Safety
 /// The calling process must have one thread.
 unsafe fn erase_environment() {
-    unsafe extern "C" {
-        static mut environ: *mut *mut c_char;
-    }
-    // SAFETY: `environ` is null, or an array of writable strings that ends in null.
+    // SAFETY: the kernel put that range on the first stack, and once the list of variables is
+    // cleared nothing refers to it.
     unsafe {
-        let mut entry = environ;
-        while !entry.is_null() && !(*entry).is_null() {
-            libc::explicit_bzero((*entry).cast(), libc::strlen(*entry));
-            entry = entry.add(1);
-        }
         libc::clearenv();
+        if let Some(text) = initial_environment() {
+            libc::explicit_bzero(
+                std::ptr::with_exposed_provenance_mut(text.start),
+                text.len(),
+            );
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The path of one trapped call: decode, resolve, decide, report, perform.
 
 use std::os::fd::OwnedFd;
-use std::sync::{Arc, PoisonError, RwLock, mpsc};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, mpsc};
 
 use rustix::fs::Mode;
 use rustix::io::{Errno, Result};
@@ -21,7 +21,7 @@ use crate::linux::live_plan::LivePlan;
 use crate::linux::place_requests::PlaceRequests;
 use crate::linux::reporters::Reporters;
 use crate::linux::streams::Reopenable;
-use crate::linux::syscalls::{self, Call, SocketCall};
+use crate::linux::syscalls::{self, Call, Destination, SocketCall};
 
 /// How often a name may turn into a link under the supervisor's hands before the caller is told.
 const ATTEMPTS: usize = 8;
@@ -40,8 +40,13 @@ pub(in crate::linux) struct Config {
 struct Supervisor {
     config: Config,
     records: Records,
-    /// Held alone while a path that was judged is walked a second time.
+    /// Guards the shape of the file tree.
     tree: RwLock<()>,
+}
+
+enum Turn<'a> {
+    Alone { _guard: RwLockWriteGuard<'a, ()> },
+    Shared { _guard: RwLockReadGuard<'a, ()> },
 }
 
 /// Starts a thread that waits to be sent the filter's listener.
@@ -80,34 +85,62 @@ impl Supervisor {
             Err(errno) if self.config.plan.current().performs() => return Err(errno),
             Err(_) => return Ok(Reply::HandBack),
         };
-        let (_alone, _moving);
-        match call {
-            Call::Socket(SocketCall::Bind(..)) => {
-                _alone = self.tree.write().unwrap_or_else(PoisonError::into_inner)
-            }
-            Call::Make(..) | Call::Link { .. } | Call::Remove(..) | Call::Rename { .. } => {
-                _moving = self.tree.read().unwrap_or_else(PoisonError::into_inner)
-            }
-            _ => {}
+        let plan = self.config.plan.current();
+        let is_ours = must_answer(&plan, &call);
+        if !is_ours && !plan.is_observed() {
+            return Ok(Reply::HandBack);
         }
-        let attempts = match &call {
-            Call::Open(_, how) if how.follows() => ATTEMPTS,
-            _ => 1,
+        let report = |decisions: Vec<Decision>| {
+            if plan.is_observed() {
+                self.config.reporters.report(&decisions);
+            }
         };
-        (0..attempts)
-            .map(|_| self.settle(&call, caller, worker))
-            .find(|outcome| !matches!(outcome, Err(Errno::LOOP)))
-            .unwrap_or(Err(Errno::LOOP))
+        let Some(turn) = is_ours.then(|| self.turn_on_tree(&call)).flatten() else {
+            let attempts = match &call {
+                Call::Open(_, how) if how.follows() => ATTEMPTS,
+                _ => 1,
+            };
+            return (0..attempts)
+                .map(|_| self.settle(&call, caller, worker, report))
+                .find(|outcome| !matches!(outcome, Err(Errno::LOOP)))
+                .unwrap_or(Err(Errno::LOOP));
+        };
+        // A slow observer must not hold up the calls that wait for their turn.
+        let mut unreported = Vec::new();
+        let outcome = self.settle(&call, caller, worker, |decisions| unreported = decisions);
+        drop(turn);
+        report(unreported);
+        outcome
     }
 
-    fn settle(&self, call: &Call, caller: &Caller, worker: &Worker) -> Result<Reply> {
+    /// Binding a named socket walks its path a second time, so no other name may change meanwhile.
+    fn turn_on_tree(&self, call: &Call) -> Option<Turn<'_>> {
+        match call {
+            Call::Socket(SocketCall::Bind(_, address))
+                if matches!(address.destination(), Destination::Named(_)) =>
+            {
+                let _guard = self.tree.write().unwrap_or_else(PoisonError::into_inner);
+                Some(Turn::Alone { _guard })
+            }
+            Call::Make(..) | Call::Link { .. } | Call::Remove(..) | Call::Rename { .. } => {
+                let _guard = self.tree.read().unwrap_or_else(PoisonError::into_inner);
+                Some(Turn::Shared { _guard })
+            }
+            _ => None,
+        }
+    }
+
+    fn settle(
+        &self,
+        call: &Call,
+        caller: &Caller,
+        worker: &Worker,
+        report: impl FnOnce(Vec<Decision>),
+    ) -> Result<Reply> {
         let Self {
             config, records, ..
         } = self;
         let plan = config.plan.current();
-        if !must_answer(&plan, call) && !plan.is_observed() {
-            return Ok(Reply::HandBack);
-        }
         let resolver = Resolver {
             plan: &plan,
             live: &config.plan,
@@ -120,19 +153,14 @@ impl Supervisor {
         // The walk may have met a new link, and had the exclusions resolved again.
         let plan = config.plan.current();
         let ruling = decide(&plan, &facts);
-        let report = |decisions: &[Decision]| {
-            if plan.is_observed() {
-                config.reporters.report(decisions);
-            }
-        };
         let substitute = ruling.refuses().then(|| substitute(&plan, &facts, caller));
         match substitute.flatten() {
-            Some(Substitute::Call(other)) => return self.settle(&other, caller, worker),
+            Some(Substitute::Call(other)) => return self.settle(&other, caller, worker, report),
             Some(Substitute::Success) => {
-                report(&accommodated(ruling.decisions));
+                report(accommodated(ruling.decisions));
                 return Ok(Reply::Done);
             }
-            None => report(&ruling.decisions),
+            None => report(ruling.decisions),
         }
         let performer = Performer {
             caller,

@@ -52,7 +52,9 @@ pub(super) fn substitute(
             open_in_scratch(plan, &directory.object().ok()?.path, *how)
         }
         Resolved::Change(object, Change::Times(_)) if applies(Accommodation::TouchedDevice) => {
-            floor::is_device(&object.object().ok()?.path).then_some(Substitute::Success)
+            let path = &*object.object().ok()?.path;
+            let is_device = floor::DEVICES.iter().any(|device| path == *device);
+            is_device.then_some(Substitute::Success)
         }
         Resolved::AskToWrite { object, .. } if applies(Accommodation::WritableParent) => {
             takes_new_place(plan, &object.object().ok()?.path).then_some(Substitute::Success)
