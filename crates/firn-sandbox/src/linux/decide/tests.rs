@@ -271,6 +271,7 @@ fn opens() {
         open r !>/x/f:file; open r !>/x/f:-; open r /x:->/x:file; open r /x:->/x:-; open r !>/r/f:file; open wc !>/x/f:-;
         open wc /x:->/y:-; open wc /tmp/f:->/tmp/f:file; open w /tmp/f:file+behind; open w /dev/pts/1:special; open w /dev/shm/f:file");
     check(&mut text, "envelope", envelope(LATEST), "write /q", "open wc /q/f:-; open wc /x:-");
+    check(&mut text, "envelope, ABI 1", envelope(1), "offline", "open w /x:file; open w pipe:special+nameless");
     insta::assert_snapshot!(text);
 }
 
@@ -362,4 +363,12 @@ fn sockets() {
     check(&mut text, "supervised", supervised(LATEST), "offline", offline);
     check(&mut text, "envelope, ABI 4", envelope(4), "write /q, offline", offline);
     insta::assert_snapshot!(text);
+}
+
+/// The answer would be the same, after borrowing the caller's socket for nothing.
+#[test]
+fn only_a_named_socket_is_answered_for_the_sake_of_writes() {
+    let answers = |grant, to| must_answer(&plan_of(grant, envelope(LATEST)), &call(&["bind", to]));
+    assert!(answers(PROJECT, "/p/s:-"));
+    assert!(!answers(PROJECT, "127.0.0.1:80") && !answers("write /q", "/q/s:-"));
 }

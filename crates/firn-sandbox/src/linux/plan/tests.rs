@@ -8,7 +8,7 @@ use super::layout::Supervised;
 use super::*;
 
 /// Between them, these ask for each guarantee alone, and for none.
-const GRANTS: [&str; 13] = [
+const GRANTS: [&str; 14] = [
     "",
     "offline",
     "managed",
@@ -21,6 +21,7 @@ const GRANTS: [&str; 13] = [
     "run /, ban /q/tool",
     "run /, ban-name tool",
     "write /p, run /p/bin",
+    "write /q, run /q",
     "write /q, run /q, absent /q",
 ];
 
