@@ -5,7 +5,7 @@
 
 use std::sync::{Mutex, RwLock};
 
-use rustix::process::{Pid, WaitOptions, getpid, waitpid};
+use rustix::process::{Pid, WaitOptions, waitpid};
 
 use crate::locked;
 use crate::table::{KEEPER_NAME, ProcessInfo, children};
@@ -22,7 +22,7 @@ static LAUNCHING: RwLock<()> = RwLock::new(());
 /// Makes this process the parent of its descendants' orphans, where the system can.
 pub fn adopt_orphans() -> rustix::io::Result<()> {
     #[cfg(target_os = "linux")]
-    rustix::process::set_child_subreaper(Some(getpid()))?;
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
     Ok(())
 }
 

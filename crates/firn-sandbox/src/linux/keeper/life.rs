@@ -5,9 +5,10 @@ use std::sync::mpsc;
 
 use firn_grant::internal::enforcer::Network;
 use firn_process::ProcessInfo;
+use firn_process::reaping::adopt_orphans;
 use rustix::fs::Mode;
 use rustix::io::retry_on_intr;
-use rustix::process::{WaitOptions, getpid, set_child_subreaper, waitpid};
+use rustix::process::{WaitOptions, getpid, waitpid};
 
 use super::process;
 use super::serve::{CallerSockets, serve};
@@ -58,7 +59,7 @@ pub(in crate::linux) fn sweep_after(control: &Channel) {
                 socket_requests,
             },
         );
-        set_child_subreaper(Some(getpid())).to("adopt the command's descendants")?;
+        adopt_orphans().to("adopt the command's descendants")?;
         let scratch = blueprint
             .projection
             .restricts_fs()
@@ -100,7 +101,7 @@ fn keep_on_host(
         .control
         .send(&KeeperNews::Forked(getpid().as_raw_pid()), &[])
         .to("reach the caller")?;
-    set_child_subreaper(Some(getpid())).to("adopt the command's descendants")?;
+    adopt_orphans().to("adopt the command's descendants")?;
     ProcessInfo::of(getpid().as_raw_pid())
         .ok_or(rustix::io::Errno::NOENT)
         .to("read /proc, which the supervisor needs")?;
