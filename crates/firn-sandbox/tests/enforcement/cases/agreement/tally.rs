@@ -39,8 +39,10 @@ fn usual_rate(limit: Limit) -> u32 {
         WayToExclusion => 480,
         HiddenRoute => 290,
         Skeleton => 180,
-        MovedBan | BesideExcludedProgram => 100,
-        RunBoundary | WritePlaceName | RelinkedBan => 50,
+        BesideExcludedProgram => 120,
+        MovedBan => 90,
+        RunBoundary => 75,
+        WritePlaceName | RelinkedBan => 55,
         TwoMounts | MountedWritePlace | MovedRunPlace => 20,
         RemadeWritePlace | ReplacedRunPlace | NewWritePlace | BannedLinkName => 10,
     }
