@@ -22,13 +22,20 @@ pub(crate) struct Lab {
 impl Lab {
     pub(crate) fn new(firn: &Path, earlier: Option<&Path>, under: &Path) -> Result<Self> {
         let scratch = tempfile::tempdir_in(under.canonicalize()?)?;
-        let find = |binary: &Path| {
-            let found = binary.canonicalize();
-            found.with_context(|| format!("no binary at {}", binary.display()))
+        // How a file came into the page cache changes the time that it takes to start by a tenth.
+        let install = |binary: &Path, directory| {
+            let copy = scratch.path().join(directory).join("firn");
+            fs::create_dir(scratch.path().join(directory))?;
+            fs::copy(binary, &copy)
+                .with_context(|| format!("no binary at {}", binary.display()))?;
+            fs::File::open(&copy)?.sync_all()?;
+            anyhow::Ok(copy)
         };
         let lab = Self {
-            firn: find(firn)?,
-            earlier: earlier.map(find).transpose()?,
+            firn: install(firn, "bin")?,
+            earlier: earlier
+                .map(|binary| install(binary, "earlier"))
+                .transpose()?,
             project: scratch.path().join("project"),
             scratch,
         };
