@@ -3,6 +3,7 @@
 mod masks;
 mod mounts;
 mod ssh;
+mod stage;
 mod system;
 mod tree;
 mod view;
@@ -15,6 +16,7 @@ use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
 use rustix::process::{getegid, geteuid};
 use rustix::thread::{LinkNameSpaceType, UnshareFlags, move_into_link_name_space, unshare_unsafe};
 
+pub(super) use stage::Stage;
 pub(super) use view::View;
 
 use super::failure::{Context, Failure};

@@ -1,8 +1,7 @@
 //! The mounts that a view is made of.
 //!
-//! One tmpfs, the stage, is mounted over the keeper's `/`. It holds the skeleton, the scratch and
-//! the blank objects that masks show. Commands are rooted in a read-only view of the skeleton, while
-//! the keeper goes on seeing the host, so that it can bind and mask again later.
+//! The stage is mounted over the keeper's `/`. Commands are rooted in a read-only view of the
+//! skeleton, while the keeper goes on seeing the host, so that it can bind and mask again later.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -15,11 +14,12 @@ use rustix::fs::{
     AtFlags, Dir, FileType, Mode, OFlags, chmodat, fstat, mkdirat, mknodat, openat, symlinkat,
     unlinkat,
 };
-use rustix::io::{Errno, Result as SysResult};
+use rustix::io::{Errno, Result as SysResult, fcntl_dupfd_cloexec};
 use rustix::mount::{MountAttrFlags, MountPropagationFlags, mount_change};
 use rustix::process::geteuid;
 
 use super::mounts::{self, AS_IS, READ_ONLY};
+use super::stage::Stage;
 use super::system;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::{
@@ -30,9 +30,7 @@ use crate::linux::plan::{Layout, Mount, Source};
 
 pub(super) struct Tree {
     pub(super) host: OwnedFd,
-    pub(super) stage: OwnedFd,
-    /// The writable original of the skeleton.
-    skeleton: OwnedFd,
+    pub(super) stage: Stage,
     /// What commands see as `/`.
     pub(super) root: OwnedFd,
     /// The allowances that are not mounted, as the host lacks them.
@@ -47,7 +45,7 @@ struct Parent {
 }
 
 impl Tree {
-    pub(super) fn new(root: Source) -> SysResult<Self> {
+    pub(super) fn new(stage: Stage, root: Source) -> SysResult<Self> {
         // A mount that the host made later would arrive without the view's restrictions.
         mount_change(
             c"/",
@@ -59,19 +57,12 @@ impl Tree {
             Source::Host { writable } => Some(mounts::copy(&host, protection(writable))?),
             _ => None,
         };
-        let stage = mounts::fresh(
-            "tmpfs",
-            &[("mode", "700")],
-            MountAttrFlags::MOUNT_ATTR_NODEV,
-        )?;
-        mounts::attach(&stage, &host)?;
-        let skeleton = new_directory(&stage, "skeleton".as_ref())?;
-        let root = whole_host.map_or_else(|| mounts::copy(&skeleton, READ_ONLY), Ok)?;
-        mounts::attach(&root, new_directory(&stage, "root".as_ref())?)?;
+        mounts::attach(&stage.memory, &host)?;
+        let root = whole_host.map_or_else(|| mounts::copy(&stage.skeleton, READ_ONLY), Ok)?;
+        mounts::attach(&root, &stage.root_point)?;
         Ok(Self {
             host,
             stage,
-            skeleton,
             root,
             missing: RefCell::default(),
         })
@@ -138,10 +129,17 @@ impl Tree {
             Source::Scratch => {
                 attach(staged(AS_IS))?;
                 let sticky = Mode::from_raw_mode(0o1777);
-                chmodat(&self.skeleton, relative(path), sticky, AtFlags::empty()).on("mount", path)
+                chmodat(
+                    &self.stage.skeleton,
+                    relative(path),
+                    sticky,
+                    AtFlags::empty(),
+                )
+                .on("mount", path)
             }
             Source::Terminals => attach(system::terminals()).map_err(Failure::rules_out_envelope),
-            Source::Processes => attach(system::processes()).map_err(Failure::rules_out_envelope),
+            Source::Processes => attach(fcntl_dupfd_cloexec(&self.stage.processes, 0))
+                .map_err(Failure::rules_out_envelope),
         }
     }
 
@@ -224,7 +222,8 @@ impl Tree {
         self.missing.borrow_mut().insert(place.into());
         match place.parent().zip(place.file_name()) {
             Some((parent, name)) if layout.source_at(parent).is_staged() => {
-                let remove = |flags| unlinkat(pin_under(&self.skeleton, parent)?, name, flags);
+                let remove =
+                    |flags| unlinkat(pin_under(&self.stage.skeleton, parent)?, name, flags);
                 remove(AtFlags::REMOVEDIR).or_else(|_| remove(AtFlags::empty()))
             }
             _ => Ok(()),
@@ -248,7 +247,7 @@ impl Tree {
 
     pub(super) fn stage_directory(&self, path: &Path) -> SysResult<OwnedFd> {
         match (
-            pin_under(&self.skeleton, path),
+            pin_under(&self.stage.skeleton, path),
             path.parent(),
             path.file_name(),
         ) {

@@ -7,7 +7,7 @@ use firn_grant::internal::enforcer::Access;
 use rustix::fs::AtFlags;
 use rustix::io::Errno;
 
-use super::masks::Masks;
+use super::stage::Stage;
 use super::tree::Tree;
 use super::{ssh, system};
 use crate::linux::accommodations::Accommodation;
@@ -19,7 +19,6 @@ use crate::linux::plan::{Layout, Mount, Plan, Source};
 /// Each method takes the layout of the current plan.
 pub(in crate::linux) struct View {
     tree: Tree,
-    masks: Masks,
     /// The terminal that the standard streams are on.
     console: Option<PathBuf>,
 }
@@ -28,20 +27,17 @@ impl View {
     /// Makes the mounts that Landlock's rules are put on. No command may start before
     /// [`Self::complete`] has made the rest.
     pub(in crate::linux) fn frame(
+        stage: Stage,
         layout: &Layout,
         console: Option<PathBuf>,
     ) -> Result<Self, Failure> {
-        let tree = Tree::new(layout.source_at("/"))
+        let tree = Tree::new(stage, layout.source_at("/"))
             .to("mount the envelope's root")
             .map_err(Failure::rules_out_envelope)?;
         let urgent = |path: &_, mount: &_| !layout.can_wait(path, mount);
         tree.mount_each(layout, console.as_deref(), urgent)
             .collect::<Result<(), _>>()?;
-        Ok(Self {
-            masks: Masks::new(&tree.stage).to("make the objects that hide denied ones")?,
-            tree,
-            console,
-        })
+        Ok(Self { tree, console })
     }
 
     pub(in crate::linux) fn complete(&self, layout: &Layout, plan: &Plan) -> Result<(), Failure> {
@@ -61,9 +57,12 @@ impl View {
                 tree.stage_link(path, target).on("show the link", path)?;
             }
         }
-        self.masks.apply(self.root(), layout, projection)?;
+        self.tree
+            .stage
+            .masks
+            .apply(self.root(), layout, projection)?;
         if plan.accommodates(Accommodation::SshConfiguration) {
-            ssh::adopt_configuration(self.root(), tree.stage.as_fd());
+            ssh::adopt_configuration(self.root(), tree.stage.memory.as_fd());
         }
         Ok(())
     }
@@ -104,7 +103,7 @@ impl View {
         if let Some(place) = holding.find(|place| !layout.supervises(place)) {
             return Err(Failure::Escaped(place.into()));
         }
-        self.masks.apply(self.root(), layout, projection)
+        self.tree.stage.masks.apply(self.root(), layout, projection)
     }
 
     /// Whether the host has replaced an allowance, and its successor can be shown. That of a place
@@ -142,7 +141,12 @@ impl View {
                 }
                 _ => true,
             };
-        layout.mounts().all(unchanged) && !self.masks.has_leftover(self.root(), plan.projection())
+        layout.mounts().all(unchanged)
+            && !self
+                .tree
+                .stage
+                .masks
+                .has_leftover(self.root(), plan.projection())
     }
 
     /// Shows the links through which `spelled` leads to the working directory.

@@ -17,7 +17,7 @@ use super::starter::Starter;
 use super::state::KeptSandbox;
 use crate::linux::blueprint::Blueprint;
 use crate::linux::channel::{Channel, KeeperNews};
-use crate::linux::envelope::{OwnNetwork, Owner};
+use crate::linux::envelope::{OwnNetwork, Owner, Stage};
 use crate::linux::failure::{Context, Failure};
 use crate::linux::fork;
 
@@ -26,6 +26,11 @@ pub(in crate::linux) fn keep_envelope(owner: Owner, control: &Channel) {
     let keep = || {
         let umask = process::start_afresh(control)?;
         owner.keep_ids()?;
+        // The caller may still be reading its profile, so what needs no blueprint comes first.
+        let (ask_for_network, asked) = mpsc::channel::<mpsc::Sender<_>>();
+        let starter =
+            Starter::new(move || drop(asked.recv().map(|made| made.send(OwnNetwork::new()))))?;
+        let stage = Stage::new()?;
         let (setup, socket_requests) = Setup::receive(control)?;
         let (blueprint, caller) = (
             &setup.blueprint,
@@ -36,11 +41,12 @@ pub(in crate::linux) fn keep_envelope(owner: Owner, control: &Channel) {
         );
         let (made, network) = mpsc::channel();
         let made = (blueprint.projection.network() != Network::Open).then_some(made);
-        let starter = Starter::new(|| drop(made.map(|made| made.send(OwnNetwork::new()))))?;
+        made.into_iter()
+            .for_each(move |made| drop(ask_for_network.send(made)));
         if blueprint.observed {
             process::use_long_ids();
         }
-        let sandbox = KeptSandbox::build(blueprint, None, Some(network), umask)?;
+        let sandbox = KeptSandbox::in_envelope(blueprint, stage, network, umask)?;
         serve(&sandbox, starter, caller, None)
     };
     report(keep(), control);
@@ -107,10 +113,9 @@ fn keep_on_host(
         .to("read /proc, which the supervisor needs")?;
     scratch.map_or(Ok(()), process::Scratch::make)?;
     let starter = Starter::new(|| ())?;
-    let sandbox = KeptSandbox::build(
+    let sandbox = KeptSandbox::on_host(
         blueprint,
         scratch.map(|scratch| scratch.path().into()),
-        None,
         umask,
     )?;
     serve(&sandbox, starter, caller, Some((sweeper, scratch)))

@@ -9,7 +9,7 @@ use rustix::fs::Mode;
 use rustix::io::Errno;
 
 use crate::linux::blueprint::Blueprint;
-use crate::linux::envelope::{OwnNetwork, View};
+use crate::linux::envelope::{OwnNetwork, Stage, View};
 use crate::linux::failure::{Context, Failure};
 use crate::linux::live_plan::LivePlan;
 use crate::linux::paths::{pin, pin_allowance};
@@ -32,28 +32,38 @@ pub(super) struct KeptSandbox<'a> {
 
 impl<'a> KeptSandbox<'a> {
     /// No command may start before [`Self::complete`].
-    pub(super) fn build(
+    pub(super) fn in_envelope(
+        blueprint: &'a Blueprint,
+        stage: Stage,
+        network: ComingNetwork,
+        umask: Mode,
+    ) -> Result<Self, Failure> {
+        let plan = blueprint.plan(None);
+        let layout = plan.layout().ok_or(Errno::INVAL).to("plan an envelope")?;
+        let view = View::frame(stage, layout, blueprint.console.clone())?;
+        let root = view.root().try_clone_to_owned();
+        Ok(Self {
+            blueprint,
+            root: Arc::new(root.to("open the envelope's root")?),
+            plan: Arc::new(LivePlan::new(plan)),
+            view: Some(view),
+            network: Some(network),
+            umask,
+        })
+    }
+
+    pub(super) fn on_host(
         blueprint: &'a Blueprint,
         scratch: Option<PathBuf>,
-        network: Option<ComingNetwork>,
         umask: Mode,
     ) -> Result<Self, Failure> {
         let plan = blueprint.plan(scratch);
-        let frame = |layout| View::frame(layout, blueprint.console.clone());
-        let view = plan.layout().map(frame).transpose()?;
-        let root = match &view {
-            Some(view) => view
-                .root()
-                .try_clone_to_owned()
-                .to("open the envelope's root")?,
-            None => host_root(&plan)?,
-        };
         Ok(Self {
             blueprint,
+            root: Arc::new(host_root(&plan)?),
             plan: Arc::new(LivePlan::new(plan)),
-            view,
-            network,
-            root: Arc::new(root),
+            view: None,
+            network: None,
             umask,
         })
     }
