@@ -39,6 +39,8 @@ pub fn is_provided_by_sandbox(path: &Path) -> bool {
 
 /// The process whose directory in `/proc` holds it.
 pub fn process_at(real: &Path) -> Option<u32> {
+    // Every supervised open asks, and this says no sooner than the components do.
+    within(PROCESSES.as_ref(), real).then_some(())?;
     let directory = real.strip_prefix(PROCESSES).ok()?.iter().next()?;
     directory.to_str()?.parse().ok()
 }

@@ -35,8 +35,7 @@ pub(super) fn judge<H>(plan: &Plan, access: Access, place: &Place<H>) -> Judgmen
 }
 
 fn is_shared_memory(path: &Path) -> bool {
-    let parent = path.parent();
-    parent.is_some_and(|parent| within(floor::SHARED_MEMORY.as_ref(), parent))
+    within(floor::SHARED_MEMORY.as_ref(), path) && path != floor::SHARED_MEMORY
 }
 
 fn by_policy(projection: &Projection, access: Access, path: &Path) -> Judgment {
@@ -164,6 +163,10 @@ impl<'p> Findings<'p> {
         place: &Place<H>,
         verdict: Verdict,
     ) {
+        // With no observer, only a refusal is of use: an accommodation may answer it.
+        if !self.plan.is_observed() && !matches!(verdict, Verdict::Refused(_)) {
+            return;
+        }
         let location = Location {
             real: place.path.clone(),
             spelled: lookup.spelled.clone(),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use firn_grant::internal::enforcer::{Access, floor};
+use firn_grant::internal::enforcer::{Access, floor, within};
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
@@ -86,7 +86,7 @@ fn judge_system_file<H>(plan: &Plan, access: Access, place: &Place<H>) -> Option
     let is_open = match place.zone {
         Zone::OwnProcess => true,
         Zone::OtherProcess => false,
-        _ if path.starts_with(floor::PROCESSES) => access == Access::Read,
+        _ if within(floor::PROCESSES.as_ref(), path) => access == Access::Read,
         _ if floor::is_device(path) || is_envelope_device(plan, path) => true,
         _ => return None,
     };
@@ -102,7 +102,7 @@ fn is_envelope_device(plan: &Plan, path: &Path) -> bool {
 }
 
 fn is_terminal_alias(path: &Path) -> bool {
-    path == floor::CONTROLLING_TERMINAL || floor::is_terminal_maker(path)
+    path.as_os_str() == floor::CONTROLLING_TERMINAL || floor::is_terminal_maker(path)
 }
 
 /// The kernel finds these faults before it asks for permission.

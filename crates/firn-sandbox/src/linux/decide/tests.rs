@@ -206,9 +206,25 @@ fn resolved<'a>(call: &'a Call, words: &[&str]) -> Resolved<'a, ()> {
     }
 }
 
-/// `calls` are separated by `;`.
+fn name_of(action: &Action<()>) -> String {
+    match action {
+        Action::HandBack => "hand back".into(),
+        Action::Fail(errno) => format!("fail: {}", std::io::Error::from(*errno)),
+        Action::Perform(Step::Open(.., opening)) => format!("Open {opening:?}"),
+        Action::Perform(step) => <&str>::from(step).to_owned(),
+    }
+}
+
+/// Observing changes no action. `calls` are separated by `;`.
 fn check(text: &mut String, label: &str, host: Host, grant: &str, calls: &str) {
-    let plan = plan_of(grant, host);
+    let unobserved = plan_of(grant, host.clone());
+    let plan = plan_of(
+        grant,
+        Host {
+            observed: true,
+            ..host
+        },
+    );
     writeln!(text, "# {label}: {grant}").unwrap();
     for line in calls.split(';').map(str::trim) {
         let words: Vec<_> = line.split(' ').collect();
@@ -219,12 +235,12 @@ fn check(text: &mut String, label: &str, host: Host, grant: &str, calls: &str) {
             resolved: resolved(&call, &words),
         };
         let ruling = decide(&plan, &facts);
-        let action = match &ruling.action {
-            Action::HandBack => "hand back".into(),
-            Action::Fail(errno) => format!("fail: {}", std::io::Error::from(*errno)),
-            Action::Perform(Step::Open(.., opening)) => format!("Open {opening:?}"),
-            Action::Perform(step) => <&str>::from(step).to_owned(),
-        };
+        let action = name_of(&ruling.action);
+        let quiet = decide(&unobserved, &facts);
+        assert_eq!(
+            (name_of(&quiet.action), quiet.refuses()),
+            (action.clone(), ruling.refuses())
+        );
         writeln!(text, "{line} => {action}").unwrap();
         let mut verdicts = String::new();
         for Decision {

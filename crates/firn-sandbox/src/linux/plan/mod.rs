@@ -18,7 +18,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use firn_grant::internal::enforcer::{Access, Allowance, Projection};
+use firn_grant::internal::enforcer::{Access, Allowance, Projection, within};
 
 pub(super) use holders::{Guarantee, Mechanism};
 pub(super) use host::{Abi, Disk, Host, Ports, Tier};
@@ -194,7 +194,7 @@ impl Plan {
     pub(super) fn is_scratch(&self, path: &Path) -> bool {
         match &self.ground {
             Ground::Envelope { layout, .. } => layout.source_at(path) == Source::Scratch,
-            Ground::Host { scratch } => scratch.as_ref().is_some_and(|own| path.starts_with(own)),
+            Ground::Host { scratch } => scratch.as_ref().is_some_and(|own| within(own, path)),
         }
     }
 

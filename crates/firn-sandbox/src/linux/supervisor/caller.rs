@@ -1,13 +1,14 @@
 //! The thread that made a trapped call: its memory, its descriptors and its state.
 
 use std::ffi::{OsString, c_void};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use firn_process::descendants;
 use rustix::fs::{AtFlags, Mode, OFlags, openat, statat};
 use rustix::io::{Errno, Result};
+use rustix::path::DecInt;
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 use rustix::thread::{CapabilitySet, capabilities};
 
@@ -65,10 +66,7 @@ impl Procfs {
     }
 
     pub(super) fn path_of(&self, object: BorrowedFd<'_>) -> Result<PathBuf> {
-        read_link(
-            &self.own_descriptors,
-            object.as_raw_fd().to_string().as_ref(),
-        )
+        read_link(&self.own_descriptors, DecInt::from_fd(object).as_ref())
     }
 
     pub(super) fn status(&self, thread: i32) -> Result<Status> {

@@ -34,6 +34,12 @@ impl Handle {
         self.name.is_empty()
     }
 
+    /// Whether it has a name of its own, and not `.` or `..`.
+    pub(super) fn is_entry(&self) -> bool {
+        let mut parts = self.name.as_encoded_bytes().split(|byte| *byte == b'/');
+        !matches!(parts.next(), None | Some(b"" | b"." | b".."))
+    }
+
     pub(super) fn has_slash(&self) -> bool {
         self.name.as_encoded_bytes().ends_with(b"/")
     }

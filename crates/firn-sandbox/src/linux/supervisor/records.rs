@@ -1,6 +1,9 @@
 //! What the supervisor remembers from one call to the next.
 
-use rustix::fs::Mode;
+use std::sync::OnceLock;
+
+use rustix::fs::{Dev, Mode};
+use rustix::io::Result;
 
 use super::abstract_names::AbstractNames;
 use super::kept_sockets::KeptSockets;
@@ -12,6 +15,8 @@ pub(super) struct Records {
     pub(super) terminals: Terminals,
     pub(super) sockets: KeptSockets,
     pub(super) abstract_names: AbstractNames,
+    /// That of the one file system which holds an envelope's `/tmp` and `/dev/shm`.
+    pub(super) scratch_device: OnceLock<Result<Dev>>,
 }
 
 impl Records {
@@ -21,6 +26,7 @@ impl Records {
             terminals: Terminals::default(),
             sockets: KeptSockets::default(),
             abstract_names: AbstractNames::default(),
+            scratch_device: OnceLock::new(),
         }
     }
 }

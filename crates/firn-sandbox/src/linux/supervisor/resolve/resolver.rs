@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use firn_grant::internal::enforcer::{floor, interpreters_of};
@@ -175,7 +176,7 @@ impl Resolver<'_> {
         Place {
             lent: (handle.identity.zip(found.ok()))
                 .map_or(Lent::No, |(id, kind)| self.lent(id, kind)),
-            is_entry: Path::new(&handle.name).file_name().is_some(),
+            is_entry: handle.is_entry(),
             handle,
             path,
             found,
@@ -187,11 +188,12 @@ impl Resolver<'_> {
         let Some((scratch, mount)) = self.plan.layout().map(|layout| layout.enclosing(path)) else {
             return false;
         };
+        let device = || {
+            let find = || stat(scratch).map(|own| own.st_dev);
+            *self.records.scratch_device.get_or_init(find)
+        };
         mount.source == Source::Scratch
-            && !matches!(
-                (stat(scratch), fstat(&handle.anchor)),
-                (Ok(one), Ok(other)) if one.st_dev == other.st_dev
-            )
+            && !fstat(&handle.anchor).is_ok_and(|anchor| Ok(anchor.st_dev) == device())
     }
 
     fn lent(&self, identity: Identity, kind: FileKind) -> Lent {
@@ -219,9 +221,14 @@ impl Resolver<'_> {
                 Zone::OtherProcess
             });
         }
+        let last_name = path
+            .as_os_str()
+            .as_bytes()
+            .rsplit(|byte| *byte == b'/')
+            .next()?;
         let is_private = floor::PROCESS_SECRETS
             .iter()
-            .any(|name| path.ends_with(name))
+            .any(|name| name.as_bytes() == last_name)
             && !path.starts_with(floor::PROCESSES)
             && fstatfs(&place.handle.anchor).is_ok_and(|on| on.f_type == PROC_SUPER_MAGIC);
         is_private.then_some(Zone::OtherProcess)
