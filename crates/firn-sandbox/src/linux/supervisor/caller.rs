@@ -12,6 +12,7 @@ use rustix::path::DecInt;
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 use rustix::thread::{CapabilitySet, capabilities};
 
+use super::busy_thread::BusyThread;
 use super::listener::{Listener, Notification};
 use crate::linux::paths::{checked, pin, read_link};
 use crate::linux::syscalls::Memory;
@@ -24,6 +25,7 @@ const CHUNK: usize = 512;
 pub(super) struct Procfs {
     root: OwnedFd,
     own_descriptors: OwnedFd,
+    busy_thread: BusyThread,
 }
 
 pub(super) struct Caller<'a> {
@@ -48,6 +50,7 @@ impl Procfs {
         Ok(Self {
             root,
             own_descriptors,
+            busy_thread: BusyThread::default(),
         })
     }
 
@@ -169,6 +172,12 @@ impl<'a> Caller<'a> {
     }
 
     pub(super) fn object(&self, descriptor: i32) -> Result<OwnedFd> {
+        let Procfs {
+            root, busy_thread, ..
+        } = self.procfs;
+        if let Some(object) = busy_thread.object(root, self.thread, descriptor) {
+            return Ok(object);
+        }
         match self.procfs.object(self.thread, descriptor) {
             Err(Errno::NOENT) => Err(Errno::BADF),
             // The directory of an undumpable process is root's.

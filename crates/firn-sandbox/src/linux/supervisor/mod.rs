@@ -6,6 +6,7 @@
 
 mod abstract_names;
 mod answer;
+mod busy_thread;
 mod caller;
 mod handle;
 mod kept_sockets;

@@ -15,6 +15,7 @@ cases! {
         a_signal_never_repeats_a_call,
         a_default_acl_takes_the_place_of_the_umask,
         a_very_deep_tree_is_judged,
+        a_busy_caller_is_judged_where_it_is_now,
         a_name_with_a_slash_becomes_no_file,
         sockets_work_in_a_tmp_that_holds_a_project,
     ]
@@ -120,6 +121,28 @@ fn a_default_acl_takes_the_place_of_the_umask(lab: &Lab) {
             .collect::<io::Result<Vec<_>>>()
     });
     assert_eq!(modes.unwrap(), [0o666, 0o777]);
+}
+
+/// The supervisor keeps such a caller's directories in `/proc` open.
+fn a_busy_caller_is_judged_where_it_is_now(lab: &Lab) {
+    let write_in_each = || {
+        let mut outcomes = Vec::new();
+        for directory in ["dir", "..", "empty", ".."] {
+            std::env::set_current_dir(directory)?;
+            (0..20).try_for_each(|_| fs::write("busy", ""))?;
+            let by_descriptor = beside("./.env", |parent, name| {
+                owned(sys!(SYS_openat, parent, name, O_WRONLY | O_CREAT, 0o600))
+            });
+            outcomes.push((fs::write(".env", "").is_ok(), by_descriptor.is_ok()));
+        }
+        Ok(outcomes)
+    };
+    let confined = lab.start(GUARDED).run(write_in_each).unwrap();
+    assert_eq!(
+        confined,
+        [true, false, true, false].map(|made| (made, made))
+    );
+    assert_eq!(lab.bare().run(write_in_each).unwrap(), [(true, true); 4]);
 }
 
 /// Past `PATH_MAX`, the kernel cannot say where a directory is.
