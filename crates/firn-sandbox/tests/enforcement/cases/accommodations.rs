@@ -150,6 +150,9 @@ fn a_pair_of_datagram_sockets_keeps_messages_apart(lab: &Lab) {
 
 fn included_ssh_configuration_is_the_users_own(lab: &Lab) {
     const INCLUDED: &str = "/etc/ssh/ssh_config.d/roots.conf";
+    if !Path::new("/etc/ssh").is_dir() {
+        return lab.report("this host has no /etc/ssh to mount over");
+    }
     host::enter_namespaces().unwrap();
     host::mount_tmpfs("/etc/ssh", c"");
     fs::create_dir("/etc/ssh/ssh_config.d").unwrap();
