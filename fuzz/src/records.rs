@@ -1,13 +1,13 @@
 //! Records that mostly follow the grant's schema, so that they get past its first check.
 
 use firn_grant::Data;
-use firn_grant::internal::schema::{GRANT, Holds, Payload, Table, Vocabulary};
+use firn_grant::internal::schema::{Basic, GRANT, Holds, Payload, Scalar, Table, Vocabulary};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 
 /// The names in the scratch tree, and what means something in a path.
 const PIECES: &[&str] = &[
     "/", "/", "/", ".", "..", "~", "*", "$HOME", "\\", " ", "home", "project", "src", "file",
-    "out", "loop", "dangling", ".git", "bin", "tool",
+    "out", "loop", "dangling", ".git", "bin", "tool", "**", "[", "]", "!", "?",
 ];
 
 pub struct Records<'a> {
@@ -42,6 +42,8 @@ impl Records<'_> {
             _ if self.strays()? => self.anything(3),
             Holds::Table(table) => self.table(table),
             Holds::One(vocabulary) => self.tag(vocabulary),
+            Holds::Scalar(kind) => self.scalar(kind),
+            Holds::Scalars(kind) => self.list(|this| this.value(Holds::Scalar(kind))),
             Holds::List(vocabulary) => self.list(|this| this.value(Holds::One(vocabulary))),
         }
     }
@@ -61,10 +63,20 @@ impl Records<'_> {
         let payload = match payload {
             _ if self.strays()? => Some(self.anything(1)?),
             Payload::None => None,
-            Payload::String => Some(self.path()?.into()),
+            Payload::Scalar(kind) => Some(self.scalar(kind)?),
+            Payload::Record(table) => Some(self.table(table)?),
             Payload::Tag(inner) => Some(self.tag(inner)?),
         };
         Ok(Data::Tag(self.name(name)?, payload.map(Box::new)))
+    }
+
+    fn scalar(&mut self, kind: Scalar) -> Result<Data> {
+        Ok(match (kind, kind.basic()) {
+            (Scalar::Path(_) | Scalar::ProgramName | Scalar::Pattern, _) => self.path()?.into(),
+            _ if self.bytes.arbitrary()? => kind.example(),
+            (_, Basic::String) => Data::String(self.bytes.arbitrary()?),
+            (_, Basic::Int | Basic::Number) => Data::Int(self.bytes.arbitrary::<i32>()?.into()),
+        })
     }
 
     fn name(&mut self, right: &str) -> Result<String> {

@@ -2,12 +2,15 @@
 
 use anstream::adapter::strip_str;
 use firn_engine::Description;
+use firn_grant::Origin;
 use firn_grant::internal::authoring::{Layer, List, VerbAxis};
+use firn_grant::internal::enforcer::Limits;
 use firn_grant::internal::messages::escaped;
 use firn_host::Ceiling;
 use serde_json::{Value, json};
 use strum::VariantArray;
 
+use crate::settings;
 use crate::summary::{self, Summary};
 
 /// For a reader at the other end of a connection.
@@ -26,13 +29,15 @@ pub(crate) fn to_json(ceiling: &Ceiling) -> Value {
         "layers": stack.layers().iter().map(|l| layer(l)).collect::<Value>(),
         "network": summary::network(ceiling),
         "writable_and_runnable": both.iter().map(|path| path.to_string_lossy()).collect::<Value>(),
-        "dropped_variables": ceiling.environment.dropped().map(escaped).collect::<Value>(),
-        "warnings": ceiling.remarks.iter().map(|remark| &*remark.text).collect::<Value>(),
+        "dropped_variables": ceiling.dropped_variables().map(escaped).collect::<Value>(),
+        "limits": limits(stack.limits()),
+    "warnings": summary::remarks(ceiling).map(|remark| remark.text).collect::<Value>(),
     })
 }
 
 /// Shaped like a profile. An allowance list or verb axis is null when the layer leaves it open.
-fn layer(Layer { policy, origin }: &Layer) -> Value {
+fn layer(layer: &Layer) -> Value {
+    let Layer { policy, origin } = layer;
     let mut object = json!({
         "origin": origin.to_string(),
         "net": policy.is_offline().then_some("offline"),
@@ -55,5 +60,21 @@ fn layer(Layer { policy, origin }: &Layer) -> Value {
             .map(|set| set.into_iter().map(<&str>::from));
         object[axis.to_string()] = verbs.map(Value::from_iter).into();
     }
+    for row in settings::rows(layer) {
+        let entry = |(text, added): (String, Option<&Origin>)| json!({"entry": text, "origin": added.unwrap_or(origin).to_string()});
+        let entries = row
+            .entries
+            .map(|entries| entries.into_iter().map(entry).collect::<Value>());
+        match row.keys {
+            (table, Some(key)) => object[table][key] = entries.into(),
+            (list, None) => object[list] = entries.into(),
+        }
+    }
+    object["limits"] = limits(policy.limits());
     object
+}
+
+/// A limit that is not set is null. Memory is in bytes.
+fn limits(limits: Limits) -> Value {
+    json!({"seconds": limits.time.map(|time| time.as_secs_f64()), "memory": limits.memory, "processes": limits.processes})
 }

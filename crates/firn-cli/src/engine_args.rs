@@ -1,9 +1,10 @@
 //! `--engine`, and what the subcommands that take it share.
 
+use std::collections::BTreeSet;
+
 use clap::builder::NonEmptyStringValueParser;
 use firn_engine::{EngineError, Job, Remote, Work};
 use firn_host::PolicyRequest;
-use firn_proxy::NetRules;
 
 use crate::launch_args::LaunchArgs;
 use crate::output;
@@ -28,30 +29,29 @@ impl EngineArgs {
         request: &PolicyRequest,
         launch: Option<&LaunchArgs>,
     ) -> Result<Option<Remote>, Failure> {
+        self.attach_knowing(request, launch, BTreeSet::new())
+    }
+
+    /// The same, for work whose grants use these words.
+    pub(crate) fn attach_knowing(
+        &self,
+        request: &PolicyRequest,
+        launch: Option<&LaunchArgs>,
+        words: BTreeSet<&'static str>,
+    ) -> Result<Option<Remote>, Failure> {
         let Some(command) = &self.engine else {
             return Ok(None);
         };
-        let local = network_flag(&request.net).or(launch.and_then(LaunchArgs::local_flag));
+        let pins = (!request.pins.is_empty()).then_some("--resolve");
+        let local = pins.or(launch.and_then(LaunchArgs::local_flag));
         if let Some(flag) = local {
             let advice = format!("give it to the engine: --engine '… firn engine {flag} …'");
             return Err(format!("{flag} is about the machine that runs the program, so it cannot cross to an engine; {advice}").into());
         }
-        let (remote, warnings) = Remote::attach(command, request)?;
+        let (remote, warnings) = Remote::attach(command, request, words)?;
         warnings.iter().for_each(output::warn);
         Ok(Some(remote))
     }
-}
-
-fn network_flag(net: &NetRules) -> Option<&'static str> {
-    let flags = [
-        ("--allow-host", net.hosts.len()),
-        ("--resolve", net.pins.len()),
-        ("--allow-port", net.ports.len()),
-        ("--publish", net.published.len()),
-    ];
-    flags
-        .into_iter()
-        .find_map(|(flag, uses)| (uses > 0).then_some(flag))
 }
 
 /// Does the work with this process's streams and signals, and gives its status.

@@ -6,9 +6,11 @@ mod engine_args;
 mod interactive;
 mod interrupt;
 mod launch_args;
-mod net_args;
+
 mod output;
 mod policy_args;
+mod setting_args;
+mod settings;
 mod status;
 mod summary;
 mod wording;
@@ -18,7 +20,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    check, completions, diff, doctor, engine, init, learn, man_pages, mcp, run, script, show, why,
+    check, completions, diff, doctor, engine, init, learn, man_pages, mcp, run, script, show,
+    trust, why,
 };
 
 /// A typed capability shell and sandbox
@@ -54,6 +57,8 @@ enum Command {
     Diff(diff::Args),
     /// Write a starter profile for this project
     Init(init::Args),
+    /// Make this project's own profile its base, and show what that permits
+    Trust(trust::Args),
     /// Run a program confined, and write the least profile that it needed
     Learn(learn::Args),
     /// Give an agent a confined shell, as an MCP server
@@ -99,6 +104,7 @@ fn dispatch(cli: &Cli) -> status::Outcome {
         Some(Command::Check(args)) => check::main(args),
         Some(Command::Diff(args)) => diff::main(args),
         Some(Command::Init(args)) => init::main(args),
+        Some(Command::Trust(args)) => trust::main(args),
         Some(Command::Learn(args)) => learn::main(args),
         Some(Command::Mcp(args)) => mcp::main(args),
         Some(Command::Engine(args)) => engine::main(args),

@@ -6,6 +6,8 @@ use clap::builder::{NonEmptyStringValueParser as NonEmpty, PathBufValueParser, T
 use firn_grant::internal::authoring::List;
 use firn_host::{Foundation, PolicyRequest, ProfileRef, Quick};
 
+use crate::setting_args::SettingArgs;
+
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "Policy")]
 pub(crate) struct PolicyArgs {
@@ -28,11 +30,8 @@ pub(crate) struct PolicyArgs {
         conflicts_with_all = ["base", "extend", "QuickArgs"]
     )]
     capabilities: Vec<PathBuf>,
-    /// Pass a variable although it looks like a credential
-    #[arg(long, value_name = "NAME", value_parser = variable_name)]
-    keep_env: Vec<String>,
     #[command(flatten)]
-    net: crate::net_args::NetArgs,
+    settings: SettingArgs,
 }
 
 #[derive(clap::Args, Debug)]
@@ -43,10 +42,10 @@ struct QuickArgs {
     /// Permit reading and writing PATH
     #[arg(long, value_name = "PATH", value_parser = NonEmpty::new())]
     write: Vec<String>,
-    /// Forbid writing PATH
+    /// Forbid writing PATH, which may be a pattern such as '*.lock'
     #[arg(long, value_name = "PATH", value_parser = NonEmpty::new())]
     readonly: Vec<String>,
-    /// Forbid reading and writing PATH
+    /// Forbid reading and writing PATH, which may be a pattern such as '*.pem'
     #[arg(long, value_name = "PATH", value_parser = NonEmpty::new())]
     deny: Vec<String>,
     /// Permit running a program: a name, a file, or a directory of them
@@ -63,7 +62,7 @@ struct QuickArgs {
 /// What applies when no flag names or extends a base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fallback {
-    /// The subcommands'.
+    /// The subcommands': the project's trusted profile, or else `reasonable`.
     Reasonable,
     /// The shell's.
     Unrestricted,
@@ -83,7 +82,10 @@ impl PolicyArgs {
         let defaults_to_base = fallback == Fallback::Reasonable && self.capabilities.is_empty();
         let foundation = if wants_base || defaults_to_base {
             Foundation::Base {
-                base: self.base.clone().unwrap_or_else(ProfileRef::default_base),
+                // A script is not the project's to confine.
+                base: (self.base.clone()).or_else(|| {
+                    (fallback == Fallback::Unrestricted).then(ProfileRef::default_base)
+                }),
                 extend: self.extend.clone(),
                 quick,
             }
@@ -93,8 +95,9 @@ impl PolicyArgs {
         PolicyRequest {
             foundation,
             restrict: self.restrict.clone(),
-            keep_env: self.keep_env.clone(),
-            net: self.net.rules(),
+            keep_env: self.settings.keep_env.clone(),
+            settings: self.settings.settings(),
+            pins: self.settings.resolve.clone(),
         }
     }
 }
@@ -122,11 +125,4 @@ impl QuickArgs {
 
 pub(crate) fn profile_ref() -> impl TypedValueParser<Value = ProfileRef> {
     PathBufValueParser::new().map(ProfileRef::from)
-}
-
-fn variable_name(word: &str) -> Result<String, &'static str> {
-    if word.is_empty() || word.contains('=') {
-        return Err("give the variable's name alone; its value comes from firn's environment");
-    }
-    Ok(word.into())
 }

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use firn_grant::Origin;
 use firn_grant::internal::authoring::{Entry, Layer, List, Target, VerbAxis};
-use firn_grant::internal::enforcer::{Network, within};
+use firn_grant::internal::enforcer::{Limit, Network, within};
 use firn_grant::internal::messages::{escaped, shell_word};
-use firn_host::Ceiling;
+use firn_host::{Ceiling, Remark};
 use strum::VariantArray;
 
 use crate::output::{BOLD, CAUTION, DIM};
+use crate::settings::{self, Entries};
 
 const WIDTH: usize = 100;
 const INDENT: usize = 12;
@@ -41,6 +42,10 @@ pub(crate) fn writable_and_runnable(ceiling: &Ceiling) -> Vec<PathBuf> {
     both.iter().map(|tree| tree.path().to_owned()).collect()
 }
 
+pub(crate) fn remarks(ceiling: &Ceiling) -> impl Iterator<Item = Remark> {
+    ceiling.remarks.iter().cloned().chain(ceiling.idle_pins())
+}
+
 pub(crate) struct Summary<'a>(pub(crate) &'a Ceiling);
 
 impl fmt::Display for Summary<'_> {
@@ -57,7 +62,7 @@ impl fmt::Display for Summary<'_> {
                 "Nothing is restricted: every program, path, verb and network call is permitted."
             )?;
         }
-        for remark in &ceiling.remarks {
+        for remark in remarks(ceiling) {
             writeln!(f, "{CAUTION}warning:{CAUTION:#} {}", remark.text)?;
         }
         Ok(())
@@ -84,6 +89,20 @@ impl Summary<'_> {
         if policy.is_offline() {
             row(f, "net", &["offline".into()])?;
         }
+        for settings in settings::rows(layer) {
+            if let Some(entries) = settings
+                .entries
+                .filter(|it| settings.allows || !it.is_empty())
+            {
+                row(f, settings.label, &by_origin(entries))?;
+            }
+        }
+        let limits = policy
+            .each_limits()
+            .flat_map(|(limits, added)| limits.each().map(move |it| (limit(it), added)));
+        if !policy.limits().is_unlimited() {
+            row(f, "limits", &by_origin(limits.collect()))?;
+        }
         for axis in VerbAxis::VARIANTS {
             if let Some(verbs) = policy.verbs(*axis) {
                 row(
@@ -101,7 +120,7 @@ impl Summary<'_> {
         let is_long = entries.iter().filter(|(_, added)| added.is_none()).count() > SHORT;
         let (brief, full): (Vec<_>, Vec<_>) = entries
             .into_iter()
-            .partition(|(_, added)| is_long && added.is_none());
+            .partition(|(entry, added)| is_long && added.is_none() && entry.pattern().is_none());
         let mut lines = self.briefly(brief.into_iter().map(|(entry, _)| entry));
         lines.extend(full.into_iter().map(|(entry, added)| in_full(entry, added)));
         lines
@@ -137,29 +156,14 @@ impl Summary<'_> {
         )?;
         let mut net = vec![network(ceiling).to_owned()];
         if ceiling.stack.network() == Network::Managed {
-            let rules = &ceiling.net;
-            net.extend(
-                rules
-                    .hosts
-                    .iter()
-                    .map(|host| format!("--allow-host {host}")),
-            );
-            net.extend(rules.pins.iter().map(|pin| format!("--resolve {pin}")));
-            net.extend(
-                rules
-                    .ports
-                    .iter()
-                    .map(|port| format!("--allow-port {}", port.get())),
-            );
-            net.extend(
-                rules
-                    .published
-                    .iter()
-                    .map(|port| format!("--publish {}", port.get())),
-            );
+            net.extend(ceiling.pins.iter().map(|pin| format!("--resolve {pin}")));
         }
         row(f, "network", &flow(net))?;
-        let mut dropped: Vec<_> = ceiling.environment.dropped().map(escaped).collect();
+        let limits = ceiling.stack.limits();
+        if !limits.is_unlimited() {
+            row(f, "limits", &flow(limits.each().map(limit)))?;
+        }
+        let mut dropped: Vec<_> = ceiling.dropped_variables().map(escaped).collect();
         dropped.sort();
         if !dropped.is_empty() {
             row(
@@ -214,6 +218,23 @@ fn in_full(entry: &Entry, added: Option<&Origin>) -> String {
     };
     let added = added.map(|origin| format!("  ({origin})"));
     format!("{target}{DIM}{frozen}{}{DIM:#}", added.unwrap_or_default())
+}
+
+fn limit(limit: Limit) -> String {
+    format!("{}: {}", limit.key(), limit.value())
+}
+
+/// Entries in a row, with each fragment's name after those that it added.
+fn by_origin(entries: Entries<'_>) -> Vec<String> {
+    let groups = entries.chunk_by(|(_, a), (_, b)| a == b);
+    let lines = groups.flat_map(|group| {
+        let mut lines = flow(group.iter().map(|(text, _)| text.clone()));
+        if let (Some(last), [(_, Some(origin)), ..]) = (lines.last_mut(), group) {
+            *last += &format!("{DIM}  ({origin}){DIM:#}");
+        }
+        lines
+    });
+    lines.collect()
 }
 
 /// Fills lines with words.

@@ -1,7 +1,7 @@
 //! The other crates' advice, worded as flags and subcommands. They spell none themselves.
 
 use firn_grant::internal::authoring::List;
-use firn_grant::internal::messages::{self as grant, Addition};
+use firn_grant::internal::messages::{self as grant, Addition, Slot};
 use firn_sandbox::internal as sandbox;
 
 /// Call it before anything can fail.
@@ -17,21 +17,30 @@ pub(crate) fn choose() {
 fn on_grants(advice: &grant::Advice) -> String {
     use grant::Advice::{Add, AddOrExtend};
     match advice {
-        Add(Addition { list, argument }) => format!("{} {argument}", flag_of(*list)),
+        Add(Addition { slot, argument }) => format!("{} {argument}", flag_of(*slot)),
         AddOrExtend { addition, entry } => {
             format!("pass {addition}, or --extend a profile with {entry}")
         }
     }
 }
 
-fn flag_of(list: List) -> &'static str {
-    match list {
-        List::Read => "--read",
-        List::Write => "--write",
-        List::Readonly => "--readonly",
-        List::Deny => "--deny",
-        List::AllowExec => "--allow-exec",
-        List::DenyExec => "--deny-exec",
+fn flag_of(slot: Slot) -> &'static str {
+    match slot {
+        Slot::List(List::Read) => "--read",
+        Slot::List(List::Write) => "--write",
+        Slot::List(List::Readonly) => "--readonly",
+        Slot::List(List::Deny) => "--deny",
+        Slot::List(List::AllowExec) => "--allow-exec",
+        Slot::List(List::DenyExec) => "--deny-exec",
+        Slot::AllowedHost => "--allow-host",
+        Slot::DeniedHost => "--deny-host",
+        Slot::AllowedPort => "--allow-port",
+        Slot::PublishedPort => "--publish",
+        Slot::Secret => "--keep-env",
+        Slot::DroppedVariable => "--drop-env",
+        Slot::Seconds => "--timeout",
+        Slot::Memory => "--memory",
+        Slot::Processes => "--processes",
     }
 }
 
@@ -60,17 +69,8 @@ fn on_scripts(advice: &firn_shell::Advice) -> String {
     }
 }
 
-fn on_networks(advice: &firn_proxy::Advice) -> String {
-    use firn_proxy::Advice;
-    match advice {
-        // A shell reads the brackets of an IPv6 address as a pattern.
-        Advice::AddHost(rule) if rule.starts_with('[') => format!("--allow-host '{rule}'"),
-        Advice::Host(rule) | Advice::AddHost(rule) => format!("--allow-host {rule}"),
-        Advice::Port(port) => format!("--allow-port {port}"),
-        Advice::Pin(pin) => format!("--resolve {pin}"),
-        Advice::Publish(port) => format!("--publish {port}"),
-        Advice::AnyOpening => "--allow-host, --allow-port and --publish".into(),
-    }
+fn on_networks(firn_proxy::Advice::Pin(pin): &firn_proxy::Advice) -> String {
+    format!("--resolve {pin}")
 }
 
 fn on_requests(advice: &firn_host::Advice) -> &'static str {
@@ -83,7 +83,11 @@ fn on_requests(advice: &firn_host::Advice) -> &'static str {
         Advice::Restrict => "--restrict",
         Advice::Offline => "--offline",
         Advice::CheckedProfile => "--profile",
-        Advice::KeepVariable => "--keep-env",
+        Advice::TrustedProfile => "the trusted profile",
+        Advice::Settings => "the command line",
+        Advice::Trust => "`firn trust`",
+        Advice::Distrust => "`firn trust --remove`",
+        Advice::Init => "`firn init`",
         Advice::Audit => "--audit FILE",
         Advice::RunWithProfile => "firn run --base FILE -- CMD",
     }

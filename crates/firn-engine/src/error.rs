@@ -31,6 +31,10 @@ pub enum EngineError {
     Protocol(String),
     #[error("the engine protocol carries at most {longest} bytes in such a frame, not {length}")]
     TooLong { length: usize, longest: usize },
+    #[error(
+        "the engine is too old to know `{0}` in a grant, so nothing ran; upgrade firn on the engine's machine"
+    )]
+    TooOld(&'static str),
     /// The other end, or the policy, said no. The connection is still good.
     #[error("{0}")]
     Failed(String),

@@ -5,7 +5,7 @@
 use firn_grant::internal::authoring::compare;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 use firn_host::{Ceiling, UnfrozenPolicy};
-use firn_proxy::NetRules;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -77,7 +77,7 @@ fn only_narrows(client: &UnfrozenPolicy, ctx: &FreezeCtx) -> Vec<String> {
     let record = Data::record([("fs", fs), ("net", Data::tag("offline"))]);
     let (policy, _) = Policy::decode(&record, ctx).unwrap();
     let own = GrantStack::root().push(policy, Origin::new("the engine's"));
-    match Ceiling::freeze(client, ctx.clone(), &own, NetRules::default()) {
+    match Ceiling::freeze(client, ctx.clone(), &own, Vec::new()) {
         Ok(Ceiling { stack, remarks, .. }) => {
             assert!(compare(&own, &stack).gained.is_empty(), "a client widened");
             remarks.into_iter().map(|remark| remark.text).collect()

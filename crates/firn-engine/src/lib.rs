@@ -27,6 +27,7 @@ mod pump;
 mod remote;
 mod remote_surroundings;
 mod server;
+mod vocabulary;
 mod work;
 
 pub use advice::{Advice, WORDING};

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use firn_grant::internal::authoring::Authorship;
 use firn_grant::internal::messages::escaped;
 use firn_grant::{Origin, Policy};
 use firn_host::watch::{Refusals, Report, Watcher};
@@ -96,13 +97,16 @@ impl Local {
             &format!("{statement}{}", grant.trim_start()),
         );
         let record = record.map_err(|error| bad(error.to_string()))?.data;
-        let (policy, remarks) =
+        let (policy, mut remarks) =
             Policy::decode(&record, ctx).map_err(|error| bad(error.to_string()))?;
+        let origin = Origin::new("this call's grant");
+        let (stack, doubts) = stack.push_doubting(policy, origin, ctx, Authorship::Text(grant));
+        remarks.extend(doubts);
         for remark in remarks.iter().filter(|remark| !remark.is_routine()) {
             writeln!(warnings, "firn: warning: this call's grant: {remark}")?;
         }
         let mut narrowed = Ceiling::clone(&self.ceiling);
-        narrowed.stack = stack.push(policy, Origin::new("this call's grant"));
+        narrowed.stack = stack;
         Ok(Arc::new(narrowed))
     }
 

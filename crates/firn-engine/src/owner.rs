@@ -1,5 +1,6 @@
 //! An engine's own policy, which every client's stacks on.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use firn_grant::GrantStack;
@@ -44,25 +45,23 @@ impl OwnerPolicy {
         options: Options,
     ) -> Result<(Local, Vec<String>), EngineError> {
         let Ceiling {
-            stack,
-            environment,
-            net,
-            ctx,
-            ..
+            stack, pins, ctx, ..
         } = &self.own;
         for file in &mut policy.protected {
             *file = ctx.cwd().join(&file);
         }
         policy.protected.extend_from_slice(&self.profiles);
-        let mut ceiling = Ceiling::freeze(&policy, ctx.clone(), stack, net.clone())?;
-        ceiling.environment = ceiling.environment.and(environment);
+        let ceiling = Ceiling::freeze(&policy, ctx.clone(), stack, pins.clone())?;
 
         let is_news = |text: &String| !self.own.remarks.iter().any(|own| own.text == *text);
         let remarks = ceiling.remarks.iter().filter(|remark| !remark.routine);
-        let withheld = policy
-            .keep_env
-            .iter()
-            .filter(|name| !environment.passes(name.as_ref()));
+        let listed = ceiling
+            .requested_layers()
+            .flat_map(|it| it.policy.secrets());
+        let listed = listed.map(|(secret, _)| secret.variable());
+        let wanted = BTreeSet::from_iter(listed.chain(policy.keep_env.iter().map(String::as_str)));
+        let own = stack.variables();
+        let withheld = wanted.into_iter().filter(|name| !own.passes(name.as_ref()));
         let withheld = withheld.map(|name| {
             format!(
                 "the engine's own policy drops {}; it needs {} too",

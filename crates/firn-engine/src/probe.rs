@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use firn_grant::internal::enforcer::Variables;
 use firn_grant::{Data, GrantStack, Request};
-use firn_host::{Ceiling, EnvFilter};
+use firn_host::Ceiling;
 use firn_shell::{Error, Here, Kind, Surroundings};
 use serde::{Deserialize, Serialize};
 
 use super::EngineError;
+use super::vocabulary::is_known_word;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -44,6 +46,7 @@ impl Probe {
                 home: place.home(),
                 variables: place.variables(),
             })),
+            Self::Kind { path, .. } if is_known_word(path) => Ok(Fact::Kind(Some(Kind::Other))),
             Self::Kind { path, follow } => place.kind(path, *follow).map(Fact::Kind),
             Self::ProjectRoot => place.project_root().map(Fact::Path),
             Self::GitTriggers => place.git_triggers().map(Fact::Places),
@@ -53,24 +56,24 @@ impl Probe {
     }
 }
 
-/// This machine, less the credentials that a ceiling drops and the paths that `reader` cannot read.
-pub(super) struct FilteredSurroundings<'a> {
+/// This machine, less the variables that a ceiling drops and the paths that `reader` cannot read.
+pub(super) struct FilteredSurroundings {
     here: Here,
-    environment: &'a EnvFilter,
+    environment: Variables,
     reader: GrantStack,
 }
 
-impl<'a> FilteredSurroundings<'a> {
-    pub(super) fn new(ceiling: &'a Ceiling, reader: GrantStack) -> Self {
+impl FilteredSurroundings {
+    pub(super) fn new(ceiling: &Ceiling, reader: GrantStack) -> Self {
         Self {
             here: Here::new(ceiling.ctx.cwd().into()),
-            environment: &ceiling.environment,
+            environment: ceiling.stack.variables(),
             reader,
         }
     }
 }
 
-impl Surroundings for FilteredSurroundings<'_> {
+impl Surroundings for FilteredSurroundings {
     fn cwd(&self) -> &Path {
         self.here.cwd()
     }

@@ -1,5 +1,6 @@
 //! A policy that an engine holds.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
@@ -17,6 +18,7 @@ use super::frame::{Frame, LONGEST_CHUNK, Outbox, WINDOW};
 use super::job::Sink;
 use super::message::{ClientMessage, EngineMessage};
 use super::remote_surroundings::RemoteSurroundings;
+use super::vocabulary::{knows, require};
 use super::{Control, Description, EngineError, Executor, Job, Judgment, Outcome, Streams};
 
 /// Dropping it ends the engine, and its jobs.
@@ -26,18 +28,32 @@ pub struct Remote {
 
 impl Remote {
     /// Starts `command`, and binds the request's profiles on the engine at its other end. It also
-    /// gives that engine's warnings about them.
+    /// gives that engine's warnings about them. `words` are the later ones that its jobs will use.
     pub fn attach(
         command: &str,
         request: &PolicyRequest,
+        mut words: BTreeSet<&'static str>,
     ) -> Result<(Self, Vec<String>), EngineError> {
         let local = here()?;
         let connection = Connection::open(command)?;
-        let mut policy =
-            UnfrozenPolicy::evaluate(request, &local, &RemoteSurroundings::new(&connection)?)?;
+        let surroundings = RemoteSurroundings::new(&connection)?;
+        let mut policy = UnfrozenPolicy::evaluate(request, &local, &surroundings)?;
+        if let Some(trusted) = &policy.trusted {
+            trusted.vet_here(&local)?;
+        }
+        // A path such as `app/[id]` crossed before flags took patterns, and still does.
+        let mut literals = Vec::new();
+        if policy.later_words().contains("matching") && !knows(&connection, "matching")? {
+            literals = policy.keep_only_literals(request, &surroundings);
+        }
+        words.extend(policy.later_words());
+        require(&connection, words)?;
         policy.protected = shared_names(policy.protected, &local);
         match connection.ask(&ClientMessage::Attach(policy))? {
-            EngineMessage::Attached { warnings } => Ok((Self { connection }, warnings)),
+            EngineMessage::Attached { mut warnings } => {
+                warnings.extend(literals.iter().map(|flag| format!("the engine is too old for patterns, so {flag} holds only that very path; upgrade it")));
+                Ok((Self { connection }, warnings))
+            }
             _ => Err(unexpected()),
         }
     }

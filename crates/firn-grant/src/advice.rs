@@ -1,16 +1,74 @@
 //! What this crate's messages advise, for a front end to word.
 
+use std::ffi::OsStr;
 use std::fmt;
 
 use crate::entry::List;
+use crate::network::{Endpoint, HostRule};
+use crate::text::shell_word;
 use crate::wording::Wording;
 
-/// One more member for a list of the base, as a user would ask for it without writing a profile.
+/// One more entry for the base, as a user would ask for it without writing a profile.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Addition {
-    pub list: List,
-    /// A path or a program's name, as one word of a shell.
+    pub slot: Slot,
+    /// A path, a name or a number, as one word of a shell.
     pub argument: String,
+}
+
+/// The part of a grant that an addition goes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    List(List),
+    AllowedHost,
+    DeniedHost,
+    AllowedPort,
+    PublishedPort,
+    Secret,
+    DroppedVariable,
+    Seconds,
+    Memory,
+    Processes,
+}
+
+impl Slot {
+    /// Its table and its key there. `secrets` is a list of its own.
+    pub fn keys(self) -> (&'static str, Option<&'static str>) {
+        match self {
+            Self::List(list) => (list.table(), Some(list.key())),
+            Self::AllowedHost | Self::AllowedPort => ("connect", Some("allow")),
+            Self::DeniedHost => ("connect", Some("deny")),
+            Self::PublishedPort => ("connect", Some("publish")),
+            Self::Secret => ("secrets", None),
+            Self::DroppedVariable => ("env", Some("deny")),
+            Self::Seconds => ("limits", Some("seconds")),
+            Self::Memory => ("limits", Some("memory")),
+            Self::Processes => ("limits", Some("processes")),
+        }
+    }
+}
+
+impl Addition {
+    pub fn new(slot: Slot, argument: impl AsRef<OsStr>) -> Self {
+        let argument = shell_word(argument);
+        Self { slot, argument }
+    }
+
+    pub fn allowing(endpoint: &Endpoint) -> Self {
+        match endpoint {
+            Endpoint::Host(rule) => Self::of_host(Slot::AllowedHost, rule),
+            Endpoint::Ports(ports) => Self::new(Slot::AllowedPort, ports.to_string()),
+        }
+    }
+
+    /// A shell would read only a wildcard or the brackets of an address as something else.
+    pub fn of_host(slot: Slot, rule: &HostRule) -> Self {
+        let argument = match rule.to_string() {
+            rule if rule.contains(['*', '[']) => shell_word(rule),
+            plain => plain,
+        };
+        Self { slot, argument }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,9 +82,10 @@ pub enum Advice {
 }
 
 pub static WORDING: Wording<Advice> = Wording::new(|advice| match advice {
-    Advice::Add(Addition { list, argument }) => {
-        format!("{argument} in {}.{}", list.table(), list.key())
-    }
+    Advice::Add(Addition { slot, argument }) => match slot.keys() {
+        (table, Some(key)) => format!("{argument} in {table}.{key}"),
+        (list, None) => format!("{argument} in {list}"),
+    },
     Advice::AddOrExtend { entry, .. } => format!("extend it with {entry}"),
 });
 

@@ -5,6 +5,9 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::entry::{Entry, List};
+use crate::limits::Limits;
+use crate::network::{Endpoint, Port};
+use crate::variables::{Secret, Wildcard};
 use crate::verb::{Verb, VerbAxis};
 
 /// A frozen grant. What an omitted axis means is up to the policy or fragment that holds it.
@@ -16,6 +19,29 @@ pub(crate) struct Capabilities {
     pub net: Option<Net>,
     pub editor: Option<BTreeSet<Verb>>,
     pub shell: Option<BTreeSet<Verb>>,
+    #[serde(default)]
+    pub connect: Option<Connect>,
+    #[serde(default)]
+    pub env: Option<Env>,
+    #[serde(default)]
+    pub secrets: Option<Vec<Secret>>,
+    #[serde(default)]
+    pub limits: Limits,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Connect {
+    pub allow: Vec<Endpoint>,
+    pub deny: Vec<Endpoint>,
+    pub publish: Vec<Port>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Env {
+    pub allow: Vec<Wildcard>,
+    pub deny: Vec<Wildcard>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +74,7 @@ impl Capabilities {
             net: Some(Net::Offline),
             editor: Some(BTreeSet::new()),
             shell: Some(BTreeSet::new()),
+            ..Self::default()
         }
     }
 

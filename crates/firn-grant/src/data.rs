@@ -50,6 +50,14 @@ impl Data {
     pub fn tagged(name: &str, payload: impl Into<Data>) -> Self {
         Self::Tag(name.to_owned(), Some(Box::new(payload.into())))
     }
+
+    #[doc(hidden)]
+    pub fn field(&self, key: &str) -> Option<&Self> {
+        match self {
+            Self::Record(fields) => fields.get(key),
+            _ => None,
+        }
+    }
 }
 
 impl From<&str> for Data {

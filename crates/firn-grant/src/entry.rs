@@ -9,7 +9,8 @@ use strum::VariantArray;
 
 use crate::data::Data;
 use crate::path::{FrozenPath, Resolver, Walk};
-use crate::place::Place;
+use crate::pattern::Names;
+use crate::place::{Anchor, Place};
 use crate::selector::Selector;
 
 /// One of the lists of `fs` and `exec`.
@@ -61,6 +62,7 @@ pub enum Target {
     Name(String),
     Dir(Place),
     Selector(Selector),
+    Matching { under: Place, names: Names },
 }
 
 impl Target {
@@ -70,20 +72,46 @@ impl Target {
             Self::Name(name) => Data::tagged("name", name.as_str()),
             Self::Dir(place) => Data::tagged("dir", place.to_data()),
             Self::Selector(selector) => Data::tagged("dir", Data::tag(selector.into())),
+            Self::Matching { under, names } => {
+                let fields = [("under", under.to_data()), ("names", names.to_data())];
+                Data::tagged("matching", Data::record(fields))
+            }
         }
+    }
+
+    /// The entry that a place with `*`, `?` or `[` would be as a pattern, if it is a valid one. Its
+    /// leading plain directories are `under`.
+    pub fn pattern_in(Place { anchor, path }: &Place) -> Option<Self> {
+        let plain = &path[..path.find(['*', '?', '['])?];
+        let (directories, pattern) = path.split_at(plain.rfind('/').map_or(0, |slash| slash + 1));
+        let under = match (anchor, directories.trim_end_matches('/')) {
+            (Anchor::Absolute, "") => Place::new(*anchor, "/"),
+            (Anchor::Absolute, directories) => Place::new(*anchor, directories),
+            (_, directories) => Place::beneath(*anchor, directories),
+        };
+        // In a path, these start no exception or comment, and do not stand for home.
+        let is_special = pattern.starts_with(['!', '#', '~']) || pattern.starts_with("xdg:");
+        let escape = if is_special { "\\" } else { "" };
+        let names = vec![format!("{escape}{pattern}")].try_into().ok()?;
+        Some(Self::Matching { under, names })
     }
 
     pub fn place(&self) -> Option<&Place> {
         match self {
             Self::Place(place) | Self::Dir(place) => Some(place),
-            Self::Name(_) | Self::Selector(_) => None,
+            Self::Name(_) | Self::Selector(_) | Self::Matching { .. } => None,
         }
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.to_data().fmt(f)
+        match self {
+            Self::Matching { under, names } => {
+                write!(f, "`matching [under: {under}, names: {}]", names.to_data())
+            }
+            _ => self.to_data().fmt(f),
+        }
     }
 }
 
@@ -100,6 +128,8 @@ pub(crate) enum Reach {
         search: Arc<[PathBuf]>,
     },
     Scratch,
+    /// The directory that patterns lie under.
+    Under(FrozenPath),
 }
 
 /// A frozen member of a list.
@@ -123,19 +153,28 @@ impl Entry {
         &self.reach
     }
 
-    /// The paths that it froze to. A `name` and the scratch have none.
+    /// The paths that it froze to. A `name`, the scratch and patterns have none.
     pub fn frozen(&self) -> &[FrozenPath] {
         match &self.reach {
             Reach::Trees(trees) => trees,
             Reach::Program(program) => std::slice::from_ref(program),
-            Reach::Named { .. } | Reach::Scratch => &[],
+            Reach::Named { .. } | Reach::Scratch | Reach::Under(_) => &[],
         }
     }
 
-    /// The real paths that it stands for, with a `name` looked up now.
+    /// For `matching`, its directory and its lines.
+    pub fn pattern(&self) -> Option<(&FrozenPath, &Names)> {
+        match (&self.reach, &self.target) {
+            (Reach::Under(under), Target::Matching { names, .. }) => Some((under, names)),
+            _ => None,
+        }
+    }
+
+    /// The real paths that it stands for, with a `name` looked up now, or that its patterns lie under.
     pub fn real_paths(&self) -> Vec<PathBuf> {
         let named = self.look_up(&mut Resolver::default()).map(|walk| walk.real);
-        let frozen = self.frozen().iter().map(FrozenPath::real);
+        let under = self.pattern().map(|(under, _)| under);
+        let frozen = self.frozen().iter().chain(under).map(FrozenPath::real);
         frozen.map(Path::to_owned).chain(named).collect()
     }
 

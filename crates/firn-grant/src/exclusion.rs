@@ -53,6 +53,14 @@ pub(crate) struct ExcludedName {
 }
 
 impl ExcludedName {
+    pub(crate) fn at(kind: Excluded, name: &Path) -> Self {
+        Self {
+            kind,
+            name: name.into(),
+            only_a_program: false,
+        }
+    }
+
     /// The names that one entry of `stack` excludes.
     pub(crate) fn of(kind: Excluded, entry: &Entry, stack: &Layers) -> Vec<Self> {
         let followed = |name: &Path| Self {
@@ -74,12 +82,17 @@ impl ExcludedName {
                     .collect()
             }
             Reach::Scratch => stack.session_scratch().map(followed).into_iter().collect(),
-            Reach::Trees(_) | Reach::Program(_) => entry
+            Reach::Trees(_) | Reach::Program(_) | Reach::Under(_) => entry
                 .frozen()
                 .iter()
                 .map(|path| followed(path.surface()))
                 .collect(),
         }
+    }
+
+    /// For the directory that patterns lie under.
+    pub(crate) fn resolve_directory(&self, disk: &mut Resolver) -> Exclusion {
+        Exclusion::at(self.kind, disk.resolve(&self.name), disk)
     }
 
     pub(crate) fn resolve(&self, disk: &mut Resolver) -> Option<Exclusion> {
@@ -138,6 +151,18 @@ impl Exclusion {
 
     pub(crate) fn covers(&self, real: &Path) -> bool {
         self.contains(&self.real, real)
+    }
+
+    /// What is left of `real` after this path, if it lies at or beneath it.
+    pub(crate) fn remainder<'p>(&self, real: &'p Path) -> Option<&'p Path> {
+        let mut rest = self.covers(real).then(|| real.components())?;
+        self.real.components().for_each(|_| _ = rest.next());
+        Some(rest.as_path())
+    }
+
+    /// Whether `real` is this path, or moving or replacing it would lead the name elsewhere.
+    pub(crate) fn is_reached_through(&self, real: &Path) -> bool {
+        self.contains(real, &self.real) || self.depends_on(real)
     }
 
     /// Whether moving or replacing `real` would lead the name elsewhere.

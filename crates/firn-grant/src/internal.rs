@@ -5,10 +5,13 @@
 pub mod enforcer {
     pub use crate::exclusion::{Excluded, Exclusion};
     pub use crate::interpreter::{has_byte_order_mark, interpreters_of, missing_interpreter};
+    pub use crate::limits::{Limit, Limits};
     pub use crate::network::Network;
     pub use crate::path::{Allowance, Link, tree_order, within};
+    pub use crate::pattern::PatternTree;
     pub use crate::projection::Projection;
     pub use crate::request::Access;
+    pub use crate::variables::Variables;
 
     /// What stays usable under any `fs` table.
     pub mod floor {
@@ -21,11 +24,22 @@ pub mod enforcer {
     }
 }
 
+/// Hosts and ports as `connect` states them, for the proxy and the flags.
+pub mod network {
+    pub use crate::network::{
+        Destination, Destinations, Endpoint, Host, HostError, HostRule, LOOPBACK, Port, PortRange,
+        WEB_PORTS, inward_kind,
+    };
+}
+
 /// The shape of a grant's record, for whatever reads one before it is decoded: the type checker,
 /// and completion at the prompt.
 pub mod schema {
     pub use crate::complaint::Complaint;
-    pub use crate::schema::{EXEC, FS, Field, Found, GRANT, Holds, Payload, Table, Vocabulary};
+    pub use crate::schema::{
+        Basic, EXEC, FS, Field, Found, GRANT, Holds, Payload, Scalar, Table, Vocabulary,
+        later_word, later_words_in,
+    };
 }
 
 /// Files as a stack lets a script see them, for the shell and its line editor.
@@ -38,19 +52,23 @@ pub mod guard {
 /// profiles: `firn-host`, `firn-cli`, and the builtins that profiles call.
 pub mod authoring {
     pub use crate::admit::find_program;
-    pub use crate::diff::{Comparison, Difference, compare};
+    pub use crate::capabilities::{Connect, Env};
+    pub use crate::diff::{Acknowledged, Comparison, Difference, compare, gains};
+    pub use crate::doubts::{Authorship, Doubter};
     pub use crate::entry::{Entry, List, Target};
-    pub use crate::git::{git_triggers, git_user_files, project_root};
+    pub use crate::git::{git_triggers, git_user_files, project_root, repository_root};
     pub use crate::judge::{Obstacle, Remedy};
     pub use crate::layers::Layer;
+    pub use crate::pattern::Names;
     pub use crate::place::{Anchor, Place};
     pub use crate::selector::Selector;
+    pub use crate::variables::{FLOOR as VARIABLE_FLOOR, Secret, Wildcard};
     pub use crate::verb::VerbAxis;
 }
 
 /// Users' text and advice in messages, for every crate.
 pub mod messages {
-    pub use crate::advice::{Addition, Advice, WORDING};
+    pub use crate::advice::{Addition, Advice, Slot, WORDING};
     pub use crate::text::{escaped, nearest, shell_word, word};
     pub use crate::wording::Wording;
 }

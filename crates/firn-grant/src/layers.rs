@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::entry::{Entry, List};
+use crate::limits::{Limit, Limits};
 use crate::network::Network;
 use crate::origin::Origin;
 use crate::path::Walk;
@@ -21,13 +22,14 @@ pub struct Layer {
 pub(crate) struct Layers {
     /// Outermost first.
     pub layers: Vec<Arc<Layer>>,
-    pub managed: bool,
+    /// A layer that joins the others once any of them restricts files.
+    pub reserve: Option<Arc<Layer>>,
     pub scratch: Option<Walk>,
 }
 
 impl Layers {
     pub(crate) fn is_restrictive(&self) -> bool {
-        self.managed || self.policies().any(Policy::is_restrictive)
+        self.policies().any(Policy::is_restrictive)
     }
 
     pub(crate) fn restricts_fs(&self) -> bool {
@@ -35,11 +37,31 @@ impl Layers {
     }
 
     pub(crate) fn network(&self) -> Network {
-        match (self.policies().any(Policy::is_offline), self.managed) {
+        let is_managed = self.policies().any(Policy::writes_connect);
+        match (self.policies().any(Policy::is_offline), is_managed) {
             (true, _) => Network::Offline,
             (false, true) => Network::Managed,
             (false, false) => Network::Open,
         }
+    }
+
+    pub(crate) fn hides_variables(&self) -> bool {
+        self.policies().any(Policy::hides_variables)
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        self.policies()
+            .map(Policy::limits)
+            .fold(Limits::default(), Limits::meet)
+    }
+
+    pub(crate) fn limits_with_origins(&self) -> impl Iterator<Item = (Limit, &Origin)> {
+        self.layers.iter().flat_map(|layer| {
+            layer.policy.each_limits().flat_map(|(limits, added)| {
+                let origin = added.unwrap_or(&layer.origin);
+                limits.each().map(move |limit| (limit, origin))
+            })
+        })
     }
 
     pub(crate) fn session_scratch(&self) -> Option<&Path> {

@@ -19,6 +19,7 @@ struct Details {
     file: Option<PathBuf>,
     line: Option<u32>,
     extensible: bool,
+    outermost: bool,
     extension: bool,
     /// Advice, and the spellings of the exclusions that it goes with.
     notes: Vec<(String, Vec<String>)>,
@@ -51,6 +52,12 @@ impl Origin {
         self.edited(|details| details.extensible = true)
     }
 
+    /// Marks the layer that flags for hosts and ports join, so that refusals suggest those.
+    #[doc(hidden)]
+    pub fn outermost(self) -> Self {
+        self.edited(|details| details.outermost = true)
+    }
+
     /// Marks a fragment that extends a base.
     #[doc(hidden)]
     pub fn extension(self) -> Self {
@@ -67,6 +74,10 @@ impl Origin {
     fn edited(mut self, edit: impl FnOnce(&mut Details)) -> Self {
         edit(Arc::make_mut(&mut self.0));
         self
+    }
+
+    pub(crate) fn is_outermost(&self) -> bool {
+        self.0.outermost
     }
 
     pub(crate) fn is_extensible(&self) -> bool {

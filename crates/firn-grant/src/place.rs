@@ -39,6 +39,7 @@ pub enum Anchor {
     XdgCache,
     XdgState,
     XdgBin,
+    Project,
 }
 
 impl Anchor {

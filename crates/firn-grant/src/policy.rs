@@ -6,12 +6,14 @@ use std::iter;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::capabilities::Capabilities;
+use crate::capabilities::{Capabilities, Connect, Env};
 use crate::data::Data;
 use crate::decode::{PolicyError, decode, only_exclusions};
 use crate::entry::{Entry, List};
 use crate::freeze::FreezeCtx;
+use crate::limits::Limits;
 use crate::origin::Origin;
+use crate::variables::Secret;
 use crate::verb::{Verb, VerbAxis};
 use crate::warning::Warning;
 use crate::wire;
@@ -42,6 +44,9 @@ pub struct Policy {
     /// For spelling the entries that refusals suggest.
     #[serde(skip)]
     ctx: Option<FreezeCtx>,
+    /// Whether omitting `secrets` lists none, as it does for the base of an invocation.
+    #[serde(skip)]
+    guards_credentials: bool,
 }
 
 /// An addition to a base: an axis that it omits says nothing.
@@ -80,8 +85,8 @@ impl Policy {
         Ok((
             Self {
                 base,
-                extension: Fragment::default(),
                 ctx,
+                ..Self::default()
             },
             warnings,
         ))
@@ -100,6 +105,9 @@ impl Policy {
         self.restricts_fs()
             || self.restricts_exec()
             || self.is_offline()
+            || self.writes_connect()
+            || self.hides_variables()
+            || !self.limits().is_unlimited()
             || verbs.any(|verb| !self.lists_verb(*verb))
     }
 }
@@ -134,6 +142,64 @@ impl Policy {
         self.parts().any(|(part, _)| part.net.is_some())
     }
 
+    /// The `connect` tables of the base and the fragments.
+    pub fn connects(&self) -> impl Iterator<Item = (&Connect, Option<&Origin>)> {
+        self.parts()
+            .filter_map(|(part, origin)| Some((part.connect.as_ref()?, origin)))
+    }
+
+    /// A table in a fragment closes the network too.
+    pub fn writes_connect(&self) -> bool {
+        self.connects().next().is_some()
+    }
+
+    /// The `env` tables of the base and the fragments.
+    pub fn environments(&self) -> impl Iterator<Item = (&Env, Option<&Origin>)> {
+        self.parts()
+            .filter_map(|(part, origin)| Some((part.env.as_ref()?, origin)))
+    }
+
+    pub fn writes_env(&self) -> bool {
+        self.base.env.is_some()
+    }
+
+    pub fn secrets(&self) -> impl Iterator<Item = (&Secret, Option<&Origin>)> {
+        self.parts().flat_map(|(part, origin)| {
+            let secrets = part.secrets.iter().flatten();
+            secrets.map(move |secret| (secret, origin))
+        })
+    }
+
+    /// Whether a record says that some variable is to be withheld.
+    pub fn hides_variables(&self) -> bool {
+        let mut tables = self.environments();
+        self.writes_env()
+            || self.base.secrets.is_some()
+            || tables.any(|(it, _)| !it.deny.is_empty())
+    }
+
+    /// Whether it withholds the credentials that it does not name.
+    pub fn lists_secrets(&self) -> bool {
+        self.guards_credentials || self.base.secrets.is_some()
+    }
+
+    /// Makes it list its secrets, even if its record omits them.
+    #[must_use]
+    pub fn guarding_credentials(mut self) -> Self {
+        self.guards_credentials = true;
+        self
+    }
+
+    /// The limits of the base and of each fragment.
+    pub fn each_limits(&self) -> impl Iterator<Item = (Limits, Option<&Origin>)> {
+        self.parts().map(|(part, origin)| (part.limits, origin))
+    }
+
+    pub fn limits(&self) -> Limits {
+        let each = self.each_limits().map(|(limits, _)| limits);
+        each.fold(Limits::default(), Limits::meet)
+    }
+
     /// The verbs permitted on an axis, unless the base omits it.
     pub fn verbs(&self, axis: VerbAxis) -> Option<BTreeSet<Verb>> {
         self.base.verbs(axis)?;
@@ -151,6 +217,10 @@ impl Policy {
 
     pub(crate) fn members(&self, list: List) -> impl Iterator<Item = &Entry> {
         self.entries(list).map(|(entry, _)| entry)
+    }
+
+    pub(crate) fn guards_credentials(&self) -> bool {
+        self.guards_credentials
     }
 
     pub(crate) fn ctx(&self) -> Option<&FreezeCtx> {

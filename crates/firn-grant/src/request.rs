@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use strum::{Display, VariantArray};
 
+use crate::limits::Limit;
+use crate::network::{Destination, Port};
 use crate::text::escaped;
 use crate::verb::Verb;
 
@@ -23,6 +25,17 @@ pub enum Request {
     Net,
     /// Use a verb of the shell or its line editor.
     Verb(Verb),
+    #[doc(hidden)]
+    Connect(Destination),
+    /// Let the host reach a port inside.
+    #[doc(hidden)]
+    Publish(Port),
+    /// Inherit a variable.
+    #[doc(hidden)]
+    Variable(String),
+    /// Take as much as this limit would allow.
+    #[doc(hidden)]
+    Use(Limit),
 }
 
 /// The ways to use a path.
@@ -51,7 +64,7 @@ impl Request {
             Self::Read(path) => Some((Access::Read, path)),
             Self::Write(path) => Some((Access::Write, path)),
             Self::Run(path) => Some((Access::Run, path)),
-            Self::Net | Self::Verb(_) => None,
+            _ => None,
         }
     }
 }
@@ -62,6 +75,10 @@ impl fmt::Display for Request {
         match (self, self.access()) {
             (_, Some((access, path))) => write!(f, "{access} {}", escaped(path)),
             (Self::Verb(verb), _) => write!(f, "verb {verb}"),
+            (Self::Connect(destination), _) => write!(f, "net {destination}"),
+            (Self::Publish(port), _) => write!(f, "publish {port}"),
+            (Self::Variable(name), _) => write!(f, "env {}", escaped(name)),
+            (Self::Use(amount), _) => write!(f, "{} {}", amount.key(), amount.value()),
             _ => f.write_str("net"),
         }
     }

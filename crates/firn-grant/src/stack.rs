@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::entry::List;
-use crate::judge::{Judge, Permit, Refusal, shadowed};
+use crate::judge::{Judge, Permit, Refusal};
 use crate::layers::{Layer, Layers};
-use crate::network::Network;
+use crate::limits::{Limit, Limits};
+use crate::network::{Destinations, Network};
 use crate::origin::Origin;
 use crate::path::Resolver;
 use crate::policy::Policy;
 use crate::projection::Projection;
 use crate::request::{Access, Request};
-use crate::warning::Warning;
+use crate::variables::Variables;
 
 /// The authority in force. A request must satisfy every layer. Clones share their layers.
 #[derive(Clone, Debug, Default)]
@@ -40,7 +41,11 @@ impl GrantStack {
     /// This stack, narrowed by one more layer.
     #[must_use]
     pub fn push(&self, policy: Policy, origin: Origin) -> Self {
-        self.derived(|content| content.layers.push(Arc::new(Layer { policy, origin })))
+        self.derived(|content| {
+            let reserve = content.reserve.take_if(|_| policy.restricts_fs());
+            content.layers.extend(reserve);
+            content.layers.push(Arc::new(Layer { policy, origin }));
+        })
     }
 
     /// Whether there is anything that it does not permit.
@@ -70,10 +75,10 @@ impl GrantStack {
         Judge::new(self.content()).cite(access, real, spelled)
     }
 
-    /// Lowers the host's ceiling on the network from Open to Managed.
+    /// Keeps a layer back, to be added with the first one that restricts files.
     #[must_use]
-    pub fn with_managed_network(&self) -> Self {
-        self.derived(|content| content.managed = true)
+    pub fn with_reserve(&self, policy: Policy, origin: Origin) -> Self {
+        self.derived(|content| content.reserve = Some(Arc::new(Layer { policy, origin })))
     }
 
     /// Names an absolute directory, which need not exist yet, that every layer may read and write.
@@ -99,9 +104,24 @@ impl GrantStack {
         self.content().network()
     }
 
-    /// A warning for each allowance that a fragment with an origin added wholly under an exclusion.
-    pub fn shadowed(&self) -> Vec<Warning> {
-        shadowed(self.content())
+    /// Which variables pass every layer.
+    pub fn variables(&self) -> Variables {
+        Variables::of(self.content().policies())
+    }
+
+    pub fn destinations(&self) -> Destinations {
+        Destinations::of(self.content().policies())
+    }
+
+    /// The smallest in any layer.
+    pub fn limits(&self) -> Limits {
+        self.content().limits()
+    }
+
+    /// The flag, profile or grant that set exactly this limit.
+    pub fn setter_of(&self, limit: Limit) -> Option<Origin> {
+        let mut limits = self.content().limits_with_origins();
+        limits.find_map(|(set, origin)| (set == limit).then(|| origin.clone()))
     }
 
     /// The stack flattened for a kernel. It is made once, and again if a `name` finds another file.

@@ -11,17 +11,20 @@ use strum::VariantArray;
 use crate::capabilities::Capabilities;
 use crate::complaint::Complaint;
 use crate::entry::{Entry, List, Reach, Target};
+use crate::limits::Limit;
 use crate::path::{FrozenPath, fold};
 use crate::payload::{self, Platform};
 use crate::place::{Anchor, Place};
-use crate::schema::Vocabulary;
+use crate::schema::{Scalar, Vocabulary};
 use crate::selector::Selector;
 use crate::text::escaped;
+use crate::variables::check_name;
 use crate::verb::VerbAxis;
 
 pub(crate) fn checked<'de, D: Deserializer<'de>>(wire: D) -> Result<Capabilities, D::Error> {
     let capabilities = Capabilities::deserialize(wire)?;
     check_verbs(&capabilities).map_err(de::Error::custom)?;
+    check_secrets_and_limits(&capabilities).map_err(de::Error::custom)?;
     for &list in List::VARIANTS {
         for entry in capabilities.list(list).unwrap_or_default() {
             check_entry(list, entry).map_err(|complaint| {
@@ -45,8 +48,25 @@ fn check_verbs(capabilities: &Capabilities) -> Result<(), Complaint> {
     Ok(())
 }
 
+fn check_secrets_and_limits(capabilities: &Capabilities) -> Result<(), Complaint> {
+    let mut secrets = capabilities.secrets.iter().flatten();
+    secrets.try_for_each(|secret| check_name(secret.variable()))?;
+    capabilities.limits.each().try_for_each(|limit| {
+        let kind = match limit {
+            Limit::Time(_) => Scalar::Seconds,
+            Limit::Memory(_) => Scalar::Size,
+            Limit::Processes(_) => Scalar::Count,
+        };
+        kind.check(&limit.value())
+    })
+}
+
 fn check_entry(list: List, entry: &Entry) -> Result<(), Complaint> {
-    if let Some(path) = entry.frozen().iter().find(|path| !path.follows_its_links()) {
+    let mut paths = entry
+        .frozen()
+        .iter()
+        .chain(entry.pattern().map(|(under, _)| under));
+    if let Some(path) = paths.find(|path| !path.follows_its_links()) {
         let (surface, real) = (escaped(path.surface()), escaped(path.real()));
         return Err(altered(format!(
             "its links do not lead from {surface} to {real}"
@@ -57,6 +77,15 @@ fn check_entry(list: List, entry: &Entry) -> Result<(), Complaint> {
         (Target::Name(_), _) if !lists_programs => Err(Vocabulary::Place.unknown_tag("name")),
         (Target::Dir(_) | Target::Selector(_), _) if !lists_programs => {
             Err(Vocabulary::Place.unknown_tag("dir"))
+        }
+        (Target::Matching { .. }, _) if !matches!(list, List::Deny | List::Readonly) => {
+            Err(Vocabulary::Place.unknown_tag("matching"))
+        }
+        (Target::Matching { under, .. }, Reach::Under(path)) => {
+            check_place(list, under, Some(path))
+        }
+        (Target::Matching { under, .. }, Reach::Trees(trees)) if trees.is_empty() => {
+            check_place(list, under, None)
         }
         (Target::Name(written), Reach::Named { name, search }) if written == name => {
             payload::bare_name(name)?;

@@ -16,7 +16,12 @@ pub enum Advice {
     Offline,
     /// The profile that is only checked.
     CheckedProfile,
-    KeepVariable,
+    TrustedProfile,
+    /// The layer of the flags, where there is no base.
+    Settings,
+    Trust,
+    Distrust,
+    Init,
     /// Record every refusal in a file.
     Audit,
     /// Use a saved profile as a base.
@@ -30,7 +35,11 @@ pub static WORDING: Wording<Advice, &str> = Wording::new(|advice| match advice {
     Advice::Restrict => "the restriction",
     Advice::Offline => "going offline",
     Advice::CheckedProfile => "the profile",
-    Advice::KeepVariable => "the kept variable",
+    Advice::TrustedProfile => "the trusted profile",
+    Advice::Settings => "the settings",
+    Advice::Trust => "trusting",
+    Advice::Distrust => "ceasing to trust it",
+    Advice::Init => "the starter",
     Advice::Audit => "an audit file",
     Advice::RunWithProfile => "use it as a base",
 });

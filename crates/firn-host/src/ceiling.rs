@@ -3,20 +3,23 @@
 use std::path::Path;
 
 use firn_grant::internal::authoring::Layer;
-use firn_grant::{Fragment, FreezeCtx, GrantStack, Policy, PolicyError, Warning};
-use firn_proxy::NetRules;
+use firn_grant::internal::enforcer::Network;
+use firn_grant::internal::messages::{Addition, Slot};
+use firn_grant::internal::network::Endpoint;
+use firn_grant::{FreezeCtx, GrantStack};
+use firn_proxy::Pin;
 use firn_shell::Here;
 
 use crate::advice::Advice;
-use crate::unfrozen::{Author, Base, Reader, Record, UnfrozenPolicy};
-use crate::{ComposeError, EnvFilter, PolicyRequest, rules};
+use crate::stacking::Freezer;
+use crate::unfrozen::{Author, Reader, UnfrozenPolicy};
+use crate::{ComposeError, PolicyRequest, rules};
 
 /// The authority that an invocation starts with.
 #[derive(Clone, Debug)]
 pub struct Ceiling {
     pub stack: GrantStack,
-    pub environment: EnvFilter,
-    pub net: NetRules,
+    pub pins: Vec<Pin>,
     /// What it was frozen against.
     pub ctx: FreezeCtx,
     pub remarks: Vec<Remark>,
@@ -53,7 +56,7 @@ impl Ceiling {
         let mut unfrozen =
             UnfrozenPolicy::evaluate(request, &ctx, &Here::new(ctx.cwd().to_owned()))?;
         amend(&mut unfrozen);
-        Self::freeze(&unfrozen, ctx, &GrantStack::root(), request.net.clone())
+        Self::freeze(&unfrozen, ctx, &GrantStack::root(), request.pins.clone())
     }
 
     /// Freezes a policy's records in `ctx`, and stacks them on `beneath`.
@@ -61,44 +64,64 @@ impl Ceiling {
         unfrozen: &UnfrozenPolicy,
         ctx: FreezeCtx,
         beneath: &GrantStack,
-        net: NetRules,
+        pins: Vec<Pin>,
     ) -> Result<Self, ComposeError> {
+        let ctx = match &unfrozen.trusted {
+            Some(trusted) => ctx.in_project(trusted.root()),
+            None => ctx,
+        };
         let mut freezer = Freezer::new(&ctx);
-        let mut stack = freezer.stack(unfrozen, beneath)?;
-        if net.is_managed() {
-            stack = stack.with_managed_network();
+        let stack = freezer.stack(unfrozen, beneath)?;
+        let end = stack.layers().len();
+        let requested = end - unfrozen.layer_count()..end;
+        let outermost = unfrozen.outermost();
+        if let Some((position, _)) = outermost.filter(|(_, it)| it.follows_host_rules()) {
+            rules::keep_home_unwritable(&stack, requested.start + position, &ctx)?;
         }
-        let requested = beneath.layers().len()..stack.layers().len();
-        if unfrozen.outermost().is_some_and(Record::follows_host_rules) {
-            rules::keep_home_unwritable(&stack, requested.start, &ctx)?;
-        }
-        let environment = EnvFilter::for_stack(&stack, &unfrozen.keep_env);
-        let stack = rules::protect_the_rules(stack, unfrozen, &ctx)?;
-
-        let mut remarks = freezer.remarks;
-        let shadowed = stack
-            .shadowed()
-            .into_iter()
-            .map(|warning| warning.to_string());
-        let others = shadowed.chain(environment.warnings());
-        remarks.extend(others.map(|text| Remark {
-            text,
-            routine: false,
-        }));
-        let idle = net.idle_flags(stack.network()).into_iter();
-        remarks.extend(idle.map(|flag| Remark {
-            text: flag.text,
-            routine: flag.harmless,
-        }));
-        Ok(Self {
-            author: unfrozen.outermost().map(|record| record.author.clone()),
-            stack,
-            environment,
-            net,
+        let mut ceiling = Self {
+            stack: rules::protect_the_rules(stack, unfrozen, &ctx)?,
+            author: outermost.map(|(_, record)| record.author.clone()),
+            remarks: freezer.remarks,
+            pins,
             ctx,
-            remarks,
             requested,
-        })
+        };
+        let routine = false;
+        let futile = ceiling
+            .futile_variables()
+            .map(|text| Remark { text, routine });
+        ceiling.remarks.extend(futile.collect::<Vec<_>>());
+        Ok(ceiling)
+    }
+
+    /// A remark on each pin of a name that no layer allows. It is not for a script, whose grants may.
+    pub fn idle_pins(&self) -> Vec<Remark> {
+        let tables = self
+            .stack
+            .layers()
+            .iter()
+            .flat_map(|it| it.policy.connects());
+        let allowed: Vec<_> = tables.flat_map(|(table, _)| &table.allow).collect();
+        let is_allowed = |pin: &&Pin| {
+            let mut endpoints = allowed.iter();
+            endpoints.any(|it| matches!(it, Endpoint::Host(rule) if rule.names(&pin.host)))
+        };
+        let remark = |pin: &Pin| {
+            let host = Addition::new(Slot::AllowedHost, pin.host.to_string());
+            Remark {
+                text: format!(
+                    "{} opens nothing without {host}",
+                    firn_proxy::Advice::Pin(pin.to_string())
+                ),
+                // Beside a closed network a spare address does no harm.
+                routine: !allowed.is_empty() || self.stack.network() == Network::Managed,
+            }
+        };
+        self.pins
+            .iter()
+            .filter(|pin| !is_allowed(pin))
+            .map(remark)
+            .collect()
     }
 
     pub(crate) fn built_in_base(&self) -> Option<&str> {
@@ -109,7 +132,7 @@ impl Ceiling {
     }
 
     /// The layers that the flags asked for, without the host's own.
-    pub(crate) fn requested_layers(&self) -> impl Iterator<Item = &Layer> {
+    pub fn requested_layers(&self) -> impl Iterator<Item = &Layer> {
         let layers = self.stack.layers().get(self.requested.clone());
         layers.into_iter().flatten().map(AsRef::as_ref)
     }
@@ -121,66 +144,6 @@ pub fn check_profile(file: &Path) -> Result<Vec<Remark>, ComposeError> {
     let surroundings = Here::new(ctx.cwd().to_owned());
     let record = Reader::new(&ctx, &surroundings).file(Advice::CheckedProfile.text(), file)?;
     let mut freezer = Freezer::new(&ctx);
-    freezer.decode(&record, Policy::decode)?;
+    freezer.alone(&record)?;
     Ok(freezer.remarks)
-}
-
-pub(crate) struct Freezer<'a> {
-    ctx: &'a FreezeCtx,
-    pub(crate) remarks: Vec<Remark>,
-}
-
-type Decoder<T> = fn(&firn_grant::Data, &FreezeCtx) -> Result<(T, Vec<Warning>), PolicyError>;
-
-impl<'a> Freezer<'a> {
-    pub(crate) fn new(ctx: &'a FreezeCtx) -> Self {
-        let remarks = Vec::new();
-        Self { ctx, remarks }
-    }
-
-    fn stack(
-        &mut self,
-        unfrozen: &UnfrozenPolicy,
-        beneath: &GrantStack,
-    ) -> Result<GrantStack, ComposeError> {
-        let mut stack = beneath.clone();
-        if let Some(Base { record, fragments }) = &unfrozen.base {
-            let mut policy = self.decode(record, Policy::decode)?;
-            for record in fragments {
-                let fragment = self.decode(record, Fragment::decode)?;
-                policy = policy.extend(fragment.with_origin(record.origin().extension()));
-            }
-            // An engine's base has its owner's name before it, and a client's flags do not add to it.
-            let origin = match rules::annotated(record) {
-                origin if record.flag == Advice::Base.text() => origin.extensible(),
-                origin => origin,
-            };
-            stack = stack.push(policy, origin);
-        }
-        for record in &unfrozen.layers {
-            stack = stack.push(self.decode(record, Policy::decode)?, record.origin());
-        }
-        Ok(stack)
-    }
-
-    pub(crate) fn decode<T>(
-        &mut self,
-        record: &Record,
-        decoder: Decoder<T>,
-    ) -> Result<T, ComposeError> {
-        let ctx = match record.follows_host_rules() {
-            true => self.ctx.clone().for_built_in(),
-            false => self.ctx.clone(),
-        };
-        let (decoded, warnings) =
-            decoder(&record.data, &ctx).map_err(|error| ComposeError::Freeze {
-                origin: record.origin(),
-                error,
-            })?;
-        self.remarks.extend(warnings.iter().map(|warning| Remark {
-            text: format!("{}: {warning}", record.origin()),
-            routine: warning.is_routine(),
-        }));
-        Ok(decoded)
-    }
 }

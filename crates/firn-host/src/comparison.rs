@@ -2,10 +2,10 @@
 
 use firn_grant::internal::authoring::{Comparison, compare};
 use firn_grant::internal::messages::escaped;
-use firn_grant::{GrantStack, Policy};
+
 use firn_shell::Here;
 
-use crate::ceiling::Freezer;
+use crate::stacking::Freezer;
 use crate::unfrozen::Reader;
 use crate::{ComposeError, ProfileRef, Remark, here};
 
@@ -25,11 +25,7 @@ pub fn compare_profiles(
         if let Some(module) = reader.borrowed {
             return Err(ComposeError::ModuleOfAPipe { role, module });
         }
-        let policy = freezer.decode(&record, Policy::decode)?;
-        Ok((
-            GrantStack::root().push(policy, record.origin()),
-            reader.files,
-        ))
+        Ok((freezer.alone(&record)?, reader.files))
     };
     let (old, old_files) = load("the old profile", old)?;
     let (new, new_files) = load("the new profile", new)?;

@@ -4,10 +4,11 @@ use std::io;
 use std::path::PathBuf;
 
 use firn_grant::internal::authoring::List;
-use firn_grant::internal::messages::{Addition, escaped};
+use firn_grant::internal::messages::{Addition, Slot, escaped};
 use firn_grant::{Origin, PolicyError};
 
 use crate::advice::Advice;
+use crate::trust::TrustError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ComposeError {
@@ -32,7 +33,7 @@ pub enum ComposeError {
          writable unasked\n  help: run from a project's directory, or pass {} to do it \
          on purpose, or {} read-only to write nothing",
         escaped(.0),
-        Addition { list: List::Write, argument: ".".into() },
+        Addition::new(Slot::List(List::Write), "."),
         Advice::Base
     )]
     HomeIsNoProject(PathBuf),
@@ -45,6 +46,12 @@ pub enum ComposeError {
     OwnBinary(io::Error),
     #[error("cannot find the working directory: {0}; change to one that exists")]
     WorkingDirectory(io::Error),
+    #[error(
+        "{0} names nothing, and allowances take no patterns\n  help: name each path or program, or a directory that holds them"
+    )]
+    PatternInAllowance(Addition),
+    #[error(transparent)]
+    Trust(#[from] TrustError),
 }
 
 impl ComposeError {

@@ -1,13 +1,16 @@
 //! Starting programs and shells under a ceiling.
 
 use std::ffi::{OsStr, OsString};
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use firn_grant::internal::authoring::find_program;
 use firn_grant::internal::enforcer::{Network, missing_interpreter};
+use firn_grant::internal::network::Destination;
 use firn_grant::{AdmitError, GrantStack, Request};
-use firn_proxy::{Destination, Egress, NetError, NetRefusal};
+use firn_proxy::{Egress, NetError, NetRefusal, Proxy};
+use firn_sandbox::internal::Gateway;
 use firn_sandbox::{Command, Enforcer};
 use firn_shell::Config;
 
@@ -19,7 +22,8 @@ use crate::{Ceiling, builtin};
 pub struct Launcher {
     ceiling: Arc<Ceiling>,
     enforcer: Option<Enforcer>,
-    egress: Option<Arc<Egress>>,
+    proxy: Arc<Proxy>,
+    variables: Arc<[(String, String)]>,
     watcher: Option<Arc<dyn Watcher>>,
 }
 
@@ -38,14 +42,15 @@ impl Launcher {
             }
             verdict.map(drop).unwrap_or_else(&notify);
         };
-        let egress = match ceiling.stack.network() {
-            Network::Managed => Some(Arc::new(Egress::new(ceiling.net.clone(), witness)?)),
-            Network::Offline | Network::Open => None,
-        };
+        let proxy = Arc::new(Proxy::new(ceiling.pins.clone(), witness));
+        if ceiling.stack.network() == Network::Managed {
+            Egress::new(&proxy, &ceiling.stack).check()?;
+        }
         Ok(Self {
             ceiling,
             enforcer,
-            egress,
+            proxy,
+            variables: Arc::default(),
             watcher,
         })
     }
@@ -57,6 +62,16 @@ impl Launcher {
             watcher,
             ..self.clone()
         }
+    }
+
+    /// Points programs at the proxy although the network is open, so that the names that they
+    /// reach are seen. It is served at this address until the last part is dropped.
+    pub(crate) fn offer_proxy(&mut self) -> Option<(SocketAddr, impl Send + use<>)> {
+        let stack = &self.ceiling.stack;
+        let egress = (stack.network() == Network::Open).then(|| Egress::new(&self.proxy, stack))?;
+        let (address, serving) = egress.offer().ok()?;
+        self.variables = egress.environment(address).into();
+        Some((address, serving))
     }
 
     pub fn ceiling(&self) -> &Ceiling {
@@ -76,10 +91,8 @@ impl Launcher {
             watcher.guarded(refusal);
         }
         let mut command = Command::new(admitted?);
-        command.args(args);
-        for name in self.ceiling.environment.dropped() {
-            command.env_remove(name);
-        }
+        command.args(args).envs(self.variables.iter().cloned());
+
         self.prepare(&mut command, stack);
         Ok(command)
     }
@@ -88,7 +101,7 @@ impl Launcher {
     pub fn shell(&self, args: Vec<String>) -> Config {
         let Ceiling { stack, ctx, .. } = &*self.ceiling;
         let mut config = Config::new(stack.clone(), ctx.cwd().to_owned());
-        config.env = self.ceiling.environment.passed().collect();
+        config.env = self.ceiling.passed_variables().collect();
         config.args = args;
         config.library = builtin::source;
         let launcher = self.clone();
@@ -106,8 +119,8 @@ impl Launcher {
         if let Some(enforcer) = self.enforcer {
             command.enforcer(enforcer);
         }
-        if let Some(egress) = &self.egress {
-            command.gateway(egress.clone());
+        if stack.network() == Network::Managed {
+            command.gateway(Arc::new(Egress::new(&self.proxy, stack)));
         }
         if let Some(observer) = self.watcher.clone().and_then(|w| w.observer(stack)) {
             command.observe(observer);

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use firn_grant::internal::authoring::List;
+use firn_grant::internal::enforcer::Limit;
+use firn_grant::internal::network::{Endpoint, HostRule, Port};
 
 /// The policy flags of one invocation.
 #[derive(Clone, Debug)]
@@ -12,7 +14,9 @@ pub struct PolicyRequest {
     pub restrict: Vec<PathBuf>,
     /// Variables to pass although they look like credentials.
     pub keep_env: Vec<String>,
-    pub net: firn_proxy::NetRules,
+    /// They join the outermost layer, or make one if there is none.
+    pub settings: Vec<Setting>,
+    pub pins: Vec<firn_proxy::Pin>,
 }
 
 /// The bottom of the stack.
@@ -20,7 +24,8 @@ pub struct PolicyRequest {
 pub enum Foundation {
     /// One layer: a base, joined with its fragments.
     Base {
-        base: ProfileRef,
+        /// `None` is the project's trusted profile, or else the default.
+        base: Option<ProfileRef>,
         extend: Vec<ProfileRef>,
         quick: Vec<Quick>,
     },
@@ -69,6 +74,17 @@ pub enum Quick {
     /// A path or program, as typed, for one list.
     Entry(List, String),
     Offline,
+}
+
+/// The same, for an axis whose flags choose no base.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Setting {
+    Allow(Endpoint),
+    Deny(HostRule),
+    Publish(Port),
+    Keep(String),
+    Drop(String),
+    Limit(Limit),
 }
 
 #[cfg(test)]

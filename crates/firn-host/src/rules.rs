@@ -9,6 +9,7 @@ use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
 
 use crate::ComposeError;
 use crate::advice::Advice;
+use crate::trust::Store;
 use crate::unfrozen::{Author, Record, UnfrozenPolicy, configuration_directory};
 
 /// Refuses a stack whose layer at `base` makes home writable only because firn was started there.
@@ -48,9 +49,22 @@ pub(crate) fn protect_the_rules(
         files.extend(configuration_directory(ctx));
         files.insert(std::env::current_exe().map_err(ComposeError::OwnBinary)?);
     }
+    let store = Store::of(ctx).map(|store| store.directory().to_owned());
+    let store = store.filter(|it| !stack.restricts_fs() && it.to_str().is_some());
     if files.is_empty() {
-        return Ok(stack);
+        // A script's grant, or a call's, may yet restrict files.
+        let reserve = store.and_then(|store| own_layer([store].into(), ctx).ok());
+        return Ok(match reserve {
+            Some((policy, origin)) => stack.with_reserve(policy, origin),
+            None => stack,
+        });
     }
+    files.extend(store);
+    let (policy, origin) = own_layer(files, ctx)?;
+    Ok(stack.push(policy, origin))
+}
+
+fn own_layer(files: BTreeSet<PathBuf>, ctx: &FreezeCtx) -> Result<(Policy, Origin), ComposeError> {
     let readonly = files.iter().map(|file| absolute(file));
     let table = Data::record([
         ("write", Data::list([absolute(Path::new("/"))?])),
@@ -59,7 +73,7 @@ pub(crate) fn protect_the_rules(
     let note = "firn lets no program change the profiles in use, its configuration, its binary or its reports";
     let origin = Origin::new("firn's own layer").with_note(note, &[]);
     match Policy::decode(&Data::record([("fs", table)]), ctx) {
-        Ok((policy, _)) => Ok(stack.push(policy, origin)),
+        Ok((policy, _)) => Ok((policy, origin)),
         Err(error) => Err(ComposeError::Freeze { origin, error }),
     }
 }
@@ -92,11 +106,8 @@ pub(crate) fn annotated(base: &Record) -> Origin {
 }
 
 fn readonly(record: &Data) -> impl Iterator<Item = &Data> {
-    let keys = [List::Readonly.table(), List::Readonly.key()];
-    let list = keys.into_iter().try_fold(record, |table, key| match table {
-        Data::Record(fields) => fields.get(key),
-        _ => None,
-    });
+    let table = record.field(List::Readonly.table());
+    let list = table.and_then(|table| table.field(List::Readonly.key()));
     match list {
         Some(Data::List(entries)) => entries.iter(),
         _ => [].iter(),

@@ -1,7 +1,7 @@
 //! The profile that `firn init` writes.
 
 use firn_grant::FreezeCtx;
-use firn_grant::internal::authoring::project_root;
+use firn_grant::internal::authoring::{Anchor, project_root, repository_root};
 
 /// A kind of project, known by its manifest.
 #[derive(Debug, PartialEq, Eq)]
@@ -40,9 +40,18 @@ const TOOLCHAINS: &[Toolchain] = &[
     },
 ];
 
+/// What a profile that firn writes starts the project's places from.
+pub(crate) fn project_anchor(ctx: &FreezeCtx) -> Anchor {
+    match repository_root(ctx).is_some() || project_root(ctx) != ctx.cwd() {
+        true => Anchor::Project,
+        false => Anchor::Cwd,
+    }
+}
+
 /// A first profile for one project.
 pub struct StarterProfile {
     pub toolchains: Vec<&'static Toolchain>,
+    anchor: Anchor,
 }
 
 impl StarterProfile {
@@ -54,7 +63,10 @@ impl StarterProfile {
             directories.any(|dir| toolchain.manifests.iter().any(|m| dir.join(m).is_file()))
         };
         let toolchains = TOOLCHAINS.iter().filter(in_use).collect();
-        Self { toolchains }
+        Self {
+            toolchains,
+            anchor: project_anchor(ctx),
+        }
     }
 
     /// A command that this project is likely to run.
@@ -63,7 +75,13 @@ impl StarterProfile {
     }
 
     pub fn text(&self) -> String {
-        let caches = self.caches();
+        let (caches, here) = (self.caches(), self.anchor);
+        let whole = match here {
+            Anchor::Project => {
+                "            `project .,  # the whole repository, from any directory in it\n"
+            }
+            _ => "",
+        };
         format!(
             "\
 let base = use 'firn:reasonable'
@@ -80,17 +98,22 @@ return [
         ],
         write: [
             ...$base[project],  # the working directory and git's directories
-{caches}        ],
+{whole}{caches}        ],
         readonly: [
             ...$base[readonly],  # git's hooks, and whatever else runs later outside
-            # `cwd .github,
+            # `{here} .github,
         ],
         deny: [
             ...$base[deny],  # the usual credentials
-            # `cwd .env,
+            # `{here} .env,
+            # `matching [under: `{here} ., names: ['*.pem', '*.key']],
         ],
     ],
     # net: `offline,
+    # connect: [allow: [`host example.org, `port 5432]],  # only these are reachable
+    # env: [allow: ['*'], deny: [DATABASE_URL]],
+    # secrets: [`plain API_TOKEN],  # other credentials are withheld
+    # limits: [seconds: 3600, memory: 8G, processes: 4096],
 ]
 "
         )

@@ -5,10 +5,11 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::authoring::{Obstacle, Remedy, find_program};
-use firn_grant::internal::enforcer::{Access, Network, floor};
+use firn_grant::internal::authoring::{Obstacle, find_program};
+use firn_grant::internal::enforcer::{Access, Limit, Network, floor};
+use firn_grant::internal::network::{Destination, HostError};
 use firn_grant::{AdmitError, Refusal, Request, Verb};
-use firn_proxy::{Destination, NetError, NetRefusal};
+use firn_proxy::NetRefusal;
 use serde_json::{Value, json};
 use strum::VariantArray;
 
@@ -62,8 +63,17 @@ impl Question {
             ("net", false) => Self::Connect(
                 object
                     .parse()
-                    .map_err(|error: NetError| error.to_string())?,
+                    .map_err(|error: HostError| error.to_string())?,
             ),
+            ("publish", false) => Self::Request(Request::Publish(
+                object
+                    .parse()
+                    .map_err(|error: HostError| error.to_string())?,
+            )),
+            ("env", false) => Self::Request(Request::Variable(object.into())),
+            ("seconds" | "memory" | "processes", false) => Self::Request(Request::Use(
+                Limit::read(kind, object).map_err(|error| error.to_string())?,
+            )),
             ("verb", false) => Self::Request(Request::Verb(object.parse().map_err(|_| unknown())?)),
             _ => return Err(format!("a request is {}", Self::FORMS)),
         })
@@ -83,8 +93,7 @@ impl Question {
         }
     }
 
-    pub const FORMS: &str =
-        "`read PATH`, `write PATH`, `run PROGRAM`, `net`, `net HOST[:PORT]` or `verb NAME`";
+    pub const FORMS: &str = "`read PATH`, `write PATH`, `run PROGRAM`, `net`, `net HOST[:PORT]`, `publish PORT`, `env NAME`, `seconds N`, `memory SIZE`, `processes N` or `verb NAME`";
 }
 
 impl Ceiling {
@@ -100,13 +109,7 @@ impl Ceiling {
                 self.verdict(Request::Run(find_program(name, cwd, self.ctx.var("PATH"))?))
             }
             Question::Connect(destination) if self.stack.network() == Network::Managed => {
-                match self.net.judge(&destination) {
-                    Ok(flag) => Verdict::Permitted {
-                        request: format!("net {destination}"),
-                        reasons: vec![format!("{flag} opens it")],
-                    },
-                    Err(refusal) => Verdict::Refused(Denial::Proxy(refusal)),
-                }
+                self.verdict(Request::Connect(destination))
             }
             Question::Connect(_) => self.verdict(Request::Net),
         })
@@ -170,35 +173,19 @@ impl Denial {
     pub fn reasons(&self) -> Vec<String> {
         match self {
             Self::Grant(refusal) => refusal.obstacles().iter().map(Obstacle::to_string).collect(),
-            Self::Proxy(refusal) => {
-                let (reason, flag) = (refusal.reason(), refusal.remedy());
-                vec![format!("{reason}; to permit it, pass {flag}")]
-            }
-            Self::Unproxied(_) => vec![match self.flag() {
-                Some(flag) => format!("the network is managed; to permit it, pass {flag}"),
-                None => "the network is managed, and this did not go through the proxy; make the program use $HTTPS_PROXY or $ALL_PROXY".into(),
-            }],
+            Self::Proxy(refusal) => refusal.reasons(),
+            Self::Unproxied(_) => vec![
+                "the network is managed, and this did not go through the proxy; make the program use $HTTPS_PROXY or $ALL_PROXY".into(),
+            ],
         }
     }
 
     /// The flag that would be enough to permit it.
     fn flag(&self) -> Option<String> {
         match self {
-            Self::Proxy(refusal) => Some(refusal.remedy().to_string()),
-            Self::Unproxied(address) => {
-                let is_name_lookup = address.port() == 53;
-                let is_local = address.ip().is_loopback() && !is_name_lookup;
-                is_local.then(|| firn_proxy::Advice::Port(address.port()).to_string())
-            }
-            Self::Grant(refusal) => match refusal.obstacles() {
-                [
-                    Obstacle {
-                        remedy: Remedy::Add { addition, .. },
-                        ..
-                    },
-                ] => addition.as_ref().map(ToString::to_string),
-                _ => None,
-            },
+            Self::Grant(refusal) => refusal.sole_addition().map(ToString::to_string),
+            Self::Proxy(refusal) => refusal.remedy(),
+            Self::Unproxied(_) => None,
         }
     }
 
@@ -224,7 +211,7 @@ impl fmt::Display for Verdict {
                     f,
                     "refused: {}\n  {}",
                     denial.request(),
-                    denial.reasons().concat()
+                    denial.reasons().join("\n  ")
                 )
             }
         }

@@ -27,17 +27,18 @@ fn ceiling(base: &str, home: &Path) -> Ceiling {
 
     let request = PolicyRequest {
         foundation: Foundation::Base {
-            base: ProfileRef::Name(base.into()),
+            base: Some(ProfileRef::Name(base.into())),
             extend: Vec::new(),
             quick: Vec::new(),
         },
         restrict: Vec::new(),
         keep_env: Vec::new(),
-        net: Default::default(),
+        settings: Vec::new(),
+        pins: Vec::new(),
     };
     let ctx = FreezeCtx::new(&project, variables);
     let unfrozen = UnfrozenPolicy::evaluate(&request, &ctx, &Here::new(project)).unwrap();
-    Ceiling::freeze(&unfrozen, ctx, &GrantStack::root(), request.net).unwrap()
+    Ceiling::freeze(&unfrozen, ctx, &GrantStack::root(), request.pins).unwrap()
 }
 
 #[test]

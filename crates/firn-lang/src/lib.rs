@@ -16,9 +16,10 @@ mod source;
 mod types;
 
 pub use builtin::{Arity, Builtin};
+pub use check::Review;
 pub use diagnostic::Diagnostic;
 pub use parse::{KEYWORDS, is_incomplete};
-pub use session::{NoModules, Resolver, Session, check_profile, check_script};
+pub use session::{NoModules, Resolver, Session, check_profile, check_script, review_script};
 pub use shape::Shape;
 pub use source::{Source, Span};
 

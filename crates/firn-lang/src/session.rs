@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::ast::Script;
-use crate::check::{Checker, Pending, Role};
+use crate::check::{Checker, Pending, Review, Role};
 use crate::diagnostic::Result;
 use crate::parse::{Import, parse};
 use crate::scope::Scope;
@@ -32,6 +32,13 @@ pub fn check_script(source: Arc<Source>, resolver: &mut dyn Resolver) -> Result<
     Session::new().check_as(Role::Script, &source, resolver)
 }
 
+/// The same, for a caller that will not run it here.
+pub fn review_script(source: Arc<Source>, resolver: &mut dyn Resolver) -> Result<Review> {
+    let mut session = Session::new();
+    session.check_as(Role::Script, &source, resolver)?;
+    Ok(session.review)
+}
+
 /// Parses and checks a profile: a script whose value is a grant, or `()`.
 pub fn check_profile(source: Arc<Source>, resolver: &mut dyn Resolver) -> Result<Arc<Script>> {
     Session::new().check_as(Role::Profile, &source, resolver)
@@ -44,6 +51,8 @@ pub struct Session {
     scope: Scope<Ty>,
     /// The scope before each statement of the latest source.
     marks: Vec<usize>,
+    /// Of the latest source.
+    review: Review,
 }
 
 impl Session {
@@ -105,6 +114,7 @@ impl Session {
                 loader.pending.settle(loader.types)?;
                 Ok((script, marks))
             });
+        self.review = loader.pending.review;
         let closed = checked.and_then(|checked| {
             let mut bound = self.scope.since(mark).filter(|_| role == Role::Line);
             bound.try_for_each(|(_, ty)| self.types.close(ty))?;

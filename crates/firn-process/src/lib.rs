@@ -7,6 +7,7 @@
 
 mod child;
 pub mod descendants;
+mod descriptors;
 pub mod foreground;
 mod group;
 mod orphans;
@@ -20,6 +21,7 @@ pub mod terminal;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use child::{Change, Signaller, pid};
+pub use descriptors::allow_descriptors;
 pub use group::Group;
 pub use orphans::Orphans;
 pub use programs::Programs;

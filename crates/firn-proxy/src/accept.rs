@@ -48,7 +48,9 @@ fn run(listeners: &[(TcpListener, Handler)], stopped: &PipeReader) {
     while watched[0].revents().is_empty() {
         if poll(&mut watched, None).is_ok() {
             // Also on the last turn: a client may have sent its all and gone.
-            for (listener, handler) in listeners {
+            let ready = listeners.iter().zip(&watched[1..]);
+            for ((listener, handler), _) in ready.filter(|(_, polled)| !polled.revents().is_empty())
+            {
                 accept_waiting(listener, handler);
             }
         }

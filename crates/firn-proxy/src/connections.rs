@@ -7,7 +7,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use firn_process::allow_descriptors;
 
 use super::{Limits, lock};
 
@@ -104,21 +104,6 @@ impl Connections {
         for stream in table.live.values().flat_map(|live| &live.streams) {
             let _ = stream.shutdown(Shutdown::Both);
         }
-    }
-}
-
-/// Children inherit the limit, so it is raised late, and no further than the proxy needs.
-fn allow_descriptors(wanted: u64) {
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let wanted = maximum.map_or(wanted, |maximum| maximum.min(wanted));
-    if current.is_some_and(|current| current < wanted) {
-        let _ = setrlimit(
-            Resource::Nofile,
-            Rlimit {
-                current: Some(wanted),
-                maximum,
-            },
-        );
     }
 }
 

@@ -2,14 +2,16 @@
 
 use std::io;
 use std::net::{IpAddr, SocketAddr, TcpStream, ToSocketAddrs};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Limits;
-use super::address::LOOPBACK;
-use super::host::Destination;
+use firn_grant::GrantStack;
+use firn_grant::internal::enforcer::Projection;
+use firn_grant::internal::network::{Destination, Destinations, LOOPBACK, inward_kind};
+
+use super::proxy::Proxy;
 use super::refusal::NetRefusal;
-use super::rules::NetRules;
-use super::upstream::{Purpose, Upstream, Upstreams};
+use super::upstream::{Purpose, Upstream};
 
 /// How long an address gets when there is another to try.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -41,22 +43,26 @@ pub(super) struct Route<'a> {
     pub(super) relayed: Option<(&'a Upstream, Destination)>,
 }
 
+/// The way out for the programs of one stack.
 pub(super) struct OutboundConnector {
-    pub(super) rules: NetRules,
-    pub(super) upstreams: Upstreams,
-    pub(super) resolver: Resolver,
-    pub(super) on_verdict: VerdictHook,
-    pub(super) limits: Limits,
+    pub(super) proxy: Arc<Proxy>,
+    /// It gives the verdicts, and the stack words the refusals.
+    pub(super) projection: Arc<Projection>,
+    pub(super) stack: GrantStack,
 }
 
 impl OutboundConnector {
+    pub(super) fn rules(&self) -> &Destinations {
+        self.projection.destinations()
+    }
+
     pub(super) fn dial(
         &self,
         destination: &Destination,
         purpose: Purpose,
     ) -> Result<Route<'_>, DialError> {
         let route = self.route(destination, purpose);
-        (self.on_verdict)(match &route {
+        (self.proxy.on_verdict)(match &route {
             Err(DialError::Refused(refusal)) => Err(refusal),
             _ => Ok(destination),
         });
@@ -65,7 +71,7 @@ impl OutboundConnector {
 
     /// Connects to an allowed port of the host's loopback.
     pub(super) fn dial_host_port(&self, port: u16) -> io::Result<TcpStream> {
-        let allowed = |address: &IpAddr| self.rules.may_lead_to((*address, port).into());
+        let allowed = |address: &IpAddr| self.rules().may_lead_to((*address, port).into());
         self.connect(
             &LOOPBACK.into_iter().filter(allowed).collect::<Vec<_>>(),
             port,
@@ -74,14 +80,30 @@ impl OutboundConnector {
 
     fn route(&self, destination: &Destination, purpose: Purpose) -> Result<Route<'_>, DialError> {
         // A look-up is itself a message to the outside, so a closed name never gets one.
-        self.rules.judge(destination).map_err(DialError::Refused)?;
+        if !self.rules().permits(destination) {
+            let unreachable = || {
+                DialError::Unreachable(destination.clone(), io::ErrorKind::PermissionDenied.into())
+            };
+            return Err(NetRefusal::by(&self.stack, destination)
+                .map_or_else(unreachable, DialError::Refused));
+        }
         let Destination { host, port } = destination;
-        let upstream = self
-            .upstreams
-            .choose(destination, purpose)
+        let upstream = (self.proxy.upstreams.as_ref().ok())
+            .and_then(|all| all.choose(destination, purpose))
             .filter(|_| !host.is_localhost());
         let unreachable = |error| DialError::Unreachable(destination.clone(), error);
-        let pinned = self.rules.pinned(host);
+        let pinned = self.proxy.pinned(host);
+        let is_denied = |address: &&IpAddr| {
+            self.rules()
+                .denies(&SocketAddr::new(**address, *port).into())
+        };
+        if let Some(address) = pinned.iter().find(is_denied) {
+            return Err(DialError::Refused(NetRefusal::at(
+                &self.stack,
+                destination,
+                *address,
+            )));
+        }
         let (target, addresses) = match pinned.first() {
             Some(address) => (SocketAddr::new(*address, *port).into(), pinned),
             None => match self.look_up(destination) {
@@ -111,7 +133,7 @@ impl OutboundConnector {
     fn look_up(&self, Destination { host, .. }: &Destination) -> io::Result<Vec<IpAddr>> {
         match host.name() {
             Some(_) if host.is_localhost() => Ok(LOOPBACK.to_vec()),
-            Some(name) => (self.resolver)(name),
+            Some(name) => (self.proxy.resolver)(name),
             None => Ok(host.address().into_iter().collect()),
         }
     }
@@ -124,13 +146,18 @@ impl OutboundConnector {
         found: Vec<IpAddr>,
         all_or_none: bool,
     ) -> Result<Vec<IpAddr>, DialError> {
-        let (kept, dropped): (Vec<_>, Vec<_>) = found
-            .iter()
-            .map(IpAddr::to_canonical)
-            .partition(|address| self.rules.may_lead_to((*address, destination.port).into()));
+        let (kept, dropped): (Vec<_>, Vec<_>) =
+            found.iter().map(IpAddr::to_canonical).partition(|address| {
+                self.rules()
+                    .may_lead_to((*address, destination.port).into())
+            });
+        // Such an address needs an entry of its own, so whoever learns the entries hears of it.
+        for address in kept.iter().filter(|it| inward_kind(**it).is_some()) {
+            (self.proxy.on_verdict)(Ok(&SocketAddr::new(*address, destination.port).into()));
+        }
         match dropped.first() {
             Some(address) if kept.is_empty() || all_or_none => Err(DialError::Refused(
-                NetRefusal::inward(destination.clone(), *address),
+                NetRefusal::at(&self.stack, destination, *address),
             )),
             _ => Ok(kept),
         }
@@ -152,7 +179,7 @@ impl OutboundConnector {
             });
         }
         upstream
-            .tunnel(&stream, &target, Instant::now() + self.limits.connect)
+            .tunnel(&stream, &target, Instant::now() + self.proxy.limits.connect)
             .map_err(failed)?;
         Ok(Route {
             stream,
@@ -161,7 +188,7 @@ impl OutboundConnector {
     }
 
     fn connect(&self, addresses: &[IpAddr], port: u16) -> io::Result<TcpStream> {
-        let deadline = Instant::now() + self.limits.connect;
+        let deadline = Instant::now() + self.proxy.limits.connect;
         let attempt = |address: &IpAddr, most: Duration| {
             let left = deadline
                 .checked_duration_since(Instant::now())
@@ -174,6 +201,6 @@ impl OutboundConnector {
         let early = others
             .iter()
             .find_map(|address| attempt(address, PATIENCE).ok());
-        early.map_or_else(|| attempt(last, self.limits.connect), Ok)
+        early.map_or_else(|| attempt(last, self.proxy.limits.connect), Ok)
     }
 }

@@ -1,75 +1,65 @@
 //! The host's side of a Managed sandbox's sockets.
 
 use std::io::{self, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::time::Instant;
 
+use firn_grant::GrantStack;
+use firn_grant::internal::network::Endpoint;
 use firn_sandbox::internal::{Gateway, GatewaySockets, InboundConnector};
 
 use super::accept::{Acceptor, Handler};
 use super::connections::{Connection, Connections};
-use super::dial::{OutboundConnector, Resolver, VerdictHook, system_resolver};
-use super::environment::Environment;
-use super::publish::{Connect, Entrance, Publisher};
+use super::dial::OutboundConnector;
+use super::publish::{Connect, Entrance};
 use super::relay::Relay;
-use super::upstream::Upstreams;
-use super::{Destination, Limits, NetError, NetRefusal, NetRules, head, http, socks};
+use super::{NetError, Proxy, head, http, socks};
 
-/// The proxy and the port forwarders for every sandbox of one invocation.
+/// The proxy and the port forwarders for the sandboxes of one stack. Each sandbox has listeners of
+/// its own, so none gets the answers of another stack.
 pub struct Egress {
     connector: Arc<OutboundConnector>,
-    environment: Environment,
     host_ports: Vec<u16>,
-    published_ports: Vec<u16>,
-    publisher: Publisher,
 }
 
 impl Egress {
-    /// Chains to the proxies in this process's environment, and tells `on_verdict` of each verdict
-    /// before the client hears of it. Nothing starts until a sandbox needs it.
-    pub fn new(
-        rules: NetRules,
-        on_verdict: impl Fn(Result<&Destination, &NetRefusal>) + Send + Sync + 'static,
-    ) -> Result<Self, NetError> {
-        let variable = |name: &str| std::env::var(name).ok();
-        Self::with(
-            rules,
-            Box::new(on_verdict),
-            &variable,
-            Box::new(system_resolver),
-            Limits::default(),
-        )
+    pub fn new(proxy: &Arc<Proxy>, stack: &GrantStack) -> Self {
+        let projection = stack.projection();
+        Self {
+            host_ports: projection.destinations().host_ports(),
+            connector: Arc::new(OutboundConnector {
+                proxy: Arc::clone(proxy),
+                stack: stack.clone(),
+                projection,
+            }),
+        }
     }
 
-    pub(super) fn with(
-        rules: NetRules,
-        on_verdict: VerdictHook,
-        variable: &dyn Fn(&str) -> Option<String>,
-        resolver: Resolver,
-        limits: Limits,
-    ) -> Result<Self, NetError> {
-        let (host_ports, published_ports) = (rules.host_ports(), rules.published_ports());
-        if let Some(port) = host_ports
-            .iter()
-            .find(|port| published_ports.contains(port))
-        {
-            return Err(NetError::BothWays(*port));
+    /// Refuses what would keep it from serving. A range gives way to a published port in it.
+    pub fn check(&self) -> Result<(), NetError> {
+        let OutboundConnector { proxy, stack, .. } = &*self.connector;
+        let tables = stack.layers().iter().flat_map(|it| it.policy.connects());
+        let allowed: Vec<_> = tables.flat_map(|(table, _)| &table.allow).collect();
+        for &port in self.published_ports() {
+            let to_host = SocketAddr::from((Ipv4Addr::LOCALHOST, port)).into();
+            let is_range =
+                |it: &&&Endpoint| matches!(it, Endpoint::Ports(range) if range.only().is_none());
+            let mut naming = allowed.iter().filter(|it| !is_range(it));
+            if self.connector.rules().permits(&to_host) && naming.any(|it| it.allows(&to_host)) {
+                return Err(NetError::BothWays(port));
+            }
         }
-        let upstreams = Upstreams::new(variable)?;
-        Ok(Self {
-            connector: Arc::new(OutboundConnector {
-                rules,
-                upstreams,
-                resolver,
-                on_verdict,
-                limits,
-            }),
-            environment: Environment::new(variable),
-            host_ports,
-            published_ports,
-            publisher: Publisher::default(),
-        })
+        proxy.upstreams.as_ref().map(drop).map_err(Clone::clone)
+    }
+
+    /// Serves on this machine's loopback, for programs that share it and could go around.
+    pub fn offer(&self) -> io::Result<(SocketAddr, impl Send + use<>)> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        Ok((
+            listener.local_addr()?,
+            self.open(listener, Vec::new(), None)?,
+        ))
     }
 
     pub(super) fn open(
@@ -78,18 +68,21 @@ impl Egress {
         host_ports: Vec<(u16, TcpListener)>,
         inside: Option<Connect>,
     ) -> io::Result<Serving> {
-        let connections = Connections::new(self.connector.limits);
-        let entrance = inside
-            .filter(|_| !self.published_ports.is_empty())
-            .map(|connect| {
-                Arc::new(Entrance {
-                    connect,
-                    connections: connections.clone(),
-                })
-            });
+        self.check().map_err(io::Error::other)?;
+        let Proxy {
+            limits, publisher, ..
+        } = &*self.connector.proxy;
+        let (connections, published) = (Connections::new(*limits), self.published_ports());
+        let entrance = inside.filter(|_| !published.is_empty()).map(|connect| {
+            Arc::new(Entrance {
+                connect,
+                ports: published.to_vec(),
+                connections: connections.clone(),
+            })
+        });
         match &entrance {
-            Some(entrance) => self.publisher.publish(&self.published_ports, entrance)?,
-            None => self.publisher.check_vacant(&self.published_ports)?,
+            Some(entrance) => publisher.publish(entrance)?,
+            None => publisher.check_vacant(published)?,
         }
         let forwarders = host_ports
             .into_iter()
@@ -107,7 +100,7 @@ impl Egress {
     fn proxy(&self, connections: &Arc<Connections>) -> Handler {
         let (connector, connections) = (self.connector.clone(), connections.clone());
         Box::new(move |client: TcpStream| {
-            let (connector, most) = (connector.clone(), connector.limits.connections);
+            let (connector, most) = (connector.clone(), connector.proxy.limits.connections);
             if let Err(mut client) =
                 connections.spawn(client, move |connection| serve(connection, &connector))
             {
@@ -130,7 +123,7 @@ impl Egress {
 }
 
 fn serve(connection: &Connection, connector: &OutboundConnector) -> io::Result<()> {
-    let deadline = Instant::now() + connector.limits.handshake;
+    let deadline = Instant::now() + connector.proxy.limits.handshake;
     let mut first = [0];
     head::peek(connection.inner(), &mut first, Some(deadline))?;
     match first {
@@ -159,11 +152,12 @@ impl Gateway for Egress {
     }
 
     fn published_ports(&self) -> &[u16] {
-        &self.published_ports
+        self.connector.rules().published()
     }
 
-    fn environment(&self, proxy_port: u16) -> Vec<(String, String)> {
-        self.environment.variables(proxy_port)
+    fn environment(&self, proxy: SocketAddr) -> Vec<(String, String)> {
+        let connector = &self.connector;
+        (connector.proxy.environment).variables(proxy, connector.projection.variables())
     }
 
     fn serve(&self, sockets: GatewaySockets) -> io::Result<Box<dyn Send + Sync>> {

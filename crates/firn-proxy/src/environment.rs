@@ -1,5 +1,9 @@
 //! The variables that send a child's clients to the proxy.
 
+use std::net::SocketAddr;
+
+use firn_grant::internal::enforcer::Variables;
+
 /// The sandbox's own loopback is reached directly.
 const DIRECT: &str = "localhost,127.0.0.1,::1";
 
@@ -44,9 +48,9 @@ impl Environment {
         }
     }
 
-    pub(super) fn variables(&self, port: u16) -> Vec<(String, String)> {
-        let url = format!("http://127.0.0.1:{port}");
-        let java = self.java_options(port);
+    pub(super) fn variables(&self, proxy: SocketAddr, passed: &Variables) -> Vec<(String, String)> {
+        let url = format!("http://{proxy}");
+        let java = self.java_options(proxy, passed);
         let proxies = PROXY_VARIABLES
             .iter()
             .chain(&self.overrides)
@@ -59,13 +63,15 @@ impl Environment {
     }
 
     /// The last definition of a property wins, so the user's own options go first.
-    fn java_options(&self, port: u16) -> String {
+    fn java_options(&self, proxy: SocketAddr, passed: &Variables) -> String {
+        let (host, port) = (proxy.ip(), proxy.port());
         let proxies = ["http", "https"]
-            .map(|scheme| format!("-D{scheme}.proxyHost=127.0.0.1 -D{scheme}.proxyPort={port}"));
+            .map(|scheme| format!("-D{scheme}.proxyHost={host} -D{scheme}.proxyPort={port}"));
         let direct = "-Dhttp.nonProxyHosts=localhost|127.0.0.1|[::1]".to_owned();
         let options: Vec<_> = self
             .java_options
             .iter()
+            .filter(|_| passed.passes("JAVA_TOOL_OPTIONS".as_ref()))
             .cloned()
             .chain(proxies)
             .chain([direct])

@@ -2,8 +2,9 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a finding is reported")]
 
+use firn_grant::internal::network::Destination;
+
 use super::head::{MOST_HEADERS, Response, is_one_of};
-use super::host::Destination;
 use super::request::{Body, HttpRequest, Plain};
 use super::socks;
 

@@ -1,4 +1,4 @@
-//! The Managed network: the rules that the host's flags state, and the proxy that holds them.
+//! The Managed network: the proxy that holds a grant's `connect` axis.
 //!
 //! This crate is internal to firn: its API may change in any release.
 //!
@@ -6,23 +6,26 @@
 //! destination is judged here, outside the sandbox, before any name is looked up.
 
 mod accept;
-mod address;
+
 mod advice;
 mod connections;
 mod dial;
 mod egress;
 mod environment;
+mod error;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod head;
-mod host;
+
 mod http;
 mod notices;
+mod pin;
+mod proxy;
 mod publish;
 mod refusal;
 mod relay;
 mod request;
-mod rules;
+
 mod socks;
 #[cfg(test)]
 mod tests;
@@ -32,10 +35,11 @@ use std::time::Duration;
 
 pub use advice::{Advice, WORDING};
 pub use egress::Egress;
-pub use host::{Destination, NetError, Port};
+pub use error::NetError;
 pub use notices::Notices;
+pub use pin::Pin;
+pub use proxy::Proxy;
 pub use refusal::NetRefusal;
-pub use rules::{HostRule, NetRules, Pin};
 
 /// What one sandbox may ask of the proxy. `docs/network.md` states each of these.
 #[derive(Clone, Copy)]

@@ -1,23 +1,27 @@
-//! `--publish`: ports of the host's loopback that lead into a sandbox.
+//! Published ports: those of the host's loopback that lead into a sandbox.
 //!
 //! A script may have several sandboxes at once, each with a loopback of its own. They share the
 //! host's listeners, and a visitor goes to the newest one that is listening.
 
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, Weak};
+
+use firn_grant::internal::messages::{Addition, Slot};
 
 use super::accept::{Acceptor, Handler};
 use super::connections::Connections;
 use super::lock;
 use super::relay::Relay;
-use crate::advice::Advice;
 
 pub(super) type Connect = Box<dyn Fn(u16) -> io::Result<TcpStream> + Send + Sync>;
 
 /// The way into one sandbox.
 pub(super) struct Entrance {
     pub(super) connect: Connect,
+    pub(super) ports: Vec<u16>,
     pub(super) connections: Arc<Connections>,
 }
 
@@ -25,21 +29,19 @@ type Entrances = Arc<Mutex<Vec<Weak<Entrance>>>>;
 
 #[derive(Default)]
 pub(super) struct Publisher {
-    acceptor: Mutex<Option<Acceptor>>,
+    acceptors: Mutex<HashMap<u16, Acceptor>>,
     entrances: Entrances,
-    checked: Mutex<bool>,
+    checked: Mutex<HashSet<u16>>,
 }
 
 impl Publisher {
     /// Sends visitors to `entrance` for as long as it lives.
-    pub(super) fn publish(&self, ports: &[u16], entrance: &Arc<Entrance>) -> io::Result<()> {
-        let mut acceptor = lock(&self.acceptor);
-        if acceptor.is_none() {
-            let listeners = ports
-                .iter()
-                .map(|port| self.listen(*port))
-                .collect::<io::Result<_>>()?;
-            *acceptor = Some(Acceptor::start(listeners)?);
+    pub(super) fn publish(&self, entrance: &Arc<Entrance>) -> io::Result<()> {
+        let mut acceptors = lock(&self.acceptors);
+        for &port in &entrance.ports {
+            if let Entry::Vacant(vacant) = acceptors.entry(port) {
+                vacant.insert(Acceptor::start(vec![self.listen(port)?])?);
+            }
         }
         let mut entrances = lock(&self.entrances);
         entrances.retain(|entrance| entrance.strong_count() > 0);
@@ -51,7 +53,7 @@ impl Publisher {
     /// own servers. So nobody else's may be there. After the first launch, one of its own may be.
     pub(super) fn check_vacant(&self, ports: &[u16]) -> io::Result<()> {
         let mut checked = lock(&self.checked);
-        for &port in ports.iter().filter(|_| !*checked) {
+        for &port in ports.iter().filter(|port| !checked.contains(port)) {
             listen((Ipv4Addr::LOCALHOST, port).into())?;
             match listen((Ipv6Addr::LOCALHOST, port).into()) {
                 Err(error) if error.kind() == io::ErrorKind::AddrInUse => return Err(error),
@@ -59,7 +61,7 @@ impl Publisher {
                 _ => {}
             }
         }
-        *checked = true;
+        checked.extend(ports);
         Ok(())
     }
 
@@ -80,7 +82,7 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
             io::ErrorKind::PermissionDenied => "choose a port from 1024 up",
             _ => "free that port, or choose another",
         };
-        let rule = Advice::Publish(port);
+        let rule = Addition::new(Slot::PublishedPort, port.to_string());
         let text = format!("{rule} cannot listen on {address}: {error}; {advice}");
         io::Error::new(error.kind(), text)
     })
@@ -91,6 +93,7 @@ fn lead_in(visitor: TcpStream, port: u16, entrances: &Entrances) {
         .iter()
         .rev()
         .filter_map(Weak::upgrade)
+        .filter(|entrance| entrance.ports.contains(&port))
         .collect();
     open.iter()
         .try_fold(visitor, |visitor, entrance| entrance.try_for(visitor, port));

@@ -1,75 +1,106 @@
-//! Why a destination is closed, and the rule that opens it.
+//! Why a destination is closed, and what would open it.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::net::IpAddr;
 
-use super::address::{LOOPBACK, inward_kind};
-use super::host::{Destination, Host, WEB_PORTS};
+use firn_grant::internal::authoring::Obstacle;
+use firn_grant::internal::network::{Destination, inward_kind};
+use firn_grant::{GrantStack, Refusal, Request};
+
 use crate::advice::Advice;
 
-/// A refused connection. A [`Host`] holds no character that a terminal or a header acts on, so
-/// its text is safe in both.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+/// A refused connection. Its text holds no character that a terminal acts on.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NetRefusal {
     destination: Destination,
-    /// Set when the name is allowed, and it is this address behind it that is not.
-    leads_to: Option<IpAddr>,
+    cause: Cause,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Cause {
+    Name(Refusal),
+    /// The name is allowed, and the address behind it is denied.
+    DeniedAddress(IpAddr, Refusal),
+    /// The name is allowed, and leads to this machine or its neighbours.
+    Inward(IpAddr),
 }
 
 impl NetRefusal {
-    pub(super) fn unlisted(destination: Destination) -> Self {
-        Self {
-            destination,
-            leads_to: None,
-        }
+    /// `None` if `stack` permits it.
+    pub(super) fn by(stack: &GrantStack, destination: &Destination) -> Option<Self> {
+        let refusal = stack.judge(Request::Connect(destination.clone())).err()?;
+        Some(Self {
+            destination: destination.clone(),
+            cause: Cause::Name(refusal),
+        })
     }
 
-    pub(super) fn inward(destination: Destination, address: IpAddr) -> Self {
-        Self {
-            destination,
-            leads_to: Some(address),
-        }
+    /// For an allowed name that may not lead to `address`.
+    pub(super) fn at(stack: &GrantStack, destination: &Destination, address: IpAddr) -> Self {
+        let behind = Destination {
+            host: address.into(),
+            port: destination.port,
+        };
+        let cause = match stack.judge(Request::Connect(behind)) {
+            Err(refusal) if refusal.is_exclusion() => Cause::DeniedAddress(address, refusal),
+            _ => Cause::Inward(address),
+        };
+        let destination = destination.clone();
+        Self { destination, cause }
     }
 
     pub fn destination(&self) -> &Destination {
         &self.destination
     }
 
-    pub fn reason(&self) -> String {
-        match self.leads_to {
-            None => "the network is managed, and no flag opens that destination".to_owned(),
-            Some(address) => {
-                let kind = inward_kind(address).unwrap_or("private");
-                format!("it resolves to the {kind} address {address}, which no flag names")
+    /// Each thing in the way, with the change that would remove it.
+    pub fn reasons(&self) -> Vec<String> {
+        let each = |refusal: &Refusal, start: String| {
+            let reason = |obstacle: &Obstacle| format!("{start}, and {obstacle}");
+            refusal.obstacles().iter().map(reason).collect()
+        };
+        match &self.cause {
+            Cause::Name(refusal) => each(refusal, "the network is managed".to_owned()),
+            Cause::DeniedAddress(address, refusal) => {
+                each(refusal, format!("it leads to {address}"))
+            }
+            Cause::Inward(address) => {
+                let (kind, pin) = (
+                    inward_kind(*address).unwrap_or("private"),
+                    self.pin(*address),
+                );
+                vec![format!(
+                    "it resolves to the {kind} address {address}, which the policy does not name; to permit it, pass {pin}"
+                )]
             }
         }
     }
 
-    /// The rule that would permit it.
-    pub fn remedy(&self) -> Advice {
-        let Destination { host, port } = &self.destination;
-        if host.is_localhost() || LOOPBACK.map(Host::from).contains(host) {
-            return Advice::Port(*port);
+    /// The flag that would be enough to permit it.
+    pub fn remedy(&self) -> Option<String> {
+        match &self.cause {
+            Cause::Name(refusal) => refusal.sole_addition().map(ToString::to_string),
+            Cause::DeniedAddress(..) => None,
+            Cause::Inward(address) => Some(self.pin(*address).to_string()),
         }
-        let entry = if WEB_PORTS.contains(port) {
-            host.to_string()
-        } else {
-            self.destination.to_string()
-        };
-        match self.leads_to {
-            Some(address) => Advice::Pin(format!("{host}={address}")),
-            None => Advice::AddHost(entry),
-        }
+    }
+
+    fn pin(&self, address: IpAddr) -> Advice {
+        Advice::Pin(format!("{}={address}", self.destination.host))
+    }
+}
+
+impl Hash for NetRefusal {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.destination.hash(state);
+        self.reasons().hash(state);
     }
 }
 
 impl fmt::Display for NetRefusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (reason, remedy) = (self.reason(), self.remedy());
-        write!(
-            f,
-            "refused to connect to {}: {reason}; to permit it, add {remedy}",
-            self.destination
-        )
+        let reasons = self.reasons().join("; ");
+        write!(f, "refused to connect to {}: {reasons}", self.destination)
     }
 }

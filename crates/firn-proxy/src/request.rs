@@ -5,8 +5,9 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
+use firn_grant::internal::network::{Destination, HostError};
+
 use super::head::{HOP_HEADERS, LONGEST_HEAD, MOST_HEADERS, is_one_of, push_header};
-use super::host::{Destination, NetError};
 use super::upstream::Upstream;
 
 #[derive(Debug, thiserror::Error)]
@@ -20,7 +21,7 @@ pub(super) enum BadRequest {
     #[error("a proxy needs a whole http:// URL; for anything else, use CONNECT")]
     Target,
     #[error("bad destination: {0}")]
-    Destination(#[from] NetError),
+    Destination(#[from] HostError),
     #[error("the request does not state the length of its body in exactly one way")]
     Length,
 }

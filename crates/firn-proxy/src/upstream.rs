@@ -5,10 +5,11 @@ use std::net::TcpStream;
 use std::time::Instant;
 
 use base64::Engine;
+use firn_grant::internal::network::{Destination, Host};
 use ipnet::IpNet;
 use percent_encoding::percent_decode_str;
 
-use super::host::{Destination, Host, NetError};
+use super::NetError;
 use super::socks::client::Login;
 use super::{head, socks};
 

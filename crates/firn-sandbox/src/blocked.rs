@@ -4,7 +4,7 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 
-use firn_grant::internal::enforcer::{Access, Allowance, Projection, floor, within};
+use firn_grant::internal::enforcer::{Access, Allowance, Network, Projection, floor, within};
 use firn_grant::{GrantStack, Refusal, Request};
 
 use crate::decision::{Attempt, Decision, FileKind, FileUse, Location, Permission, Rule, Verdict};
@@ -71,8 +71,8 @@ impl<'a> Blocked<'a> {
         })
     }
 
-    /// Names the layers of `stack` that are in the way, and what would permit it. A Managed network
-    /// is no layer's doing.
+    /// Names the layers of `stack` that are in the way, and what would permit it. No entry helps a
+    /// program that goes around the proxy.
     pub fn cite(self, stack: &GrantStack) -> Option<Refusal> {
         match self {
             Self::File {
@@ -80,7 +80,15 @@ impl<'a> Blocked<'a> {
                 real,
                 spelled,
             } => stack.cite(access, real, spelled.unwrap_or(real)),
-            Self::Network(_) => stack.judge(Request::Net).err(),
+            Self::Network(address) => {
+                let is_name_lookup = address.port() == 53;
+                let is_local = address.ip().is_loopback() && !is_name_lookup;
+                let request = match stack.network() {
+                    Network::Managed if is_local => Request::Connect(address.into()),
+                    _ => Request::Net,
+                };
+                stack.judge(request).err()
+            }
         }
     }
 }

@@ -19,7 +19,8 @@ use crate::{Child, Enforcer, LaunchError, os, plain};
 /// A program to run under the grant that admitted it.
 ///
 /// Like [`std::process::Command`], it inherits the environment, the working directory and the
-/// three standard streams unless told otherwise. It is safe to use from any thread.
+/// three standard streams unless told otherwise. The grant decides which variables are inherited,
+/// and those that are set here always pass. It is safe to use from any thread.
 pub struct Command {
     pub(crate) spec: LaunchSpec,
     residents: Option<os::Residents>,
@@ -135,6 +136,8 @@ impl Command {
         projection.restricts_fs()
             || restricts_running(projection)
             || projection.network() != Network::Open
+            || projection.hides_variables()
+            || !projection.limits().is_unlimited()
             || self.spec.observer.is_some()
     }
 }

@@ -1,17 +1,17 @@
 //! The seam between a sandbox on the Managed network and the proxy that is its only way out.
 
 use std::io;
-use std::net::{TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 
 /// The host's side of a Managed network.
 pub trait Gateway: Send + Sync {
-    /// Ports of the host's loopback that are reachable inside.
+    /// Ports of the host's loopback that are reachable inside, in order.
     fn host_ports(&self) -> &[u16];
     /// Ports inside that are reachable from the host's loopback.
     fn published_ports(&self) -> &[u16];
-    /// The variables that point programs at a proxy on this loopback port.
-    fn environment(&self, proxy_port: u16) -> Vec<(String, String)>;
+    /// The variables that point programs at a proxy at this loopback address.
+    fn environment(&self, proxy: SocketAddr) -> Vec<(String, String)>;
     /// Serves the sockets until the returned guard is dropped.
     fn serve(&self, sockets: GatewaySockets) -> io::Result<Box<dyn Send + Sync>>;
 }

@@ -54,7 +54,8 @@ impl LaunchSpec {
     pub(crate) fn environment(&self) -> BTreeMap<OsString, OsString> {
         let mut variables = BTreeMap::new();
         if self.inherits_environment {
-            variables.extend(std::env::vars_os());
+            let rules = self.projection().variables();
+            variables.extend(std::env::vars_os().filter(|(name, _)| rules.passes(name)));
         }
         for (name, value) in &self.changed_variables {
             match value {

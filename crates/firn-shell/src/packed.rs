@@ -1,20 +1,21 @@
 //! A script packed with its modules, to run on a machine that lacks their files.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use firn_grant::GrantStack;
-use firn_lang::{Resolver, Source, check_script};
+use firn_lang::{Resolver, Source, review_script};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::sent_modules::{SentModules, Uses};
-use crate::source::{Library, Modules, Script};
+use crate::source::{LIBRARY_PREFIX, Library, Modules, Script};
 
 /// A script, then every module that it uses.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PackedScript(Vec<PackedSource>);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct PackedSource {
     name: String,
@@ -24,20 +25,29 @@ struct PackedSource {
 }
 
 impl PackedScript {
-    /// Type-checks a script, and takes its modules from this machine.
-    pub fn pack(script: &Script, library: Library) -> Result<Self> {
+    /// Type-checks a script, and takes its modules from this machine. It also gives the words of
+    /// its grants that the first release did not know.
+    pub fn pack(script: &Script, library: Library) -> Result<(Self, BTreeSet<&'static str>)> {
         let (cwd, root) = (std::env::current_dir()?, GrantStack::root());
         // No grant binds on this machine, so the script gets no more of it than a profile would.
         let modules = Modules::new(script, &cwd, library, &root).for_profile();
-        let sent = SentModules(vec![(script.source.clone(), Uses::new())]);
-        let mut packer = Packer { modules, sent };
-        check_script(script.source.clone(), &mut packer)?;
+        let mut packer = Packer::new(script, modules);
+        let review = review_script(script.source.clone(), &mut packer)?;
+        Ok((Self::of(packer.sent), review.later_words))
+    }
+
+    pub(crate) fn of(sent: SentModules) -> Self {
         let packed = |(source, uses): (Arc<Source>, Uses)| PackedSource {
             name: source.name().to_owned(),
             text: source.text().to_owned(),
             uses,
         };
-        Ok(Self(packer.sent.0.into_iter().map(packed).collect()))
+        Self(sent.0.into_iter().map(packed).collect())
+    }
+
+    /// The texts of the script and its modules, one after another.
+    pub fn text(&self) -> String {
+        self.0.iter().map(|source| &*source.text).collect()
     }
 
     /// The script, which will look nowhere else for modules.
@@ -53,14 +63,35 @@ impl PackedScript {
     }
 }
 
-struct Packer<'a> {
-    modules: Modules<'a>,
-    sent: SentModules,
+/// Keeps each module that is found.
+pub(crate) struct Packer<'a> {
+    pub(crate) modules: Modules<'a>,
+    pub(crate) sent: SentModules,
+    takes_built_ins: bool,
+}
+
+impl<'a> Packer<'a> {
+    pub(crate) fn new(script: &Script, modules: Modules<'a>) -> Self {
+        Self {
+            modules,
+            sent: SentModules(vec![(script.source.clone(), Uses::new())]),
+            takes_built_ins: true,
+        }
+    }
+
+    /// Whichever firn unpacks it will then use its own.
+    pub(crate) fn without_built_ins(mut self) -> Self {
+        self.takes_built_ins = false;
+        self
+    }
 }
 
 impl Resolver for Packer<'_> {
     fn resolve(&mut self, importer: &Source, path: &str) -> Result<Arc<Source>, String> {
         let module = self.modules.resolve(importer, path)?;
+        if !self.takes_built_ins && path.starts_with(LIBRARY_PREFIX) {
+            return Ok(module);
+        }
         let sent = &mut self.sent;
         let used = sent.position(&module).unwrap_or_else(|| {
             sent.0.push((module.clone(), Uses::new()));

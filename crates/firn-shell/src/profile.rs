@@ -10,6 +10,7 @@ use crate::compile::{Product, compile};
 use crate::error::{Error, Result};
 use crate::machine::{Machine, Want, World};
 use crate::meter::Meter;
+use crate::packed::{PackedScript, Packer};
 use crate::source::{Library, Modules, Script};
 use crate::streams::Streams;
 use crate::surroundings::Surroundings;
@@ -36,6 +37,8 @@ pub struct Profile {
     pub borrowed: Option<String>,
     /// The line of the statement that gave its value.
     pub line: usize,
+    /// Its own source and its modules', without the built-in ones.
+    pub sources: PackedScript,
 }
 
 impl Loader<'_> {
@@ -49,16 +52,23 @@ impl Loader<'_> {
         self.load(&Script::text(name, text), &GrantStack::root())
     }
 
-    /// The same, for an author who is confined: it can use only the modules that `stack` reads.
+    /// Loads a profile from the [`Profile::sources`] that it once had.
+    pub fn packed(&self, sources: &PackedScript) -> Result<Profile> {
+        self.load(&sources.unpack()?, &GrantStack::root())
+    }
+
+    /// As [`Self::text`], for an author who is confined: it can use only the modules that `stack` reads.
     pub fn text_under(&self, stack: &GrantStack, name: &str, text: &str) -> Result<Profile> {
         self.load(&Script::text(name, text), stack)
     }
 
     fn load(&self, profile: &Script, stack: &GrantStack) -> Result<Profile> {
         let source = &profile.source;
-        let mut modules =
+        let modules =
             Modules::new(profile, self.surroundings.cwd(), self.library, stack).for_profile();
-        let script = check_profile(source.clone(), &mut modules)?;
+        let mut packer = Packer::new(profile, modules).without_built_ins();
+        let script = check_profile(source.clone(), &mut packer)?;
+        let Packer { modules, sent, .. } = packer;
         let span = match script.statements.last() {
             Some(Statement::Run(command)) => command.span,
             _ => Span::default(),
@@ -80,6 +90,7 @@ impl Loader<'_> {
             built_ins: modules.built_ins,
             borrowed: modules.borrowed,
             line: source.line(span),
+            sources: PackedScript::of(sent),
         })
     }
 }

@@ -218,7 +218,12 @@ impl Resolver for Modules<'_> {
         let Some(sent) = &self.main.sent else {
             return self.find(importer, path);
         };
-        let source = sent.module(importer, path)?;
+        let source = match sent.module(importer, path) {
+            Err(_) if self.is_profile && path.starts_with(LIBRARY_PREFIX) => {
+                return self.find(importer, path);
+            }
+            sent => sent?,
+        };
         self.sources.insert(source.name().into(), source.clone());
         Ok(source)
     }

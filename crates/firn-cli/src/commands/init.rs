@@ -5,12 +5,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use firn_grant::internal::messages::{escaped, shell_word};
+use firn_host::trust::USUAL_NAME;
 use firn_host::{StarterProfile, as_file_argument};
 
 use crate::output;
 use crate::status::{self, Failure, Outcome};
-
-const USUAL_NAME: &str = "firn.ral";
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
@@ -56,6 +55,7 @@ fn profile(starter: &StarterProfile, file: &Path) -> String {
 #
 #     {example}
 #
+# After `firn trust`, it is the base anywhere in the project, with no flag.
 # `firn show --base FILE` prints the result; `firn run --explain` lists what a command lacked.
 
 {body}"

@@ -44,7 +44,8 @@ pub(crate) fn main(Args { output, run }: &Args) -> Outcome {
     let ceiling = run.launch.ceiling(&request, protected)?;
     let refusals = run.launch.refusals()?;
     let learner = Arc::new(Learner::new(refusals.clone()));
-    let launcher = run.launch.launcher(ceiling, Some(learner.clone()))?;
+    let mut launcher = run.launch.launcher(ceiling, Some(learner.clone()))?;
+    let _proxy = learner.watch_hosts(&mut launcher);
 
     let status = run::launch(&launcher, &run.command)?;
     let refused = run.launch.conclude(&refusals);

@@ -12,4 +12,5 @@ pub(crate) mod mcp;
 pub(crate) mod run;
 pub(crate) mod script;
 pub(crate) mod show;
+pub(crate) mod trust;
 pub(crate) mod why;

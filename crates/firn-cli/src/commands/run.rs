@@ -8,7 +8,7 @@ use firn_engine::{Word, Work};
 use firn_host::Launcher;
 
 use crate::engine_args::{self, EngineArgs};
-use crate::launch_args::LaunchArgs;
+use crate::launch_args::{LaunchArgs, warn_of};
 use crate::output::{self, DIM};
 use crate::policy_args::{Fallback, PolicyArgs};
 use crate::status::{self, Outcome};
@@ -50,6 +50,7 @@ pub(crate) fn main(args: &Args) -> Outcome {
         return Ok(engine_args::perform(remote, work, &args.launch)?);
     }
     let (launcher, refusals) = args.launch.start(&request)?;
+    warn_of(&launcher.ceiling().idle_pins());
     let status = launch(&launcher, &args.command)?;
     match refusals {
         Some(refusals) => drop(args.launch.conclude(&refusals)),

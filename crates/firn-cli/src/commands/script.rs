@@ -4,9 +4,9 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use firn_engine::{Remote, Work};
+use firn_engine::Work;
 use firn_grant::internal::messages::{escaped, nearest};
-use firn_host::builtin;
+use firn_host::{PolicyRequest, builtin};
 use firn_shell::{PackedScript, Script, Session};
 
 use super::run::offer_explanation;
@@ -51,8 +51,8 @@ pub(crate) fn main(args: &Args, cli: fn() -> clap::Command) -> Outcome {
     let words = args.words.iter().skip(1).map(|word| text(word));
     let words = words.collect::<Result<_, _>>()?;
     let request = args.policy.request(Fallback::Unrestricted);
-    if let Some(remote) = args.engine.attach(&request, Some(&args.launch))? {
-        return Ok(run_on(remote, &script, words, &args.launch));
+    if args.engine.is_given() {
+        return run_on_engine(&script, words, &request, args);
     }
     let (launcher, refusals) = args.launch.start(&request)?;
 
@@ -69,14 +69,29 @@ pub(crate) fn main(args: &Args, cli: fn() -> clap::Command) -> Outcome {
     Ok(status)
 }
 
-fn run_on(remote: Remote, script: &Script, args: Vec<String>, launch: &LaunchArgs) -> u8 {
-    let sources = match PackedScript::pack(script, builtin::source) {
-        Ok(sources) => sources,
-        Err(error) => return report(&error),
+fn run_on_engine(
+    script: &Script,
+    words: Vec<String>,
+    request: &PolicyRequest,
+    Args { engine, launch, .. }: &Args,
+) -> Outcome {
+    let (sources, later_words) = match PackedScript::pack(script, builtin::source) {
+        Ok(packed) => packed,
+        Err(error) => return Ok(report(&error)),
+    };
+    let Some(remote) = engine.attach_knowing(request, Some(launch), later_words)? else {
+        return Ok(status::ERROR);
     };
     // Part of the script may have run by then, which status 2 would deny.
-    engine_args::perform(remote, Work::Script { sources, args }, launch)
-        .unwrap_or_else(|error| Failure::from(error).report(1))
+    let outcome = engine_args::perform(
+        remote,
+        Work::Script {
+            sources,
+            args: words,
+        },
+        launch,
+    );
+    Ok(outcome.unwrap_or_else(|error| Failure::from(error).report(1)))
 }
 
 fn interactive(args: &Args) -> Outcome {

@@ -5,15 +5,18 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use firn_engine::{Executor, Judgment};
+use firn_grant::internal::enforcer::Limit;
+use firn_grant::internal::network::{Destination, Port};
 use firn_grant::{Request, Verb};
 use firn_host::{Ceiling, Question};
-use firn_proxy::Destination;
+
 use strum::VariantArray;
 
 use crate::engine_args::EngineArgs;
 use crate::launch_args::{LaunchArgs, warn_of};
 use crate::output::{self, BAD, GOOD};
 use crate::policy_args::{Fallback, PolicyArgs};
+use crate::setting_args;
 use crate::status::{self, Outcome};
 
 #[derive(clap::Args, Debug)]
@@ -50,6 +53,28 @@ enum Asked {
         #[arg(value_name = "HOST[:PORT]")]
         destination: Option<Destination>,
     },
+    /// Let the host reach a port inside
+    Publish { port: Port },
+    /// Inherit a variable
+    Env {
+        #[arg(value_parser = setting_args::variable_name)]
+        name: String,
+    },
+    /// Run for this long
+    Seconds {
+        #[arg(value_parser = setting_args::time)]
+        time: Limit,
+    },
+    /// Use this much memory
+    Memory {
+        #[arg(value_parser = setting_args::memory)]
+        size: Limit,
+    },
+    /// Have this many processes at once
+    Processes {
+        #[arg(value_parser = setting_args::processes)]
+        count: Limit,
+    },
     /// Use a verb of the shell or its line editor
     Verb {
         #[arg(value_parser = verb())]
@@ -71,6 +96,11 @@ impl Asked {
             Self::Net { destination } => {
                 destination.map_or(Question::Request(Request::Net), Question::Connect)
             }
+            Self::Publish { port } => Question::Request(Request::Publish(port)),
+            Self::Env { name } => Question::Request(Request::Variable(name)),
+            Self::Seconds { time: amount }
+            | Self::Memory { size: amount }
+            | Self::Processes { count: amount } => Question::Request(Request::Use(amount)),
             Self::Verb { name } => Question::Request(Request::Verb(name)),
         }
     }
@@ -85,6 +115,11 @@ impl Asked {
             Self::Net {
                 destination: Some(to),
             } => return Ok(format!("net {to}")),
+            Self::Publish { port } => return Ok(format!("publish {port}")),
+            Self::Env { name } => ("env", name.as_ref()),
+            Self::Seconds { time: amount }
+            | Self::Memory { size: amount }
+            | Self::Processes { count: amount } => return Ok(Request::Use(*amount).to_string()),
             Self::Verb { name } => return Ok(format!("verb {name}")),
         };
         let object = object
@@ -105,6 +140,7 @@ pub(crate) fn main(args: &Args) -> Outcome {
         None => {
             let ceiling = Ceiling::compose(&request)?;
             warn_of(&ceiling.remarks);
+            warn_of(&ceiling.idle_pins());
             let verdict = ceiling.why(args.request.clone().question());
             verdict.map_err(|error| error.to_string())?.into()
         }

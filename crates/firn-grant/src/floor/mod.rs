@@ -45,6 +45,11 @@ pub fn process_at(real: &Path) -> Option<u32> {
     directory.to_str()?.parse().ok()
 }
 
+/// Whether it is some process's memory or variables.
+pub(crate) fn is_process_secret(real: &Path) -> bool {
+    process_at(real).is_some() && PROCESS_SECRETS.iter().any(|name| real.ends_with(name))
+}
+
 /// Whether a confined program may use this part of `/proc`. This process stands for the program.
 pub fn program_may_use_proc(access: Access, real: &Path) -> bool {
     match process_at(real) {
@@ -65,9 +70,7 @@ pub(crate) fn permits(access: Access, real: &Path) -> bool {
 
 fn script_may_read_proc(real: &Path) -> bool {
     match process_at(real) {
-        Some(process) => {
-            process == process::id() && !PROCESS_SECRETS.iter().any(|name| real.ends_with(name))
-        }
+        Some(process) => process == process::id() && !is_process_secret(real),
         None => is_among(real, &MACHINE_FIGURES),
     }
 }

@@ -25,6 +25,7 @@ pub struct FreezeCtx {
     cwd: Arc<Path>,
     variables: Arc<HashMap<OsString, OsString>>,
     built_in: bool,
+    project: Option<Arc<Path>>,
 }
 
 impl FreezeCtx {
@@ -46,6 +47,7 @@ impl FreezeCtx {
             cwd: cwd.into().into(),
             variables: Arc::new(variables.collect()),
             built_in: false,
+            project: None,
         }
     }
 
@@ -71,6 +73,14 @@ impl FreezeCtx {
     #[must_use]
     pub fn for_built_in(mut self) -> Self {
         self.built_in = true;
+        self
+    }
+
+    /// Settles the project's real root, whatever repositories lie between it and the working
+    /// directory.
+    #[must_use]
+    pub fn in_project(mut self, root: &Path) -> Self {
+        self.project = Some(root.into());
         self
     }
 
@@ -131,6 +141,15 @@ impl FreezeCtx {
 }
 
 impl FreezeCtx {
+    /// The names of the variables that are set.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.variables.keys().filter_map(|name| name.to_str())
+    }
+
+    pub(crate) fn settled_project(&self) -> Option<&Path> {
+        self.project.as_deref()
+    }
+
     pub(crate) fn is_built_in(&self) -> bool {
         self.built_in
     }

@@ -12,7 +12,7 @@ pub use ctx::FreezeCtx;
 
 use crate::complaint::Complaint;
 use crate::entry::{List, Reach, Target};
-use crate::git::Repository;
+use crate::git::{Repository, project_root};
 use crate::path::windows::WindowsPath;
 use crate::path::{FrozenPath, Node, Resolver, within};
 use crate::payload::{self, Platform};
@@ -69,6 +69,10 @@ impl<'a> Freezer<'a> {
             }
             Target::Selector(Selector::Scratch) => return Ok(Reach::Scratch),
             Target::Selector(selector) => return Ok(Reach::Trees(self.selector(list, *selector))),
+            Target::Matching { under, .. } => {
+                let under = self.place(list, under)?;
+                return Ok(under.map_or(Reach::Trees(Vec::new()), |(path, _)| Reach::Under(path)));
+            }
             Target::Place(place) | Target::Dir(place) => place,
         };
         let one_program = matches!(
@@ -108,8 +112,11 @@ impl<'a> Freezer<'a> {
             }
             _ => {}
         }
-        if place.anchor == Anchor::Cwd && !list.excludes() && !path.links().is_empty() {
-            self.warn_if_it_leaves_cwd(list, place, &path)?;
+        if matches!(place.anchor, Anchor::Cwd | Anchor::Project)
+            && !list.excludes()
+            && !path.links().is_empty()
+        {
+            self.warn_if_it_leaves_anchor(list, place, &path)?;
         }
         Ok(Some((path, node)))
     }
@@ -132,6 +139,7 @@ impl<'a> Freezer<'a> {
     fn anchor(&mut self, anchor: Anchor) -> Result<PathBuf, Complaint> {
         match anchor {
             Anchor::Cwd => self.cwd(),
+            Anchor::Project => self.cwd().map(|_| project_root(self.ctx)),
             Anchor::Tempdir => self.ctx.tempdir().map(Path::to_owned),
             Anchor::Gitdir => Ok(self.repository()?.gitdir.clone()),
             Anchor::Gitcommon => Ok(self.repository()?.common.clone()),
@@ -190,16 +198,20 @@ impl<'a> Freezer<'a> {
         )))
     }
 
-    fn warn_if_it_leaves_cwd(
+    fn warn_if_it_leaves_anchor(
         &mut self,
         list: List,
         place: &Place,
         path: &FrozenPath,
     ) -> Result<(), Complaint> {
-        let cwd = self.cwd()?;
-        if within(&cwd, path.surface()) && !within(&cwd, path.real()) {
+        let start = self.anchor(place.anchor)?;
+        let name = match place.anchor {
+            Anchor::Project => "project",
+            _ => "working directory",
+        };
+        if within(&start, path.surface()) && !within(&start, path.real()) {
             self.warnings.push(Warning::new(format!(
-                "{} leaves the working directory through a link, and grants {}",
+                "{} leaves the {name} through a link, and grants {}",
                 list.holding(place),
                 escaped(path.real())
             )));

@@ -19,10 +19,17 @@ pub(crate) struct Repository {
 /// The root of the repository around the working directory, or else the working directory. A
 /// repository at or above home holds dotfiles, and is not the project.
 pub fn project_root(ctx: &FreezeCtx) -> PathBuf {
+    let root = ctx.settled_project().map(Path::to_owned);
+    let root = root.or_else(|| repository_root(ctx));
+    root.unwrap_or_else(|| Resolver::default().real(ctx.cwd()))
+}
+
+/// The same, or `None` outside a repository.
+pub fn repository_root(ctx: &FreezeCtx) -> Option<PathBuf> {
     let mut disk = Resolver::default();
     let cwd = disk.real(ctx.cwd());
     let root = nearest_root(&cwd).filter(|root| !ctx.holds_home(root, &mut disk));
-    root.unwrap_or(&cwd).to_owned()
+    root.map(Path::to_owned)
 }
 
 pub(super) fn nearest_root(cwd: &Path) -> Option<&Path> {

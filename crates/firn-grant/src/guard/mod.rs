@@ -21,6 +21,7 @@ pub use info::{Info, Kind};
 pub use replace::Replacement;
 
 use self::held::HeldName;
+use crate::floor;
 use crate::judge::{Judge, Refusal};
 use crate::request::Access;
 use crate::stack::GrantStack;
@@ -168,6 +169,9 @@ impl<'a> Guard<'a> {
         let held = HeldName::walk_to(&spelled, follow, guarded).map_err(failed(path))?;
         if guarded {
             judge.judge_hiding_links(access, &spelled, held.walk())?;
+        }
+        if self.stack.content().hides_variables() && floor::is_process_secret(held.real()) {
+            return Err(failed(path)(Errno::ACCESS.into()));
         }
         // The kernel fails on `missing/..`, but that would tell on a name that may not be read.
         let mut left = held.walk().left.iter();

@@ -1,5 +1,6 @@
 //! Evidence for and against a request, kept apart until the request is enforced.
 
+use super::axes::Clause;
 use crate::entry::{Entry, List};
 use crate::origin::Origin;
 use crate::verb::Verb;
@@ -19,6 +20,7 @@ pub(crate) enum Ground<'a> {
     Open,
     Entry(Citation<'a>),
     Verb(Verb, &'a Origin),
+    Clause(Clause<'a>, &'a Origin),
     Floor,
     Scratch,
 }
@@ -28,6 +30,20 @@ pub(crate) enum Ground<'a> {
 pub(crate) enum Lack {
     Entry { layer: usize, list: List },
     Verb { layer: usize, verb: Verb },
+    Connect { layer: usize },
+    Variable { layer: usize },
+    Secret { layer: usize },
+}
+
+impl Lack {
+    pub(crate) fn layer(self) -> usize {
+        let (Self::Entry { layer, .. }
+        | Self::Verb { layer, .. }
+        | Self::Connect { layer }
+        | Self::Variable { layer }
+        | Self::Secret { layer }) = self;
+        layer
+    }
 }
 
 /// Why a layer speaks against a request.
@@ -35,6 +51,7 @@ pub(crate) enum Lack {
 pub(crate) enum Objection<'a> {
     Entry(Citation<'a>),
     Offline(&'a Origin),
+    Clause(Clause<'a>, &'a Origin),
 }
 
 /// The pair (for, against), each with its witnesses. A lack is never an objection, so joining can
@@ -59,6 +76,13 @@ impl<'a> Evidence<'a> {
             .ok_or_else(|| vec![otherwise]);
         Self {
             support,
+            against: Vec::new(),
+        }
+    }
+
+    pub(crate) fn supporting(ground: Ground<'a>) -> Self {
+        Self {
+            support: Ok(vec![ground]),
             against: Vec::new(),
         }
     }

@@ -95,6 +95,7 @@ impl<'a> Judge<'a> {
                 .look_up(&mut self.disk)
                 .is_some_and(|found| found.real == real),
             Reach::Scratch => self.in_scratch(real),
+            Reach::Under(_) => false,
         })
     }
 
@@ -135,6 +136,7 @@ impl<'a> Judge<'a> {
                     .map(|(cited, _)| *cited),
             );
         }
+        against.extend(self.matching(access, real, spelled));
         Evidence::objecting(against.into_iter().map(Objection::Entry).collect())
     }
 

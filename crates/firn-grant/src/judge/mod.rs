@@ -1,18 +1,20 @@
 //! Judging one request against every layer.
 
+mod axes;
 mod evidence;
 mod gather;
+mod patterns;
 mod permit;
 mod refusal;
-mod shadowed;
 
 use std::path::{self, Path};
 
+pub(crate) use axes::Clause;
 pub(crate) use permit::Permit;
 pub use refusal::{Obstacle, Refusal, Remedy};
-pub(crate) use shadowed::shadowed;
 
-use self::evidence::{Citation, Evidence};
+use self::evidence::{Citation, Evidence, Objection};
+use self::patterns::LivePattern;
 use self::permit::Permitted;
 use crate::entry::{Entry, List};
 use crate::exclusion::Exclusion;
@@ -30,6 +32,7 @@ pub(crate) struct Judge<'a> {
     pub disk: Resolver,
     /// The exclusions of each kind, once asked for.
     live: [Option<Vec<(Citation<'a>, Exclusion)>>; 3],
+    patterns: Option<Vec<LivePattern<'a>>>,
 }
 
 impl<'a> Judge<'a> {
@@ -38,6 +41,7 @@ impl<'a> Judge<'a> {
             stack,
             disk: Resolver::default(),
             live: Default::default(),
+            patterns: None,
         }
     }
 
@@ -45,6 +49,10 @@ impl<'a> Judge<'a> {
         let Some((access, path)) = request.access() else {
             let evidence = match request {
                 Request::Verb(verb) => self.on_verb(*verb),
+                Request::Connect(destination) => self.on_destination(destination),
+                Request::Publish(port) => self.on_publishing(*port),
+                Request::Variable(name) => self.on_variable(name),
+                Request::Use(amount) => self.on_use(*amount),
                 _ => self.on_network(),
             };
             return self.decide(request.clone(), evidence);
@@ -64,7 +72,11 @@ impl<'a> Judge<'a> {
     }
 
     pub(crate) fn cite(&mut self, access: Access, real: &Path, spelled: &Path) -> Option<Refusal> {
-        let evidence = self.on_object(access, real, spelled);
+        let mut evidence = self.on_object(access, real, spelled);
+        if evidence.permits() {
+            let patterns = self.matching_in_sandbox(access, real).into_iter();
+            evidence.against.extend(patterns.map(Objection::Entry));
+        }
         let refusal = self.decide(access.of(real), evidence).err()?;
         // A spelling that differs only by `..` tells the reader nothing.
         let is_through_link = !self.disk.resolve(spelled).hops.is_empty();
@@ -123,6 +135,18 @@ impl<'a> Judge<'a> {
             .flat_map(Entry::frozen)
             .flat_map(|path| path.links());
         granted.chain(&FLOOR.links).any(|known| known == link) || self.can_read(&link.path)
+    }
+
+    /// The first exclusion that speaks against it, as its origin and its entry.
+    pub(crate) fn first_exclusion(&mut self, access: Access, real: &Path) -> Option<String> {
+        match self.exclusions(access, real, real).against.first()? {
+            Objection::Entry(Citation {
+                list,
+                entry,
+                origin,
+            }) => Some(format!("{origin} has {}", list.holding(entry.target()))),
+            Objection::Offline(_) | Objection::Clause(..) => None,
+        }
     }
 
     pub(crate) fn can_read(&mut self, real: &Path) -> bool {

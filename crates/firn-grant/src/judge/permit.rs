@@ -40,7 +40,7 @@ impl Permit {
         reasons.dedup();
         if request == Request::Net && stack.network() == Network::Managed {
             reasons.push(
-                "the network is managed: only the hosts and ports that flags name are reachable"
+                "the network is managed: only the hosts and ports that `connect` allows are reachable"
                     .to_owned(),
             );
         }
@@ -59,6 +59,7 @@ fn reason(ground: &Ground<'_>, request: &Request) -> Option<String> {
                 .to_owned()
         }
         Ground::Scratch => "it is in the session's scratch directory".to_owned(),
+        Ground::Clause(clause, origin) => format!("{origin} has {clause}"),
         Ground::Verb(verb, origin) => format!("{origin} has {}: [`{verb}]", VerbAxis::of(verb)),
         Ground::Entry(Citation {
             list,

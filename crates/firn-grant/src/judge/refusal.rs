@@ -3,15 +3,18 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::axes::Clause;
 use super::evidence::{Citation, Evidence, Lack, Objection};
-use crate::advice::{Addition, Advice};
+use crate::advice::{Addition, Advice, Slot};
 use crate::entry::{List, Target};
 use crate::layers::{Layer, Layers};
+use crate::network::Endpoint;
 use crate::origin::Origin;
 use crate::path::Resolver;
 use crate::place::{Anchor, Place};
 use crate::request::Request;
-use crate::text::{escaped, shell_word};
+use crate::text::{escaped, word};
+use crate::variables::Secret;
 use crate::verb::VerbAxis;
 
 /// A request that a stack does not permit. It displays as the request on one line, then each
@@ -114,6 +117,20 @@ impl Refusal {
             .any(|obstacle| obstacle.exclusion.is_some())
     }
 
+    /// The addition that would be enough to permit it.
+    #[doc(hidden)]
+    pub fn sole_addition(&self) -> Option<&Addition> {
+        match self.obstacles() {
+            [
+                Obstacle {
+                    remedy: Remedy::Add { addition, .. },
+                    ..
+                },
+            ] => addition.as_ref(),
+            _ => None,
+        }
+    }
+
     /// The first line of its display.
     #[doc(hidden)]
     pub fn headline(&self) -> String {
@@ -139,6 +156,7 @@ impl Refusal {
 fn objecting(objection: Objection<'_>) -> Obstacle {
     let (origin, exclusion, note) = match objection {
         Objection::Offline(origin) => (origin, "net: `offline".to_owned(), origin.note(None)),
+        Objection::Clause(clause, origin) => (origin, clause.to_string(), None),
         Objection::Entry(Citation {
             list,
             entry,
@@ -162,34 +180,44 @@ fn objecting(objection: Objection<'_>) -> Obstacle {
 }
 
 fn lacking(lack: Lack, request: &Request, stack: &Layers, disk: &mut Resolver) -> Option<Obstacle> {
-    let (Lack::Entry { layer, .. } | Lack::Verb { layer, .. }) = lack;
-    let layer = stack.layers.get(layer)?;
-    let remedy = match lack {
-        Lack::Verb { verb, .. } => Remedy::Add {
-            entry: format!("{}: [`{verb}]", VerbAxis::of(verb)),
-            addition: None,
-        },
-        Lack::Entry { list, .. } => {
+    let layer = stack.layers.get(lack.layer())?;
+    let Layer { policy, origin } = &**layer;
+    let (entry, addition) = match (lack, request) {
+        (Lack::Verb { verb, .. }, _) => (format!("{}: [`{verb}]", VerbAxis::of(verb)), None),
+        (Lack::Entry { list, .. }, _) => {
             let (_, real) = request.access()?;
             let target = target_for(list, real, layer, disk);
-            let argument = match &target {
-                Target::Name(name) => shell_word(name),
-                _ => shell_word(real),
-            };
-            let addition = layer
-                .origin
-                .is_extensible()
-                .then_some(Addition { list, argument });
-            Remedy::Add {
-                entry: list.holding(target),
-                addition,
-            }
+            let addition = origin.is_extensible().then(|| match &target {
+                Target::Name(name) => Addition::new(Slot::List(list), name),
+                _ => Addition::new(Slot::List(list), real),
+            });
+            (list.holding(target), addition)
         }
+        (Lack::Connect { .. }, Request::Connect(destination)) => {
+            let endpoint = Endpoint::opening(destination);
+            let addition = origin.is_outermost().then(|| Addition::allowing(&endpoint));
+            (Clause::Allowed(&endpoint).to_string(), addition)
+        }
+        (Lack::Connect { .. }, Request::Publish(port)) => {
+            let addition = || Addition::new(Slot::PublishedPort, port.to_string());
+            let addition = origin.is_outermost().then(addition);
+            (Clause::Published(*port).to_string(), addition)
+        }
+        (Lack::Secret { .. }, Request::Variable(name)) => {
+            let addition = || Addition::new(Slot::Secret, name);
+            let secret = Secret::Plain(name.clone());
+            let addition = policy.guards_credentials().then(addition);
+            (Clause::Secret(&secret).to_string(), addition)
+        }
+        (Lack::Variable { .. }, Request::Variable(name)) => {
+            (format!("env: [allow: [{}]]", word(name)), None)
+        }
+        _ => return None,
     };
     Some(Obstacle {
-        origin: layer.origin.clone(),
+        origin: origin.clone(),
         exclusion: None,
-        remedy,
+        remedy: Remedy::Add { entry, addition },
         note: None,
     })
 }

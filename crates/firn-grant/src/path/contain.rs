@@ -43,11 +43,13 @@ pub(crate) fn within_folded(root: &Path, path: &Path) -> bool {
 }
 
 fn same_folded(a: &OsStr, b: &OsStr) -> bool {
-    fn folded(name: &str) -> impl Iterator<Item = char> {
-        let upper = name.nfd().flat_map(char::to_uppercase);
-        upper.flat_map(char::to_lowercase)
-    }
     a == b || matches!((a.to_str(), b.to_str()), (Some(a), Some(b)) if folded(a).eq(folded(b)))
+}
+
+/// The one spelling that such a volume takes all others for.
+pub(crate) fn folded(name: &str) -> impl Iterator<Item = char> {
+    let upper = name.nfd().flat_map(char::to_uppercase);
+    upper.flat_map(char::to_lowercase)
 }
 
 /// What is left of `path` after `root`, if it lies within it.

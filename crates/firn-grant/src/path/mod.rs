@@ -9,7 +9,7 @@ mod resolver;
 mod walk;
 pub(crate) mod windows;
 
-pub(crate) use contain::{beneath, fold, within_folded};
+pub(crate) use contain::{beneath, fold, folded, within_folded};
 pub use contain::{tree_order, within};
 pub(crate) use descriptor::standard_stream;
 pub(crate) use frozen::FrozenPath;

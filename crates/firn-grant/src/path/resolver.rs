@@ -47,6 +47,12 @@ impl Resolver {
         self.resolve(path).real
     }
 
+    /// Whether the last name of `real` is itself a directory, and no link to one.
+    pub(crate) fn is_directory(&mut self, real: &Path) -> bool {
+        let walk = self.resolve(real);
+        walk.node == Node::Directory && walk.hops.is_empty()
+    }
+
     /// The first program called `name` in `directories`: its path as found, and where that leads.
     pub(crate) fn search(
         &mut self,

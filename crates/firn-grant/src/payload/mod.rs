@@ -9,6 +9,7 @@ use crate::place::{Anchor, Place};
 use crate::text::word;
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
+const UNEXPANDED: &str = "~ and xdg: are not expanded in a grant";
 
 /// Whose rules say that a path is absolute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,7 +121,6 @@ pub(crate) fn bare_name(raw: &str) -> Result<(), Complaint> {
 
 /// Refuses what no payload may hold.
 fn literal(raw: &str) -> Result<(), Complaint> {
-    const UNEXPANDED: &str = "~ and xdg: are not expanded in a grant";
     if raw.contains('\0') {
         Err(Complaint::new(
             "no path can hold a NUL character",
@@ -133,6 +133,17 @@ fn literal(raw: &str) -> Result<(), Complaint> {
         Err(Complaint::new(UNEXPANDED, hint))
     } else {
         Ok(())
+    }
+}
+
+/// Refuses a pattern that seems to start from home.
+pub(crate) fn unexpanded(pattern: &str) -> Result<(), Complaint> {
+    match run_time_prefix(pattern).filter(|_| pattern.contains('/')) {
+        Some(Place { anchor, .. }) => Err(Complaint::new(
+            UNEXPANDED,
+            format!("write under: `{anchor} . and keep the rest in names"),
+        )),
+        None => Ok(()),
     }
 }
 

@@ -12,9 +12,12 @@ use crate::exclusion::{Excluded, ExcludedName};
 use crate::floor::FLOOR;
 use crate::interpreter::interpreters;
 use crate::layers::Layers;
+use crate::network::Destinations;
 use crate::path::{Allowance, Link, Region, Resolver, Walk};
+use crate::pattern::{PatternSet, PatternTrees};
 use crate::policy::Policy;
 use crate::request::Access;
+use crate::variables::Variables;
 
 /// How many names in allowed directories are looked at in search of scripts.
 const MAX_SCANNED: usize = 2048;
@@ -55,6 +58,10 @@ impl Projection {
             restrictive: stack.is_restrictive(),
             restricts_fs: stack.restricts_fs(),
             network: stack.network(),
+            destinations: Destinations::of(stack.policies()),
+            variables: Variables::of(stack.policies()),
+            hides_variables: stack.hides_variables(),
+            limits: stack.limits(),
             links: if stack.restricts_fs() {
                 links(stack, regions.of(Access::Read), disk)
             } else {
@@ -70,6 +77,7 @@ impl Projection {
         Self {
             allowed: Arc::new(allowed),
             exclusions,
+            patterns: PatternTrees::resolve(PatternSet::all_of(stack).iter(), disk).into(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! A stack flattened into what a kernel can be told: no layers, only real paths.
 
+mod exclusions;
 mod flatten;
 mod regions;
 
@@ -8,18 +9,23 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use self::exclusions::{Exclusions, Sorted};
 use self::regions::Regions;
 
 use crate::exclusion::{Excluded, ExcludedName, Exclusion, is_named};
-use crate::network::Network;
-use crate::path::{Allowance, Link, Region, Resolver, Walk, tree_order};
+use crate::limits::Limits;
+use crate::network::{Destinations, Network};
+use crate::path::{Allowance, Link, Resolver, Walk};
+use crate::pattern::{PatternTree, PatternTrees};
 use crate::request::Access;
+use crate::variables::Variables;
 
 /// What a child may do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Projection {
     allowed: Arc<Allowed>,
     exclusions: Exclusions,
+    patterns: Patterns,
 }
 
 /// The part that does not change with the disk.
@@ -28,6 +34,10 @@ struct Allowed {
     restrictive: bool,
     restricts_fs: bool,
     network: Network,
+    destinations: Destinations,
+    variables: Variables,
+    hides_variables: bool,
+    limits: Limits,
     regions: Regions,
     #[serde(with = "crate::path::lossless")]
     links: Vec<Link>,
@@ -38,40 +48,21 @@ struct Allowed {
     session_scratch: Option<Arc<Path>>,
 }
 
+/// The `matching` entries, as the disk stands.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Exclusions {
-    /// In path order.
-    all: Vec<Exclusion>,
-    /// The same as sets, one for each kind, for searching.
-    regions: [Region; 3],
-    /// Whether any needs more than an exact comparison.
-    folds: bool,
+struct Patterns {
+    trees: PatternTrees,
+    /// Their directories again, for finding those that a name leads to.
+    directories: Sorted,
 }
 
-impl Exclusions {
-    fn resolve(followed: &[ExcludedName], disk: &mut Resolver) -> Self {
-        let mut all: Vec<_> = followed
-            .iter()
-            .filter_map(|name| name.resolve(disk))
-            .collect();
-        all.sort_by(|a, b| tree_order(a.real(), b.real()).then_with(|| a.cmp(b)));
-        all.dedup();
-        let regions = [Excluded::Deny, Excluded::Readonly, Excluded::Run].map(|kind| {
-            let of_kind = all.iter().filter(|exclusion| exclusion.kind() == kind);
-            of_kind
-                .map(|exclusion| Allowance::tree(exclusion.real()))
-                .collect()
-        });
+impl From<PatternTrees> for Patterns {
+    fn from(trees: PatternTrees) -> Self {
+        let directories = trees.all().iter().map(|tree| tree.under().clone());
         Self {
-            folds: all.iter().any(Exclusion::folds_names),
-            all,
-            regions,
+            directories: directories.collect(),
+            trees,
         }
-    }
-
-    fn cover(&self, kind: Excluded, real: &Path) -> bool {
-        let folded = |exclusion: &Exclusion| exclusion.kind() == kind && exclusion.covers(real);
-        self.regions[kind as usize].covers(real) || (self.folds && self.all.iter().any(folded))
     }
 }
 
@@ -86,6 +77,23 @@ impl Projection {
 
     pub fn network(&self) -> Network {
         self.allowed.network
+    }
+
+    pub fn destinations(&self) -> &Destinations {
+        &self.allowed.destinations
+    }
+
+    pub fn variables(&self) -> &Variables {
+        &self.allowed.variables
+    }
+
+    /// Whether a record withholds variables, which other processes must then not give away.
+    pub fn hides_variables(&self) -> bool {
+        self.allowed.hides_variables
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.allowed.limits
     }
 
     /// Sorted, none inside another, and `[/]` for an open axis. They may not exist.
@@ -106,7 +114,12 @@ impl Projection {
 
     /// In path order, so an exclusion comes before those beneath it.
     pub fn exclusions(&self) -> &[Exclusion] {
-        &self.exclusions.all
+        &self.exclusions.all.items
+    }
+
+    /// The directories with patterns in them, in path order.
+    pub fn pattern_trees(&self) -> &[PatternTree] {
+        self.patterns.trees.all()
     }
 
     /// No program with one of these names may run, wherever it is. Sorted.
@@ -126,15 +139,17 @@ impl Projection {
     /// The same allowances, with the exclusions resolved against the disk as it stands.
     #[must_use]
     pub fn refreshed(&self) -> Self {
-        let exclusions = Exclusions::resolve(&self.allowed.followed, &mut Resolver::default());
+        let mut disk = Resolver::default();
         Self {
             allowed: self.allowed.clone(),
-            exclusions,
+            exclusions: Exclusions::resolve(&self.allowed.followed, &mut disk),
+            patterns: self.patterns.trees.refreshed(&mut disk).into(),
         }
     }
 
     /// The verdict on a real, folded path, without the disk. Running needs reading too. The
-    /// floor's devices, `/proc` and the private scratch are left to the sandbox.
+    /// floor's devices, `/proc` and the private scratch are left to the sandbox. Patterns need to
+    /// know what is there, so they are left to [`Self::pattern_against`].
     pub fn permits(&self, access: Access, real: &Path) -> bool {
         self.allowed.regions.permit(access, real) && !self.excludes(access, real)
     }
@@ -155,15 +170,37 @@ impl Projection {
 
     /// The first exclusion that speaks against it. A denied name may do so without one.
     pub fn exclusion_against(&self, access: Access, real: &Path) -> Option<&Exclusion> {
-        self.exclusions().iter().find(|exclusion| {
-            Excluded::against(access).contains(&exclusion.kind()) && exclusion.covers(real)
-        })
+        (self.exclusions.all).first_covering(Excluded::against(access), real)
     }
 
-    /// The first exclusion that has `real` as a strict ancestor, or on its route.
+    /// A tree whose patterns speak against it, or against a directory on the way to it.
+    pub fn pattern_against(
+        &self,
+        access: Access,
+        real: &Path,
+        is_directory: bool,
+    ) -> Option<&PatternTree> {
+        (self.patterns.trees).excluding(Excluded::against(access), real, is_directory)
+    }
+
+    /// [`Self::permits`], with the patterns too.
+    pub fn permits_object(&self, access: Access, real: &Path, is_directory: bool) -> bool {
+        self.permits(access, real) && self.pattern_against(access, real, is_directory).is_none()
+    }
+
+    /// Whether moving a directory, which matches at neither path, could change what matches in it.
+    pub fn patterns_tell_apart(&self, from: &Path, to: &Path) -> bool {
+        self.patterns.trees.tell_apart(from, to)
+    }
+
+    /// The first exclusion that has `real` as a strict ancestor, or on its route. Failing that,
+    /// the first directory with patterns that is `real` or is reached through it.
     pub fn exclusion_through(&self, real: &Path) -> Option<&Exclusion> {
-        let mut exclusions = self.exclusions().iter();
-        exclusions.find(|exclusion| exclusion.depends_on(real))
+        let under =
+            || (self.patterns.directories).first_from(real, |it| it.is_reached_through(real));
+        (self.exclusions.all)
+            .first_from(real, |it| it.depends_on(real))
+            .or_else(under)
     }
 
     /// The places where a child can write a program and then run it.

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::{EXEC, FS, Field, GRANT, Holds, Payload, Table, Vocabulary};
+use super::{Basic, EXEC, FS, Field, GRANT, Holds, Payload, Scalar, Table, TableKind, Vocabulary};
 use crate::complaint::Complaint;
 use crate::data::Data;
+use crate::entry::Target;
 use crate::place::{Anchor, Place};
 use crate::selector::Selector;
 use crate::text::{escaped, nearest, word};
@@ -60,14 +61,20 @@ impl Table {
     pub fn unknown_key(&self, key: &str) -> Complaint {
         let keys = self.keys().collect::<Vec<_>>().join(", ");
         let message = format!("{} has no key `{}`", self.name, escaped(key));
-        let holder = [&FS, &EXEC].into_iter().find(|t| t.field(key).is_some());
+        let mut tables = [&FS, &EXEC].into_iter().chain(GRANT.tables());
+        let holder = tables.find(|table| table.field(key).is_some());
         let advice = match (nearest(key, self.keys()), holder) {
-            (_, Some(table)) if *self == GRANT => format!("write {}: [{key}: […]]. ", table.name),
+            (_, Some(table)) if *self == GRANT => {
+                let is_list =
+                    !matches!(table.field(key).map(|it| it.holds), Some(Holds::Scalar(_)));
+                let value = if is_list { "[…]" } else { "…" };
+                format!("write {}: [{key}: {value}]. ", table.name)
+            }
             (Some(near), _) => format!("did you mean `{near}`? "),
             _ if *self == GRANT && key == "detach" => {
                 "`detach is a verb: write shell: [`chdir] to withhold it. ".to_owned()
             }
-            (None, None) if *self == EXEC => format!(
+            (None, _) if *self == EXEC && FS.field(key).is_none() => format!(
                 "argument filters are not supported: a program is allowed or denied whatever its \
                  arguments, so write allow: [`name {0}] or deny: [`name {0}]. ",
                 word(key)
@@ -80,16 +87,38 @@ impl Table {
     /// The table is not a record.
     pub fn mismatch(&self, found: Found<'_>) -> Complaint {
         let name = self.name;
-        match self.empty {
-            Some(empty) => Complaint::new(
+        match self.kind {
+            TableKind::Axis(advice) => Complaint::new(
                 format!("the {name} table is a record, not {found}"),
-                format!("for a table that allows nothing, write {empty}; omit {name} to inherit"),
+                format!("{advice}; omit {name} to inherit"),
             ),
-            None => Complaint::new(
+            TableKind::Payload(example) => Complaint::new(
+                format!("{name} takes a record, not {found}"),
+                format!("write, for example, {example}"),
+            ),
+            TableKind::Grant => Complaint::new(
                 format!("a grant is a record, not {found}"),
                 "write its keys bare, as in [net: `offline], or () to restrict nothing",
             ),
         }
+    }
+
+    /// Refuses a tag's record that lacks a key.
+    pub fn check_complete(&self, has: impl Fn(&str) -> bool) -> Result<(), Complaint> {
+        match (&self.kind, self.keys().find(|key| !has(key))) {
+            (TableKind::Payload(example), Some(key)) => Err(Complaint::new(
+                format!("{} needs the key `{key}`", self.name),
+                format!("write, for example, {example}"),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn tables(&self) -> impl Iterator<Item = &'static Self> {
+        self.fields.iter().filter_map(|field| match field.holds {
+            Holds::Table(table) => Some(table),
+            _ => None,
+        })
     }
 }
 
@@ -103,7 +132,22 @@ impl Field {
                 format!("{} is a list, not {found}", self.key),
                 format!("write {}: [{}]", self.key, vocabulary.example()),
             ),
+            Holds::Scalars(kind) => Complaint::new(
+                format!("{} is a list, not {found}", self.key),
+                format!("write {}: [{}]", self.key, kind.example()),
+            ),
+            Holds::Scalar(kind) => self.bad_scalar(kind, found),
         }
+    }
+
+    /// The key's value, or an item of its list, is of the wrong type.
+    pub fn bad_scalar(&self, kind: Scalar, found: Found<'_>) -> Complaint {
+        let (key, example) = (self.key, kind.example());
+        let hint = match self.holds {
+            Holds::Scalars(_) => format!("write, for example, {key}: [{example}]"),
+            _ => format!("write, for example, {key}: {example}"),
+        };
+        Complaint::new(format!("{key} takes {}, not {found}", kind.noun()), hint)
     }
 }
 
@@ -113,7 +157,9 @@ impl Vocabulary {
     /// One of its members, with the article: "a place".
     pub fn noun(self) -> &'static str {
         match self {
-            Self::Place => "a place",
+            Self::Place | Self::Exclusion => "a place",
+            Self::Endpoint => "a host or a port",
+            Self::Secret => "a secret",
             Self::ExecTarget => "an exec target",
             Self::DirTarget => "a place or a selector",
             Self::Net => "a value of net",
@@ -124,7 +170,9 @@ impl Vocabulary {
 
     fn example(self) -> &'static str {
         match self {
-            Self::Place => "`cwd src, `absolute /usr/share",
+            Self::Place | Self::Exclusion => "`cwd src, `absolute /usr/share",
+            Self::Endpoint => "`host example.org, `port 5432",
+            Self::Secret => "`plain API_TOKEN",
             Self::ExecTarget => "`name git, `absolute /bin/sh, `dir `system",
             Self::DirTarget => "`dir `cwd tools, `dir `absolute /opt/bin, `dir `system",
             Self::Net => "`offline",
@@ -159,11 +207,15 @@ impl Vocabulary {
             Self::ExecTarget if selects => {
                 format!("`{tag} names directories to run programs from, so write `dir `{tag}. ")
             }
-            Self::Place if selects => format!(
+            _ if tag == "matching" => {
+                "`matching belongs in deny or readonly of fs: nothing else takes patterns. "
+                    .to_owned()
+            }
+            Self::Place | Self::Exclusion if selects => format!(
                 "`{tag} names directories to run programs from, so write `dir `{tag} in an exec \
                  list; fs lists take places. "
             ),
-            Self::Place if matches!(tag, "name" | "dir") => {
+            Self::Place | Self::Exclusion if matches!(tag, "name" | "dir") => {
                 format!("`{tag} belongs in an exec list; a place covers everything beneath it. ")
             }
             Self::ExecTarget if tag == "only" => "argument filters are not supported. ".to_owned(),
@@ -192,7 +244,14 @@ impl Vocabulary {
             Self::ExecTarget if !text.contains(['/', '\\', '~', ':']) => {
                 format!("write `name {}", word(text))
             }
-            Self::Place | Self::ExecTarget => format!("write {}", place_meant(text)),
+            Self::Exclusion if let Some(entry) = Target::pattern_in(&place_meant(text)) => {
+                format!("write {entry}")
+            }
+            Self::Place | Self::Exclusion | Self::ExecTarget => {
+                format!("write {}", place_meant(text))
+            }
+            Self::Endpoint => format!("write `host {}", word(text)),
+            Self::Secret => format!("write `plain {}", word(text)),
             _ if self.payload(text) == Some(Payload::None) => format!("write `{text}"),
             Self::DirTarget => format!("write `dir {}", place_meant(text)),
             _ => format!("write a tag, as in {}", self.example()),
@@ -201,15 +260,11 @@ impl Vocabulary {
 
     /// `tag` is one of these tags, but its payload is wrong, or missing (`None`).
     pub fn bad_payload(self, tag: &str, found: Option<Found<'_>>) -> Complaint {
-        let example = match tag {
-            "name" => "`name git".to_owned(),
-            "absolute" => "`absolute /usr/share".to_owned(),
-            _ => format!("`{tag} . for the directory itself, or `{tag} sub/path"),
-        };
-        let takes = if tag == "name" {
-            "a program's name"
-        } else {
-            "a path"
+        let example = |kind| match kind {
+            Scalar::Path(anchor) if anchor != Anchor::Absolute => {
+                format!("write `{tag} . for the directory itself, or `{tag} sub/path")
+            }
+            _ => format!("write `{tag} {}", kind.example()),
         };
         match (self.payload(tag), found) {
             (None, _) => self.unknown_tag(tag),
@@ -222,16 +277,22 @@ impl Vocabulary {
                 format!("`{tag} needs {}", inner.noun()),
                 format!("write, for example, {}", inner.example()),
             ),
-            (Some(Payload::String), None) => {
-                Complaint::new(format!("`{tag} needs {takes}"), format!("write {example}"))
+            (Some(Payload::Record(table)), found) => table.mismatch(found.unwrap_or(Found::Unit)),
+            (Some(Payload::Scalar(kind)), None) => {
+                Complaint::new(format!("`{tag} needs {}", kind.noun()), example(kind))
             }
-            (Some(Payload::String), Some(found @ (Found::Number | Found::Bool))) => Complaint::new(
-                format!("`{tag} takes {takes}, not {found}"),
-                format!("put it in quotes: `{tag} '…'"),
-            ),
-            (Some(Payload::String), Some(found)) => Complaint::new(
-                format!("`{tag} takes {takes}, not {found}"),
-                format!("write {example}"),
+            (Some(Payload::Scalar(kind)), Some(found)) => Complaint::new(
+                format!("`{tag} takes {}, not {found}", kind.noun()),
+                match (kind, kind.basic(), found) {
+                    (Scalar::Host, _, Found::Number) => "for a port, write `port".to_owned(),
+                    (Scalar::Port, _, Found::String(_)) => {
+                        "write `port 5432, or `ports [from: 8000, to: 8099]".to_owned()
+                    }
+                    (_, Basic::String, Found::Number | Found::Bool) => {
+                        format!("put it in quotes: `{tag} '…'")
+                    }
+                    _ => example(kind),
+                },
             ),
         }
     }

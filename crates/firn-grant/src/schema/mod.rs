@@ -1,23 +1,35 @@
 //! The one description of a grant. The type checker mints closed rows from it, the decoder walks
 //! it, and both word their complaints through it.
 
+mod later;
 mod mismatch;
+mod scalar;
 
 use strum::VariantArray;
 
+pub use later::{later_word, later_words_in};
 pub use mismatch::Found;
+pub use scalar::{Basic, Scalar};
 
 use crate::place::Anchor;
 use crate::selector::Selector;
 use crate::verb::VerbAxis;
 
-/// A record whose keys are all optional.
+/// A record with known keys.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Table {
     pub name: &'static str,
     pub fields: &'static [Field],
-    /// How to write the table that permits nothing.
-    empty: Option<&'static str>,
+    kind: TableKind,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum TableKind {
+    Grant,
+    /// Its keys are optional. The text says how to write one.
+    Axis(&'static str),
+    /// A tag's, which needs every key. The text is an example.
+    Payload(&'static str),
 }
 
 /// One key of a [`Table`].
@@ -33,15 +45,21 @@ pub enum Holds {
     Table(&'static Table),
     List(Vocabulary),
     One(Vocabulary),
+    Scalars(Scalar),
+    Scalar(Scalar),
 }
 
 /// A closed set of tags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
 pub enum Vocabulary {
     Place,
+    /// A place, or patterns under one.
+    Exclusion,
     ExecTarget,
     DirTarget,
     Net,
+    Endpoint,
+    Secret,
     EditorVerb,
     ShellVerb,
 }
@@ -50,18 +68,23 @@ pub enum Vocabulary {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Payload {
     None,
-    String,
+    Scalar(Scalar),
     Tag(Vocabulary),
+    Record(&'static Table),
 }
 
 /// The record that `grant` takes and a profile returns.
 pub static GRANT: Table = Table {
     name: "grant",
-    empty: None,
+    kind: TableKind::Grant,
     fields: &[
         field("exec", Holds::Table(&EXEC)),
         field("fs", Holds::Table(&FS)),
         field("net", Holds::One(Vocabulary::Net)),
+        field("connect", Holds::Table(&CONNECT)),
+        field("env", Holds::Table(&ENV)),
+        field("secrets", Holds::List(Vocabulary::Secret)),
+        field("limits", Holds::Table(&LIMITS)),
         field("editor", Holds::List(Vocabulary::EditorVerb)),
         field("shell", Holds::List(Vocabulary::ShellVerb)),
     ],
@@ -69,7 +92,7 @@ pub static GRANT: Table = Table {
 
 pub static EXEC: Table = Table {
     name: "exec",
-    empty: Some("exec: [allow: []]"),
+    kind: TableKind::Axis("for a table that allows nothing, write exec: [allow: []]"),
     fields: &[
         field("allow", Holds::List(Vocabulary::ExecTarget)),
         field("deny", Holds::List(Vocabulary::ExecTarget)),
@@ -78,12 +101,59 @@ pub static EXEC: Table = Table {
 
 pub static FS: Table = Table {
     name: "fs",
-    empty: Some("fs: [read: []]"),
+    kind: TableKind::Axis("for a table that allows nothing, write fs: [read: []]"),
     fields: &[
         field("read", Holds::List(Vocabulary::Place)),
         field("write", Holds::List(Vocabulary::Place)),
-        field("readonly", Holds::List(Vocabulary::Place)),
-        field("deny", Holds::List(Vocabulary::Place)),
+        field("readonly", Holds::List(Vocabulary::Exclusion)),
+        field("deny", Holds::List(Vocabulary::Exclusion)),
+    ],
+};
+
+static CONNECT: Table = Table {
+    name: "connect",
+    kind: TableKind::Axis("for a table that allows nothing, write connect: [allow: []]"),
+    fields: &[
+        field("allow", Holds::List(Vocabulary::Endpoint)),
+        field("deny", Holds::List(Vocabulary::Endpoint)),
+        field("publish", Holds::Scalars(Scalar::Port)),
+    ],
+};
+
+static ENV: Table = Table {
+    name: "env",
+    kind: TableKind::Axis("for a table that passes only the floor, write env: [allow: []]"),
+    fields: &[
+        field("allow", Holds::Scalars(Scalar::Variable)),
+        field("deny", Holds::Scalars(Scalar::Variable)),
+    ],
+};
+
+pub(crate) static LIMITS: Table = Table {
+    name: "limits",
+    kind: TableKind::Axis("write, for example, limits: [seconds: 600]"),
+    fields: &[
+        field("seconds", Holds::Scalar(Scalar::Seconds)),
+        field("memory", Holds::Scalar(Scalar::Size)),
+        field("processes", Holds::Scalar(Scalar::Count)),
+    ],
+};
+
+static MATCHING: Table = Table {
+    name: "`matching",
+    kind: TableKind::Payload("`matching [under: `cwd ., names: ['*.pem']]"),
+    fields: &[
+        field("under", Holds::One(Vocabulary::Place)),
+        field("names", Holds::Scalars(Scalar::Pattern)),
+    ],
+};
+
+static PORTS: Table = Table {
+    name: "`ports",
+    kind: TableKind::Payload("`ports [from: 8000, to: 8099]"),
+    fields: &[
+        field("from", Holds::Scalar(Scalar::Port)),
+        field("to", Holds::Scalar(Scalar::Port)),
     ],
 };
 
@@ -116,6 +186,9 @@ impl Vocabulary {
     fn row(self) -> impl Iterator<Item = (&'static str, Payload)> {
         let (own, anchors, selectors): (&[_], &[_], &[_]) = match self {
             Self::Place => (&[], Anchor::VARIANTS, &[]),
+            Self::Exclusion => (PATTERNS, Anchor::VARIANTS, &[]),
+            Self::Endpoint => (ENDPOINTS, &[], &[]),
+            Self::Secret => (&[("plain", Payload::Scalar(Scalar::Variable))], &[], &[]),
             Self::ExecTarget => (PROGRAMS, Anchor::VARIANTS, &[]),
             Self::DirTarget => (&[], Anchor::VARIANTS, Selector::VARIANTS),
             Self::Net => (&[("offline", Payload::None)], &[], &[]),
@@ -131,7 +204,7 @@ impl Vocabulary {
             .chain(
                 anchors
                     .iter()
-                    .map(|anchor| (anchor.into(), Payload::String)),
+                    .map(|anchor| (anchor.into(), Payload::Scalar(Scalar::Path(*anchor)))),
             )
             .chain(
                 selectors
@@ -143,6 +216,14 @@ impl Vocabulary {
 }
 
 const PROGRAMS: &[(&str, Payload)] = &[
-    ("name", Payload::String),
+    ("name", Payload::Scalar(Scalar::ProgramName)),
     ("dir", Payload::Tag(Vocabulary::DirTarget)),
+];
+
+static PATTERNS: &[(&str, Payload)] = &[("matching", Payload::Record(&MATCHING))];
+
+static ENDPOINTS: &[(&str, Payload)] = &[
+    ("host", Payload::Scalar(Scalar::Host)),
+    ("port", Payload::Scalar(Scalar::Port)),
+    ("ports", Payload::Record(&PORTS)),
 ];

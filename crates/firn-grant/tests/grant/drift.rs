@@ -1,7 +1,7 @@
 //! The decoder takes all that the schema declares, and nothing else.
 
 use firn_grant::internal::messages::{escaped, nearest, shell_word, word};
-use firn_grant::internal::schema::{EXEC, FS, GRANT, Holds, Payload, Table, Vocabulary};
+use firn_grant::internal::schema::{EXEC, FS, Field, GRANT, Holds, Payload, Table, Vocabulary};
 use firn_grant::{Data, Policy};
 
 use crate::fixture::World;
@@ -9,10 +9,27 @@ use crate::fixture::World;
 fn members(vocabulary: Vocabulary) -> Vec<Data> {
     let with_payload = |(tag, payload)| match payload {
         Payload::None => vec![Data::tag(tag)],
-        Payload::String => vec![Data::tagged(
-            tag,
-            if tag == "absolute" { "/x" } else { "x" },
-        )],
+        Payload::Scalar(kind) => vec![Data::tagged(tag, kind.example())],
+        Payload::Record(table) => {
+            let each = records(table, members);
+            let first = |field: &Field| {
+                (
+                    field.key,
+                    each.iter()
+                        .find_map(|it| it.field(field.key))
+                        .unwrap()
+                        .clone(),
+                )
+            };
+            let mut record = Data::record(table.fields.iter().map(first));
+            // A range of one port is that port.
+            if let Data::Record(fields) = &mut record {
+                fields
+                    .entry("to".into())
+                    .and_modify(|last| *last = Data::Int(9000));
+            }
+            vec![Data::tagged(tag, record)]
+        }
         Payload::Tag(inner) => members(inner)
             .into_iter()
             .map(|inner| Data::tagged(tag, inner))
@@ -30,6 +47,8 @@ fn records(table: &Table, members: fn(Vocabulary) -> Vec<Data>) -> Vec<Data> {
     let values = |holds| match holds {
         Holds::Table(nested) => records(nested, members),
         Holds::One(vocabulary) => members(vocabulary),
+        Holds::Scalar(kind) => vec![kind.example()],
+        Holds::Scalars(kind) => vec![Data::list([kind.example()])],
         Holds::List(vocabulary) => members(vocabulary)
             .into_iter()
             .map(|member| Data::list([member]))
@@ -59,8 +78,9 @@ fn every_declared_key_and_tag_decodes_to_something_of_its_own() {
 #[test]
 fn an_unknown_tag_is_refused_under_every_key() {
     let world = World::new();
-    let records = records(&GRANT, |_| vec![Data::tagged("bogus", "x")]);
-    assert_eq!(records.len(), 9);
+    let mut records = records(&GRANT, |_| vec![Data::tagged("bogus", "x")]);
+    records.retain(|record| record.to_string().contains("bogus"));
+    assert_eq!(records.len(), 12);
     for record in records {
         world.rejects(&record.to_string(), "`bogus is not");
     }

@@ -146,7 +146,7 @@ fn value<'a>(words: &mut Peekable<impl Iterator<Item = &'a str>>) -> Data {
         word => match (word.strip_prefix('`'), words.peek()) {
             (Some(tag), None | Some(&"," | &"]")) => Data::tag(tag),
             (Some(tag), _) => Data::tagged(tag, value(words)),
-            (None, _) => word.into(),
+            (None, _) => word.parse().map_or_else(|_| word.into(), Data::Int),
         },
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use firn_grant::internal::authoring::{List, Remedy};
 use firn_grant::internal::enforcer::Access::{Read, Run, Write};
-use firn_grant::internal::messages::Addition;
+use firn_grant::internal::messages::{Addition, Slot};
 use firn_grant::{GrantStack, Origin, Policy, Request, Verb};
 
 use crate::fixture::{World, data};
@@ -152,7 +152,7 @@ fn a_composed_base_suggests_additions_but_never_against_an_exclusion() {
     let remedy = Remedy::Add {
         entry: "exec: [allow: [`name tool]]".into(),
         addition: Some(Addition {
-            list: List::AllowExec,
+            slot: Slot::List(List::AllowExec),
             argument: "tool".into(),
         }),
     };
@@ -184,20 +184,6 @@ fn a_permitted_request_has_a_reason() {
     );
     assert!(reasons(Read.of("/usr/bin/env"))[0].contains("floor"));
     assert_eq!(reasons(Request::Verb(Verb::Tui)), ["no layer restricts it"]);
-}
-
-#[test]
-fn an_addition_under_an_exclusion_is_warned_about() {
-    let world = World::new();
-    let warnings: Vec<_> = composed(&world)
-        .shadowed()
-        .iter()
-        .map(ToString::to_string)
-        .collect();
-    assert_eq!(warnings.len(), 1);
-    assert!(warnings[0].starts_with(
-        "--extend more.ral adds fs: [read: [`home .ssh/id]], which lies wholly under"
-    ));
 }
 
 #[test]

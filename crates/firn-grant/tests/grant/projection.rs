@@ -60,7 +60,7 @@ fn the_network_is_the_lowest_of_the_ceiling_and_the_layers() {
     let open = GrantStack::root().projection();
     assert!(!open.is_restrictive() && open.network() == Network::Open);
     assert_eq!(paths(&world, open.allowances(Write)), ["/"]);
-    let managed = GrantStack::root().with_managed_network().projection();
+    let managed = world.stack(&["[connect: [allow: []]]"]).projection();
     assert!(
         managed.is_restrictive()
             && !managed.restricts_fs()
@@ -68,8 +68,7 @@ fn the_network_is_the_lowest_of_the_ceiling_and_the_layers() {
     );
     assert_eq!(
         world
-            .stack(&["[net: `offline]"])
-            .with_managed_network()
+            .stack(&["[net: `offline]", "[connect: [allow: []]]"])
             .network(),
         Network::Offline
     );

@@ -1,6 +1,6 @@
 //! The entries of a learned profile.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,7 @@ use firn_grant::internal::enforcer::Access;
 use super::cover::{CROWD, MOST_GAPS, Needs, Paths};
 use super::needs::{to_read, to_write};
 use super::programs::Programs;
+use super::traffic::NetworkNeeds;
 use super::usage::Usage;
 use super::vocabulary::Vocabulary;
 use crate::Ceiling;
@@ -20,13 +21,11 @@ pub(super) struct Line {
     pub(super) comment: Option<&'static str>,
 }
 
-#[derive(Default)]
 pub(super) struct Draft {
     pub(super) lists: BTreeMap<List, Vec<Line>>,
     /// Whether a list splices in the built-in base's.
     pub(super) uses_base: bool,
-    pub(super) online: bool,
-    pub(super) destinations: BTreeSet<String>,
+    pub(super) network: NetworkNeeds,
 }
 
 /// The trees granted for one kind of access, and what they were chosen for.
@@ -46,9 +45,9 @@ impl Draft {
             &words,
         );
         let mut draft = Self {
-            online: usage.online,
-            destinations: usage.destinations.clone(),
-            ..Self::default()
+            lists: BTreeMap::new(),
+            uses_base: false,
+            network: usage.traffic.needs(),
         };
         for target in &programs.targets {
             draft.add(List::AllowExec, target, None);
@@ -72,7 +71,7 @@ impl Draft {
         for tree in write.trees.iter() {
             draft.grant(List::Write, tree, &write, &words);
         }
-        draft.keep_exclusions(ceiling, &read.trees, &write.trees);
+        draft.keep_exclusions(&words, &read.trees, &write.trees);
         draft.carve(&read, &write, &words);
         draft
     }
@@ -114,7 +113,8 @@ impl Draft {
     }
 
     /// A granted tree must not reopen what the ceiling excluded within it.
-    fn keep_exclusions(&mut self, ceiling: &Ceiling, readable: &Paths, writable: &Paths) {
+    fn keep_exclusions(&mut self, words: &Vocabulary, readable: &Paths, writable: &Paths) {
+        let ceiling = words.ceiling;
         let lists = [List::Readonly, List::Deny, List::DenyExec];
         let layers = ceiling.requested_layers().enumerate();
         for ((depth, layer), list) in layers.flat_map(|layer| lists.map(|list| (layer, list))) {
@@ -125,7 +125,9 @@ impl Draft {
             };
             for (entry, added) in layer.policy.entries(list) {
                 let mut paths = entry.frozen().iter().flat_map(|p| [p.surface(), p.real()]);
-                if list != List::DenyExec && !paths.any(|path| trees.covers(path)) {
+                // A pattern may match anywhere in a tree, or in the floor.
+                let is_unbounded = list == List::DenyExec || entry.pattern().is_some();
+                if !is_unbounded && !paths.any(|path| trees.covers(path)) {
                     continue;
                 }
                 if depth == 0 && added.is_none() && ceiling.built_in_base().is_some() {
@@ -136,7 +138,7 @@ impl Draft {
                         Some("the base's"),
                     );
                 } else {
-                    self.add(list, entry.target(), Some("the ceiling's"));
+                    self.add(list, words.respell(entry.target()), Some("the ceiling's"));
                 }
             }
         }

@@ -7,9 +7,11 @@ use std::fmt;
 use firn_grant::Request;
 use firn_grant::internal::authoring::{List, Remedy, VerbAxis};
 use firn_grant::internal::messages::escaped;
+use firn_grant::internal::network::Endpoint;
 use strum::VariantArray;
 
 use super::draft::{Draft, Line};
+use super::traffic::NetworkNeeds;
 use crate::Ceiling;
 use crate::Denial;
 use crate::advice::Advice;
@@ -37,9 +39,8 @@ impl fmt::Display for Text<'_> {
         writeln!(f, "return [")?;
         self.table(f, &[List::AllowExec, List::DenyExec])?;
         self.table(f, &[List::Read, List::Write, List::Readonly, List::Deny])?;
-        if !draft.online {
-            writeln!(f, "    net: `offline,")?;
-        }
+        self.network(f)?;
+        self.variables_and_limits(f)?;
         for axis in VerbAxis::VARIANTS {
             let is_permitted = |verb| lesson.ceiling.stack.judge(Request::Verb(verb)).is_ok();
             if !axis.verbs().all(is_permitted) {
@@ -53,7 +54,7 @@ impl fmt::Display for Text<'_> {
 
 impl Text<'_> {
     fn preface(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self(draft, lesson) = self;
+        let Self(_, lesson) = self;
         // Its arguments may hold secrets.
         let program = std::path::Path::new(lesson.program).file_name();
         let program = escaped(program.unwrap_or(lesson.program));
@@ -69,22 +70,61 @@ impl Text<'_> {
                 "# That run failed with status {status}, so a run that passes may need more."
             )?;
         }
-        for name in lesson.ceiling.environment.kept() {
-            writeln!(
-                f,
-                "# It ran with {} {}",
-                Advice::KeepVariable,
-                escaped(name)
-            )?;
-        }
-        if !draft.destinations.is_empty() {
-            writeln!(f, "# It reached only these, which flags can keep it to:")?;
-        }
-        for destination in &draft.destinations {
-            let rule = firn_proxy::Advice::Host(destination.to_string());
-            writeln!(f, "#     {rule}")?;
-        }
         writeln!(f)
+    }
+
+    fn network(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (allow, publish) = match &self.0.network {
+            NetworkNeeds::Offline => return writeln!(f, "    net: `offline,"),
+            NetworkNeeds::Managed { allow, publish } => (allow, publish),
+            NetworkNeeds::Open(reached) => {
+                writeln!(
+                    f,
+                    "    # The network is left open, as `connect` could not hold all that the command did there."
+                )?;
+                let mut reached = reached.iter().take(MOST_REFUSALS);
+                return reached.try_for_each(|it| writeln!(f, "    # It reached {it}"));
+            }
+        };
+        writeln!(f, "    connect: [")?;
+        let line = |entry: &Endpoint| Line {
+            entry: entry.to_string(),
+            comment: None,
+        };
+        match Vec::from_iter(allow.iter().map(line)) {
+            lines if lines.is_empty() => writeln!(f, "        allow: [],")?,
+            lines => write_list(f, "allow", &lines)?,
+        }
+        if !publish.is_empty() {
+            writeln!(f, "        publish: {},", bracketed(publish))?;
+        }
+        writeln!(f, "    ],")
+    }
+
+    /// No call shows which variables a program reads, so these are the ceiling's.
+    fn variables_and_limits(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let ceiling = self.1.ceiling;
+        let policies = || ceiling.requested_layers().map(|layer| &layer.policy);
+        let tables = || policies().flat_map(|it| it.environments().map(|(table, _)| table));
+        let denied = BTreeSet::from_iter(tables().flat_map(|table| &table.deny));
+        let narrowest = policies().filter(|policy| policy.writes_env()).last();
+        let allowed =
+            narrowest.map(|it| bracketed(it.environments().flat_map(|(it, _)| &it.allow)));
+        if allowed.is_some() || !denied.is_empty() {
+            let (allowed, denied) = (allowed.unwrap_or("['*']".into()), bracketed(denied));
+            writeln!(f, "    env: [allow: {allowed}, deny: {denied}],")?;
+        }
+        let rules = ceiling.stack.variables();
+        let secrets = policies().flat_map(|policy| policy.secrets().map(|(it, _)| it));
+        let secrets = secrets.filter(|secret| rules.passes(secret.variable().as_ref()));
+        let secrets = BTreeSet::from_iter(secrets.map(ToString::to_string));
+        if !secrets.is_empty() {
+            writeln!(f, "    secrets: {},", bracketed(secrets))?;
+        }
+        match ceiling.stack.limits() {
+            limits if limits.is_unlimited() => Ok(()),
+            limits => writeln!(f, "    limits: {},", limits.to_data()),
+        }
     }
 
     /// The first list is written even when empty: that is how a table says "nothing".
@@ -95,7 +135,7 @@ impl Text<'_> {
                 writeln!(f, "    {}: [", list.table())?;
             }
             match lines {
-                Some(lines) => write_list(f, *list, lines)?,
+                Some(lines) => write_list(f, list.key(), lines)?,
                 None if position == 0 => writeln!(f, "        {}: [],", list.key())?,
                 None => {}
             }
@@ -142,8 +182,13 @@ impl Text<'_> {
     }
 }
 
-fn write_list(f: &mut fmt::Formatter, list: List, lines: &[Line]) -> fmt::Result {
-    writeln!(f, "        {}: [", list.key())?;
+fn bracketed(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    format!("[{}]", items.join(", "))
+}
+
+fn write_list(f: &mut fmt::Formatter, key: &str, lines: &[Line]) -> fmt::Result {
+    writeln!(f, "        {key}: [")?;
     for Line { entry, comment } in lines {
         let comment = comment.map(|comment| format!("  # {comment}"));
         writeln!(f, "            {entry},{}", comment.unwrap_or_default())?;

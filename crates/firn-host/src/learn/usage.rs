@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
-use firn_grant::internal::enforcer::{Access, Network, Projection, floor};
-use firn_proxy::Destination;
+use firn_grant::internal::enforcer::{Access, Projection, floor};
+
 use firn_sandbox::internal::decisions::{
     Attempt, Decision, FileKind, FileUse, Location, Permission, Verdict,
 };
 
 use super::cover::Paths;
+use super::traffic::Traffic;
 
 /// Past this many paths of one kind, a directory stands for its entries.
 const MOST_PATHS: usize = 200_000;
-const MOST_DESTINATIONS: usize = 50;
 
 /// Paths are real, but for the last name of a link.
 #[derive(Debug, Default)]
@@ -36,8 +36,7 @@ pub(super) struct Usage {
     /// Each program, with its spellings.
     pub(super) programs: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
     pub(super) ran_in_scratch: bool,
-    pub(super) online: bool,
-    pub(super) destinations: BTreeSet<String>,
+    pub(super) traffic: Traffic,
 }
 
 impl Usage {
@@ -56,17 +55,7 @@ impl Usage {
             {
                 keep(&mut self.cleared, &location.real)
             }
-            (Attempt::Connect(_) | Attempt::Serve(_), _) => {
-                self.online |= ceiling.network() != Network::Offline
-            }
-            _ => {}
-        }
-    }
-
-    pub(super) fn note_destination(&mut self, destination: &Destination) {
-        self.online = true;
-        if self.destinations.len() < MOST_DESTINATIONS {
-            self.destinations.insert(destination.to_string());
+            (attempt, _) => self.traffic.note(attempt, ceiling),
         }
     }
 

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use firn_grant::internal::authoring::{Anchor, List, Place, project_root};
+use firn_grant::internal::authoring::{Anchor, List, Place, Target, project_root};
 use firn_grant::internal::enforcer::{Access, Projection, within};
 use firn_grant::{GrantStack, Origin, Policy};
 
 use crate::Ceiling;
+use crate::starter::project_anchor;
 
 /// Directories that one tool owns, whose layout is no business of a profile's.
 const UNITS: [&str; 3] = [".git", "node_modules", "__pycache__"];
@@ -19,6 +20,8 @@ pub(super) struct Vocabulary<'a> {
     pub(super) permitted: Arc<Projection>,
     floor: Arc<Projection>,
     root: PathBuf,
+    /// What stands for `root`.
+    anchor: Anchor,
     /// The toolchains, caches and settings that a built-in base names, and its spelling of each.
     known: Vec<(PathBuf, Option<&'a Place>)>,
 }
@@ -30,6 +33,7 @@ impl<'a> Vocabulary<'a> {
             permitted: ceiling.stack.projection(),
             floor: floor.projection(),
             root: project_root(&ceiling.ctx),
+            anchor: project_anchor(&ceiling.ctx),
             known: known_places(ceiling),
             ceiling,
         }
@@ -91,25 +95,39 @@ impl<'a> Vocabulary<'a> {
 
     pub(super) fn spell(&self, path: &Path) -> Place {
         let mut known = self.known.iter().filter(|(known, _)| known == path);
-        match known.find_map(|(_, place)| place.filter(|p| p.anchor != Anchor::Absolute)) {
+        match known.find_map(|(_, place)| {
+            place.filter(|p| ![Anchor::Absolute, Anchor::Cwd].contains(&p.anchor))
+        }) {
             Some(place) => place.clone(),
             None => self
-                .beside_cwd(path)
+                .in_project(path)
                 .unwrap_or_else(|| self.ceiling.ctx.spell(path)),
         }
     }
 
-    /// The rest of the repository moves with the working directory.
-    fn beside_cwd(&self, path: &Path) -> Option<Place> {
-        let above = self
-            .cwd()
-            .ancestors()
-            .take_while(|dir| within(&self.root, dir));
-        let mut shared = above.enumerate();
-        let (ups, rest) =
-            shared.find_map(|(ups, dir)| Some((ups, path.strip_prefix(dir).ok()?)))?;
-        let relative = format!("{}{}", "../".repeat(ups), rest.to_str()?);
-        Some(Place::beneath(Anchor::Cwd, relative.trim_end_matches('/')))
+    fn in_project(&self, path: &Path) -> Option<Place> {
+        let rest = path.strip_prefix(&self.root).ok()?;
+        Some(Place::beneath(self.anchor, rest.to_str()?))
+    }
+
+    /// An entry of the ceiling's, no longer tied to this working directory.
+    pub(super) fn respell(&self, target: &Target) -> Target {
+        let moved = |place: &Place| {
+            let from_root = self.cwd().strip_prefix(&self.root).ok();
+            let from_root = from_root.filter(|_| place.anchor == Anchor::Cwd);
+            let path = from_root.map(|it| PathBuf::from_iter(it.join(&place.path).components()));
+            let path = path.as_deref().and_then(Path::to_str);
+            path.map_or(place.clone(), |path| Place::beneath(self.anchor, path))
+        };
+        match target {
+            Target::Place(place) => Target::Place(moved(place)),
+            Target::Dir(place) => Target::Dir(moved(place)),
+            Target::Matching { under, names } => Target::Matching {
+                under: moved(under),
+                names: names.clone(),
+            },
+            Target::Name(_) | Target::Selector(_) => target.clone(),
+        }
     }
 }
 

@@ -2,19 +2,25 @@
 
 mod lookup;
 mod quick;
+mod reader;
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
+use firn_grant::internal::authoring::Authorship;
+use firn_grant::internal::schema::later_words_in;
 use firn_grant::{Data, FreezeCtx, Origin};
-use firn_shell::{Loader, Profile, Surroundings};
+use firn_shell::Surroundings;
 use serde::{Deserialize, Serialize};
 
-use self::lookup::{Found, Role};
+use self::lookup::Role;
+use crate::ComposeError;
 use crate::advice::Advice;
-use crate::request::{Foundation, PolicyRequest, ProfileRef};
-use crate::{ComposeError, builtin};
+use crate::request::{Foundation, PolicyRequest, ProfileRef, Setting};
+use crate::trust::Trusted;
 
 pub use self::lookup::configuration_directory;
+pub(crate) use self::reader::Reader;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
@@ -28,6 +34,9 @@ pub struct UnfrozenPolicy {
     /// A file of this machine that a program must not change, whatever the layers say.
     #[serde(skip)]
     pub audit: Option<PathBuf>,
+    /// Set if the base is a project's own profile, which must pass before it is used.
+    #[serde(skip)]
+    pub trusted: Option<Trusted>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,6 +53,9 @@ pub struct Record {
     pub data: Data,
     pub flag: String,
     pub author: Author,
+    /// The text of a file and its own modules, on the machine that read them.
+    #[serde(skip)]
+    pub(crate) written: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -66,6 +78,15 @@ impl Record {
             Author::Flag => origin,
             Author::BuiltIn(name) => origin.with_file(name),
             Author::File { name, line, .. } => origin.with_file(name).with_line(*line),
+        }
+    }
+
+    pub(crate) fn authorship(&self) -> Authorship<'_> {
+        match (&self.author, &self.written) {
+            (Author::Flag, _) => Authorship::Flag,
+            (_, Some(text)) => Authorship::Text(text),
+            _ if self.follows_host_rules() => Authorship::BuiltIn,
+            _ => Authorship::Whole,
         }
     }
 
@@ -93,11 +114,15 @@ impl UnfrozenPolicy {
                 extend,
                 quick,
             } => {
-                let record = reader.base(Advice::Base.text(), base)?;
+                let trusted = base.is_none().then(|| Trusted::load(&mut reader));
+                let (trusted, record) = trusted.transpose()?.flatten().unzip();
+                let named = base.clone().unwrap_or_else(ProfileRef::default_base);
+                let record = record.map_or_else(|| reader.base(Advice::Base.text(), &named), Ok)?;
+                unfrozen.trusted = trusted;
                 let fragments = extend
                     .iter()
                     .map(|name| reader.named(Advice::Extend.text(), Role::Fragment, name));
-                let flags = quick.iter().map(|flag| Ok(flag.record(surroundings)));
+                let flags = quick.iter().map(|flag| flag.record(surroundings));
                 let fragments = fragments.chain(flags).collect::<Result<_, _>>()?;
                 unfrozen.base = Some(Base { record, fragments });
             }
@@ -109,6 +134,7 @@ impl UnfrozenPolicy {
                 }
             }
         }
+        unfrozen.add_settings(&request.settings);
         for file in &request.restrict {
             unfrozen
                 .layers
@@ -119,6 +145,52 @@ impl UnfrozenPolicy {
         Ok(unfrozen)
     }
 
+    fn add_settings(&mut self, settings: &[Setting]) {
+        if settings.is_empty() {
+            return;
+        }
+        let base = self.base.get_or_insert_with(|| Base {
+            record: match self.layers.is_empty() {
+                true => Record::of_flag(Advice::Settings, Data::Unit),
+                false => self.layers.remove(0),
+            },
+            fragments: Vec::new(),
+        });
+        base.fragments.extend(settings.iter().map(Setting::record));
+    }
+
+    /// The keys and tags in its records that the first release did not know.
+    pub fn later_words(&self) -> BTreeSet<&'static str> {
+        let base = self.base.iter();
+        let base = base.flat_map(|base| base.fragments.iter().chain([&base.record]));
+        let records = base.chain(&self.layers);
+        records
+            .flat_map(|record| later_words_in(&record.data))
+            .collect()
+    }
+
+    /// Takes the pattern out of each flag that is also the very name of something, and leaves that
+    /// name. It gives those flags.
+    pub fn keep_only_literals(
+        &mut self,
+        request: &PolicyRequest,
+        surroundings: &dyn Surroundings,
+    ) -> Vec<String> {
+        let (Foundation::Base { quick, extend, .. }, Some(base)) =
+            (&request.foundation, &mut self.base)
+        else {
+            return Vec::new();
+        };
+        let flags = quick
+            .iter()
+            .zip(base.fragments.iter_mut().skip(extend.len()));
+        let literal = flags.filter_map(|(flag, record)| {
+            *record = flag.literal_alone(surroundings)?;
+            Some(record.flag.clone())
+        });
+        literal.collect()
+    }
+
     /// Makes messages say whose layers these are.
     pub fn attribute_to(&mut self, owner: &str) {
         let base = self.base.iter_mut().map(|base| &mut base.record);
@@ -127,100 +199,14 @@ impl UnfrozenPolicy {
         }
     }
 
-    /// The record at the bottom of the stack.
-    pub(crate) fn outermost(&self) -> Option<&Record> {
-        let base = self.base.as_ref().map(|base| &base.record);
-        base.or(self.layers.first())
-    }
-}
-
-/// Evaluates profiles, and remembers the files that they came from.
-pub(crate) struct Reader<'a> {
-    loader: Loader<'a>,
-    local: &'a FreezeCtx,
-    pub(crate) files: Vec<PathBuf>,
-    /// A module that a profile in a pipe took from the working directory.
-    pub(crate) borrowed: Option<String>,
-}
-
-impl<'a> Reader<'a> {
-    pub(crate) fn new(local: &'a FreezeCtx, surroundings: &'a dyn Surroundings) -> Self {
-        let loader = Loader {
-            surroundings,
-            library: builtin::source,
-        };
-        let files = Vec::new();
-        Self {
-            loader,
-            local,
-            files,
-            borrowed: None,
-        }
+    /// The first profile from the bottom of the stack, and how many layers lie beneath it.
+    pub(crate) fn outermost(&self) -> Option<(usize, &Record)> {
+        let base = self.base.iter().map(|base| &base.record);
+        let mut records = base.chain(&self.layers).enumerate();
+        records.find(|(_, record)| !matches!(record.author, Author::Flag))
     }
 
-    pub(crate) fn base(
-        &mut self,
-        flag: &str,
-        profile: &ProfileRef,
-    ) -> Result<Record, ComposeError> {
-        self.named(flag, Role::Base, profile)
+    pub(crate) fn layer_count(&self) -> usize {
+        usize::from(self.base.is_some()) + self.layers.len()
     }
-
-    fn named(
-        &mut self,
-        flag: &str,
-        role: Role,
-        profile: &ProfileRef,
-    ) -> Result<Record, ComposeError> {
-        let name = match profile {
-            ProfileRef::File(file) => return self.file(flag, file),
-            ProfileRef::Name(name) => name,
-        };
-        let origin = || Origin::default().with_flag(flag).with_file(name);
-        match lookup::find(role, name, self.local) {
-            Ok(Found::File(file)) => self.file(flag, &file),
-            Ok(Found::BuiltIn(text)) => {
-                let profile = self.loader.text(&format!("firn:{name}"), text);
-                Ok(Record {
-                    data: loaded(profile, origin)?.data,
-                    flag: flag.into(),
-                    author: Author::BuiltIn(name.clone()),
-                })
-            }
-            Err(advice) => Err(ComposeError::Name {
-                origin: origin(),
-                advice,
-            }),
-        }
-    }
-
-    pub(crate) fn file(&mut self, flag: &str, file: &Path) -> Result<Record, ComposeError> {
-        let origin = || Origin::default().with_flag(flag).with_file(file);
-        let profile = loaded(self.loader.file(file), origin)?;
-        // The next run finds the profile by this spelling, so its links are protected too.
-        let spelled = self.local.cwd().join(file);
-        let is_descriptor = spelled.starts_with("/dev") || spelled.starts_with("/proc");
-        self.files.extend((!is_descriptor).then_some(spelled));
-        self.files.extend(profile.files);
-        self.borrowed = self.borrowed.take().or(profile.borrowed);
-        Ok(Record {
-            data: profile.data,
-            flag: flag.into(),
-            author: Author::File {
-                name: file.to_string_lossy().into_owned(),
-                line: profile.line.try_into().unwrap_or(u32::MAX),
-                derived: !profile.built_ins.is_empty(),
-            },
-        })
-    }
-}
-
-fn loaded(
-    profile: Result<Profile, firn_shell::Error>,
-    origin: impl FnOnce() -> Origin,
-) -> Result<Profile, ComposeError> {
-    profile.map_err(|error| ComposeError::Load {
-        origin: origin(),
-        error,
-    })
 }

@@ -1,41 +1,124 @@
 //! The fragment that a flag such as `--read` stands for.
 
-use std::path::{self, Path};
+use std::path::{self, PathBuf};
 
 use firn_grant::Data;
-use firn_grant::internal::authoring::{Anchor, List, Place, Target};
-use firn_grant::internal::messages::{Addition, shell_word};
+use firn_grant::internal::authoring::{Anchor, List, Place, Secret, Target};
+use firn_grant::internal::enforcer::Limit;
+use firn_grant::internal::messages::{Addition, Slot};
+use firn_grant::internal::network::Endpoint;
 use firn_shell::{Kind, Surroundings};
 
 use super::{Author, Record};
+use crate::ComposeError;
 use crate::advice::Advice;
-use crate::request::Quick;
+use crate::request::{Quick, Setting};
+
+impl Record {
+    pub(super) fn of_flag(flag: impl ToString, data: Data) -> Self {
+        Self {
+            data,
+            flag: flag.to_string(),
+            author: Author::Flag,
+            written: None,
+        }
+    }
+
+    fn adding(addition: Addition, value: Data) -> Self {
+        let data = match addition.slot.keys() {
+            (table, Some(key)) => Data::record([(table, Data::record([(key, value)]))]),
+            (list, None) => Data::record([(list, value)]),
+        };
+        Self::of_flag(addition, data)
+    }
+}
 
 impl Quick {
-    pub(super) fn record(&self, surroundings: &dyn Surroundings) -> Record {
-        let (flag, data) = match self {
-            Self::Offline => (
-                Advice::Offline.to_string(),
-                Data::record([("net", Data::tag("offline"))]),
-            ),
-            Self::Entry(list, word) => {
-                let target = match list {
-                    List::AllowExec | List::DenyExec => program(word, surroundings),
-                    _ => Target::Place(place(word)),
-                };
-                let table = Data::record([(list.key(), Data::list([target.to_data()]))]);
-                let addition = Addition {
-                    list: *list,
-                    argument: shell_word(word),
-                };
-                (addition.to_string(), Data::record([(list.table(), table)]))
+    pub(super) fn record(&self, surroundings: &dyn Surroundings) -> Result<Record, ComposeError> {
+        let Self::Entry(list, word) = self else {
+            let offline = Data::record([("net", Data::tag("offline"))]);
+            return Ok(Record::of_flag(Advice::Offline, offline));
+        };
+        let addition = Addition::new(Slot::List(*list), word);
+        if !list.excludes() && word.contains(['*', '?']) && !names_something(word, surroundings) {
+            return Err(ComposeError::PatternInAllowance(addition));
+        }
+        let targets = match list {
+            List::AllowExec | List::DenyExec => vec![program(word, surroundings)],
+            List::Read | List::Write => vec![Target::Place(place(word))],
+            List::Deny | List::Readonly => {
+                let pattern = Target::pattern_in(&place(word));
+                [Target::Place(place(word))]
+                    .into_iter()
+                    .chain(pattern)
+                    .collect()
             }
         };
-        Record {
-            data,
-            flag,
-            author: Author::Flag,
-        }
+        Ok(Record::adding(
+            addition,
+            Data::list(targets.iter().map(Target::to_data)),
+        ))
+    }
+
+    /// For a pattern that is also the very name of something, the record of that name.
+    pub(super) fn literal_alone(&self, surroundings: &dyn Surroundings) -> Option<Record> {
+        let Self::Entry(list @ (List::Deny | List::Readonly), word) = self else {
+            return None;
+        };
+        Target::pattern_in(&place(word)).filter(|_| names_something(word, surroundings))?;
+        let addition = Addition::new(Slot::List(*list), word);
+        Some(Record::adding(
+            addition,
+            Data::list([place(word).to_data()]),
+        ))
+    }
+}
+
+impl Setting {
+    pub(crate) fn record(&self) -> Record {
+        let (addition, entry) = match self {
+            Self::Allow(endpoint) => (Addition::allowing(endpoint), endpoint.to_data()),
+            Self::Deny(rule) => (
+                Addition::of_host(Slot::DeniedHost, rule),
+                Endpoint::Host(rule.clone()).to_data(),
+            ),
+            Self::Publish(port) => (
+                Addition::new(Slot::PublishedPort, port.to_string()),
+                Data::Int(port.get().into()),
+            ),
+            Self::Keep(name) => (
+                Addition::new(Slot::Secret, name),
+                Secret::Plain(name.clone()).to_data(),
+            ),
+            Self::Drop(name) => (
+                Addition::new(Slot::DroppedVariable, name),
+                name.as_str().into(),
+            ),
+            Self::Limit(limit) => {
+                let slot = match limit {
+                    Limit::Time(_) => Slot::Seconds,
+                    Limit::Memory(_) => Slot::Memory,
+                    Limit::Processes(_) => Slot::Processes,
+                };
+                let argument = limit.value().to_string();
+                return Record::adding(Addition { slot, argument }, limit.value());
+            }
+        };
+        Record::adding(addition, Data::list([entry]))
+    }
+}
+
+fn names_something(word: &str, surroundings: &dyn Surroundings) -> bool {
+    matches!(
+        surroundings.kind(&path_of(word, surroundings), false),
+        Ok(Some(_))
+    )
+}
+
+fn path_of(word: &str, surroundings: &dyn Surroundings) -> PathBuf {
+    match in_home(word).zip(surroundings.home()) {
+        Some((rest, home)) => home.join(rest),
+        None => surroundings.cwd().join(word),
     }
 }
 
@@ -61,10 +144,7 @@ fn program(word: &str, surroundings: &dyn Surroundings) -> Target {
     if !word.contains(path::is_separator) && !matches!(word, "." | ".." | "~") {
         return Target::Name(word.into());
     }
-    let path = match in_home(word).zip(surroundings.home()) {
-        Some((rest, home)) => home.join(rest),
-        None => surroundings.cwd().join(Path::new(word)),
-    };
+    let path = path_of(word, surroundings);
     // A trailing slash names a directory that does not exist yet.
     if word.ends_with('/') || matches!(surroundings.kind(&path, true), Ok(Some(Kind::Directory))) {
         Target::Dir(place(word))

@@ -6,8 +6,9 @@ mod report;
 
 use std::sync::Arc;
 
+use firn_grant::internal::network::Destination;
 use firn_grant::{GrantStack, Refusal};
-use firn_proxy::{Destination, NetRefusal};
+use firn_proxy::NetRefusal;
 use firn_sandbox::internal::decisions::Observer;
 
 pub use refusals::Refusals;

@@ -7,8 +7,9 @@ use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
 use firn_grant::internal::enforcer::Projection;
+use firn_grant::internal::network::Destination;
 use firn_grant::{GrantStack, Refusal};
-use firn_proxy::{Destination, NetRefusal};
+use firn_proxy::NetRefusal;
 use firn_sandbox::internal::decisions::{Blocked, Decision, Observer};
 
 use super::{Refused, Report, Watcher};

@@ -7,11 +7,11 @@
 use std::sync::Arc;
 
 use firn_grant::internal::schema::{
-    self, Complaint, Found, GRANT, Holds, Payload, Table, Vocabulary,
+    self, Basic, Complaint, Found, GRANT, Holds, Payload, Scalar, Table, Vocabulary, later_word,
 };
 
 use super::{Checker, ValueUse, Why};
-use crate::ast::{Command, CommandKind, Expr, ExprKind, Field, Item, Name};
+use crate::ast::{Command, CommandKind, Expr, ExprKind, Field, Name};
 use crate::diagnostic::Result;
 use crate::types::{Class, Node, RowKind, Ty, Types};
 use crate::{Diagnostic, Source, Span};
@@ -53,17 +53,11 @@ impl Checker<'_> {
             source: Arc::clone(self.source),
             written: Written::of(value),
         };
-        let expected = match key.holds {
-            Holds::Table(_) => {
-                self.pending.deferred.push(check);
-                return Ok(());
-            }
-            Holds::One(vocabulary) => mint(self.types, vocabulary),
-            Holds::List(vocabulary) => {
-                let element = mint(self.types, vocabulary);
-                self.types.list(element)
-            }
-        };
+        if let Holds::Table(_) = key.holds {
+            self.pending.deferred.push(check);
+            return Ok(());
+        }
+        let expected = mint_field(self.types, key.holds);
         check.check(self.types)?;
         self.unify(expected, ty, value.span, Why::Rule("it is part of a grant"))
     }
@@ -88,73 +82,6 @@ impl Checker<'_> {
         });
         Ok(())
     }
-
-    /// Refuses what is wrong as written, before inference can word it as a clash within a list.
-    fn written_table(&self, table: &Table, fields: &[Field]) -> Result<()> {
-        for field in fields {
-            let Some(key) = table.field(&field.name) else {
-                return Err(self.complain(table.unknown_key(&field.name), field.name_span));
-            };
-            match (key.holds, &field.value.kind) {
-                (Holds::Table(inner), ExprKind::Record { fields, .. }) => {
-                    self.written_table(inner, fields)?
-                }
-                (Holds::One(vocabulary), _) => self.written_tag(vocabulary, &field.value)?,
-                (Holds::List(vocabulary), ExprKind::List(items)) => {
-                    items.iter().try_for_each(|item| match item {
-                        Item::One(element) => self.written_tag(vocabulary, element),
-                        Item::Splice(_) => Ok(()),
-                    })?
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn written_tag(&self, vocabulary: Vocabulary, value: &Expr) -> Result<()> {
-        let complaint = match &value.kind {
-            ExprKind::Tag(tag, payload) => match (vocabulary.payload(tag), payload.as_deref()) {
-                (None, _) => Some(vocabulary.unknown_tag(tag)),
-                (Some(Payload::None), None) => None,
-                (Some(Payload::Tag(inner)), Some(payload)) => {
-                    return self.written_tag(inner, payload);
-                }
-                (Some(Payload::None), Some(_)) | (_, None) => {
-                    Some(vocabulary.bad_payload(tag, None))
-                }
-                (Some(Payload::String), Some(payload)) => {
-                    let found = self
-                        .literal(payload)
-                        .filter(|found| !matches!(found, Found::String(_)));
-                    found.map(|found| vocabulary.bad_payload(tag, Some(found)))
-                }
-            },
-            _ => self.literal(value).map(|found| vocabulary.mismatch(found)),
-        };
-        complaint.map_or(
-            Ok(()),
-            |complaint| Err(self.complain(complaint, value.span)),
-        )
-    }
-
-    fn literal<'e>(&'e self, value: &'e Expr) -> Option<Found<'e>> {
-        Some(match &value.kind {
-            ExprKind::Unit => Found::Unit,
-            ExprKind::Bool(_) => Found::Bool,
-            ExprKind::Numeral(..) => Found::Number,
-            ExprKind::String(text) => Found::String(Some(text)),
-            ExprKind::Home(_) => Found::String(Some(self.source.slice(value.span))),
-            ExprKind::Interpolation(_) => Found::String(None),
-            ExprKind::List(_) => Found::List,
-            ExprKind::Tag(..) => Found::Tag,
-            _ => return None,
-        })
-    }
-
-    fn complain(&self, complaint: Complaint, span: Span) -> Diagnostic {
-        Diagnostic::from(complaint).at(self.source, span)
-    }
 }
 
 /// The closed row of a vocabulary.
@@ -162,13 +89,44 @@ fn mint(types: &mut Types, vocabulary: Vocabulary) -> Ty {
     let tags = vocabulary.tags().into_iter().map(|(tag, payload)| {
         let payload = match payload {
             Payload::None => Ty::UNIT,
-            Payload::String => Ty::STRING,
+            Payload::Scalar(kind) => mint_scalar(kind),
             Payload::Tag(inner) => mint(types, inner),
+            Payload::Record(table) => mint_record(types, table),
         };
         (tag.into(), payload)
     });
     let tags = tags.collect();
     types.row(RowKind::Variant, tags, None)
+}
+
+fn mint_scalar(kind: Scalar) -> Ty {
+    match kind.basic() {
+        Basic::String => Ty::STRING,
+        Basic::Int => Ty::INT,
+        Basic::Number => Ty::FLOAT,
+    }
+}
+
+/// A tag's record, which has every key.
+fn mint_record(types: &mut Types, table: &Table) -> Ty {
+    let fields = table
+        .fields
+        .iter()
+        .map(|field| (field.key.into(), mint_field(types, field.holds)));
+    let fields = fields.collect();
+    types.row(RowKind::Record, fields, None)
+}
+
+fn mint_field(types: &mut Types, holds: Holds) -> Ty {
+    let element = match holds {
+        Holds::Table(table) => return mint_record(types, table),
+        Holds::One(vocabulary) | Holds::List(vocabulary) => mint(types, vocabulary),
+        Holds::Scalar(kind) | Holds::Scalars(kind) => mint_scalar(kind),
+    };
+    match holds {
+        Holds::List(_) | Holds::Scalars(_) => types.list(element),
+        _ => element,
+    }
 }
 
 impl Written {
@@ -244,7 +202,9 @@ fn fits_table(types: &Types, ty: Ty, table: &Table) -> Result<(), Misfit> {
             (complaint, keys)
         })?;
     }
-    Ok(())
+    let row = types.flatten(ty);
+    let complete = table.check_complete(|key| row.rest.is_some() || row.get(key).is_some());
+    complete.map_err(|complaint| (complaint, Vec::new()))
 }
 
 fn fits_key(types: &Types, ty: Ty, key: &schema::Field) -> Result<(), Misfit> {
@@ -254,9 +214,20 @@ fn fits_key(types: &Types, ty: Ty, key: &schema::Field) -> Result<(), Misfit> {
         (Holds::List(vocabulary), Some(Found::List), &Node::Collection { element, .. }) => {
             fits_vocabulary(types, element, vocabulary)
         }
-        (Holds::List(_), found, _) => found.map_or(Ok(()), |found| Err(key.mismatch(found))),
+        (Holds::Scalar(kind), ..) => fits_scalar(types, ty, kind, key),
+        (Holds::Scalars(kind), Some(Found::List), &Node::Collection { element, .. }) => {
+            fits_scalar(types, element, kind, key)
+        }
+        (Holds::List(_) | Holds::Scalars(_), found, _) => {
+            found.map_or(Ok(()), |found| Err(key.mismatch(found)))
+        }
     };
     fits.map_err(|complaint| (complaint, Vec::new()))
+}
+
+fn fits_scalar(types: &Types, ty: Ty, kind: Scalar, key: &schema::Field) -> Result<(), Complaint> {
+    let misfit = found(types, ty).filter(|found| !kind.takes(*found));
+    misfit.map_or(Ok(()), |found| Err(key.bad_scalar(kind, found)))
 }
 
 fn fits_vocabulary(types: &Types, ty: Ty, vocabulary: Vocabulary) -> Result<(), Complaint> {
@@ -269,15 +240,17 @@ fn fits_vocabulary(types: &Types, ty: Ty, vocabulary: Vocabulary) -> Result<(), 
     for (tag, payload) in &row.fields {
         match (vocabulary.payload(tag), found(types, *payload)) {
             (None, _) => return Err(vocabulary.unknown_tag(tag)),
-            (_, None)
-            | (Some(Payload::None), Some(Found::Unit))
-            | (Some(Payload::String), Some(Found::String(_))) => {}
+            (_, None) | (Some(Payload::None), Some(Found::Unit)) => {}
+            (Some(Payload::Scalar(kind)), Some(found)) if kind.takes(found) => {}
             (_, Some(Found::Unit)) => return Err(vocabulary.bad_payload(tag, None)),
             (Some(Payload::Tag(inner)), _) => fits_vocabulary(types, *payload, inner)?,
+            (Some(Payload::Record(table)), _) => {
+                fits_table(types, *payload, table).map_err(|(complaint, _)| complaint)?
+            }
             (_, found) => return Err(vocabulary.bad_payload(tag, found)),
         }
     }
-    let mut tags = vocabulary.tags().into_iter();
+    let mut tags = (vocabulary.tags().into_iter()).filter(|(tag, _)| later_word(tag).is_none());
     match tags.find(|(tag, _)| row.rest.is_none() && row.get(tag).is_none()) {
         Some((tag, _)) => Err(Complaint {
             message: format!(

@@ -6,9 +6,11 @@ mod contract;
 mod explain;
 mod expr;
 mod index;
+mod literal;
 mod statement;
 mod within;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -49,6 +51,16 @@ pub(crate) struct Pending {
     modules: HashMap<String, Ty>,
     deferred: Vec<DeferredCheck>,
     shapes: Vec<(Arc<Note<Shape>>, Ty)>,
+    pub(crate) review: Review,
+}
+
+/// What checking noticed about the grants that are written out in a script that it accepts.
+#[derive(Default)]
+pub struct Review {
+    /// The first place or program that could never load.
+    pub unloadable: Option<Diagnostic>,
+    /// The keys and tags that the first release did not know.
+    pub later_words: BTreeSet<&'static str>,
 }
 
 impl Pending {

@@ -5,7 +5,8 @@ use crate::{accepted, profile, refusal, script};
 fn members(vocabulary: Vocabulary) -> Vec<String> {
     let spell = |(tag, payload)| match payload {
         Payload::None => vec![format!("`{tag}")],
-        Payload::String => vec![format!("`{tag} x")],
+        Payload::Scalar(kind) => vec![format!("`{tag} {}", kind.example())],
+        Payload::Record(table) => vec![format!("`{tag} {}", everything(table))],
         Payload::Tag(inner) => members(inner)
             .iter()
             .map(|inner| format!("`{tag} {inner}"))
@@ -18,6 +19,8 @@ fn everything(table: &Table) -> String {
     let fields = table.fields.iter().map(|field| match field.holds {
         Holds::Table(inner) => format!("{}: {}", field.key, everything(inner)),
         Holds::List(vocabulary) => format!("{}: [{}]", field.key, members(vocabulary).join(", ")),
+        Holds::Scalar(kind) => format!("{}: {}", field.key, kind.example()),
+        Holds::Scalars(kind) => format!("{}: [{}]", field.key, kind.example()),
         Holds::One(vocabulary) => format!("{}: {}", field.key, members(vocabulary)[0]),
     });
     format!("[{}]", fields.collect::<Vec<_>>().join(", "))
@@ -31,7 +34,7 @@ fn the_whole_schema_is_accepted_written_or_computed() {
     profile("return ()").unwrap();
     accepted(&format!("grant {grant} {{ ls }}"));
     accepted(&format!(
-        "let g = {grant}; grant [fs: $g[fs], exec: $g[exec], net: $g[net], shell: $g[shell]] {{ ls }}"
+        "let g = {grant}; grant [fs: $g[fs], exec: $g[exec], net: $g[net], shell: $g[shell], connect: $g[connect], env: $g[env], secrets: $g[secrets], limits: $g[limits]] {{ ls }}"
     ));
 }
 
@@ -50,6 +53,34 @@ fn a_computed_value_follows_the_rules_of_a_written_one() {
         ("[exec: [:]]", "exec: [allow: []]"),
         ("[net: true]", "`offline"),
         ("[shell: [`chdir x]]", "takes no payload"),
+        (
+            "[fs: [read: [`matching [under: `cwd ., names: [x]]]]]",
+            "belongs in deny or readonly",
+        ),
+        (
+            "[fs: [deny: [`matching [names: [x]]]]]",
+            "needs the key `under`",
+        ),
+        (
+            "[fs: [deny: [`matching [under: `cwd ., nmaes: [x]]]]]",
+            "did you mean `names`",
+        ),
+        (
+            "[fs: [deny: [`matching [under: `cwd ., names: x]]]]",
+            "names is a list",
+        ),
+        ("[fs: [deny: [`matching x]]]", "`matching takes a record"),
+        ("[connect: [allow: [`hots a.test]]]", "did you mean `host"),
+        ("[connect: [allow: [`port x]]]", "`port 5432"),
+        (
+            "[connect: [allow: [`ports [from: 1]]]]",
+            "needs the key `to`",
+        ),
+        ("[connect: [publish: [x]]]", "publish: [3000]"),
+        ("[env: [allow: [1]]]", "a variable's name"),
+        ("[secrets: [`plian A]]", "did you mean `plain"),
+        ("[limits: [second: 1]]", "did you mean `seconds`"),
+        ("[limits: [memory: 512]]", "memory: 4G"),
     ] {
         for result in [
             profile(&format!("return {record}")),
@@ -84,4 +115,39 @@ fn a_derived_profile_may_replace_a_table_with_one_of_other_keys() {
         "let base = [fs: [read: []]]; return [...$base, fs: [write: [...!{git-triggers}, `cwd .]]]",
     )
     .unwrap();
+}
+
+#[test]
+fn a_written_value_that_could_never_load_is_refused() {
+    for (record, expected) in [
+        (
+            "[fs: [deny: [`matching [under: `cwd ., names: ['[a']]]]]",
+            "never closed",
+        ),
+        (
+            "[connect: [allow: [`host 'https://a.test']]]",
+            "only its host",
+        ),
+        ("[connect: [allow: [`port 65536]]]", "from 1 to 65535"),
+        ("[env: [deny: ['A=b']]]", "the name alone"),
+        ("[limits: [memory: 4X]]", "512M or 4G"),
+        ("[limits: [seconds: 0]]", "more than 0"),
+        ("[limits: [processes: 1.5]]", "a whole number"),
+    ] {
+        let report = refusal(script(&format!("grant {record} {{ ls }}")));
+        assert!(report.contains(expected), "{report}");
+    }
+}
+
+#[test]
+fn a_case_written_for_the_first_release_needs_no_new_arms() {
+    let tags = "absolute cwd home tempdir gitdir gitcommon xdg-config xdg-data xdg-cache xdg-state xdg-bin";
+    let arms = Vec::from_iter(
+        tags.split(' ')
+            .map(|tag| format!("`{tag}: {{ |p| echo $p }}")),
+    );
+    let arms = arms.join(", ");
+    accepted(&format!(
+        "let f = {{ |place| case $place [{arms}]; grant [fs: [deny: [$place]]] {{ ls }} }}"
+    ));
 }

@@ -4,10 +4,11 @@ use std::io::{self, Write};
 use std::net::{IpAddr, TcpStream};
 use std::time::Instant;
 
+use firn_grant::internal::network::Destination;
+
 use super::wire::{
     CONNECT, Handshake, IPV4, IPV6, NAME, NO_LOGIN, PASSWORD, SUCCEEDED, VERSION, fixed, message,
 };
-use crate::host::Destination;
 
 pub(crate) struct Login {
     pub(crate) user: Vec<u8>,

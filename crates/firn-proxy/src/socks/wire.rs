@@ -4,8 +4,9 @@ use std::io::{self, Read};
 use std::net::{IpAddr, TcpStream};
 use std::time::Instant;
 
+use firn_grant::internal::network::{Destination, Host};
+
 use crate::head;
-use crate::host::{Destination, Host};
 
 pub(crate) const VERSION: u8 = 5;
 pub(super) const CONNECT: u8 = 1;

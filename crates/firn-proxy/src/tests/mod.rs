@@ -11,21 +11,34 @@ use std::net::{IpAddr, Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 
-use super::egress::Serving;
-use super::{Egress, Limits, NetError, NetRules, head};
+use firn_grant::internal::network::Endpoint;
+use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 
-/// Rules from flags, written `host=a.test pin=a.test=127.0.0.1 port=80 publish=81`.
-fn rules(flags: &str) -> NetRules {
-    let mut rules = NetRules::default();
-    for flag in flags.split_whitespace() {
-        match flag.split_once('=').unwrap() {
-            ("host", value) => rules.hosts.push(value.parse().unwrap()),
-            ("pin", value) => rules.pins.push(value.parse().unwrap()),
-            ("port", value) => rules.ports.push(value.parse().unwrap()),
-            (_, value) => rules.published.push(value.parse().unwrap()),
-        }
-    }
-    rules
+use super::egress::Serving;
+use super::{Egress, Limits, NetError, Pin, head};
+
+/// The values of one kind of flag, written `host=a.test deny=b.test pin=a.test=127.0.0.1 port=80-81
+/// publish=81`.
+fn values<'a>(flags: &'a str, kind: &'a str) -> impl Iterator<Item = &'a str> {
+    let flags = flags.split_whitespace().filter_map(|it| it.split_once('='));
+    flags.filter_map(move |(its, value)| (its == kind).then_some(value))
+}
+
+/// A layer for each part between bars.
+fn stack(flags: &str) -> GrantStack {
+    flags.split('|').fold(GrantStack::root(), |stack, flags| {
+        let hosts = |kind| values(flags, kind).map(|host| Data::tagged("host", host));
+        let ports = values(flags, "port").map(|it| Endpoint::Ports(it.parse().unwrap()).to_data());
+        let published = values(flags, "publish").map(|it| Data::Int(it.parse().unwrap()));
+        let table = Data::record([
+            ("allow", Data::list(hosts("host").chain(ports))),
+            ("deny", Data::list(hosts("deny"))),
+            ("publish", Data::list(published)),
+        ]);
+        let record = Data::record([("connect", table)]);
+        let (policy, _) = Policy::decode(&record, &FreezeCtx::of_process().unwrap()).unwrap();
+        stack.push(policy, Origin::default().outermost())
+    })
 }
 
 fn listener() -> (TcpListener, u16) {
@@ -120,8 +133,10 @@ impl Setup {
             self.lookups.clone(),
             self.answers.clone(),
         );
-        Egress::with(
-            rules(&self.flags),
+        let proxy = super::Proxy::with(
+            values(&self.flags, "pin")
+                .map(|pin| pin.parse::<Pin>().unwrap())
+                .collect(),
             Box::new(move |verdict| {
                 refusals
                     .lock()
@@ -143,7 +158,9 @@ impl Setup {
                 }
             }),
             self.limits,
-        )
+        );
+        let egress = Egress::new(&Arc::new(proxy), &stack(&self.flags));
+        egress.check().map(|()| egress)
     }
 
     fn start(&self) -> Proxy {

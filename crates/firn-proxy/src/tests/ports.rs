@@ -89,10 +89,18 @@ fn a_port_that_cannot_be_published_is_an_error() {
             .err()
             .unwrap()
             .to_string()
-            .contains(&format!("the published port {port}"))
+            .contains(&format!("{port} in connect.publish"))
     );
     assert_eq!(
         Setup::new("publish=81 port=81").egress().err(),
         Some(NetError::BothWays(81))
     );
+}
+
+#[test]
+fn a_range_gives_way_to_a_published_port_and_to_a_denied_one() {
+    let setup = Setup::new("port=80-84 publish=81 deny=localhost:83 | port=79-99 publish=81");
+    let egress = setup.egress().unwrap();
+    assert_eq!(egress.host_ports(), [80, 82, 84]);
+    assert_eq!(egress.published_ports(), [81]);
 }

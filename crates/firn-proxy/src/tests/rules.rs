@@ -1,13 +1,18 @@
-use firn_grant::internal::enforcer::Network;
-
+use firn_grant::internal::network::{HostError, HostRule, inward_kind};
 use firn_sandbox::internal::Gateway;
 
-use super::{Setup, rules};
-use crate::address::inward_kind;
-use crate::{Advice, HostRule, NetError, NetRefusal, Notices, Pin};
+use super::{Setup, assert_status, stack};
+use crate::{NetRefusal, Notices, Pin};
 
-fn judge(flags: &str, destination: &str) -> Result<Advice, NetRefusal> {
-    rules(flags).judge(&destination.parse().unwrap())
+/// The stack's own verdict must be that of its flattened form.
+fn judge(flags: &str, destination: &str) -> Result<(), NetRefusal> {
+    let (stack, destination) = (stack(flags), destination.parse().unwrap());
+    let refusal = NetRefusal::by(&stack, &destination);
+    assert_eq!(
+        stack.destinations().permits(&destination),
+        refusal.is_none()
+    );
+    refusal.map_or(Ok(()), Err)
 }
 
 #[test]
@@ -46,6 +51,32 @@ fn a_rule_covers_exactly_what_it_names() {
         ),
         ("host=localhost:81", "", "localhost:81 127.0.0.1:81"),
         ("pin=a.test=127.0.0.1", "", "a.test 127.0.0.1"),
+        (
+            "host=*",
+            "a.test b.a.test:80 192.0.2.1",
+            "a.test:22 localhost:80 127.0.0.1:80 10.0.0.1",
+        ),
+        ("host=*:22", "a.test:22", "a.test"),
+        (
+            "host=*.a.test host=b.a.test:22 deny=B.a.test.",
+            "c.a.test c.b.a.test",
+            "b.a.test b.a.test:22",
+        ),
+        (
+            "host=* deny=*.a.test:80",
+            "a.test:80 b.a.test",
+            "b.a.test:80",
+        ),
+        (
+            "port=81-83 deny=[::1]:82",
+            "localhost:81 127.0.0.1:83",
+            "localhost:82 127.0.0.1:82 [::1]:84",
+        ),
+        (
+            "host=*.a.test host=c.test | host=b.a.test host=d.test",
+            "b.a.test",
+            "c.a.test c.test d.test",
+        ),
     ] {
         for destination in open.split_whitespace() {
             assert!(
@@ -66,19 +97,19 @@ fn a_rule_covers_exactly_what_it_names() {
 fn a_bad_entry_says_what_is_wrong() {
     let (long_label, long_name) = ("a".repeat(64), "abc.".repeat(64));
     for (error, entries) in [
-        (NetError::Empty, &["", ".", ":80", "*."][..]),
+        (HostError::Empty, &["", ".", ":80", "*."][..]),
         (
-            NetError::Wildcard,
-            &["*", "*:80", "a.*.test", "*a.test", "*.*.test", "*.10.0.0.1"],
+            HostError::Wildcard,
+            &["**", "a.*.test", "*a.test", "*.*.test", "*.10.0.0.1"],
         ),
         (
-            NetError::Url,
+            HostError::Url,
             &["https://a.test", "a.test/x", "me@a.test", "10.0.0.0/8"],
         ),
-        (NetError::List, &["a.test,b.test"]),
-        (NetError::International, &["bücher.test"]),
+        (HostError::List, &["a.test,b.test"]),
+        (HostError::International, &["bücher.test"]),
         (
-            NetError::Name,
+            HostError::Name,
             &[
                 " ",
                 "a..test",
@@ -91,7 +122,7 @@ fn a_bad_entry_says_what_is_wrong() {
             ],
         ),
         (
-            NetError::Address,
+            HostError::Address,
             &[
                 "127.1",
                 "2130706433",
@@ -103,7 +134,7 @@ fn a_bad_entry_says_what_is_wrong() {
             ],
         ),
         (
-            NetError::Port,
+            HostError::Port,
             &[
                 "a.test:",
                 "a.test:0",
@@ -131,16 +162,19 @@ fn a_bad_entry_says_what_is_wrong() {
 
 #[test]
 fn a_remedy_is_the_rule_that_opens_the_destination() {
-    let host = |rule: &str| (Advice::AddHost(rule.into()), format!("host={rule}"));
-    for (destination, (remedy, rule)) in [
-        ("B.test.:443", host("b.test")),
-        ("b.test:22", host("b.test:22")),
-        ("[2001:db8::1]:22", host("[2001:db8::1]:22")),
-        ("localhost:5432", (Advice::Port(5432), "port=5432".into())),
+    for (destination, remedy, rule) in [
+        ("B.test.:443", "b.test", "host=b.test"),
+        ("b.test:22", "b.test:22", "host=b.test:22"),
+        (
+            "[2001:db8::1]:22",
+            "'[2001:db8::1]:22'",
+            "host=[2001:db8::1]:22",
+        ),
+        ("localhost:5432", "5432", "port=5432"),
     ] {
         let refusal = judge("host=a.test", destination).unwrap_err();
-        assert_eq!(refusal.remedy(), remedy);
-        assert!(judge(&rule, destination).is_ok());
+        assert_eq!(refusal.remedy(), Some(format!("{remedy} in connect.allow")));
+        assert!(judge(rule, destination).is_ok());
     }
 }
 
@@ -160,21 +194,20 @@ fn inward_addresses_are_told_from_public_ones() {
 }
 
 #[test]
-fn flags_that_do_nothing_are_pointed_out() {
-    assert!(
-        rules("host=*.a.test pin=b.a.test=10.0.0.1")
-            .idle_flags(Network::Managed)
-            .is_empty()
-    );
-    for (flags, advice, routine) in [
-        ("pin=b.test=10.0.0.1", "the host b.test", false),
-        ("host=a.test pin=b.test=10.0.0.1", "the host b.test", true),
-        ("host=localhost:81", "the local port 81", false),
-    ] {
-        let remark = rules(flags).idle_flags(Network::Managed).remove(0);
-        assert!(remark.text.contains(advice));
-        assert_eq!(remark.harmless, routine, "{flags}");
-    }
+fn an_allowed_name_may_not_lead_to_a_denied_address() {
+    let (port, _heard) = super::recording_server();
+    let pinned = format!("host=a.test:{port} pin=a.test=127.0.0.1");
+    let get = |flags: &str| Setup::new(flags).start().get(&format!("a.test:{port}"));
+    assert_status(&get(&pinned), 200);
+    let refused = get(&format!("{pinned} deny=localhost:{port}"));
+    assert_status(&refused, 403);
+    assert!(refused.contains("it leads to 127.0.0.1"), "{refused}");
+
+    let resolved = Setup {
+        answers: vec![[192, 0, 2, 1].into()],
+        ..Setup::new("host=* deny=192.0.2.1")
+    };
+    assert_status(&resolved.start().get("a.test"), 403);
 }
 
 #[test]
@@ -186,7 +219,7 @@ fn notices_are_distinct_and_bounded() {
     }
     drop(notices);
     let text = String::from_utf8(output).unwrap();
-    assert_eq!(text.matches("the host h0.test").count(), 1);
+    assert_eq!(text.matches("connect to h0.test").count(), 1);
     assert_eq!(text.lines().count(), 101);
     assert!(text.ends_with("the rest are not shown\n"));
 }
@@ -203,7 +236,10 @@ fn a_child_is_sent_to_the_proxy_and_keeps_its_java_options() {
     }
     .egress()
     .unwrap();
-    let variables: std::collections::HashMap<_, _> = egress.environment(99).into_iter().collect();
+    let variables: std::collections::HashMap<_, _> = egress
+        .environment(([127, 0, 0, 1], 99).into())
+        .into_iter()
+        .collect();
     assert_eq!(variables["https_proxy"], "http://127.0.0.1:99");
     assert_eq!(variables["PIP_PROXY"], "http://127.0.0.1:99");
     assert!(

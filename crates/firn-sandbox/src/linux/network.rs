@@ -19,6 +19,13 @@ use crate::gateway::{Gateway, GatewaySockets, InboundConnector};
 
 /// Above the ports that Linux hands out by itself, and unlikely to be a server's choice.
 const PROXY_PORTS: std::ops::RangeInclusive<u16> = 61_080..=u16::MAX;
+/// Where the proxy listens on the host. No `port` entry opens this address, so a range of ports
+/// cannot reach the proxy of another sandbox.
+const PROXY_ON_HOST: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 2);
+
+/// An envelope needs listeners for each of the host's ports. The supervised tier needs none.
+const MOST_FORWARDED: usize = 1024;
+
 const BACKLOG: i32 = 1024;
 
 /// A Managed network that is being served.
@@ -46,6 +53,13 @@ impl PendingNetwork {
                 published,
                 proxy,
             } = &mut blueprint.ports;
+            if outward.len() > MOST_FORWARDED {
+                let why =
+                    format!("an envelope leads to at most {MOST_FORWARDED} of the host's ports");
+                return Err(io::Error::other(why))
+                    .to("forward the allowed ports")
+                    .map_err(Failure::rules_out_envelope);
+            }
             let free = PROXY_PORTS
                 .into_iter()
                 .find(|port| !outward.contains(port) && !published.contains(port));
@@ -53,7 +67,7 @@ impl PendingNetwork {
             let (near, far) = Channel::pair().to("make a socket for the proxy")?;
             return Ok(Self::Inside { near, far });
         }
-        let proxy = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).to("listen for the proxy")?;
+        let proxy = TcpListener::bind((PROXY_ON_HOST, 0)).to("listen for the proxy")?;
         blueprint.ports.proxy = Some(proxy.local_addr().to("listen for the proxy")?);
         Ok(Self::OnHost(proxy))
     }
@@ -83,12 +97,12 @@ impl PendingNetwork {
                     .map_err(|error| why_closed(&error, control))?
             }
         };
-        let port = doors.proxy.local_addr().to("listen for the proxy")?.port();
+        let address = doors.proxy.local_addr().to("listen for the proxy")?;
         let serving = gateway
             .serve(doors)
             .map_err(|error| Failure::Gateway(error.to_string()))?;
         Ok(Managed {
-            variables: gateway.environment(port),
+            variables: gateway.environment(address),
             _serving: serving,
         })
     }
@@ -107,6 +121,8 @@ fn why_closed(error: &io::Error, control: &Channel) -> Failure {
 
 fn doors_inside(inside: Inside, blueprint: &Blueprint) -> io::Result<GatewaySockets> {
     let ports = &blueprint.ports;
+    // Two listeners for each, beside what else this process holds.
+    firn_process::allow_descriptors(2 * ports.outward.len() as u64 + 512);
     let mut host_ports = Vec::new();
     for &port in &ports.outward {
         host_ports.push((port, inside.listen((Ipv4Addr::LOCALHOST, port).into())?));

@@ -48,6 +48,8 @@ const NO_OBSERVER: &str = "macOS shows a program's calls to no ordinary process"
 #[derive(Clone, Default)]
 pub struct Residents {}
 
+const MOST_PORTS: usize = 1024;
+
 pub(crate) fn spawn(spec: &mut LaunchSpec, _: Option<&Residents>) -> Result<Confined, LaunchError> {
     refuse_what_macos_lacks(spec)?;
     let projection = spec.projection().refreshed();
@@ -131,6 +133,22 @@ fn refuse_what_macos_lacks(spec: &LaunchSpec) -> Result<(), Cause> {
             "it is one of Linux's",
             Advice::TakeAnyEnforcer.text(),
         )
+    } else if !spec.projection().pattern_trees().is_empty() {
+        (
+            "a pattern",
+            "macOS cannot tell what moving a directory would take out from under one",
+            "name each path in `deny` or `readonly` instead",
+        )
+    } else if spec
+        .gateway
+        .as_ref()
+        .is_some_and(|it| it.host_ports().len() > MOST_PORTS)
+    {
+        (
+            "that many ports",
+            "macOS needs a rule for each, and firn writes at most 1,024",
+            "allow a narrower range",
+        )
     } else {
         return Ok(());
     };
@@ -180,10 +198,10 @@ fn open_gateway(
     process: &mut std::process::Command,
 ) -> io::Result<Box<dyn Send + Sync>> {
     let proxy = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-    let port = proxy.local_addr()?.port();
-    setting.reachable = [gateway.host_ports(), &[port]].concat();
+    let address = proxy.local_addr()?;
+    setting.reachable = [gateway.host_ports(), &[address.port()]].concat();
     setting.published = gateway.published_ports().into();
-    process.envs(gateway.environment(port));
+    process.envs(gateway.environment(address));
     gateway.serve(GatewaySockets {
         proxy,
         host_ports: Vec::new(),

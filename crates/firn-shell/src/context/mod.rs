@@ -10,6 +10,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use firn_grant::internal::authoring::Authorship;
 use firn_grant::internal::messages::word;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Refusal, Request, Verb};
 
@@ -111,17 +112,35 @@ impl Context {
                     .with_help("put the grant around the recursive function, not inside it"),
             );
         }
-        let (policy, warnings) = Policy::decode(record, &self.anchors())
+        let anchors = self.anchors();
+        let (policy, mut warnings) = Policy::decode(record, &anchors)
             .map_err(|error| Error::new(error.message()).with_help(error.hint()))?;
         let (file, line) = (site.source.name(), site.source.line(site.span));
         let origin = Origin::new("the grant at")
             .with_file(file)
             .with_line(line as u32);
-        self.set_stack(self.authority.stack.push(policy, origin));
+        let authorship = Authorship::Text(site.source.text());
+        let (stack, doubts) =
+            (self.authority.stack).push_doubting(policy, origin, &anchors, authorship);
+        warnings.extend(doubts);
+        self.withhold_variables(&stack);
+        self.set_stack(stack);
         let warnings = warnings.iter().filter(|warning| !warning.is_routine());
         Ok(warnings
             .map(|warning| format!("firn: warning: {file}:{line}: {warning}\n"))
             .collect())
+    }
+
+    /// Only the newest layer has a say: what a scope has set inside the others is the script's own.
+    fn withhold_variables(&mut self, stack: &GrantStack) {
+        if stack
+            .layers()
+            .last()
+            .is_some_and(|layer| layer.policy.hides_variables())
+        {
+            let rules = stack.variables();
+            Arc::make_mut(&mut self.env).retain(|name, _| rules.passes_newest_layer(name));
+        }
     }
 
     pub(crate) fn anchors(&self) -> FreezeCtx {

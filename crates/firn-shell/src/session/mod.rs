@@ -29,11 +29,9 @@ use crate::value::{Fields, Value};
 /// Parses and type-checks a script and its modules. Nothing runs.
 pub fn check(script: &Script, library: Library) -> Result<()> {
     let (cwd, root) = (std::env::current_dir()?, GrantStack::root());
-    check_script(
-        script.source.clone(),
-        &mut Modules::new(script, &cwd, library, &root),
-    )?;
-    Ok(())
+    let mut modules = Modules::new(script, &cwd, library, &root);
+    let review = firn_lang::review_script(script.source.clone(), &mut modules)?;
+    review.unloadable.map_or(Ok(()), |error| Err(error.into()))
 }
 
 /// Runs scripts. Dropping it ends its workers and jobs, and removes its temporary files.

@@ -179,7 +179,7 @@ mod tests {
             ("grant [net: `", Tag(Some(Vocabulary::Net)), ""),
             (
                 "grant [fs: [deny: [`cwd a,\n `xdg",
-                Tag(Some(Vocabulary::Place)),
+                Tag(Some(Vocabulary::Exclusion)),
                 "xdg",
             ),
             (

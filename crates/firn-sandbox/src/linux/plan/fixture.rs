@@ -66,15 +66,16 @@ pub(in crate::linux) fn plan_of(grant: &str, mut host: Host) -> Plan {
     if has("offline") {
         axes.push(("net", Data::tag("offline")));
     }
+    if has("managed") {
+        axes.push(("connect", Data::record([("allow", Data::list([]))])));
+    }
     let mut stack = GrantStack::root();
     if !axes.is_empty() {
         let context = FreezeCtx::new(PathBuf::from("/"), [("PATH", "/nowhere")]);
         let (policy, _) = Policy::decode(&Data::record(axes), &context).unwrap();
         stack = stack.push(policy, Origin::default());
     }
-    if has("managed") {
-        stack = stack.with_managed_network();
-    }
+
     if let Some(session) = given("session").next() {
         stack = stack.with_session_scratch(session.as_ref());
     }

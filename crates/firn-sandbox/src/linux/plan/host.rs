@@ -69,7 +69,7 @@ impl Abi {
 /// The loopback ports that a Managed network opens.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(in crate::linux) struct Ports {
-    /// Reachable from inside.
+    /// Reachable from inside, in order.
     pub(in crate::linux) outward: Vec<u16>,
     /// Reachable from the host.
     pub(in crate::linux) published: Vec<u16>,
@@ -87,7 +87,7 @@ impl Ports {
         .contains(&address.ip());
         let port = address.port();
         self.proxy == Some(address)
-            || (is_local && (self.outward.contains(&port) || self.publishes(port)))
+            || (is_local && (self.outward.binary_search(&port).is_ok() || self.publishes(port)))
     }
 
     pub(in crate::linux) fn publishes(&self, port: u16) -> bool {

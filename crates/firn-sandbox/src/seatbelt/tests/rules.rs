@@ -163,7 +163,10 @@ fn each_network_opens_its_own_doors() {
     let offline = World::new(&[]).stack(&[Data::record([("net", Data::tag("offline"))])]);
     let stacks = [
         offline,
-        GrantStack::root().with_managed_network(),
+        World::new(&[]).stack(&[Data::record([(
+            "connect",
+            Data::record([("allow", Data::list([]))]),
+        )])]),
         GrantStack::root(),
     ];
     let networks = stacks.each_ref().map(evaluator);

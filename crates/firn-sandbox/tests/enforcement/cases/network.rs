@@ -124,8 +124,8 @@ impl Gateway for Porter {
         &self.published
     }
 
-    fn environment(&self, proxy_port: u16) -> Vec<(String, String)> {
-        vec![("PROXY".into(), format!("127.0.0.1:{proxy_port}"))]
+    fn environment(&self, proxy: std::net::SocketAddr) -> Vec<(String, String)> {
+        vec![("PROXY".into(), proxy.to_string())]
     }
 
     fn serve(&self, doors: GatewaySockets) -> io::Result<Box<dyn Send + Sync>> {
@@ -149,7 +149,7 @@ fn a_managed_network_reaches_only_its_doors(lab: &Lab) {
         published: [published],
         doors: Mutex::default(),
     });
-    let stack = lab.stack(GUARDED).with_managed_network();
+    let stack = lab.stack(&format!("{GUARDED} | managed"));
     let mut probe = lab
         .try_launch(&stack, |command| _ = command.gateway(porter.clone()))
         .unwrap();

@@ -76,6 +76,7 @@ fn record(rules: &[Rule], tree: &Path) -> Data {
         };
         match verb {
             "offline" => axes.push(("net", Data::tag("offline"))),
+            "managed" => axes.push(("connect", Data::record([("allow", Data::list([]))]))),
             "run" => programs.push(("allow", program)),
             "ban" => programs.push(("deny", program)),
             list => files.push((list, place)),

@@ -2,14 +2,14 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-/// What `--allow-port` reaches, in the order that it is tried.
-pub(super) const LOOPBACK: [IpAddr; 2] = [
+/// What a `port` entry reaches, in the order that it is tried.
+pub const LOOPBACK: [IpAddr; 2] = [
     IpAddr::V4(Ipv4Addr::LOCALHOST),
     IpAddr::V6(Ipv6Addr::LOCALHOST),
 ];
 
 /// What kind of inward address this is, or `None` for a public one.
-pub(super) fn inward_kind(address: IpAddr) -> Option<&'static str> {
+pub fn inward_kind(address: IpAddr) -> Option<&'static str> {
     match address.to_canonical() {
         IpAddr::V4(address) => kind_of_v4(address),
         IpAddr::V6(address) => kind_of_v6(address),

@@ -2,24 +2,28 @@
 
 use std::fmt;
 use std::net::{IpAddr, Ipv6Addr};
-use std::num::NonZeroU16;
 use std::str::FromStr;
 
-use crate::advice::Advice;
+use serde::{Deserialize, Serialize};
+
+use super::address::{LOOPBACK, inward_kind};
+use super::ports::Port;
 
 const LONGEST_NAME: usize = 253;
 const LONGEST_LABEL: usize = 63;
 
-/// A network flag, or a destination, that makes no sense. It never repeats unchecked text.
+/// A host, a port or a destination that makes no sense. It never repeats unchecked text.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum NetError {
+pub enum HostError {
     #[error("the host is empty; name one, such as example.org or example.org:8080")]
     Empty,
     #[error("that is a URL or a path; give only its host and port, such as example.org:8080")]
     Url,
-    #[error("that is a list; give one host, and repeat the flag for the next")]
+    #[error("that is a list; give each host a flag or an entry of its own")]
     List,
-    #[error("`*` stands only for the subdomains of a name, as in *.example.org")]
+    #[error(
+        "`*` stands alone for every public host, or for the subdomains of a name, as in *.example.org"
+    )]
     Wildcard,
     #[error("a host name is ASCII; write an international name in its xn-- form")]
     International,
@@ -31,61 +35,67 @@ pub enum NetError {
     Address,
     #[error("a port is a number from 1 to 65535")]
     Port,
-    #[error("write HOST=ADDRESS with a name and no port, such as registry.example.org=192.0.2.1")]
-    Pin,
-    #[error(
-        "port {0} cannot lead both out of the sandbox and into it; drop {rule}, or the flag that allows it", rule = Advice::Publish(*.0)
-    )]
-    BothWays(u16),
-    #[error(
-        "{0} does not name a proxy that firn can chain to; write it as http://HOST:PORT or socks5://HOST:PORT, or unset it"
-    )]
-    Upstream(&'static str),
+    #[error("a range of ports goes from the lower to the higher, as in 8000-8099")]
+    Range,
 }
 
 /// A lower-case name with no final dot, or an address with IPv4 never spelled as IPv6.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Host(Spelling);
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Spelling {
     Name(String),
     Address(IpAddr),
 }
 
 impl Host {
-    pub(super) fn name(&self) -> Option<&str> {
+    pub fn name(&self) -> Option<&str> {
         match &self.0 {
             Spelling::Name(name) => Some(name),
             Spelling::Address(_) => None,
         }
     }
 
-    pub(super) fn address(&self) -> Option<IpAddr> {
+    pub fn address(&self) -> Option<IpAddr> {
         match self.0 {
             Spelling::Name(_) => None,
             Spelling::Address(address) => Some(address),
         }
     }
 
-    pub(super) fn is_localhost(&self) -> bool {
+    pub fn is_localhost(&self) -> bool {
         self.name() == Some("localhost")
     }
 
-    pub(super) fn is_beneath(&self, domain: &Host) -> bool {
-        let names = self.name().zip(domain.name());
-        names
-            .and_then(|(name, domain)| name.strip_suffix(domain))
-            .is_some_and(|front| front.ends_with('.'))
+    /// Whether it is one of the spellings of this machine's loopback.
+    pub fn is_loopback(&self) -> bool {
+        self.is_localhost() || self.address().is_some_and(|it| LOOPBACK.contains(&it))
+    }
+
+    /// A name counts as public until it is looked up.
+    pub(super) fn is_public(&self) -> bool {
+        !self.is_localhost() && self.address().and_then(inward_kind).is_none()
+    }
+
+    pub fn is_beneath(&self, domain: &Self) -> bool {
+        self.domains().any(|above| Some(above) == domain.name())
+    }
+
+    /// The domains that its name lies beneath, nearest first.
+    pub(super) fn domains(&self) -> impl Iterator<Item = &str> {
+        let name = self.name().unwrap_or_default();
+        name.match_indices('.').map(|(dot, _)| &name[dot + 1..])
     }
 
     /// Parses `HOST[:PORT]`. An IPv6 address needs its brackets only when a port follows.
-    pub(super) fn with_port(text: &str) -> Result<(Self, Option<u16>), NetError> {
+    pub fn with_port(text: &str) -> Result<(Self, Option<u16>), HostError> {
         if text.contains(['/', '@', '?', '#']) {
-            return Err(NetError::Url);
+            return Err(HostError::Url);
         }
         if text.contains(',') {
-            return Err(NetError::List);
+            return Err(HostError::List);
         }
         match text.rsplit_once(':') {
             Some((host, port)) if host.ends_with(']') || !host.contains(':') => {
@@ -102,10 +112,24 @@ impl From<IpAddr> for Host {
     }
 }
 
-impl FromStr for Host {
-    type Err = NetError;
+impl TryFrom<String> for Host {
+    type Error = HostError;
 
-    fn from_str(text: &str) -> Result<Self, NetError> {
+    fn try_from(text: String) -> Result<Self, HostError> {
+        text.parse()
+    }
+}
+
+impl From<Host> for String {
+    fn from(host: Host) -> Self {
+        host.to_string()
+    }
+}
+
+impl FromStr for Host {
+    type Err = HostError;
+
+    fn from_str(text: &str) -> Result<Self, HostError> {
         if text.contains([':', '[']) {
             let bare = text
                 .strip_prefix('[')
@@ -113,7 +137,7 @@ impl FromStr for Host {
             let address: Ipv6Addr = bare
                 .unwrap_or(text)
                 .parse()
-                .map_err(|_| NetError::Address)?;
+                .map_err(|_| HostError::Address)?;
             return Ok(IpAddr::V6(address).into());
         }
         let name = text.strip_suffix('.').unwrap_or(text).to_ascii_lowercase();
@@ -122,13 +146,13 @@ impl FromStr for Host {
             return name
                 .parse::<IpAddr>()
                 .map(Self::from)
-                .map_err(|_| NetError::Address);
+                .map_err(|_| HostError::Address);
         }
         Ok(Self(Spelling::Name(name)))
     }
 }
 
-fn check_labels(name: &str) -> Result<(), NetError> {
+fn check_labels(name: &str) -> Result<(), HostError> {
     let is_label = |label: &str| {
         (1..=LONGEST_LABEL).contains(&label.len())
             && label
@@ -136,10 +160,10 @@ fn check_labels(name: &str) -> Result<(), NetError> {
                 .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
     };
     match name {
-        "" => Err(NetError::Empty),
-        _ if name.contains('*') => Err(NetError::Wildcard),
-        _ if !name.is_ascii() => Err(NetError::International),
-        _ if name.len() > LONGEST_NAME || !name.split('.').all(is_label) => Err(NetError::Name),
+        "" => Err(HostError::Empty),
+        _ if name.contains('*') => Err(HostError::Wildcard),
+        _ if !name.is_ascii() => Err(HostError::International),
+        _ if name.len() > LONGEST_NAME || !name.split('.').all(is_label) => Err(HostError::Name),
         _ => Ok(()),
     }
 }
@@ -164,14 +188,14 @@ impl fmt::Display for Host {
 }
 
 /// Where a client asks to be connected.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Destination {
     pub host: Host,
     pub port: u16,
 }
 
 impl Destination {
-    pub(super) fn parse(text: &str, usual_port: u16) -> Result<Self, NetError> {
+    pub fn parse(text: &str, usual_port: u16) -> Result<Self, HostError> {
         let (host, port) = Host::with_port(text)?;
         Ok(Self {
             host,
@@ -182,9 +206,9 @@ impl Destination {
 
 /// `HOST[:PORT]`, where no port means 443.
 impl FromStr for Destination {
-    type Err = NetError;
+    type Err = HostError;
 
-    fn from_str(text: &str) -> Result<Self, NetError> {
+    fn from_str(text: &str) -> Result<Self, HostError> {
         Self::parse(text, 443)
     }
 }
@@ -205,23 +229,4 @@ impl fmt::Display for Destination {
 }
 
 /// The ports that a rule without one opens.
-pub(super) const WEB_PORTS: [u16; 2] = [80, 443];
-
-/// The value of `--allow-port` or `--publish`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Port(NonZeroU16);
-
-impl Port {
-    pub fn get(self) -> u16 {
-        self.0.get()
-    }
-}
-
-impl FromStr for Port {
-    type Err = NetError;
-
-    fn from_str(text: &str) -> Result<Self, NetError> {
-        let number = text.parse().ok().filter(|_| !text.starts_with('+'));
-        number.map(Self).ok_or(NetError::Port)
-    }
-}
+pub const WEB_PORTS: [u16; 2] = [80, 443];

@@ -1,115 +1,20 @@
-//! Comparing two stacks over every possible request.
+//! Comparing what may be read, written and run.
 //!
 //! The paths that either stack mentions cut the file system into cells in which both verdicts are
 //! constant: each such path itself, and what lies beneath it but beneath no deeper one. So one
-//! request from each cell decides the whole.
+//! request from each cell decides the whole. Patterns cut across cells, and are compared apart.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use strum::VariantArray;
 
+use super::{Difference, Known, Side, patterns};
 use crate::entry::{Entry, List, Reach};
 use crate::floor;
-use crate::layers::Layers;
 use crate::path::{Node, Resolver, within};
-use crate::projection::Projection;
 use crate::request::{Access, Request};
-use crate::stack::GrantStack;
-use crate::text::escaped;
-use crate::verb::Verb;
-
-/// How a new stack differs from an old one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Comparison {
-    pub gained: Vec<Difference>,
-    pub lost: Vec<Difference>,
-}
-
-/// Something that one stack permits and the other does not.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Difference {
-    /// This one request.
-    Request(Request),
-    /// Requests at or beneath `root`, such as `example`.
-    Tree { root: PathBuf, example: Request },
-    /// Running programs of a name that the other stack denies, such as `example`.
-    Name { name: String, example: Request },
-    /// Running the floor's settings and devices, such as this one.
-    Floor(Request),
-    /// Running a program that is allowed by name but is not on this host's `PATH`.
-    Uninstalled(String),
-    /// Running programs from the private scratch.
-    Scratch,
-}
-
-impl Difference {
-    /// A request that shows it, as `firn why` takes one.
-    pub fn example(&self) -> String {
-        match self {
-            Self::Request(example)
-            | Self::Floor(example)
-            | Self::Tree { example, .. }
-            | Self::Name { example, .. } => example.to_string(),
-            Self::Uninstalled(name) => format!("run {}", escaped(name)),
-            Self::Scratch => "run $TMPDIR/program".to_owned(),
-        }
-    }
-
-    /// How far it reaches beyond its example.
-    pub fn extent(&self) -> Option<String> {
-        Some(match self {
-            Self::Request(_) => return None,
-            Self::Tree { root, example } if example.access().is_some_and(|(_, at)| at == root) => {
-                "and more under it".to_owned()
-            }
-            Self::Floor(_) => "and the floor's other files".to_owned(),
-            Self::Tree { root, .. } => format!("and more under {}", escaped(root)),
-            Self::Name { name, .. } => format!("and other programs named {}", escaped(name)),
-            Self::Uninstalled(_) => "once it is installed".to_owned(),
-            Self::Scratch => "and all else in the private scratch".to_owned(),
-        })
-    }
-}
-
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.example())?;
-        self.extent()
-            .map_or(Ok(()), |extent| write!(f, " ({extent})"))
-    }
-}
-
-/// What `new` permits that `old` does not, and the reverse, as the disk stands.
-pub fn compare(old: &GrantStack, new: &GrantStack) -> Comparison {
-    let mut disk = Resolver::default();
-    let [old, new] = [old.content(), new.content()].map(|stack| Side {
-        stack,
-        flat: Projection::as_written(stack, &mut disk),
-    });
-    let cells = Partition::between([&old.flat, &new.flat], &mut disk);
-    Comparison {
-        gained: Excess {
-            more: &new,
-            less: &old,
-            cells: &cells,
-        }
-        .all(&mut disk),
-        lost: Excess {
-            more: &old,
-            less: &new,
-            cells: &cells,
-        }
-        .all(&mut disk),
-    }
-}
-
-struct Side<'a> {
-    stack: &'a Layers,
-    flat: Projection,
-}
 
 impl Side<'_> {
     fn permits(&self, access: Access, real: &Path) -> bool {
@@ -123,8 +28,10 @@ impl Side<'_> {
         allowed && !self.flat.excludes(access, real)
     }
 
-    fn permits_verb(&self, verb: Verb) -> bool {
-        self.stack.policies().all(|policy| policy.lists_verb(verb))
+    /// Whether patterns exclude `boundary`, whatever it is, and so all of its cells.
+    fn matches(&self, access: Access, boundary: &Path) -> bool {
+        let against = |is_directory| self.flat.pattern_against(access, boundary, is_directory);
+        against(true).is_some() && against(false).is_some()
     }
 
     /// Whether the program `name` could run if it were installed at `path`.
@@ -144,7 +51,7 @@ impl Side<'_> {
     }
 }
 
-struct Partition {
+pub(super) struct Partition {
     /// Each path that is mentioned, and whether anything can lie beneath it.
     boundaries: Vec<(PathBuf, bool)>,
     /// A name that neither stack mentions.
@@ -152,13 +59,19 @@ struct Partition {
 }
 
 impl Partition {
-    fn between(sides: [&Projection; 2], disk: &mut Resolver) -> Self {
+    pub(super) fn between(sides: &[&Side<'_>], disk: &mut Resolver) -> Self {
+        let sides: Vec<_> = sides.iter().map(|side| &side.flat).collect();
         let mut paths: BTreeSet<_> = floor::special_paths().chain([PathBuf::from("/")]).collect();
-        for side in sides {
+        for side in &sides {
             let allowed = Access::VARIANTS
                 .iter()
                 .flat_map(|access| side.allowances(*access));
-            let excluded = side.exclusions().iter().map(|exclusion| exclusion.real());
+            let patterned = side.pattern_trees().iter().map(|tree| tree.under());
+            let excluded = side
+                .exclusions()
+                .iter()
+                .chain(patterned)
+                .map(|it| it.real());
             paths.extend(
                 allowed
                     .map(|allowed| allowed.path())
@@ -212,44 +125,52 @@ fn fold_floor(found: &mut Vec<Difference>) {
 }
 
 /// What one side permits beyond the other.
-struct Excess<'a> {
+pub(super) struct Excess<'a> {
     more: &'a Side<'a>,
     less: &'a Side<'a>,
+    known: &'a [Known<'a>],
     cells: &'a Partition,
 }
 
-impl Excess<'_> {
-    fn all(&self, disk: &mut Resolver) -> Vec<Difference> {
-        let Self { more, less, cells } = self;
+impl<'a> Excess<'a> {
+    pub(super) fn new(
+        more: &'a Side<'a>,
+        less: &'a Side<'a>,
+        known: &'a [Known<'a>],
+        cells: &'a Partition,
+    ) -> Self {
+        Self {
+            more,
+            less,
+            known,
+            cells,
+        }
+    }
+
+    pub(super) fn all(&self) -> Vec<Difference> {
         let mut found = Vec::new();
         for &access in Access::VARIANTS {
-            let boundaries = cells.boundaries.iter();
+            let boundaries = self.cells.boundaries.iter();
             found.extend(
                 boundaries.filter_map(|(path, holds)| self.starting_at(access, path, *holds)),
             );
         }
         fold_floor(&mut found);
         found.extend(self.denied_names());
-        found.extend(
-            self.uninstalled(disk)
-                .into_iter()
-                .map(Difference::Uninstalled),
-        );
-        if more.flat.scratch_runs() && !less.flat.scratch_runs() {
-            found.push(Difference::Scratch);
-        }
-        if more.flat.network() > less.flat.network() {
-            found.push(Difference::Request(Request::Net));
-        }
-        let verbs = Verb::VARIANTS
-            .iter()
-            .filter(|verb| more.permits_verb(**verb) && !less.permits_verb(**verb));
-        found.extend(verbs.map(|verb| Difference::Request(Request::Verb(*verb))));
         found
     }
 
-    fn differs(&self, access: Access, real: &Path) -> bool {
-        self.more.permits(access, real) && !self.less.permits(access, real)
+    /// `real` is `boundary`, or a name beneath it that stands for the others there.
+    fn differs(&self, access: Access, real: &Path, boundary: &Path) -> bool {
+        let permits =
+            |side: &Side<'_>| side.permits(access, real) && !side.matches(access, boundary);
+        let is_known = |(permitted, except): &Known<'_>| {
+            let mut dropped = patterns::unheld(&self.more.flat, &permitted.flat, access);
+            permits(permitted)
+                && !except.as_ref().is_some_and(permits)
+                && !dropped.any(|(tree, _)| within(tree.under().real(), real))
+        };
+        permits(self.more) && !permits(self.less) && !self.known.iter().any(is_known)
     }
 
     /// The difference at `path`, unless it merely continues one from the directory around it.
@@ -257,13 +178,13 @@ impl Excess<'_> {
         let fresh = &self.cells.fresh;
         let inside = path.join(fresh);
         let (itself, beneath) = (
-            self.differs(access, path),
-            holds && self.differs(access, &inside),
+            self.differs(access, path, path),
+            holds && self.differs(access, &inside, path),
         );
         if !(itself || beneath)
             || path
                 .parent()
-                .is_some_and(|parent| self.differs(access, &parent.join(fresh)))
+                .is_some_and(|parent| self.differs(access, &parent.join(fresh), parent))
         {
             return None;
         }
@@ -293,7 +214,7 @@ impl Excess<'_> {
         let differing = |name: &String| {
             let path = shared.as_ref()?.join(name);
             let example = self
-                .differs(Access::Run, &path)
+                .differs(Access::Run, &path, Path::new("/"))
                 .then_some(Request::Run(path))?;
             Some(Difference::Name {
                 name: name.clone(),
@@ -307,27 +228,29 @@ impl Excess<'_> {
             .filter_map(differing)
             .collect()
     }
+}
 
-    /// A name that finds nothing here may find a program on the machine that the profile is for.
-    fn uninstalled(&self, disk: &mut Resolver) -> BTreeSet<String> {
-        let mut found = BTreeSet::new();
-        for entry in self.more.stack.members(List::AllowExec) {
-            let Reach::Named { name, search } = entry.reach() else {
-                continue;
-            };
-            if entry.look_up(disk).is_some() {
-                continue;
-            }
-            let directories = search.iter().map(|directory| disk.resolve(directory));
-            let mut paths = directories
-                .filter(|found| found.node == Node::Directory)
-                .map(|found| found.real.join(name));
-            if paths
-                .any(|path| !self.less.would_run(name, &path) && self.more.would_run(name, &path))
-            {
-                found.insert(name.clone());
-            }
+/// A name that finds nothing here may find a program on the machine that the profile is for.
+pub(super) fn uninstalled(
+    more: &Side<'_>,
+    less: &Side<'_>,
+    disk: &mut Resolver,
+) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    for entry in more.stack.members(List::AllowExec) {
+        let Reach::Named { name, search } = entry.reach() else {
+            continue;
+        };
+        if entry.look_up(disk).is_some() {
+            continue;
         }
-        found
+        let directories = search.iter().map(|directory| disk.resolve(directory));
+        let mut paths = directories
+            .filter(|found| found.node == Node::Directory)
+            .map(|found| found.real.join(name));
+        if paths.any(|path| !less.would_run(name, &path) && more.would_run(name, &path)) {
+            found.insert(name.clone());
+        }
     }
+    found
 }

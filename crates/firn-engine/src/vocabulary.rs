@@ -1,0 +1,44 @@
+//! Making sure that an engine knows each word of a grant before it is sent one.
+//!
+//! An engine of the first release ends the connection on a request that it does not know. So the
+//! question is put as one that it does know: what kind of thing is at a path where nothing can be.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use firn_grant::internal::schema::later_word;
+
+use crate::connection::{Connection, unexpected};
+use crate::error::EngineError;
+use crate::message::{ClientMessage, EngineMessage};
+use crate::probe::{Fact, Probe};
+
+const WORDS: &str = "/dev/null/firn";
+
+/// The engine's side: whether `path` asks about a word that it knows.
+pub(super) fn is_known_word(path: &Path) -> bool {
+    let word = path.strip_prefix(WORDS).ok().and_then(Path::to_str);
+    word.and_then(later_word).is_some()
+}
+
+pub(super) fn knows(engine: &Connection, word: &str) -> Result<bool, EngineError> {
+    let path = Path::new(WORDS).join(word);
+    let follow = false;
+    match engine.ask(&ClientMessage::Probe(Probe::Kind { path, follow }))? {
+        EngineMessage::Fact(Fact::Kind(kind)) => Ok(kind.is_some()),
+        _ => Err(unexpected()),
+    }
+}
+
+/// Asks nothing if there are no `words`.
+pub(super) fn require(
+    engine: &Connection,
+    words: BTreeSet<&'static str>,
+) -> Result<(), EngineError> {
+    for word in words {
+        if !knows(engine, word)? {
+            return Err(EngineError::TooOld(word));
+        }
+    }
+    Ok(())
+}

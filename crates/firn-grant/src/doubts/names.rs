@@ -1,0 +1,123 @@
+//! Doubts about hosts and variables.
+
+use super::spelling::{is_near_miss, oddity};
+use super::{Authorship, Doubter, Record};
+use crate::advice::Addition;
+use crate::judge::Clause;
+use crate::network::{Destination, Endpoint, Network, Unported};
+use crate::request::Request;
+use crate::text::word;
+use crate::variables::{Secret, looks_like_credential};
+
+impl Doubter<'_> {
+    pub(super) fn about_hosts(&mut self, record: Record<'_>) -> Vec<String> {
+        let Some(table) = &record.part.connect else {
+            return Vec::new();
+        };
+        let opens = !(table.allow.is_empty() && table.publish.is_empty());
+        // A layer that goes offline over a base's hosts does so on purpose.
+        let is_futile = record.is_fragment || record.layer.policy.is_offline();
+        if opens && is_futile && self.stack.network() == Network::Offline {
+            return vec!["the policy is offline, so its hosts and ports open nothing".to_owned()];
+        }
+        let doubt = |endpoint: &Endpoint| {
+            let Endpoint::Host(rule) = endpoint else {
+                return None;
+            };
+            let host = rule
+                .only()
+                .filter(|it| record.authorship.wrote(&it.to_string()))?;
+            let ports = rule.ports(Unported::WebPorts).into_iter().flatten();
+            let mut destinations = ports.map(|port| Destination {
+                host: host.clone(),
+                port,
+            });
+            let entry = Clause::Allowed(endpoint);
+            if host.is_localhost() {
+                let port = Endpoint::opening(&destinations.next()?);
+                let advice = Addition::allowing(&port);
+                return Some(format!(
+                    "{entry} does not reach this machine's loopback; {advice} does, or {port}"
+                ));
+            }
+            let rules = self.destinations.get_or_init(|| self.stack.destinations());
+            let is_denied = destinations.all(|to| rules.denies(&to));
+            is_denied.then(|| format!("{entry} is denied too, and no allowance lifts that"))
+        };
+        table.allow.iter().filter_map(doubt).collect()
+    }
+
+    pub(super) fn about_variables(&mut self, record: Record<'_>) -> Vec<String> {
+        let Record {
+            part, authorship, ..
+        } = record;
+        let mut doubts = Vec::new();
+        let table = part.env.as_ref();
+        let allowed = table.into_iter().flat_map(|table| &table.allow);
+        for entry in allowed.filter(|it| authorship.wrote(it.as_str())) {
+            let name = entry.as_str();
+            let is_credential = !name.contains('*') && looks_like_credential(name);
+            let doubt = odd_name(name).or_else(|| {
+                let secret = Secret::Plain(name.to_owned());
+                let advice = Clause::Secret(&secret);
+                (is_credential && !self.passes(name))
+                    .then(|| format!("env alone passes no credential; that takes {advice}"))
+            });
+            doubts.extend(doubt.map(|it| format!("{} does nothing: {it}", Clause::Passed(entry))));
+        }
+        let denied = table.into_iter().flat_map(|table| &table.deny);
+        for entry in denied.filter(|it| authorship.wrote(it.as_str())) {
+            let name = entry.as_str();
+            let doubt = odd_name(name).or_else(|| self.meant(name, true));
+            doubts
+                .extend(doubt.map(|it| format!("{} drops nothing: {it}", Clause::Dropped(entry))));
+        }
+        let secrets = part.secrets.iter().flatten();
+        for secret in secrets.filter(|it| authorship.wrote(it.variable())) {
+            let name = secret.variable();
+            let doubt = match (name.contains('*'), authorship) {
+                (true, _) => Some("a secret takes no wildcard; name each one".to_owned()),
+                (_, Authorship::Flag) if self.is_denied(name) => {
+                    Some("it is denied too, and no allowance lifts that".to_owned())
+                }
+                _ => odd_name(name).or_else(|| self.meant(name, false)),
+            };
+            doubts
+                .extend(doubt.map(|it| format!("{} passes nothing: {it}", Clause::Secret(secret))));
+        }
+        doubts
+    }
+
+    fn passes(&mut self, name: &str) -> bool {
+        self.judge.judge(&Request::Variable(name.into())).is_ok()
+    }
+
+    fn is_denied(&mut self, name: &str) -> bool {
+        let verdict = self.judge.judge(&Request::Variable(name.into()));
+        verdict.is_err_and(|refusal| refusal.is_exclusion())
+    }
+
+    /// For a name that is not set, a near miss that is, and that still `passes` or does not.
+    fn meant(&mut self, name: &str, passes: bool) -> Option<String> {
+        let ctx = self.ctx;
+        if name.contains('*') || ctx.names().any(|set| set == name) {
+            return None;
+        }
+        let near = ctx.names().filter(|set| is_near_miss(name, set));
+        let meant = near.filter(|set| {
+            let is_seen = self.author.judge(&Request::Variable((*set).into())).is_ok();
+            is_seen && self.passes(set) == passes
+        });
+        Some(format!("did you mean {}?", word(meant.min()?)))
+    }
+}
+
+fn odd_name(name: &str) -> Option<String> {
+    let reason = || match name {
+        _ if name.starts_with('$') => Some("write the name without its $"),
+        _ if name.contains([',', ' ']) => Some("it is taken for one name; give each its own entry"),
+        _ if name.contains(['?', '[']) => Some("the only wildcard is *"),
+        _ => None,
+    };
+    oddity(name).or_else(|| reason().map(str::to_owned))
+}

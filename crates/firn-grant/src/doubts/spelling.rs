@@ -1,0 +1,70 @@
+//! Characters that get into a rule by mistake, and names that are one slip from another.
+
+use crate::text::escaped;
+
+const QUOTES: &str = "“”„‟‘’‚‛«»‹›\"'";
+
+/// Hard to see, or to tell from a space.
+const UNSEEN: &str = "\u{a0}\u{ad}\u{200b}\u{200c}\u{200d}\u{2060}\u{202f}\u{feff}";
+
+/// Names that are meant as they are, although a neighbour is often one letter away.
+const USUAL: [&str; 2] = [".env", ".venv"];
+
+/// What is odd about the characters of `text`, which names nothing.
+pub(super) fn oddity(text: &str) -> Option<String> {
+    let shown = |c: char| format!("{} (U+{:04X})", escaped(c.to_string()), u32::from(c));
+    let ends = || text.chars().next().into_iter().chain(text.chars().last());
+    let curly = text.chars().find(|c| !c.is_ascii() && QUOTES.contains(*c));
+    if let Some(quote) = ends().find(|c| QUOTES.contains(*c)).or(curly) {
+        let kind = if quote.is_ascii() { "" } else { "curly " };
+        return Some(format!(
+            "it has the {kind}quote {} in it; remove that",
+            shown(quote)
+        ));
+    }
+    if let Some(space) = ends().find(|c| c.is_whitespace()) {
+        let code = u32::from(space);
+        return Some(format!(
+            "it has a space (U+{code:04X}) at an end; remove that"
+        ));
+    }
+    let unseen = text.chars().find(|c| UNSEEN.contains(*c) || c.is_control());
+    if let Some(unseen) = unseen {
+        return Some(format!(
+            "it has the character {} in it; remove that",
+            shown(unseen)
+        ));
+    }
+    has_braces(text).then(|| "braces are not expanded; write each name out".to_owned())
+}
+
+pub(super) fn has_braces(text: &str) -> bool {
+    let inside = text.split_once('{').and_then(|(_, it)| it.split_once('}'));
+    inside.is_some_and(|(inside, _)| inside.contains(','))
+}
+
+/// Whether `written` is `neighbour` with one slip, or in another case. Names that differ only in a
+/// digit are most often a series.
+pub(super) fn is_near_miss(written: &str, neighbour: &str) -> bool {
+    let letters = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+    let is_close = || {
+        let [a, b] = [written, neighbour].map(str::to_lowercase);
+        a == b || (a.chars().count() > 2 && strsim::osa_distance(&a, &b) == 1)
+    };
+    written.len().abs_diff(neighbour.len()) <= 4
+        && !USUAL.contains(&written)
+        && is_close()
+        && letters(written) != letters(neighbour)
+}
+
+/// `name` with two neighbouring letters exchanged, in each way, and in lower case.
+pub(super) fn slips(name: &str) -> impl Iterator<Item = String> {
+    let letters: Vec<_> = name.chars().collect();
+    let exchanged = (1..letters.len()).map(move |at| {
+        let mut letters = letters.clone();
+        letters.swap(at - 1, at);
+        String::from_iter(letters)
+    });
+    let others = exchanged.chain([name.to_lowercase()]);
+    others.filter(move |other| other != name && name.len() > 2)
+}

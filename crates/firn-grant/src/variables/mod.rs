@@ -1,0 +1,132 @@
+//! The `env` and `secrets` axes: which of firn's variables a program gets.
+
+mod credentials;
+mod wildcard;
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use credentials::looks_like_credential;
+pub use wildcard::Wildcard;
+pub(crate) use wildcard::check_name;
+
+use crate::data::Data;
+use crate::policy::Policy;
+
+/// What passes any `env` table, unless it is denied. `docs/environment.md` lists these too.
+#[rustfmt::skip]
+pub const FLOOR: [&str; 19] = [
+    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "PWD", "TMPDIR",
+    "TERM", "TERMINFO", "COLORTERM", "NO_COLOR", "COLUMNS", "LINES",
+    "LANG", "LANGUAGE", "LC_*", "LOCALE_ARCHIVE", "TZ", "TZDIR",
+];
+
+/// An entry of `secrets`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Secret {
+    /// The program gets this variable's value.
+    Plain(String),
+}
+
+impl Secret {
+    pub fn variable(&self) -> &str {
+        let Self::Plain(name) = self;
+        name
+    }
+
+    pub fn to_data(&self) -> Data {
+        Data::tagged("plain", self.variable())
+    }
+}
+
+impl fmt::Display for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_data().fmt(f)
+    }
+}
+
+/// What a stack says of variables.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Variables(Vec<LayerRules>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct LayerRules {
+    /// `None` if the layer leaves `env` open.
+    allow: Option<Vec<Wildcard>>,
+    deny: Vec<Wildcard>,
+    /// Whether it withholds the credentials that it does not name.
+    lists_secrets: bool,
+    secrets: BTreeSet<String>,
+}
+
+/// What one layer says of one variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Passage {
+    /// The layer has nothing to say.
+    Open,
+    Floor,
+    Allowed,
+    Secret,
+    Denied,
+    /// Its `env` does not allow it.
+    Unlisted,
+    /// It looks like a credential, and is not among the secrets.
+    Withheld,
+}
+
+impl Passage {
+    fn is_open(self) -> bool {
+        !matches!(self, Self::Denied | Self::Unlisted | Self::Withheld)
+    }
+}
+
+impl Variables {
+    pub(crate) fn of<'a>(policies: impl Iterator<Item = &'a Policy>) -> Self {
+        let rules = |policy: &Policy| {
+            let tables = || policy.environments().map(|(table, _)| table);
+            let allow = || tables().flat_map(|table| table.allow.clone()).collect();
+            let secrets = policy.secrets().map(|(it, _)| it.variable().to_owned());
+            LayerRules {
+                allow: policy.writes_env().then(allow),
+                deny: tables().flat_map(|table| table.deny.clone()).collect(),
+                lists_secrets: policy.lists_secrets(),
+                secrets: secrets.collect(),
+            }
+        };
+        Self(policies.map(rules).collect())
+    }
+
+    pub fn passes(&self, name: &OsStr) -> bool {
+        self.passages(&name.to_string_lossy()).all(Passage::is_open)
+    }
+
+    pub fn passes_newest_layer(&self, name: &OsStr) -> bool {
+        let newest = self.passages(&name.to_string_lossy()).last();
+        newest.is_none_or(Passage::is_open)
+    }
+
+    /// One for each layer, outermost first.
+    pub(crate) fn passages(&self, name: &str) -> impl Iterator<Item = Passage> {
+        let mut is_vouched_for = false;
+        self.0.iter().map(move |layer| {
+            let any_matches = |list: &[Wildcard]| list.iter().any(|it| it.matches(name));
+            let is_secret = layer.secrets.contains(name);
+            is_vouched_for |= is_secret;
+            // `env` alone passes no credential: this layer or one around it must name it.
+            let needs_naming = layer.lists_secrets || (layer.allow.is_some() && !is_vouched_for);
+            match &layer.allow {
+                _ if any_matches(&layer.deny) => Passage::Denied,
+                _ if is_secret => Passage::Secret,
+                _ if needs_naming && looks_like_credential(name) => Passage::Withheld,
+                None => Passage::Open,
+                Some(allowed) if any_matches(allowed) => Passage::Allowed,
+                Some(_) if FLOOR.iter().any(|it| wildcard::matches(it, name)) => Passage::Floor,
+                Some(_) => Passage::Unlisted,
+            }
+        })
+    }
+}
