@@ -48,7 +48,11 @@ impl<'a> Blocked<'a> {
             (Rule::LeadsToExclusion(_), FileUse::Receive(_), _) => return None,
             (Rule::LeadsToExclusion(exclusion), ..) => (Access::Write, &**exclusion, None),
             (Rule::Unlisted, ..) if floor::is_provided_by_sandbox(real) => return None,
-            (Rule::Unlisted | Rule::Excluded(..) | Rule::DeniedName, usage, found) => {
+            (
+                Rule::Unlisted | Rule::Excluded(..) | Rule::Matches(..) | Rule::DeniedName,
+                usage,
+                found,
+            ) => {
                 match (usage, found) {
                     (FileUse::Run, Some(FileKind::Directory | FileKind::Special)) => return None,
                     // A shell looks for a program before it runs it, and running brings reading.

@@ -138,6 +138,8 @@ pub enum Rule {
     Unlisted,
     /// The exclusion at this real path covers it.
     Excluded(Excluded, #[serde(with = "lossless")] PathBuf),
+    /// A pattern under this real path matches it, or a link on the way to it.
+    Matches(Excluded, #[serde(with = "lossless")] PathBuf),
     /// No program of this name may run.
     DeniedName,
     /// The name must stay as it is, since the exclusion at this real path is reached through it.

@@ -15,7 +15,7 @@ use self::regions::Regions;
 use crate::exclusion::{Excluded, ExcludedName, Exclusion, is_named};
 use crate::limits::Limits;
 use crate::network::{Destinations, Network};
-use crate::path::{Allowance, Link, Resolver, Walk};
+use crate::path::{Allowance, Link, Resolver, Walk, within};
 use crate::pattern::{PatternTree, PatternTrees};
 use crate::request::Access;
 use crate::variables::Variables;
@@ -117,6 +117,13 @@ impl Projection {
         &self.exclusions.all.items
     }
 
+    /// Each exclusion, then each directory with patterns: all that follows its name.
+    pub fn followed(&self) -> impl Iterator<Item = &Exclusion> {
+        self.exclusions()
+            .iter()
+            .chain(&self.patterns.directories.items)
+    }
+
     /// The directories with patterns in them, in path order.
     pub fn pattern_trees(&self) -> &[PatternTree] {
         self.patterns.trees.all()
@@ -201,6 +208,15 @@ impl Projection {
         (self.exclusions.all)
             .first_from(real, |it| it.depends_on(real))
             .or_else(under)
+    }
+
+    /// Whether an exclusion or a directory with patterns was resolved while `real` was no link.
+    pub fn expects_no_link_at(&self, real: &Path) -> bool {
+        let sorted = [&self.exclusions.all, &self.patterns.directories];
+        sorted.iter().any(|it| {
+            it.first_from(real, |found| within(real, found.real()))
+                .is_some()
+        })
     }
 
     /// The places where a child can write a program and then run it.

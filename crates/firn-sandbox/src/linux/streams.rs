@@ -68,7 +68,7 @@ pub(super) fn is_exposed(stream: BorrowedFd<'_>, projection: &Projection) -> boo
     projection.restricts_fs()
         && fstat(stream).is_ok_and(|stat| on_disk(stat.st_mode) && stat.st_nlink > 0)
         && fcntl_getfl(stream).is_ok_and(|flags| flags & OFlags::RWMODE == OFlags::RDONLY)
-        && !path_of(stream).is_ok_and(|path| projection.permits(Access::Write, &path))
+        && !path_of(stream).is_ok_and(|path| projection.permits_object(Access::Write, &path, false))
 }
 
 /// Root could change the mode of the host's `/dev/null` through a stream that is open on it. So it

@@ -29,6 +29,19 @@ pub(in crate::linux) enum Action<'a, H> {
     Perform(Step<'a, H>),
 }
 
+impl<H> Action<'_, H> {
+    /// Whether it is performed, and may make or change a name.
+    pub(in crate::linux) fn needs_its_turn(&self) -> bool {
+        match self {
+            Self::HandBack | Self::Fail(_) => false,
+            Self::Perform(Step::Open(_, _, opening)) => {
+                matches!(opening, Opening::Freely | Opening::NewPlace)
+            }
+            Self::Perform(_) => true,
+        }
+    }
+}
+
 /// A call that the supervisor makes, on the very handles that were judged.
 #[cfg_attr(test, derive(strum::IntoStaticStr))]
 pub(in crate::linux) enum Step<'a, H> {

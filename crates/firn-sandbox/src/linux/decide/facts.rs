@@ -29,6 +29,8 @@ pub(in crate::linux) enum Resolved<'a, H> {
         from: Lookup<H>,
         to: Lookup<H>,
         flags: RenameFlags,
+        /// What moves with the source, and in an exchange with the destination.
+        contents: [Contents; 2],
     },
     Change(Lookup<H>, &'a Change),
     Look(Lookup<H>),
@@ -39,7 +41,7 @@ pub(in crate::linux) enum Resolved<'a, H> {
     },
     Run {
         program: Lookup<H>,
-        /// What its `#!` line starts, and so on. They are looked up only for an observer.
+        /// What its `#!` line starts, and so on. They are looked up only for an observer or a pattern.
         interpreters: Vec<Lookup<H>>,
     },
     Umask(Mode),
@@ -100,8 +102,26 @@ pub(in crate::linux) struct Place<H> {
     pub(in crate::linux) found: Result<FileKind>,
     /// Whether it was spelled by its name in a directory, and not as `.`, `..` or a descriptor.
     pub(in crate::linux) is_entry: bool,
+    /// The links that were followed to it.
+    pub(in crate::linux) links: Vec<PathBuf>,
     pub(in crate::linux) zone: Zone,
     pub(in crate::linux) lent: Lent,
+}
+
+impl<H> Place<H> {
+    pub(in crate::linux) fn is_directory(&self) -> bool {
+        self.found == Ok(FileKind::Directory)
+    }
+}
+
+/// What lies beneath a name that is to move.
+pub(in crate::linux) enum Contents {
+    /// Nothing, or nothing that a pattern could match otherwise after the move.
+    Immaterial,
+    /// Each relative path, and whether it is a directory.
+    Names(Vec<(PathBuf, bool)>),
+    /// They are too many, or cannot all be listed.
+    Unknown,
 }
 
 pub(in crate::linux) struct Hidden {

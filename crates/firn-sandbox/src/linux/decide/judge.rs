@@ -7,6 +7,7 @@ use rustix::io::Errno;
 
 use super::action::Action;
 use super::facts::{Hidden, Lookup, Place, Zone};
+use super::patterns::unmatched;
 use crate::decision::{Attempt, FileUse, Location, Permission, Rule, Verdict};
 use crate::linux::plan::Plan;
 use crate::running::runs_everywhere;
@@ -15,6 +16,17 @@ pub(super) type Judgment = Result<Permission, Rule>;
 
 /// The policy's verdict, with what the sandbox adds of its own.
 pub(super) fn judge<H>(plan: &Plan, access: Access, place: &Place<H>) -> Judgment {
+    judge_as(plan, access, place, place.is_directory())
+}
+
+/// The same, for a name that is about to be, or not to be, a directory's.
+pub(super) fn judge_as<H>(
+    plan: &Plan,
+    access: Access,
+    place: &Place<H>,
+    is_directory: bool,
+) -> Judgment {
+    unmatched(plan, access, place, is_directory)?;
     let (projection, path) = (plan.projection(), &*place.path);
     match place.zone {
         Zone::Nameless => Ok(Permission::Own),

@@ -10,6 +10,7 @@ mod judge;
 mod names;
 mod objects;
 mod open;
+mod patterns;
 mod processes;
 mod sockets;
 #[cfg(test)]
@@ -17,7 +18,9 @@ mod tests;
 
 pub(super) use action::{Action, Opening, Ruling, Step};
 pub(super) use duty::must_answer;
-pub(super) use facts::{Facts, Hidden, Kin, Lent, Lookup, Peer, Place, Resolved, Socket, Zone};
+pub(super) use facts::{
+    Contents, Facts, Hidden, Kin, Lent, Lookup, Peer, Place, Resolved, Socket, Zone,
+};
 
 use super::plan::Plan;
 use crate::decision::Decision;
@@ -29,7 +32,12 @@ pub(super) fn decide<'a, H>(plan: &Plan, facts: &'a Facts<'_, H>) -> Ruling<'a, 
         Resolved::Make(name, new) => names::make(&mut found, name, new),
         Resolved::Link { from, to } => names::link(&mut found, from, to),
         Resolved::Remove(name, flags) => names::remove(&mut found, name, *flags),
-        Resolved::Rename { from, to, flags } => names::rename(&mut found, from, to, *flags),
+        Resolved::Rename {
+            from,
+            to,
+            flags,
+            contents,
+        } => names::rename(&mut found, from, to, *flags, contents),
         Resolved::Change(object, change) => objects::change(&mut found, object, change),
         Resolved::Look(object) => objects::look(&mut found, object),
         Resolved::AskToWrite { object, read_only } => {

@@ -7,8 +7,9 @@ use rustix::fs::{AtFlags, FileType, RenameFlags};
 use rustix::io::Errno;
 
 use super::action::{Action, Step};
-use super::facts::{Lookup, Place};
-use super::judge::{Findings, Judgment, judge, unpinned, unresolved};
+use super::facts::{Contents, Lookup, Place};
+use super::judge::{Findings, Judgment, judge, judge_as, unpinned, unresolved};
+use super::patterns::{keeps_matches, unmatched};
 use crate::decision::{FileKind, FileUse, Permission, Rule};
 use crate::linux::plan::Plan;
 use crate::linux::syscalls::New;
@@ -54,12 +55,16 @@ pub(super) fn make<'a, H>(
         }
     };
     let path = &*place.path;
-    let is_awaited = place.found.is_err() && plan.layout().is_some_and(|l| l.awaits(path, true));
+    let is_matched = unmatched(plan, Access::Write, place, true).is_err();
+    let is_awaited =
+        place.found.is_err() && !is_matched && plan.layout().is_some_and(|l| l.awaits(path, true));
     // A directory or a regular file leads nowhere else, so it may have a name that is pinned.
     let judgment = match new {
-        New::Directory(_) => judge(plan, Access::Write, place).or_else(|rule| {
+        New::Directory(_) => judge_as(plan, Access::Write, place, true).or_else(|rule| {
             let is_way = is_awaited || (!plan.has_namespaces() && plan.leads_to_write_place(path));
-            is_way.then_some(Permission::WayToPlace).ok_or(rule)
+            (is_way && !is_matched)
+                .then_some(Permission::WayToPlace)
+                .ok_or(rule)
         }),
         New::Node {
             kind: None | Some(FileType::RegularFile),
@@ -162,15 +167,30 @@ fn stays_mounted(plan: &Plan, place: &Path, is_kernels: bool) -> Option<Rule> {
     }
 }
 
+/// The verdict on a name that loses its object, if it has one, and takes that of `successor`.
+fn judge_moved<H>(plan: &Plan, name: &Place<H>, successor: Option<&Place<H>>) -> Judgment {
+    let objects = [Some(name), successor].into_iter().flatten();
+    let mut objects = objects.filter(|place| place.found.is_ok());
+    let is_directory = objects.next().is_some_and(Place::is_directory);
+    let permission = judge_as(plan, Access::Write, name, is_directory)?;
+    objects.try_for_each(|next| unmatched(plan, Access::Write, name, next.is_directory()))?;
+    unpinned(plan, &name.path).and(Ok(permission))
+}
+
 pub(super) fn rename<'a, H>(
     found: &mut Findings,
     from: &'a Lookup<H>,
     to: &'a Lookup<H>,
     flags: RenameFlags,
+    contents: &[Contents; 2],
 ) -> Action<'a, H> {
     let plan = found.plan;
     let (old, new) = (from.inside.as_ref(), to.inside.as_ref());
-    let [leaves, arrives] = [old, new].map(|name| name.ok().map(|name| judge_pinnable(plan, name)));
+    let is_exchange = flags.contains(RenameFlags::EXCHANGE);
+    let leaves = old
+        .ok()
+        .map(|old| judge_moved(plan, old, new.ok().filter(|_| is_exchange)));
+    let arrives = new.ok().map(|new| judge_moved(plan, new, old.ok()));
     let is_taken = flags.contains(RenameFlags::NOREPLACE) && new.is_ok_and(|n| n.found.is_ok());
     found.on_object(FileUse::Remove, from, leaves.as_ref());
     match from.real_object() {
@@ -191,12 +211,16 @@ pub(super) fn rename<'a, H>(
     let refusal = match (&leaves, &arrives) {
         (None, None) => {
             let (from, to) = (&old.handle, &new.handle);
-            return Action::Perform(Step::Rename { from, to, flags });
+            let kept = keeps_matches(found, &contents[0], &old.path, &new.path)
+                .and_then(|()| keeps_matches(found, &contents[1], &new.path, &old.path));
+            return kept.map_or_else(Action::Fail, |()| {
+                Action::Perform(Step::Rename { from, to, flags })
+            });
         }
         _ if is_taken => Errno::EXIST,
         _ if forbids(&leaves) || forbids(&arrives) => Errno::ACCESS,
         // `mv` then copies, and each name that it makes is judged.
-        (None, _) if !flags.contains(RenameFlags::EXCHANGE) => Errno::XDEV,
+        (None, _) if !is_exchange => Errno::XDEV,
         _ => Errno::BUSY,
     };
     Action::Fail(old.found.err().unwrap_or(refusal))

@@ -6,7 +6,7 @@ use rustix::io::Errno;
 use super::action::{Action, Step};
 use super::facts::{Lent, Lookup, Place};
 use super::judge::{Findings, Judgment, judge};
-use crate::decision::{FileKind, FileUse, Permission};
+use crate::decision::{FileKind, FileUse, Permission, Rule};
 use crate::linux::plan::Plan;
 use crate::linux::syscalls::Change;
 
@@ -74,7 +74,9 @@ pub(super) fn run<'a, H>(
             break;
         }
     }
+    let is_match = |lookup: &Lookup<H>| matches!(may_run(lookup), Some(Err(Rule::Matches(..))));
     match may_run(program) {
+        Some(Ok(_)) if interpreters.iter().any(is_match) => Action::Fail(Errno::ACCESS),
         Some(Err(_)) => Action::Fail(program.object().err().unwrap_or(Errno::ACCESS)),
         Some(Ok(_)) | None => Action::HandBack,
     }

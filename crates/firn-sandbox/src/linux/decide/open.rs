@@ -9,6 +9,7 @@ use rustix::io::Errno;
 use super::action::{Action, Opening, Step};
 use super::facts::{Lent, Lookup, Place, Zone};
 use super::judge::{Findings, Judgment, judge, unless_excluded, unresolved};
+use super::patterns::unmatched;
 use crate::decision::{FileKind, FileUse, Permission, Rule};
 use crate::linux::plan::{Plan, Source};
 use crate::linux::syscalls::Open;
@@ -32,7 +33,10 @@ pub(super) fn open<'a, H>(found: &mut Findings, file: &'a Lookup<H>, how: Open) 
                 true => found.on_new_name(FileUse::Create, file, None),
                 false => found.on_object(usage, file, None),
             }
-            return unresolved(plan, *errno);
+            return match plan.may_hand_back_opens() {
+                true => unresolved(plan, *errno),
+                false => Action::Fail(*errno),
+            };
         }
     };
     let judgment = judge_open(plan, place, how);
@@ -44,19 +48,31 @@ pub(super) fn open<'a, H>(found: &mut Findings, file: &'a Lookup<H>, how: Open) 
     }
 
     let perform = |opening| Action::Perform(Step::Open(place, how, opening));
-    if how.creates() && plan.layout().is_some_and(|l| l.awaits(&place.path, false)) {
+    let is_matched = matches!(may_create, Some(Err(Rule::Matches(..))));
+    if how.creates() && !is_matched && plan.layout().is_some_and(|l| l.awaits(&place.path, false)) {
         return perform(Opening::NewPlace);
     }
     let is_kernels = match place.zone {
-        Zone::Nameless => plan.may_hand_back_writes(),
-        _ => plan.hands_back_writes_at(&place.path),
+        Zone::Nameless => plan.may_hand_back_opens(),
+        _ => plan.hands_back_opens_at(&place.path),
     };
     match (judgment, may_create) {
         _ if is_kernels => Action::HandBack,
+        (Err(Rule::Unlisted), None) if !how.writes() && is_way(plan, place) => {
+            perform(Opening::SameObject)
+        }
         (Err(_), _) => Action::Fail(refusal(place, how)),
         (Ok(Permission::Own), _) if place.lent != Lent::No => perform(Opening::SameObject),
         _ if is_terminal_alias(&place.path) => perform(Opening::Terminal),
         (_, Some(Err(_))) => perform(Opening::Existing),
+        // It may wait, so it cannot keep directories from moving, as making a file must.
+        (_, Some(_))
+            if plan.has_patterns()
+                && place.found == Ok(FileKind::Special)
+                && !how.is_exclusive() =>
+        {
+            perform(Opening::Existing)
+        }
         _ => perform(Opening::Freely),
     }
 }
@@ -91,7 +107,8 @@ fn judge_system_file<H>(plan: &Plan, access: Access, place: &Place<H>) -> Option
         _ => return None,
     };
     Some(match is_open {
-        true => unless_excluded(plan.projection(), access, path),
+        true => unmatched(plan, access, place, place.is_directory())
+            .and_then(|()| unless_excluded(plan.projection(), access, path)),
         false => Err(Rule::Outsider),
     })
 }
@@ -99,6 +116,12 @@ fn judge_system_file<H>(plan: &Plan, access: Access, place: &Place<H>) -> Option
 fn is_envelope_device(plan: &Plan, path: &Path) -> bool {
     let source = plan.layout().map(|layout| layout.source_at(path));
     matches!(source, Some(Source::Device | Source::Terminals))
+}
+
+/// Whether it is a directory that the envelope made, which holds only the way to allowances.
+fn is_way<H>(plan: &Plan, place: &Place<H>) -> bool {
+    let source = plan.layout().map(|layout| layout.source_at(&place.path));
+    place.is_directory() && source == Some(Source::Skeleton)
 }
 
 fn is_terminal_alias(path: &Path) -> bool {

@@ -41,6 +41,11 @@ fn lookup(word: &str) -> Lookup<()> {
             path: path.into(),
             found: kind(found),
             is_entry: !has("dots"),
+            links: shown
+                .split('+')
+                .filter_map(|part| part.strip_prefix("via="))
+                .map(Into::into)
+                .collect(),
             zone: match () {
                 () if has("nameless") => Zone::Nameless,
                 () if has("behind") => Zone::BehindScratch,
@@ -168,6 +173,11 @@ fn resolved<'a>(call: &'a Call, words: &[&str]) -> Resolved<'a, ()> {
             from: at(1),
             to: at(2),
             flags: *flags,
+            contents: [3, 4].map(|index| match words.get(index).copied() {
+                None => Contents::Immaterial,
+                Some("unknown") => Contents::Unknown,
+                Some(name) => Contents::Names(vec![(name.into(), false)]),
+            }),
         },
         Call::Change(_, change) => Resolved::Change(at(1), change),
         Call::Look(_) => Resolved::Look(at(1)),
@@ -387,4 +397,21 @@ fn only_a_named_socket_is_answered_for_the_sake_of_writes() {
     let answers = |grant, to| must_answer(&plan_of(grant, envelope(LATEST)), &call(&["bind", to]));
     assert!(answers(PROJECT, "/p/s:-"));
     assert!(!answers(PROJECT, "127.0.0.1:80") && !answers("write /q", "/q/s:-"));
+}
+
+#[test]
+fn patterns() {
+    let grant = "write /p, read /q, run /p, write /out.pem, absent /out.pem, deny-matching / *.pem, \
+                 readonly-matching /p a/*.sh, readonly-matching /p keep/";
+    let calls = "open r /p/k.pem:file; open r /q/f:file; open r /q/f:file+via=/p/l.pem; open r !loop; \
+                 open rd /:dir; open wc /out.pem:-; open wc /p/pipe:special; open wc /p/keep:-; \
+                 mkdir /p/keep:-; rename /p/d:dir /p/keep:-; rename /p/f:file /p/keep:-; \
+                 exchange /p/keep:file /p/d:dir; rename /p/a:dir /p/b:- x.sh; \
+                 rename /p/b:dir /p/a:- x.sh; rename /p/a:dir /p/b:- x.pem; \
+                 rename /p/a:dir /p/b:- unknown; exchange /p/b:dir /p/a:dir x.c x.sh; \
+                 chmod /p/a/x.sh:file; run /p/script:program /p/x.pem:program";
+    let mut text = String::new();
+    check(&mut text, "envelope", envelope(LATEST), grant, calls);
+    check(&mut text, "supervised", supervised(LATEST), grant, calls);
+    insta::assert_snapshot!(text);
 }

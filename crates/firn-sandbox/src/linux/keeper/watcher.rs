@@ -146,7 +146,7 @@ fn named_paths(projection: &Projection) -> impl Iterator<Item = &Path> {
     let allowances = [Access::Read, Access::Write, Access::Run]
         .into_iter()
         .flat_map(|access| projection.allowances(access));
-    let exclusions = projection.exclusions().iter().flat_map(|exclusion| {
+    let exclusions = projection.followed().flat_map(|exclusion| {
         exclusion
             .route()
             .iter()

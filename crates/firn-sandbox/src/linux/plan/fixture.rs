@@ -35,7 +35,7 @@ pub(in crate::linux) fn supervised(abi: i32) -> Host {
 }
 
 /// `grant` is such as `write /p, deny /p/.env, run /usr, ban /usr/x, ban-name x, offline`. It may
-/// also say `managed`, `run-scratch`, and that a place is `absent` or a `file`.
+/// also say `managed`, `run-scratch`, `deny-matching /p *.pem`, and that a place is `absent` or a `file`.
 pub(in crate::linux) fn plan_of(grant: &str, mut host: Host) -> Plan {
     let rules: Vec<_> = grant
         .split_terminator(", ")
@@ -53,7 +53,23 @@ pub(in crate::linux) fn plan_of(grant: &str, mut host: Host) -> Plan {
 
     let mut axes = Vec::new();
     if has("read") || has("write") {
-        let lists = ["read", "write", "readonly", "deny"].map(|l| (l, Data::list(places(l))));
+        let patterns =
+            |list: &str| {
+                let given = rules
+                    .iter()
+                    .filter(|rule| rule.0.strip_suffix("-matching") == Some(list));
+                Vec::from_iter(given.filter_map(|rule| rule.1.split_once(' ')).map(
+                    |(under, line)| {
+                        let under = ("under", Data::tagged("absolute", under));
+                        Data::tagged(
+                            "matching",
+                            Data::record([under, ("names", Data::list([line.into()]))]),
+                        )
+                    },
+                ))
+            };
+        let lists = ["read", "write", "readonly", "deny"]
+            .map(|l| (l, Data::list(places(l).chain(patterns(l)))));
         axes.push(("fs", Data::record(lists)));
     }
     if has("run") {

@@ -67,15 +67,20 @@ impl Holders {
         let (abi, network) = (host.abi, projection.network());
         let (envelope, on_host) = (layout.is_some(), layout.is_none());
         let files = projection.restricts_fs();
+        // No mount or rule can hold a pattern. Programs may run beside a match, and running needs
+        // Landlock's right to read, so under one that denies no open goes back to the kernel.
+        let trees = projection.pattern_trees();
+        let patterns = !trees.is_empty();
+        let denies_patterns = trees.iter().any(|it| it.under().kind() == Excluded::Deny);
         // The first ABI forbids every rename between directories, so there the supervisor performs
         // writes even for a policy that restricts no file.
         let landlock_files = files || !abi.reparents();
         let supervised_writes = layout.map_or(landlock_files, |layout| {
-            layout.supervises_any() || lets_truncation_through(host)
+            layout.supervises_any() || lets_truncation_through(host) || denies_patterns
         });
         let excludes = |kind| projection.exclusions().iter().any(|e| e.kind() == kind);
         let denies = excludes(Excluded::Deny);
-        let protects = denies || excludes(Excluded::Readonly);
+        let protects = denies || patterns || excludes(Excluded::Readonly);
         let in_writable_tree =
             layout.is_none_or(|layout| layout.holding_exclusions(projection).next().is_some());
         let bans = excludes_programs(projection);
@@ -89,19 +94,19 @@ impl Holders {
         let table = [
             (Reads,           Mounts,           envelope && files),
             (Reads,           Landlock,         landlock_files),
-            (Reads,           Supervisor,       on_host && landlock_files),
+            (Reads,           Supervisor,       (on_host && landlock_files) || denies_patterns),
             (Writes,          Mounts,           envelope && files),
             (Writes,          Landlock,         landlock_files),
             (Writes,          Supervisor,       supervised_writes),
             (Metadata,        Mounts,           envelope && files),
-            (Metadata,        Supervisor,       files && (on_host || host.exposed_stream)),
+            (Metadata,        Supervisor,       files && (on_host || host.exposed_stream || patterns)),
             (DeniedFiles,     Masks,            denies && envelope),
-            (DeniedFiles,     Supervisor,       denies && on_host),
+            (DeniedFiles,     Supervisor,       (denies && on_host) || denies_patterns),
             (ExcludedNames,   Mounts,           protects && !in_writable_tree),
             (ExcludedNames,   Supervisor,       protects && in_writable_tree),
             (Programs,        Masks,            envelope && excludes(Excluded::Run)),
             (Programs,        Landlock,         lists || (on_host && (bans || landlock_files))),
-            (Programs,        Supervisor,       runs_widely || bans || (on_host && files)),
+            (Programs,        Supervisor,       runs_widely || bans || denies_patterns || (on_host && files)),
             (Network,         NetworkNamespace, own_network),
             (Network,         Seccomp,          closed),
             (Network,         Supervisor,       on_host && managed),

@@ -202,24 +202,21 @@ impl Layout {
         self.others.get_mut(path).unwrap_or(&mut self.root)
     }
 
-    /// The writable mounts that an exclusion, or a link on the way to one, lies in.
+    /// The writable mounts that an exclusion, a link on the way to one, or a match can lie in.
     pub(in crate::linux) fn holding_exclusions<'a>(
         &'a self,
         projection: &'a Projection,
     ) -> impl Iterator<Item = &'a Path> {
         let exclusions = projection
-            .exclusions()
-            .iter()
-            .filter(|exclusion| exclusion.kind() != Excluded::Run);
-        exclusions
-            .flat_map(|exclusion| {
-                exclusion
-                    .route()
-                    .iter()
-                    .map(PathBuf::as_path)
-                    .chain([exclusion.real()])
-            })
+            .followed()
+            .filter(|it| it.kind() != Excluded::Run);
+        let names =
+            exclusions.flat_map(|it| it.route().iter().map(PathBuf::as_path).chain([it.real()]));
+        let trees = projection.pattern_trees().iter();
+        let under_patterns = trees.flat_map(|tree| self.beneath(tree.under().real()));
+        names
             .map(|path| self.enclosing(path))
+            .chain(under_patterns)
             .filter(|(_, mount)| mount.source == Source::Host { writable: true })
             .map(|(path, _)| path)
     }

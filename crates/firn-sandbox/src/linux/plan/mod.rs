@@ -18,7 +18,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use firn_grant::internal::enforcer::{Access, Allowance, Projection, within};
+use firn_grant::internal::enforcer::{Access, Allowance, Exclusion, Projection, within};
 
 pub(super) use holders::{Guarantee, Mechanism};
 pub(super) use host::{Abi, Disk, Host, Ports, Tier};
@@ -59,7 +59,9 @@ pub(super) fn plan(projection: Arc<Projection>, host: &Host) -> Plan {
             let layout = Layout::new(&projection, disk, host.abi);
             let holders = Holders::choose(&projection, host, Some(&layout));
             let ground = Ground::Envelope {
-                refuses_enough: !holders::lets_truncation_through(host),
+                // Without Landlock's say on truncating, only a mount keeps a file whole, and a match has none.
+                refuses_enough: !holders::lets_truncation_through(host)
+                    && (host.abi.truncates() || projection.pattern_trees().is_empty()),
                 awaited_any: layout.awaits("/".as_ref(), true),
                 layout: Arc::new(layout),
             };
@@ -185,6 +187,46 @@ impl Plan {
     /// Whether the kernel also permits, at `path`, whatever the policy permits.
     pub(super) fn hands_back_writes_at(&self, path: &Path) -> bool {
         self.may_hand_back_writes() && !self.layout().is_some_and(|layout| layout.supervises(path))
+    }
+
+    /// An open may turn out to read, so the same must be so for reading.
+    pub(super) fn may_hand_back_opens(&self) -> bool {
+        self.may_hand_back_writes() && !self.supervises(Guarantee::Reads)
+    }
+
+    pub(super) fn hands_back_opens_at(&self, path: &Path) -> bool {
+        self.may_hand_back_opens() && self.hands_back_writes_at(path)
+    }
+}
+
+/// Patterns, which do not reach into the launch's own scratch.
+impl Plan {
+    pub(super) fn has_patterns(&self) -> bool {
+        !self.projection.pattern_trees().is_empty()
+    }
+
+    /// The directory whose patterns speak against it.
+    pub(super) fn pattern_against(
+        &self,
+        access: Access,
+        path: &Path,
+        is_directory: bool,
+    ) -> Option<&Exclusion> {
+        if !self.has_patterns() || self.is_scratch(path) {
+            return None;
+        }
+        Some(
+            self.projection
+                .pattern_against(access, path, is_directory)?
+                .under(),
+        )
+    }
+
+    /// Whether moving a directory could change what matches in it.
+    pub(super) fn patterns_tell_apart(&self, from: &Path, to: &Path) -> bool {
+        self.has_patterns()
+            && (self.is_scratch(from) != self.is_scratch(to)
+                || self.projection.patterns_tell_apart(from, to))
     }
 }
 

@@ -8,7 +8,7 @@ use super::layout::Supervised;
 use super::*;
 
 /// Between them, these ask for each guarantee alone, and for none.
-const GRANTS: [&str; 14] = [
+const GRANTS: [&str; 17] = [
     "",
     "offline",
     "managed",
@@ -23,6 +23,9 @@ const GRANTS: [&str; 14] = [
     "write /p, run /p/bin",
     "write /q, run /q",
     "write /q, run /q, absent /q",
+    "write /p, deny-matching /p *.pem",
+    "read /p, deny-matching /p *.pem",
+    "write /p, readonly-matching / *.sh",
 ];
 
 fn hosts() -> impl Iterator<Item = Host> {
@@ -318,4 +321,28 @@ fn a_summary_says_where_writes_go() {
         ..envelope(2)
     };
     assert_eq!(summary("write /p", exposed).hand_back, HandBack::Never);
+}
+
+#[test]
+fn nothing_that_could_reach_a_match_is_left_to_the_kernel() {
+    for host in hosts() {
+        let denying = plan_of("write /p, write /q, deny-matching /p/a *.pem", host.clone());
+        assert!(!denying.may_hand_back_opens() && denying.supervises(Guarantee::Programs));
+        let keeping = plan_of(
+            "write /p/a, write /q, readonly-matching /p *.sh",
+            host.clone(),
+        );
+        assert!(host.abi.truncates() || !keeping.may_hand_back_writes());
+        for plan in [denying, keeping] {
+            assert!(plan.supervises(Guarantee::Metadata));
+            assert!(!plan.hands_back_writes_at("/p/a/new".as_ref()));
+        }
+    }
+    let keeping = plan_of(
+        "write /p, write /q, readonly-matching /p *.sh",
+        envelope(LATEST),
+    );
+    assert!(
+        keeping.hands_back_opens_at("/q/new".as_ref()) && !keeping.supervises(Guarantee::Reads)
+    );
 }

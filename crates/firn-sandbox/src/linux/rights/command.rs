@@ -111,10 +111,11 @@ fn allow_sockets(rules: &mut Builder, plan: &Plan, root: BorrowedFd<'_>) -> Resu
     let projection = plan.projection();
     let is_whole = |place: &Path| {
         let mut exclusions = projection
-            .exclusions()
-            .iter()
-            .filter(|exclusion| exclusion.kind() != Excluded::Run);
+            .followed()
+            .filter(|it| it.kind() != Excluded::Run);
+        let mut trees = projection.pattern_trees().iter();
         projection.permits(Access::Write, place)
+            && !trees.any(|tree| place.starts_with(tree.under().real()))
             && !exclusions.any(|exclusion| exclusion.real().starts_with(place))
     };
     let places = projection

@@ -19,6 +19,7 @@ use crate::linux::failure::{Context, Failure};
 use crate::linux::fork;
 use crate::linux::live_plan::LivePlan;
 use crate::linux::place_requests::PlaceRequests;
+use crate::linux::plan::Plan;
 use crate::linux::reporters::Reporters;
 use crate::linux::streams::Reopenable;
 use crate::linux::syscalls::{self, Call, Destination, SocketCall};
@@ -47,6 +48,12 @@ struct Supervisor {
 enum Turn<'a> {
     Alone { _guard: RwLockWriteGuard<'a, ()> },
     Shared { _guard: RwLockReadGuard<'a, ()> },
+}
+
+/// What a call holds until it has been performed, unless that may take long.
+struct Pending<'a> {
+    turn: Option<Turn<'a>>,
+    decisions: Vec<Decision>,
 }
 
 /// Starts a thread that waits to be sent the filter's listener.
@@ -79,54 +86,65 @@ pub(in crate::linux) fn start(
 
 impl Supervisor {
     fn answer(&self, trapped: &Notification, caller: &Caller, worker: &Worker) -> Result<Reply> {
+        let plan = self.config.plan.current();
         let call = match syscalls::decode(trapped.call, trapped.arguments, caller) {
             Ok(call) => call,
             Err(_) if syscalls::is_never_performed(trapped.call) => return Ok(Reply::HandBack),
-            Err(errno) if self.config.plan.current().performs() => return Err(errno),
+            Err(errno) if plan.performs() => return Err(errno),
             Err(_) => return Ok(Reply::HandBack),
         };
-        let plan = self.config.plan.current();
         let is_ours = must_answer(&plan, &call);
         if !is_ours && !plan.is_observed() {
             return Ok(Reply::HandBack);
         }
-        let report = |decisions: Vec<Decision>| {
-            if plan.is_observed() {
-                self.config.reporters.report(&decisions);
-            }
+        let attempts = match &call {
+            Call::Open(_, how) if how.follows() => ATTEMPTS,
+            _ => 1,
         };
-        let Some(turn) = is_ours.then(|| self.turn_on_tree(&call)).flatten() else {
-            let attempts = match &call {
-                Call::Open(_, how) if how.follows() => ATTEMPTS,
-                _ => 1,
+        let attempt = |_| {
+            let turn = is_ours.then(|| self.turn_on_tree(&plan, &call)).flatten();
+            let mut pending = Pending {
+                turn,
+                decisions: Vec::new(),
             };
-            return (0..attempts)
-                .map(|_| self.settle(&call, caller, worker, report))
-                .find(|outcome| !matches!(outcome, Err(Errno::LOOP)))
-                .unwrap_or(Err(Errno::LOOP));
+            let outcome = self.settle(&call, caller, worker, &mut pending);
+            self.release(&mut pending);
+            outcome
         };
-        // A slow observer must not hold up the calls that wait for their turn.
-        let mut unreported = Vec::new();
-        let outcome = self.settle(&call, caller, worker, |decisions| unreported = decisions);
-        drop(turn);
-        report(unreported);
-        outcome
+        (0..attempts)
+            .map(attempt)
+            .find(|outcome| !matches!(outcome, Err(Errno::LOOP)))
+            .unwrap_or(Err(Errno::LOOP))
     }
 
-    /// Binding a named socket walks its path a second time, so no other name may change meanwhile.
-    fn turn_on_tree(&self, call: &Call) -> Option<Turn<'_>> {
-        match call {
-            Call::Socket(SocketCall::Bind(_, address))
-                if matches!(address.destination(), Destination::Named(_)) =>
-            {
-                let _guard = self.tree.write().unwrap_or_else(PoisonError::into_inner);
-                Some(Turn::Alone { _guard })
+    /// Binding a named socket walks its path a second time, and a rename under patterns is judged
+    /// by all that it moves. So no other name may be made or changed meanwhile.
+    fn turn_on_tree(&self, plan: &Plan, call: &Call) -> Option<Turn<'_>> {
+        let is_alone = match call {
+            Call::Socket(SocketCall::Bind(_, address)) => {
+                matches!(address.destination(), Destination::Named(_)).then_some(true)?
             }
-            Call::Make(..) | Call::Link { .. } | Call::Remove(..) | Call::Rename { .. } => {
-                let _guard = self.tree.read().unwrap_or_else(PoisonError::into_inner);
-                Some(Turn::Shared { _guard })
-            }
-            _ => None,
+            Call::Rename { .. } => plan.has_patterns(),
+            Call::Make(..) | Call::Link { .. } | Call::Remove(..) => false,
+            Call::Open(_, how) if how.creates() && plan.has_patterns() => false,
+            _ => return None,
+        };
+        Some(match is_alone {
+            true => Turn::Alone {
+                _guard: self.tree.write().unwrap_or_else(PoisonError::into_inner),
+            },
+            false => Turn::Shared {
+                _guard: self.tree.read().unwrap_or_else(PoisonError::into_inner),
+            },
+        })
+    }
+
+    /// Gives up the turn first: a slow observer must not hold up the calls that wait for theirs.
+    fn release(&self, pending: &mut Pending<'_>) {
+        pending.turn = None;
+        let decisions = std::mem::take(&mut pending.decisions);
+        if !decisions.is_empty() && self.config.plan.current().is_observed() {
+            self.config.reporters.report(&decisions);
         }
     }
 
@@ -135,7 +153,7 @@ impl Supervisor {
         call: &Call,
         caller: &Caller,
         worker: &Worker,
-        report: impl FnOnce(Vec<Decision>),
+        pending: &mut Pending<'_>,
     ) -> Result<Reply> {
         let Self {
             config, records, ..
@@ -155,12 +173,15 @@ impl Supervisor {
         let ruling = decide(&plan, &facts);
         let substitute = ruling.refuses().then(|| substitute(&plan, &facts, caller));
         match substitute.flatten() {
-            Some(Substitute::Call(other)) => return self.settle(&other, caller, worker, report),
+            Some(Substitute::Call(other)) => return self.settle(&other, caller, worker, pending),
             Some(Substitute::Success) => {
-                report(accommodated(ruling.decisions));
+                pending.decisions = accommodated(ruling.decisions);
                 return Ok(Reply::Done);
             }
-            None => report(ruling.decisions),
+            None => pending.decisions = ruling.decisions,
+        }
+        if pending.turn.is_none() || !ruling.action.needs_its_turn() {
+            self.release(pending);
         }
         let performer = Performer {
             caller,

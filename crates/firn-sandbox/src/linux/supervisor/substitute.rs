@@ -41,9 +41,9 @@ pub(super) fn substitute(
         Resolved::Make(name, New::Directory(mode)) if applies(Accommodation::CargoTarget) => {
             make_place_meant(plan, &name.inside.as_ref().ok()?.path, *mode)
         }
-        Resolved::Rename { from, to, flags }
-            if flags.is_empty() && applies(Accommodation::UnchangedLock) =>
-        {
+        Resolved::Rename {
+            from, to, flags, ..
+        } if flags.is_empty() && applies(Accommodation::UnchangedLock) => {
             remove_unchanged_lock(plan, from.object().ok()?, to.object().ok()?)
         }
         Resolved::Open(directory, how)
@@ -89,7 +89,9 @@ fn remove_unchanged_lock(
         let length = file.take(LARGEST_COMPARED).read_to_end(&mut bytes).ok()?;
         (length < LARGEST_COMPARED as usize).then_some(bytes)
     };
-    let permits = |access, place: &Place<Handle>| plan.projection().permits(access, &place.path);
+    let permits = |access, place: &Place<Handle>| {
+        plan.projection().permits_object(access, &place.path, false)
+    };
     let is_unchanged = lock.path == file.path.with_added_extension("lock")
         && permits(Access::Write, lock)
         && permits(Access::Read, file)

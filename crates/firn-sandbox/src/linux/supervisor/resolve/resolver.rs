@@ -7,14 +7,16 @@ use std::path::{Path, PathBuf};
 
 use firn_grant::internal::enforcer::{floor, interpreters_of};
 use firn_process::ProcessInfo;
-use rustix::fs::{Access, AtFlags, CWD, PROC_SUPER_MAGIC, accessat, fstat, fstatfs, stat};
+use rustix::fs::{
+    Access, AtFlags, CWD, PROC_SUPER_MAGIC, RenameFlags, accessat, fstat, fstatfs, stat,
+};
 use rustix::io::{Errno, Result};
 
-use super::hidden;
 use super::walk::{Found, Walk, file_kind};
+use super::{contents, hidden};
 use crate::decision::FileKind;
 use crate::linux::decide::{
-    Facts, Kin, Lent, Lookup, Peer, Place, Resolved, Socket, Zone, must_answer,
+    Contents, Facts, Kin, Lent, Lookup, Peer, Place, Resolved, Socket, Zone, must_answer,
 };
 use crate::linux::live_plan::LivePlan;
 use crate::linux::paths::{Identity, name_for};
@@ -46,11 +48,15 @@ impl Resolver<'_> {
                 to: self.name(to),
             },
             Call::Remove(path, flags) => Resolved::Remove(self.name(path), *flags),
-            Call::Rename { from, to, flags } => Resolved::Rename {
-                from: self.name(from),
-                to: self.name(to),
-                flags: *flags,
-            },
+            Call::Rename { from, to, flags } => {
+                let (from, to) = (self.name(from), self.name(to));
+                Resolved::Rename {
+                    contents: self.contents(&from, &to, *flags),
+                    from,
+                    to,
+                    flags: *flags,
+                }
+            }
             Call::Change(target, change) => Resolved::Change(self.object(target), change),
             Call::Look(target) => Resolved::Look(self.target(target)),
             Call::AskToWrite(target) => {
@@ -89,6 +95,28 @@ impl Resolver<'_> {
     /// For calls that act on a name, and never follow it.
     fn name(&self, path: &Spelled) -> Lookup<Handle> {
         self.describe(self.walk().name(path), Some(path), false)
+    }
+
+    fn contents(
+        &self,
+        from: &Lookup<Handle>,
+        to: &Lookup<Handle>,
+        flags: RenameFlags,
+    ) -> [Contents; 2] {
+        let moving = |old: &Lookup<Handle>, new: &Lookup<Handle>| match (&old.inside, &new.inside) {
+            (Ok(old), Ok(new))
+                if old.is_directory()
+                    && old.is_entry
+                    && self.plan.patterns_tell_apart(&old.path, &new.path) =>
+            {
+                contents::of(&old.handle)
+            }
+            _ => Contents::Immaterial,
+        };
+        match flags.contains(RenameFlags::EXCHANGE) {
+            true => [moving(from, to), moving(to, from)],
+            false => [moving(from, to), Contents::Immaterial],
+        }
     }
 
     fn for_open(&self, path: &Spelled, how: &Open) -> Lookup<Handle> {
@@ -165,6 +193,7 @@ impl Resolver<'_> {
             path,
             stat,
             is_nameless,
+            links,
         } = found;
         handle.identity = stat.as_ref().ok().map(Identity::of);
         let found = stat.map(|stat| file_kind(&stat));
@@ -180,6 +209,7 @@ impl Resolver<'_> {
             handle,
             path,
             found,
+            links,
             zone,
         }
     }
@@ -214,7 +244,7 @@ impl Resolver<'_> {
     fn zone_in_proc(&self, place: &Place<Handle>) -> Option<Zone> {
         let path = &place.path;
         if let Some(process) = floor::process_at(path).map(u32::cast_signed) {
-            let is_own = self.plan.hands_back_writes_at(path) || self.caller.is_family(process);
+            let is_own = self.plan.hands_back_opens_at(path) || self.caller.is_family(process);
             return Some(if is_own {
                 Zone::OwnProcess
             } else {
@@ -236,7 +266,10 @@ impl Resolver<'_> {
 
     /// The kernel starts a script's interpreter with no call that could be trapped.
     fn interpreters(&self, program: &Lookup<Handle>) -> Vec<Lookup<Handle>> {
-        let script = program.object().ok().filter(|_| self.plan.is_observed());
+        let script = program
+            .object()
+            .ok()
+            .filter(|_| self.plan.is_observed() || self.plan.has_patterns());
         let chain = script.map(|script| interpreters_of(&script.path));
         let look_up = |interpreter: PathBuf| {
             let path = Spelled::plain(interpreter);

@@ -1,7 +1,7 @@
 //! Walking a path as the caller would, to a descriptor and the real path that it stands for.
 //!
 //! A verdict on that path stays true while the call is performed: no confined program can move a
-//! directory into or out of an exclusion.
+//! directory into or out of an exclusion, or so that a name in it matches otherwise.
 
 use std::ffi::OsStr;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use firn_grant::internal::enforcer::floor::process_at;
-use firn_grant::internal::enforcer::within;
+
 use rustix::fs::{
     AtFlags, CWD, FileType, Mode, OFlags, ResolveFlags, Stat, fstat, openat, openat2, statat,
 };
@@ -22,7 +22,7 @@ use crate::linux::supervisor::caller::Caller;
 use crate::linux::supervisor::handle::Handle;
 use crate::linux::syscalls::{Open, Spelled, Target};
 
-pub(super) const MOST_LINKS: u32 = 40;
+pub(super) const MOST_LINKS: usize = 40;
 const HANDLE: OFlags = OFlags::PATH.union(OFlags::CLOEXEC);
 const DIRECTORY: OFlags = HANDLE.union(OFlags::DIRECTORY);
 /// The kernel can apply these to the directories of a path only if it walks them all at once.
@@ -38,6 +38,8 @@ pub(super) struct Found {
     pub(super) stat: Result<Stat>,
     /// A pipe, a socket or a memory file has no real path.
     pub(super) is_nameless: bool,
+    /// The links that were followed.
+    pub(super) links: Vec<PathBuf>,
 }
 
 impl Found {
@@ -67,7 +69,7 @@ pub(super) struct Walk<'a> {
     rules: ResolveFlags,
     /// Whether the last name may become a file.
     creates: bool,
-    links: u32,
+    links: Vec<PathBuf>,
 }
 
 enum LinkTarget {
@@ -83,7 +85,7 @@ impl<'a> Walk<'a> {
             plan,
             rules: ResolveFlags::empty(),
             creates: false,
-            links: 0,
+            links: Vec::new(),
         }
     }
 
@@ -133,6 +135,7 @@ impl<'a> Walk<'a> {
             path,
             stat: Ok(stat),
             is_nameless,
+            links: self.links.clone(),
         })
     }
 
@@ -140,7 +143,8 @@ impl<'a> Walk<'a> {
         let path_of = |object: BorrowedFd<'_>| self.caller.procfs().path_of(object);
         let (mut path, mut above) = (path_of(object), None::<OwnedFd>);
         // No entry of a policy is that long, so any name under the nearest ancestor is judged alike.
-        while path == Err(Errno::NAMETOOLONG) {
+        // But a pattern could match one of the names between.
+        while path == Err(Errno::NAMETOOLONG) && !self.plan.current().has_patterns() {
             let parent = openat(
                 above.as_ref().map_or(object, AsFd::as_fd),
                 c"..",
@@ -196,13 +200,13 @@ impl<'a> Walk<'a> {
     }
 
     fn named(&mut self, base: Option<OwnedFd>, directory: &[u8], name: &[u8]) -> Result<Found> {
-        let (absolute, links) = (base.is_none(), self.links);
+        let (absolute, links) = (base.is_none(), self.links.len());
         let parent = match (base, directory) {
             (Some(base), []) => base,
             (base, _) => self.directory(base.as_ref().map_or(CWD, AsFd::as_fd), directory)?,
         };
         let spelling = Path::new(OsStr::from_bytes(directory));
-        let direct = self.links == links
+        let direct = self.links.len() == links
             && !spelling
                 .components()
                 .any(|part| part == Component::ParentDir);
@@ -220,11 +224,12 @@ impl<'a> Walk<'a> {
             handle: Handle {
                 anchor: parent,
                 name: OsStr::from_bytes(name).into(),
-                is_literal: direct && self.links == 0,
+                is_literal: direct && self.links.is_empty(),
                 identity: None,
             },
             path,
             is_nameless: false,
+            links: self.links.clone(),
         })
     }
 
@@ -294,8 +299,8 @@ impl<'a> Walk<'a> {
     }
 
     fn follow(&mut self, parent: BorrowedFd<'_>, link: &Path, text: PathBuf) -> Result<LinkTarget> {
-        self.links += 1;
-        if self.links > MOST_LINKS || self.rules.contains(ResolveFlags::NO_SYMLINKS) {
+        self.links.push(link.into());
+        if self.links.len() > MOST_LINKS || self.rules.contains(ResolveFlags::NO_SYMLINKS) {
             return Err(Errno::LOOP);
         }
         let (caller, name) = (self.caller, link.file_name().unwrap_or_default());
@@ -317,9 +322,7 @@ impl<'a> Walk<'a> {
         {
             return Err(Errno::ACCESS);
         }
-        let plan = self.plan.current();
-        let mut exclusions = plan.projection().exclusions().iter();
-        if exclusions.any(|exclusion| within(link, exclusion.real())) {
+        if self.plan.current().projection().expects_no_link_at(link) {
             // The host has only just made this link, and the exclusion now leads elsewhere.
             self.plan.refresh();
         }
