@@ -22,6 +22,7 @@ mod examples;
 mod explain;
 mod floor;
 mod foreground;
+mod fragments;
 mod full_disk;
 mod grant_blocks;
 mod init;

@@ -7,7 +7,7 @@ use firn_grant::internal::authoring::Anchor;
 use firn_grant::internal::messages::{escaped, nearest, shell_word};
 
 use crate::advice::Advice;
-use crate::builtin::{BASES, FRAGMENTS};
+use crate::builtin::{BASES, FRAGMENTS, YIELDING_FRAGMENTS};
 
 #[derive(Clone, Copy)]
 pub(super) enum Role {
@@ -16,15 +16,16 @@ pub(super) enum Role {
 }
 
 impl Role {
-    fn built_in(self) -> &'static [(&'static str, &'static str)] {
-        match self {
-            Self::Base => BASES,
-            Self::Fragment => FRAGMENTS,
-        }
+    fn built_in(self) -> impl Iterator<Item = &'static (&'static str, &'static str)> {
+        let tables: &[_] = match self {
+            Self::Base => &[BASES],
+            Self::Fragment => &[FRAGMENTS, YIELDING_FRAGMENTS],
+        };
+        tables.iter().copied().flatten()
     }
 
     fn source(self, name: &str) -> Option<&'static str> {
-        let mut profiles = self.built_in().iter();
+        let mut profiles = self.built_in();
         profiles.find_map(|&(known, text)| (known == name).then_some(text))
     }
 }
@@ -40,13 +41,15 @@ pub fn configuration_directory(ctx: &FreezeCtx) -> Option<PathBuf> {
 
 /// The error says what the user may have meant.
 pub(super) fn find(role: Role, name: &str, ctx: &FreezeCtx) -> Result<Found, String> {
-    if let Some(text) = role.source(name) {
-        return Ok(Found::BuiltIn(text));
+    let built_in = role.source(name).map(Found::BuiltIn);
+    let yields = YIELDING_FRAGMENTS.iter().any(|(known, _)| *known == name);
+    if !yields && let Some(found) = built_in {
+        return Ok(found);
     }
     let file = configuration_directory(ctx).map(|dir| dir.join(format!("{name}.ral")));
     match file {
         Some(file) if file.symlink_metadata().is_ok() => Ok(Found::File(file)),
-        _ => Err(advice(role, name, file.as_deref(), ctx)),
+        _ => built_in.ok_or_else(|| advice(role, name, file.as_deref(), ctx)),
     }
 }
 
@@ -63,7 +66,7 @@ fn advice(role: Role, name: &str, file: Option<&Path>, ctx: &FreezeCtx) -> Strin
             Advice::Extend
         );
     }
-    let names: Vec<_> = role.built_in().iter().map(|(name, _)| *name).collect();
+    let names: Vec<_> = role.built_in().map(|(name, _)| *name).collect();
     let local = [format!("./{name}"), format!("./{name}.ral")];
     let local = local.iter().find(|file| ctx.cwd().join(file).is_file());
     let help = match (local, nearest(name, names.iter().copied())) {
