@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use firn_grant::internal::enforcer::Variables;
 use firn_grant::{Data, GrantStack, Request};
 use firn_host::Ceiling;
-use firn_shell::{Error, Here, Kind, Surroundings};
+use firn_shell::{Error, Here, Kind, Surroundings, package_mirrors};
 use serde::{Deserialize, Serialize};
 
 use super::EngineError;
@@ -19,6 +19,7 @@ pub(super) enum Probe {
     ProjectRoot,
     GitTriggers,
     GitSettings,
+    PackageMirrors,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -28,6 +29,7 @@ pub(super) enum Fact {
     Kind(Option<Kind>),
     Path(PathBuf),
     Places(Data),
+    Destinations(Data),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,6 +53,7 @@ impl Probe {
             Self::ProjectRoot => place.project_root().map(Fact::Path),
             Self::GitTriggers => place.git_triggers().map(Fact::Places),
             Self::GitSettings => place.git_settings().map(Fact::Places),
+            Self::PackageMirrors => place.package_mirrors().map(Fact::Destinations),
         };
         fact.map_err(|error| EngineError::failed(error.message()))
     }
@@ -105,5 +108,9 @@ impl Surroundings for FilteredSurroundings {
 
     fn git_settings(&self) -> Result<Data, Error> {
         self.here.git_settings()
+    }
+
+    fn package_mirrors(&self) -> Result<Data, Error> {
+        Ok(package_mirrors(self, &self.reader))
     }
 }

@@ -81,4 +81,11 @@ impl Surroundings for RemoteSurroundings<'_> {
     fn git_settings(&self) -> Result<Data, Error> {
         self.places(Probe::GitSettings)
     }
+
+    fn package_mirrors(&self) -> Result<Data, Error> {
+        self.ask(Probe::PackageMirrors, |fact| match fact {
+            Fact::Destinations(entries) => Some(entries),
+            _ => None,
+        })
+    }
 }

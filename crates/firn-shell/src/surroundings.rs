@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use firn_grant::internal::authoring::{Place, git_triggers, git_user_files, project_root};
-use firn_grant::{Data, FreezeCtx};
+use firn_grant::{Data, FreezeCtx, GrantStack};
 
 use crate::Kind;
 use crate::error::Result;
+use crate::mirrors::package_mirrors;
 
 /// Answers a profile's questions. Every path is absolute.
 pub trait Surroundings {
@@ -27,6 +28,8 @@ pub trait Surroundings {
     fn git_triggers(&self) -> Result<Data>;
     /// The list of places that `git-settings` gives.
     fn git_settings(&self) -> Result<Data>;
+    /// The list of `connect` entries that `package-mirrors` gives.
+    fn package_mirrors(&self) -> Result<Data>;
 }
 
 /// This machine, with this process's environment.
@@ -87,6 +90,10 @@ impl Surroundings for Here {
 
     fn git_settings(&self) -> Result<Data> {
         Ok(places(&git_user_files(self.anchors())))
+    }
+
+    fn package_mirrors(&self) -> Result<Data> {
+        Ok(package_mirrors(self, &GrantStack::root()))
     }
 }
 

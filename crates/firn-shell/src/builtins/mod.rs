@@ -108,7 +108,8 @@ impl Machine<'_> {
             | B::AbsolutePath
             | B::ProjectRoot
             | B::GitTriggers
-            | B::GitSettings => self.ask_surroundings(builtin, args),
+            | B::GitSettings
+            | B::PackageMirrors => self.ask_surroundings(builtin, args),
             B::Glob | B::ListDir | B::FileInfo | B::ResolvePath | B::TempDir | B::TempFile => {
                 self.file_builtin(builtin, args)
             }

@@ -15,6 +15,7 @@ use super::Context;
 use crate::Kind;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
+use crate::mirrors::package_mirrors;
 use crate::surroundings::{Surroundings, as_text, places};
 
 /// A file that takes its name once the command that writes it has succeeded.
@@ -188,5 +189,9 @@ impl Surroundings for Context {
             self.require_reading(&home.join(".gitconfig"))
         })?;
         Ok(places(&git_user_files(&self.anchors())))
+    }
+
+    fn package_mirrors(&self) -> Result<Data> {
+        Ok(package_mirrors(self, self.stack()))
     }
 }
