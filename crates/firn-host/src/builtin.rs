@@ -18,7 +18,7 @@ pub(crate) const FRAGMENTS: &[(&str, &str)] =
     profiles!["claude-code", "codex", "gemini", "opencode", "aider"];
 
 /// Fragments whose names users may already have given to profiles of their own, which come first.
-pub(crate) const YIELDING_FRAGMENTS: &[(&str, &str)] = profiles!["gpu"];
+pub(crate) const YIELDING_FRAGMENTS: &[(&str, &str)] = profiles!["registries", "gpu"];
 
 /// The text of a built-in profile, as `use 'firn:NAME'` loads it.
 pub fn source(name: &str) -> Option<&'static str> {

@@ -1,12 +1,13 @@
 //! The built-in fragments that yield to the user's own profiles.
 
 mod gpu;
+mod registries;
 
 use crate::fixture::Fixture;
 
 const TIERS: [&str; 2] = ["--enforcer=envelope", "--enforcer=supervised"];
 
-const NAMES: [&str; 1] = ["gpu"];
+const NAMES: [&str; 2] = ["registries", "gpu"];
 
 const READS_OUTSIDE: &str = "return [fs: [read: [`cwd ../outside]]]";
 const READ_IT: &str = "cat ../outside/secret";

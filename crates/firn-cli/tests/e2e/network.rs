@@ -12,13 +12,13 @@ use crate::fixture::{FIRN, Fixture, Run};
 const TIERS: [&str; 2] = ["--enforcer=envelope", "--enforcer=supervised"];
 
 /// Serves the files in `outside/site`, and remembers what was asked for.
-struct Site {
+pub(crate) struct Site {
     port: u16,
     requests: Arc<Mutex<Vec<String>>>,
 }
 
 impl Site {
-    fn start(fixture: &Fixture) -> Self {
+    pub(crate) fn start(fixture: &Fixture) -> Self {
         fixture.write("../outside/site/index.html", "pong");
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let site = Self {
@@ -35,7 +35,7 @@ impl Site {
         site
     }
 
-    fn url(&self, host: &str) -> String {
+    pub(crate) fn url(&self, host: &str) -> String {
         format!("http://{host}:{}", self.port)
     }
 
