@@ -51,6 +51,8 @@ impl OwnerPolicy {
             *file = ctx.cwd().join(&file);
         }
         policy.protected.extend_from_slice(&self.profiles);
+        // The client's own layer of firn's takes its place.
+        let stack = &stack.with_reserve(None);
         let ceiling = Ceiling::freeze(&policy, ctx.clone(), stack, pins.clone())?;
 
         let is_news = |text: &String| !self.own.remarks.iter().any(|own| own.text == *text);

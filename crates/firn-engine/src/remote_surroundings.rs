@@ -9,6 +9,7 @@ use crate::connection::{Connection, unexpected};
 use crate::error::EngineError;
 use crate::message::{ClientMessage, EngineMessage};
 use crate::probe::{Bearings, Fact, Probe};
+use crate::vocabulary::require;
 
 /// The engine's machine, seen from the client.
 pub(super) struct RemoteSurroundings<'a> {
@@ -83,6 +84,8 @@ impl Surroundings for RemoteSurroundings<'_> {
     }
 
     fn package_mirrors(&self) -> Result<Data, Error> {
+        let known = require(self.connection, ["connect"].into());
+        known.map_err(|error| Error::new(error.to_string()))?;
         self.ask(Probe::PackageMirrors, |fact| match fact {
             Fact::Destinations(entries) => Some(entries),
             _ => None,

@@ -77,8 +77,8 @@ impl GrantStack {
 
     /// Keeps a layer back, to be added with the first one that restricts files.
     #[must_use]
-    pub fn with_reserve(&self, policy: Policy, origin: Origin) -> Self {
-        self.derived(|content| content.reserve = Some(Arc::new(Layer { policy, origin })))
+    pub fn with_reserve(&self, layer: Option<Layer>) -> Self {
+        self.derived(|content| content.reserve = layer.map(Arc::new))
     }
 
     /// Names an absolute directory, which need not exist yet, that every layer may read and write.

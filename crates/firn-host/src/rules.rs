@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::authoring::{Anchor, Entry, List, Place};
+use firn_grant::internal::authoring::{Anchor, Entry, Layer, List, Place};
 use firn_grant::internal::enforcer::within;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
 
@@ -55,16 +55,16 @@ pub(crate) fn protect_the_rules(
         // A script's grant, or a call's, may yet restrict files.
         let reserve = store.and_then(|store| own_layer([store].into(), ctx).ok());
         return Ok(match reserve {
-            Some((policy, origin)) => stack.with_reserve(policy, origin),
+            Some(_) => stack.with_reserve(reserve),
             None => stack,
         });
     }
     files.extend(store);
-    let (policy, origin) = own_layer(files, ctx)?;
+    let Layer { policy, origin } = own_layer(files, ctx)?;
     Ok(stack.push(policy, origin))
 }
 
-fn own_layer(files: BTreeSet<PathBuf>, ctx: &FreezeCtx) -> Result<(Policy, Origin), ComposeError> {
+fn own_layer(files: BTreeSet<PathBuf>, ctx: &FreezeCtx) -> Result<Layer, ComposeError> {
     let readonly = files.iter().map(|file| absolute(file));
     let table = Data::record([
         ("write", Data::list([absolute(Path::new("/"))?])),
@@ -73,7 +73,7 @@ fn own_layer(files: BTreeSet<PathBuf>, ctx: &FreezeCtx) -> Result<(Policy, Origi
     let note = "firn lets no program change the profiles in use, its configuration, its binary or its reports";
     let origin = Origin::new("firn's own layer").with_note(note, &[]);
     match Policy::decode(&Data::record([("fs", table)]), ctx) {
-        Ok((policy, _)) => Ok((policy, origin)),
+        Ok((policy, _)) => Ok(Layer { policy, origin }),
         Err(error) => Err(ComposeError::Freeze { origin, error }),
     }
 }

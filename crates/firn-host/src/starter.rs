@@ -109,8 +109,7 @@ return [
             # `matching [under: `{here} ., names: ['*.pem', '*.key']],
         ],
     ],
-    # net: `offline,
-    # connect: [allow: [`host example.org, `port 5432]],  # only these are reachable
+    # connect: [allow: [`host example.org, `port 5432]],  # only these; net: `offline is none
     # env: [allow: ['*'], deny: [DATABASE_URL]],
     # secrets: [`plain API_TOKEN],  # other credentials are withheld
     # limits: [seconds: 3600, memory: 8G, processes: 4096],

@@ -272,6 +272,23 @@ pub struct Field {
     pub name: Name,
     pub name_span: Span,
     pub value: Expr,
+    pub(crate) added: Note<()>,
+}
+
+impl Field {
+    pub(crate) fn new(name: Name, name_span: Span, value: Expr) -> Field {
+        Field {
+            name,
+            name_span,
+            value,
+            added: Note::new(),
+        }
+    }
+
+    /// Whether the record that is copied lacks this field, as a profile's may lack an axis.
+    pub fn is_added(&self) -> bool {
+        self.added.get().is_some()
+    }
 }
 
 #[derive(Debug)]

@@ -154,10 +154,7 @@ fn a_script_crosses_with_its_modules_and_arguments() {
 fn flags_that_cannot_cross_are_refused_before_the_engine_starts() {
     let fixture = Fixture::new();
     for (flag, value) in [
-        ("--allow-host", "a.test"),
         ("--resolve", "a.test=127.0.0.1"),
-        ("--allow-port", "1"),
-        ("--publish", "1"),
         ("--audit", "log"),
         ("--enforcer", "envelope"),
     ] {

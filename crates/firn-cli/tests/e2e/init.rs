@@ -30,7 +30,9 @@ fn every_suggestion_in_the_starter_loads_once_uncommented() {
     fixture.sh(r"sed -i 's/^\(  *\)# /\1/' firn.ral").succeeds();
     let checked = fixture.firn(&["check", "--profile", "firn.ral"]);
     checked.succeeds().is_quiet();
-    fixture.firn(&["why", "--base=firn.ral", "net"]).exits(1);
+    fixture
+        .firn(&["why", "--base=firn.ral", "net", "a.test"])
+        .exits(1);
 }
 
 #[test]

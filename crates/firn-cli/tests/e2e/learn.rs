@@ -255,7 +255,7 @@ fn the_files_behind_the_standard_streams_are_not_granted() {
 }
 
 #[test]
-fn a_kept_variable_is_mentioned() {
+fn a_kept_variable_becomes_a_secret() {
     let learned = Fixture::new().firn(&["learn", "--keep-env=MY_TOKEN", "-o-", "true"]);
-    learned.succeeds().says("--keep-env MY_TOKEN");
+    learned.succeeds().says("secrets: [`plain MY_TOKEN]");
 }

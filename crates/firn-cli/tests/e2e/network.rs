@@ -313,7 +313,9 @@ fn a_bad_entry_runs_nothing() {
     let fixture = Fixture::new();
     for flag in [
         "--allow-host=",
-        "--allow-host=*",
+        "--allow-host=a*",
+        "--deny-host=a.test,b.test",
+        "--allow-port=9-8",
         "--allow-host=https://a.test",
         "--allow-port=0",
         "--resolve=a.test",

@@ -95,7 +95,7 @@ fn the_binary_words_the_other_crates_advice_as_flags() {
         ),
         (
             "why --allow-port 81 net localhost:81",
-            "--allow-port 81 opens it",
+            "--allow-port 81 has connect: [allow: [`port 81]]",
         ),
         ("show --extend confined", "pass --base confined"),
         ("run --engine true -- true", "must start `firn engine`"),

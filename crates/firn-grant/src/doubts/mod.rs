@@ -96,6 +96,16 @@ struct Record<'a> {
     authorship: Authorship<'a>,
 }
 
+impl Record<'_> {
+    /// How a sentence about an entry starts. A flag has one entry, and is named before that.
+    fn subject(&self, entry: impl ToString) -> String {
+        match self.authorship {
+            Authorship::Flag => "it".to_owned(),
+            _ => entry.to_string(),
+        }
+    }
+}
+
 impl<'a> Doubter<'a> {
     /// The records' layers were pushed on `beneath`, and frozen in `ctx`, to make `stack`.
     pub fn new(stack: &'a GrantStack, beneath: &'a GrantStack, ctx: &'a FreezeCtx) -> Self {
@@ -133,7 +143,7 @@ impl<'a> Doubter<'a> {
                 };
                 let shadow = (is_users || record.is_fragment).then(|| self.shadow(list, entry));
                 let doubts = doubts.into_iter().chain(shadow.flatten());
-                let written = || list.holding(entry.target());
+                let written = || record.subject(list.holding(entry.target()));
                 warnings.extend(doubts.map(|it| Warning::new(format!("{} {it}", written()))));
             }
         }

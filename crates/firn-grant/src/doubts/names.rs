@@ -32,7 +32,7 @@ impl Doubter<'_> {
                 host: host.clone(),
                 port,
             });
-            let entry = Clause::Allowed(endpoint);
+            let entry = record.subject(Clause::Allowed(endpoint));
             if host.is_localhost() {
                 let port = Endpoint::opening(&destinations.next()?);
                 let advice = Addition::allowing(&port);
@@ -69,8 +69,12 @@ impl Doubter<'_> {
         for entry in denied.filter(|it| authorship.wrote(it.as_str())) {
             let name = entry.as_str();
             let doubt = odd_name(name).or_else(|| self.meant(name, true));
-            doubts
-                .extend(doubt.map(|it| format!("{} drops nothing: {it}", Clause::Dropped(entry))));
+            doubts.extend(doubt.map(|it| {
+                format!(
+                    "{} drops nothing: {it}",
+                    record.subject(Clause::Dropped(entry))
+                )
+            }));
         }
         let secrets = part.secrets.iter().flatten();
         for secret in secrets.filter(|it| authorship.wrote(it.variable())) {
@@ -82,8 +86,12 @@ impl Doubter<'_> {
                 }
                 _ => odd_name(name).or_else(|| self.meant(name, false)),
             };
-            doubts
-                .extend(doubt.map(|it| format!("{} passes nothing: {it}", Clause::Secret(secret))));
+            doubts.extend(doubt.map(|it| {
+                format!(
+                    "{} passes nothing: {it}",
+                    record.subject(Clause::Secret(secret))
+                )
+            }));
         }
         doubts
     }

@@ -58,7 +58,7 @@ impl Scalar {
 
     pub fn example(self) -> Data {
         match self {
-            Self::Path(Anchor::Absolute) => "/usr/share".into(),
+            Self::Path(Anchor::Absolute) => "/opt/tool".into(),
             Self::Path(_) => "sub/path".into(),
             Self::ProgramName => "git".into(),
             Self::Pattern => "*.pem".into(),

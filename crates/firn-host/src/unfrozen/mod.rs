@@ -36,7 +36,7 @@ pub struct UnfrozenPolicy {
     pub audit: Option<PathBuf>,
     /// Set if the base is a project's own profile, which must pass before it is used.
     #[serde(skip)]
-    pub trusted: Option<Trusted>,
+    pub trusted: Option<Box<Trusted>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -118,7 +118,7 @@ impl UnfrozenPolicy {
                 let (trusted, record) = trusted.transpose()?.flatten().unzip();
                 let named = base.clone().unwrap_or_else(ProfileRef::default_base);
                 let record = record.map_or_else(|| reader.base(Advice::Base.text(), &named), Ok)?;
-                unfrozen.trusted = trusted;
+                unfrozen.trusted = trusted.map(Box::new);
                 let fragments = extend
                     .iter()
                     .map(|name| reader.named(Advice::Extend.text(), Role::Fragment, name));

@@ -68,7 +68,8 @@ impl Checker<'_> {
             fields: Vec::new(),
         };
         if let CommandKind::Value(value) = &command.kind {
-            if let ExprKind::Record { fields, .. } = &value.kind {
+            if let ExprKind::Record { base, fields } = &value.kind {
+                self.pending.derived_from = base.as_ref().map(|base| base.span);
                 self.written_table(&GRANT, fields)?;
             }
             written = Written::of(value);

@@ -3,7 +3,7 @@
 use super::{Checker, ValueUse, Why};
 use crate::ast::{Expr, ExprKind, Field, Item, MapEntry, Name, Number, Operator};
 use crate::diagnostic::Result;
-use crate::types::{Class, RowKind, Ty};
+use crate::types::{Class, Node, RowKind, Ty};
 use crate::{Builtin, Span};
 
 impl Checker<'_> {
@@ -152,12 +152,22 @@ impl Checker<'_> {
         Ok(self.types.row(RowKind::Record, types, rest))
     }
 
-    /// The row of `base` without `fields`, all of which it must have.
+    /// The row of `base` without `fields`, all of which it must have, unless they are a profile's axes.
     fn untouched(&mut self, base: &Expr, fields: &[Field]) -> Result<Ty> {
         let found = self.infer(base)?;
         let why = Why::Rule("an update replaces fields that the record has, and adds none");
+        if self.pending.derived_from == Some(base.span)
+            && matches!(self.types.node(found), Node::Row(_))
+        {
+            let row = self.types.flatten(found);
+            let lacks = |field: &&Field| row.rest.is_none() && row.get(&field.name).is_none();
+            for field in fields.iter().filter(lacks) {
+                field.added.get_or_init(|| ());
+            }
+        }
         let replaced = fields
             .iter()
+            .filter(|field| !field.is_added())
             .map(|field| (field.name.clone(), self.types.fresh()))
             .collect();
         let rest = self.types.fresh();

@@ -51,6 +51,8 @@ pub(crate) struct Pending {
     modules: HashMap<String, Ty>,
     deferred: Vec<DeferredCheck>,
     shapes: Vec<(Arc<Note<Shape>>, Ty)>,
+    /// The record that a profile's value is a copy of, which may be given axes that it omits.
+    derived_from: Option<Span>,
     pub(crate) review: Review,
 }
 

@@ -87,13 +87,9 @@ impl Parser<'_> {
 
     fn entry(&mut self) -> Result<Entry> {
         if let Some((name, name_span)) = self.label() {
-            return self.atom(WordContext::Brackets).map(|value| {
-                Entry::Field(Field {
-                    name,
-                    name_span,
-                    value,
-                })
-            });
+            return self
+                .atom(WordContext::Brackets)
+                .map(|value| Entry::Field(Field::new(name, name_span, value)));
         }
         match self.item(WordContext::Brackets)? {
             Item::One(key) if self.cursor.sees(":") => self.pair(key),

@@ -180,11 +180,7 @@ impl Parser<'_> {
                 parser.refuse_repeat(&mut tags, &name, name_span)?;
                 let value = with_parameter(parser.atom(WordContext::Brackets)?);
                 match name.strip_prefix('`') {
-                    Some(tag) => arms.push(Field {
-                        name: tag.into(),
-                        name_span,
-                        value,
-                    }),
+                    Some(tag) => arms.push(Field::new(tag.into(), name_span, value)),
                     None => otherwise = Some(value),
                 }
                 Ok(())

@@ -151,3 +151,18 @@ fn a_case_written_for_the_first_release_needs_no_new_arms() {
         "let f = {{ |place| case $place [{arms}]; grant [fs: [deny: [$place]]] {{ ls }} }}"
     ));
 }
+
+#[test]
+fn only_a_profiles_own_value_may_gain_keys() {
+    let base = "let base = [fs: [read: []]]";
+    profile(&format!(
+        "{base}; return [...$base, limits: [seconds: 1], fs: [write: []]]"
+    ))
+    .unwrap();
+    let misspelled = profile(&format!("{base}; return [...$base, limit: [seconds: 1]]"));
+    assert!(refusal(misspelled).contains("did you mean `limits`"));
+    let elsewhere = profile(&format!(
+        "{base}; let more = [...$base, net: `offline]; return $more"
+    ));
+    assert!(refusal(elsewhere).contains("adds none"));
+}

@@ -114,7 +114,10 @@ fn a_refusal_names_the_flag_and_looks_nothing_up() {
         proxy.ask("CONNECT b.test:443 HTTP/1.1\r\n\r\n"),
     ] {
         assert_status(&response, 403);
-        assert!(response.ends_with("add the host b.test\n"), "{response}");
+        assert!(
+            response.ends_with("connect: [allow: [`host b.test]]\n"),
+            "{response}"
+        );
     }
     assert!(setup.refusals.lock().unwrap()[0].contains("b.test:80"));
     assert!(setup.lookups.lock().unwrap().is_empty());

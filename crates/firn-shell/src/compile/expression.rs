@@ -114,8 +114,9 @@ impl Compiler<'_> {
         for field in fields {
             self.constant(Value::String(field.name.clone()), field.name_span);
             push(self, &field.value);
+            let replaces = must_exist && !field.is_added();
             self.emit(
-                if must_exist { Op::Replace } else { Op::Insert },
+                if replaces { Op::Replace } else { Op::Insert },
                 field.name_span,
             );
         }
