@@ -33,6 +33,7 @@ mod learn;
 mod manual;
 mod mcp;
 mod network;
+mod policy;
 mod protocol;
 mod reference;
 mod released;

@@ -344,3 +344,20 @@ fn both_tools_share_one_tmp() {
         }
     });
 }
+
+#[test]
+fn a_calls_grant_narrows_its_variables_and_paths_and_gets_back_no_credential() {
+    Server::both_ways(|fixture, server| {
+        fixture.write("a.pem", SECRET);
+        let pattern =
+            "[fs: [write: [`cwd .], deny: [`matching [under: `cwd ., names: ['*.pem']]]]]";
+        for (tool, key) in [("shell", "command"), ("ral", "code")] {
+            let mut call = |text, grant| server.call(tool, &json!({key: text, "grant": grant}));
+            call("printenv LANG", "[env: [allow: ['*'], deny: [LANG]]]").fails_with("status: 1");
+            call("printenv LANG", "[net: `offline]").prints("C.UTF-8\n");
+            call("printenv A_TOKEN", "[secrets: [`plain A_TOKEN]]").fails_with("status: 1");
+            call("cat a.pem", pattern).fails_with("*.pem");
+            call("cat a.pem", "[net: `offline]").prints(SECRET);
+        }
+    });
+}

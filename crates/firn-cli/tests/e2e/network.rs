@@ -9,11 +9,11 @@ use std::{fs, thread};
 
 use crate::fixture::{FIRN, Fixture, Run};
 
-const TIERS: [&str; 2] = ["--enforcer=envelope", "--enforcer=supervised"];
+pub(crate) const TIERS: [&str; 2] = ["--enforcer=envelope", "--enforcer=supervised"];
 
 /// Serves the files in `outside/site`, and remembers what was asked for.
 pub(crate) struct Site {
-    port: u16,
+    pub(crate) port: u16,
     requests: Arc<Mutex<Vec<String>>>,
 }
 
@@ -51,7 +51,7 @@ impl Site {
         fixture.inside(&[&flags, more].concat(), script)
     }
 
-    fn heard(&self) -> Vec<String> {
+    pub(crate) fn heard(&self) -> Vec<String> {
         std::mem::take(&mut self.requests.lock().unwrap())
     }
 }

@@ -35,7 +35,7 @@ pub enum HostError {
     Address,
     #[error("a port is a number from 1 to 65535")]
     Port,
-    #[error("a range of ports goes from the lower to the higher, as in 8000-8099")]
+    #[error("this range of ports runs backwards; put the lower one first")]
     Range,
 }
 

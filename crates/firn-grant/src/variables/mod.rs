@@ -104,9 +104,10 @@ impl Variables {
         self.passages(&name.to_string_lossy()).all(Passage::is_open)
     }
 
-    pub fn passes_newest_layer(&self, name: &OsStr) -> bool {
-        let newest = self.passages(&name.to_string_lossy()).last();
-        newest.is_none_or(Passage::is_open)
+    /// Asks only the layers inside the first `outer`.
+    pub fn passes_inside(&self, outer: usize, name: &OsStr) -> bool {
+        let name = name.to_string_lossy();
+        self.passages(&name).skip(outer).all(Passage::is_open)
     }
 
     /// One for each layer, outermost first.

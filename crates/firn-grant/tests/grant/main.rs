@@ -8,6 +8,7 @@
 
 mod admit;
 mod algebra;
+mod axes;
 mod diff;
 mod drift;
 mod fixture;

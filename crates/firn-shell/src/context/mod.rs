@@ -100,7 +100,15 @@ impl Context {
         }
     }
 
-    pub(crate) fn set_stack(&mut self, stack: GrantStack) {
+    /// Takes on a stack that has more layers. The variables that only those withhold go: any other
+    /// that is here is firn's own, or the script's.
+    pub(crate) fn narrow_to(&mut self, stack: GrantStack) {
+        let known = self.authority.stack.layers().len();
+        let mut added = stack.layers().iter().skip(known);
+        if added.any(|layer| layer.policy.hides_variables()) {
+            let rules = stack.variables();
+            Arc::make_mut(&mut self.env).retain(|name, _| rules.passes_inside(known, name));
+        }
         self.authority = Authority::new(stack);
     }
 
@@ -123,24 +131,11 @@ impl Context {
         let (stack, doubts) =
             (self.authority.stack).push_doubting(policy, origin, &anchors, authorship);
         warnings.extend(doubts);
-        self.withhold_variables(&stack);
-        self.set_stack(stack);
+        self.narrow_to(stack);
         let warnings = warnings.iter().filter(|warning| !warning.is_routine());
         Ok(warnings
             .map(|warning| format!("firn: warning: {file}:{line}: {warning}\n"))
             .collect())
-    }
-
-    /// Only the newest layer has a say: what a scope has set inside the others is the script's own.
-    fn withhold_variables(&mut self, stack: &GrantStack) {
-        if stack
-            .layers()
-            .last()
-            .is_some_and(|layer| layer.policy.hides_variables())
-        {
-            let rules = stack.variables();
-            Arc::make_mut(&mut self.env).retain(|name, _| rules.passes_newest_layer(name));
-        }
     }
 
     pub(crate) fn anchors(&self) -> FreezeCtx {

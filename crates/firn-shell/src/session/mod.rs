@@ -37,6 +37,8 @@ pub fn check(script: &Script, library: Library) -> Result<()> {
 /// Runs scripts. Dropping it ends its workers and jobs, and removes its temporary files.
 pub struct Session {
     context: Context,
+    /// As it was before any [`Self::set_stack`].
+    first_context: Context,
     library: Library,
     types: firn_lang::Session,
     bindings: Fields,
@@ -50,9 +52,12 @@ pub struct Answer(Value);
 impl Session {
     /// A session that changes nothing about the process, so several can share one.
     pub fn new(config: Config) -> Self {
+        let library = config.library;
+        let context = config.into_context();
         Self {
-            library: config.library,
-            context: config.into_context(),
+            library,
+            first_context: context.clone(),
+            context,
             types: firn_lang::Session::new(),
             bindings: Fields::new(),
             cancel: Cancel::new(),
@@ -117,7 +122,7 @@ impl Session {
         const NAME: &str = "a key's block";
         let cwd = Arc::new(Mutex::new(self.context.cwd.clone()));
         let mut context = self.context.clone();
-        context.set_stack(block.stack.clone());
+        context.narrow_to(block.stack.clone());
         let (block, reached) = (block.code.clone(), cwd.clone());
         let result = as_job(NAME, context, &self.cancel, move |context, cancel| {
             let mut machine = Machine::new(
@@ -196,9 +201,13 @@ impl Session {
         self.context.stack()
     }
 
-    /// Sets the authority of the scripts to come. Workers keep theirs.
+    /// Sets the authority of the scripts to come: the session's first, with or without more layers.
+    /// Workers keep theirs.
     pub fn set_stack(&mut self, stack: GrantStack) {
-        self.context.set_stack(stack);
+        let cwd = self.context.cwd.clone();
+        self.context = self.first_context.clone();
+        self.context.cwd = cwd;
+        self.context.narrow_to(stack);
     }
 
     /// How many jobs wait for `fg`.

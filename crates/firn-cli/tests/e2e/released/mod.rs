@@ -7,6 +7,7 @@ mod comparison;
 mod conversation;
 mod engine;
 mod stored;
+mod upgrade;
 
 use std::fs;
 use std::path::{Path, PathBuf};
