@@ -89,6 +89,15 @@ impl Lab {
         self.medians_after(|| Ok(()), rounds, commands)
     }
 
+    /// For commands that an earlier binary does not know.
+    pub(crate) fn medians_today<const N: usize>(
+        &self,
+        rounds: usize,
+        commands: [Command; N],
+    ) -> Result<[Timing; N]> {
+        measure::medians(|| Ok(()), rounds, commands, |_| None)
+    }
+
     /// Calls `reset` before each run, off the clock.
     pub(crate) fn medians_after<const N: usize>(
         &self,

@@ -8,6 +8,7 @@ mod launch;
 mod mcp;
 mod measure;
 mod peers;
+mod policy;
 mod proxy;
 mod row;
 mod shell;
@@ -40,6 +41,7 @@ enum Group {
     Launch,
     Peers,
     Files,
+    Policy,
     Builds,
     Shell,
     Authoring,
@@ -60,6 +62,7 @@ fn main() -> Result<()> {
             Group::Launch => launch::run(&lab),
             Group::Peers => peers::run(&lab),
             Group::Files => files::run(&lab),
+            Group::Policy => policy::run(&lab),
             Group::Builds => builds::run(&lab),
             Group::Shell => shell::run(&lab),
             Group::Authoring => authoring::run(&lab),

@@ -1,0 +1,128 @@
+//! What patterns, hosts, limits and trust cost, and how that grows.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::thread;
+
+use anyhow::Result;
+
+use crate::lab::Lab;
+use crate::measure::timed;
+use crate::row::compare;
+
+const TRUE: &[&str] = &["/bin/true"];
+const TIERS: [(&str, &str); 2] = [
+    ("--enforcer=envelope", ""),
+    ("--enforcer=supervised", ", without namespaces"),
+];
+
+pub(crate) fn run(lab: &Lab) -> Result<()> {
+    for file in 0..16_000 {
+        let name = format!("crowded/src/{}/module-{file}.rs", file % 400);
+        lab.write(&name, "")?;
+    }
+    std::fs::create_dir(lab.project.with_file_name("empty"))?;
+    launches_with_a_pattern(lab)?;
+    opens_under_patterns(lab)?;
+    requests_among_hosts(lab)?;
+    launches_with_limits_or_trust(lab)
+}
+
+fn launches_with_a_pattern(lab: &Lab) -> Result<()> {
+    for (tier, suffix) in TIERS {
+        let launches = ["crowded", "empty"].map(|tree| {
+            let mut command = lab.confined(&[tier, "--deny=*.pem"], TRUE);
+            command.current_dir(lab.project.with_file_name(tree));
+            command
+        });
+        let [crowded, empty] = lab.medians_today(201, launches)?;
+        let work = format!("Launch with a pattern: 16,000 files{suffix}");
+        compare(&work, crowded, "an empty tree", empty, Some(1.15));
+    }
+    Ok(())
+}
+
+fn opens_under_patterns(lab: &Lab) -> Result<()> {
+    let fragment = |count: usize| {
+        let names = (0..count).map(|at| match at % 4 {
+            0 => format!("'*.key{at}'"),
+            1 => format!("'secret-{at}*'"),
+            2 => format!("'**/private{at}/*.rs'"),
+            _ => format!("'*-{at}-[a-f]?.rs'"),
+        });
+        let names = names.collect::<Vec<_>>().join(", ");
+        let record = format!("[fs: [deny: [`matching [under: `cwd ., names: [{names}]]]]]");
+        lab.write(&format!("patterns-{count}.ral"), &record)
+    };
+    let (one, many) = (fragment(1)?, fragment(1000)?);
+    for (tier, suffix) in TIERS {
+        let flags = [
+            &[tier][..],
+            &[tier, "--extend", &one],
+            &[tier, "--extend", &many],
+        ];
+        let searches = flags.map(|flags| {
+            let mut command = lab.confined(flags, &["sh", "-c", "! grep -r text ."]);
+            command.current_dir(lab.project.with_file_name("crowded"));
+            command
+        });
+        let [none, one, many] = lab.medians_today(15, searches)?;
+        let work = |policy| format!("`grep -r` over 16,000 empty files: {policy}{suffix}");
+        compare(&work("one denied pattern"), one, "no pattern", none, None);
+        compare(&work("1,000 patterns"), many, "one pattern", one, None);
+    }
+    Ok(())
+}
+
+/// Without namespaces, where each connection is both trapped and judged by the proxy.
+fn requests_among_hosts(lab: &Lab) -> Result<()> {
+    let listener = TcpListener::bind("127.0.0.1:0")?;
+    let port = listener.local_addr()?.port();
+    thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            let head = BufReader::new(&client).lines().map_while(Result::ok);
+            head.take_while(|line| !line.is_empty()).for_each(drop);
+            let _ = client.write_all(b"HTTP/1.0 200 OK\r\nContent-Length: 0\r\n\r\n");
+        }
+    });
+    let requests = |count: usize| {
+        let others = (1..count).map(|at| match at % 2 {
+            0 => format!("`host h{at}.test, "),
+            _ => format!("`host '*.h{at}.test', "),
+        });
+        let others: String = others.collect();
+        let record = format!("[connect: [allow: [{others}`host 'site.test:{port}']]]");
+        let hosts = lab.write(&format!("hosts-{count}.ral"), &record)?;
+        let flags = [
+            TIERS[1].0,
+            "--extend",
+            &hosts,
+            "--resolve=site.test=127.0.0.1",
+        ];
+        let urls = format!("site.test:{port}/[1-1000]");
+        anyhow::Ok(lab.confined(&flags, &["curl", "-sSf", &urls]))
+    };
+    let [many, one] = lab.medians_today(9, [requests(1000)?, requests(1)?])?;
+    let work = "1,000 requests: 1,000 hosts, without namespaces";
+    compare(work, many, "one host", one, None);
+    Ok(())
+}
+
+fn launches_with_limits_or_trust(lab: &Lab) -> Result<()> {
+    let settings = lab.project.with_file_name("settings");
+    for subcommand in ["init", "trust"] {
+        timed(lab.firn([subcommand]).env("XDG_CONFIG_HOME", &settings))?;
+    }
+    let mut trusted = lab.confined(&[], TRUE);
+    trusted.env("XDG_CONFIG_HOME", &settings);
+    let limited = lab.confined(&["--timeout=1h", "--memory=4G", "--processes=512"], TRUE);
+    let [default, trusted, limited] =
+        lab.medians_today(201, [lab.confined(&[], TRUE), trusted, limited])?;
+    for (work, time) in [
+        ("Launch: a trusted profile", trusted),
+        ("Launch: all three limits", limited),
+    ] {
+        compare(work, time, "the default profile", default, None);
+    }
+    Ok(())
+}
