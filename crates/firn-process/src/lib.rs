@@ -5,6 +5,7 @@
 
 #![expect(unsafe_code, reason = "rustix leaves signals to libc")]
 
+mod census;
 mod child;
 pub mod descendants;
 mod descriptors;
@@ -20,6 +21,7 @@ pub mod terminal;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use census::Census;
 pub use child::{Change, Signaller, pid};
 pub use descriptors::allow_descriptors;
 pub use group::Group;

@@ -50,6 +50,12 @@ impl Programs {
         let spared = except.map(|others| locked(&others.0).pids());
         end(&self.0, signal, &spared.unwrap_or_default());
     }
+
+    /// For programs that something else is ending. Returns once they have been reaped, which takes
+    /// at most a few seconds.
+    pub fn await_end(&self) {
+        wait_until(2 * PROGRAM_GRACE, || locked(&self.0).running.is_empty());
+    }
 }
 
 #[derive(Default)]

@@ -97,7 +97,7 @@ fn about(pid: Pid, topic: &str) -> Option<Vec<u8>> {
     fs::read(format!("/proc/{}/{topic}", pid.as_raw_nonzero())).ok()
 }
 
-fn parse_pid(text: &str) -> Option<Pid> {
+pub(crate) fn parse_pid(text: &str) -> Option<Pid> {
     text.parse()
         .ok()
         .filter(|&pid| pid > 0)
