@@ -2,6 +2,8 @@
 //!
 //! If it adopts orphans or is an init, a process stays its descendant whatever it does.
 
+use std::collections::HashSet;
+
 use rustix::io::Errno;
 use rustix::process::{Signal, WaitOptions, getpid, kill_process, wait};
 
@@ -29,6 +31,18 @@ pub fn all() -> Vec<ProcessInfo> {
         }
     }
     found
+}
+
+/// Kills each descendant as soon as it is seen, parents first, so that a tree that keeps forking
+/// cannot stay ahead. It may miss a few, which [`end_all`] does not.
+pub fn kill_on_sight() {
+    let mut family = HashSet::from([getpid()]);
+    for process in ProcessInfo::each() {
+        if process.parent.is_some_and(|pid| family.contains(&pid)) {
+            let _ = kill_process(process.pid, Signal::KILL);
+            family.insert(process.pid);
+        }
+    }
 }
 
 /// Kills and reaps every descendant.

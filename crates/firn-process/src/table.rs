@@ -56,10 +56,13 @@ impl ProcessInfo {
     }
 
     pub(crate) fn all() -> Vec<Self> {
+        Self::each().collect()
+    }
+
+    /// In the order of their ids, each as it is when its turn comes.
+    pub(crate) fn each() -> impl Iterator<Item = Self> {
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-        entries
-            .filter_map(|entry| Self::find(parse_pid(entry.file_name().to_str()?)?))
-            .collect()
+        entries.filter_map(|entry| Self::find(parse_pid(entry.file_name().to_str()?)?))
     }
 
     /// Whether it is the keeper of a sandbox, or a fork of this process that may become one.
