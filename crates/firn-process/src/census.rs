@@ -3,15 +3,28 @@
 use std::collections::HashMap;
 use std::fs;
 use std::os::unix::fs::DirEntryExt;
+use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
 use crate::table::{ProcessInfo, parse_pid};
 
+/// Some containers fake the newest id, so no listing is relied on for longer than this.
+const LISTING_LIFE: Duration = Duration::from_millis(100);
+
 /// Remembers who descends from the roots and who does not, so that only new processes are looked
 /// up. The roots must adopt orphans: then no process ever changes sides.
 #[derive(Default)]
-pub struct Census(HashMap<Pid, Known>);
+pub struct Census {
+    known: HashMap<Pid, Known>,
+    last: Option<Listing>,
+}
+
+struct Listing {
+    time: Instant,
+    newest_id: Option<Pid>,
+    members: Vec<Pid>,
+}
 
 struct Known {
     inode: u64,
@@ -22,9 +35,25 @@ struct Known {
 type Entry = (Pid, u64);
 
 impl Census {
-    /// The descendants of `roots`, which is asked after the listing, so that it names every root
-    /// whose children were listed.
-    pub fn take(&mut self, roots: impl FnOnce() -> Vec<Pid>) -> Vec<Pid> {
+    /// The descendants of `roots`, some of which may have ended.
+    pub fn take(&mut self, roots: impl FnOnce() -> Vec<Pid>) -> &[Pid] {
+        let (time, newest_id) = (Instant::now(), newest_id());
+        let is_current =
+            |last: &Listing| last.newest_id == newest_id && time < last.time + LISTING_LIFE;
+        let listing = self
+            .last
+            .take()
+            .filter(is_current)
+            .unwrap_or_else(|| Listing {
+                time,
+                newest_id,
+                members: self.list(roots),
+            });
+        &self.last.insert(listing).members
+    }
+
+    /// `roots` is asked afterwards, so that it names every root whose children were listed.
+    fn list(&mut self, roots: impl FnOnce() -> Vec<Pid>) -> Vec<Pid> {
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
         let listed: Vec<_> = entries
             .filter_map(|entry| Some((parse_pid(entry.file_name().to_str()?)?, entry.ino())))
@@ -41,11 +70,11 @@ impl Census {
         roots: &[Pid],
         parent_of: impl Fn(Pid) -> Option<Option<Pid>>,
     ) -> Vec<Pid> {
-        let mut before = std::mem::replace(&mut self.0, HashMap::with_capacity(listed.len()));
+        let mut before = std::mem::replace(&mut self.known, HashMap::with_capacity(listed.len()));
         let mut new = Vec::new();
         for &(pid, inode) in listed {
             match before.remove(&pid).filter(|known| known.inode == inode) {
-                Some(known) => drop(self.0.insert(pid, known)),
+                Some(known) => drop(self.known.insert(pid, known)),
                 None => new.extend(parent_of(pid).map(|parent| ((pid, inode), parent))),
             }
         }
@@ -57,7 +86,7 @@ impl Census {
                 break;
             }
         }
-        let is_member = |pid: &Pid| self.0.get(pid).is_some_and(|known| known.is_member);
+        let is_member = |pid: &Pid| self.known.get(pid).is_some_and(|known| known.is_member);
         listed
             .iter()
             .map(|&(pid, _)| pid)
@@ -70,11 +99,17 @@ impl Census {
         let side = match parent {
             None => Some(false),
             Some(parent) if roots.contains(&parent) => Some(true),
-            Some(parent) => self.0.get(&parent).map(|known| known.is_member),
+            Some(parent) => self.known.get(&parent).map(|known| known.is_member),
         };
-        side.map(|is_member| self.0.insert(pid, Known { inode, is_member }))
+        side.map(|is_member| self.known.insert(pid, Known { inode, is_member }))
             .is_some()
     }
+}
+
+/// The id that the kernel gave out last. While that stays the same, no process is new.
+fn newest_id() -> Option<Pid> {
+    let load = fs::read_to_string("/proc/loadavg").ok()?;
+    parse_pid(load.split_whitespace().last()?)
 }
 
 #[cfg(test)]
