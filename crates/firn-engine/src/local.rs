@@ -153,15 +153,16 @@ impl Local {
             || self.options.audit.is_some();
         let watcher = is_watched.then(|| refusals.clone() as Arc<dyn Watcher>);
         let launcher = self.launcher.for_job(ceiling, watcher);
+        let stack = &launcher.ceiling().stack;
         let (status, report) = match &job.work {
             Work::Program { name, args } => self.collecting(&refusals, || {
                 let args: Vec<_> = args.iter().map(Into::into).collect();
                 let command = launcher.command(&std::ffi::OsString::from(name), &args);
-                work::program(command, &self.residents, ends, control)
+                work::program(command, stack, &self.residents, ends, control)
             }),
             Work::Shell(line) => self.collecting(&refusals, || {
                 let command = work::system_shell(&launcher, line, &self.scratch.0);
-                work::program(command, &self.residents, ends, control)
+                work::program(command, stack, &self.residents, ends, control)
             }),
             Work::Script { sources, args } => {
                 let script = sources.unpack().map_err(EngineError::failed)?;

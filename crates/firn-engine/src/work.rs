@@ -8,11 +8,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 
-use firn_grant::AdmitError;
+use firn_grant::{AdmitError, GrantStack};
 use firn_host::{Ceiling, Launcher};
 use firn_process::Group;
 use firn_sandbox::Command;
-use firn_sandbox::internal::Residents;
+use firn_sandbox::internal::{Overrun, Residents};
 use firn_shell::{Answer, Cancel, Script, Session, Streams};
 use rustix::process::{Pid, Signal, kill_process_group};
 
@@ -65,6 +65,7 @@ fn arguments_for(shell: &str, line: &str) -> Vec<OsString> {
 /// Gives the status that `firn run` would.
 pub(super) fn program(
     command: Result<Command, AdmitError>,
+    stack: &GrantStack,
     residents: &Residents,
     ends: JobStreams,
     control: &Control,
@@ -103,6 +104,10 @@ pub(super) fn program(
     };
     let status = control.during(|how| send(how.signal()), || child.wait());
     send(Signal::KILL);
+    if let Some(limit) = child.passed_limit() {
+        let overrun = Overrun::under(stack, limit);
+        return failed(&overrun, overrun.status());
+    }
     match status {
         Ok(status) => {
             let code = status.code().or(status.signal().map(|signal| 128 + signal));

@@ -3,9 +3,11 @@
 use std::io;
 use std::process::ExitStatus;
 
+use firn_grant::internal::enforcer::Limit;
 use firn_process::{Change, Signaller, pid, terminal};
 use rustix::process::{Pid, Signal, kill_current_process_group};
 
+use crate::budget::{Budget, exit_status_past};
 use crate::{os, plain};
 
 /// A running program.
@@ -14,6 +16,9 @@ use crate::{os, plain};
 pub struct Child {
     process: Process,
     status: Option<ExitStatus>,
+    /// After the process, which must be ended before its control group can go.
+    budget: Option<Budget>,
+    passed_limit: Option<Limit>,
 }
 
 enum Process {
@@ -23,17 +28,35 @@ enum Process {
 
 impl Child {
     pub(crate) fn plain(process: plain::Process) -> Self {
+        Self::new(Process::Plain(process), None)
+    }
+
+    pub(crate) fn confined(process: os::Confined, budget: Option<Budget>) -> Self {
+        Self::new(Process::Confined(process), budget)
+    }
+
+    fn new(process: Process, budget: Option<Budget>) -> Self {
         Self {
-            process: Process::Plain(process),
+            process,
             status: None,
+            budget,
+            passed_limit: None,
         }
     }
 
-    pub(crate) fn confined(process: os::Confined) -> Self {
-        Self {
-            process: Process::Confined(process),
-            status: None,
-        }
+    /// For a program that was still starting when its tree was signalled.
+    pub(crate) fn end_at(&mut self, limit: Limit) {
+        self.passed_limit = Some(limit);
+        self.signaller().send(Signal::TERM);
+    }
+
+    /// The limit that ended a program which has just gone. One that was passed later is no cause.
+    fn fatal_limit(&self) -> Option<Limit> {
+        let (Process::Confined(process), Some(budget)) = (&self.process, &self.budget) else {
+            return None;
+        };
+        let was_ended = budget.heed_kernel() || process.was_cut_short();
+        budget.passed().filter(|_| was_ended)
     }
 
     /// The id of the process that stands for the launch on the host.
@@ -45,6 +68,9 @@ impl Child {
     }
 
     /// Waits for the program to end. It is an error if the sandbox had to end it.
+    ///
+    /// Past the grant's time limit, the status is 124. Past its limit on memory or processes, it is
+    /// that of a death by SIGKILL.
     pub fn wait(&mut self) -> io::Result<ExitStatus> {
         loop {
             if let Change::Exited(status) = self.wait_change()? {
@@ -75,10 +101,18 @@ impl Child {
             Process::Plain(process) => process.wait_change(),
             Process::Confined(process) => process.wait_change(),
         }?;
-        if let Change::Exited(status) = change {
-            self.status = Some(status);
-        }
-        Ok(change)
+        let Change::Exited(status) = change else {
+            return Ok(change);
+        };
+        self.passed_limit = self.passed_limit.or(self.fatal_limit());
+        let status = self.passed_limit.map_or(status, exit_status_past);
+        self.status = Some(status);
+        Ok(Change::Exited(status))
+    }
+
+    /// The limit that ended the program, once it has been waited for.
+    pub fn passed_limit(&self) -> Option<Limit> {
+        self.passed_limit
     }
 
     pub fn signaller(&self) -> Signaller {

@@ -10,7 +10,9 @@ use firn_grant::Admitted;
 use firn_grant::internal::enforcer::Network;
 use firn_process::Group;
 
+use crate::budget::Budget;
 use crate::decision::Observer;
+use crate::error::Cause;
 use crate::gateway::Gateway;
 use crate::launch_spec::LaunchSpec;
 use crate::running::restricts_running;
@@ -115,13 +117,49 @@ impl Command {
     /// Starts the program, and returns once it is running.
     pub fn spawn(&mut self) -> Result<Child, LaunchError> {
         let child = if self.needs_sandbox() {
-            os::spawn(&mut self.spec, self.residents.as_ref()).map(Child::confined)
+            self.spawn_confined()
         } else {
             plain::spawn(&mut self.spec).map(Child::plain)
         };
         // A pipe's reader must see its end when the program closes it.
         self.spec.streams = [None, None, None];
         child
+    }
+
+    fn spawn_confined(&mut self) -> Result<Child, LaunchError> {
+        let limits = self.spec.projection().limits();
+        if !limits.is_unlimited() && self.spec.group == Group::Detached {
+            return Err(Cause::DetachedUnderLimit.into());
+        }
+        match self.spec.budget.clone() {
+            Some(budget) => self.spawn_within(budget),
+            None if limits.is_unlimited() => {
+                let process = os::spawn(&mut self.spec, self.residents.as_ref())?;
+                Ok(Child::confined(process, None))
+            }
+            None => {
+                let budget = Budget::start(limits, None, |_, _| {})?;
+                let child = self.budget(&budget).spawn_within(budget);
+                // The next launch starts afresh.
+                self.spec.budget = None;
+                child
+            }
+        }
+    }
+
+    fn spawn_within(&mut self, budget: Budget) -> Result<Child, LaunchError> {
+        let was_passed = budget.passed().is_some();
+        let residents = self.residents.as_ref().map(|_| budget.residents());
+        let process = os::spawn(&mut self.spec, residents).map_err(|error| {
+            budget.heed_kernel();
+            budget.passed().map_or(error, |it| Cause::Passed(it).into())
+        })?;
+        let passed_meanwhile = budget.passed().filter(|_| !was_passed);
+        let mut child = Child::confined(process, Some(budget));
+        if let Some(limit) = passed_meanwhile {
+            child.end_at(limit);
+        }
+        Ok(child)
     }
 
     /// Runs the program to its end.
@@ -152,6 +190,12 @@ impl Command {
     /// Launches from an envelope that stays alive between commands, where that is possible.
     pub fn reuse(&mut self, residents: &os::Residents) -> &mut Self {
         self.residents = Some(residents.clone());
+        self
+    }
+
+    /// Counts the launch against a budget that holds its grant's limits. Otherwise it gets its own.
+    pub fn budget(&mut self, budget: &Budget) -> &mut Self {
+        self.spec.budget = Some(budget.clone());
         self
     }
 

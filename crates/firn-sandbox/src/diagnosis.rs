@@ -21,6 +21,16 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
     /// What the chosen enforcer does not hold.
     pub limits: Vec<String>,
+    pub limit_holder: LimitHolder,
+}
+
+/// What holds a grant's limits on memory and processes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LimitHolder {
+    ControlGroup,
+    Measuring,
+    /// Such a grant is refused.
+    Nothing,
 }
 
 #[derive(Clone, Debug)]

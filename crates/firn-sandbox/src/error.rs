@@ -3,10 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::enforcer::{has_byte_order_mark, missing_interpreter};
+use firn_grant::internal::enforcer::{Limit, has_byte_order_mark, missing_interpreter};
 use firn_grant::internal::messages::escaped;
 
 use crate::advice::Advice;
+use crate::budget::Overrun;
 
 /// A launch that did not happen, with its cause and remedy. Nothing ran.
 #[derive(Debug, thiserror::Error)]
@@ -43,17 +44,25 @@ pub(crate) enum Cause {
     NoGateway,
     #[error("cannot open the Managed network: {0}")]
     Gateway(io::Error),
+    #[error(
+        "cannot detach a program under a limit, as nothing would go on holding it to that; use `spawn`, or detach it outside the limit"
+    )]
+    DetachedUnderLimit,
+    #[error("{}", Overrun::from(*.0))]
+    Passed(Limit),
     #[error("{0}")]
     Lost(io::Error),
 }
 
 impl LaunchError {
     /// The status that a shell would give: 127 for a program that is not found, 126 for one that
-    /// cannot run, and 125 when the policy could not be enforced.
+    /// cannot run, and 125 when the policy could not be enforced. A limit that was passed
+    /// before the program could start gives 124 or 137.
     pub fn exit_code(&self) -> u8 {
         match &self.0 {
             Cause::Exec { error, .. } if error.kind() == io::ErrorKind::NotFound => 127,
             Cause::Exec { .. } => 126,
+            Cause::Passed(limit) => Overrun::from(*limit).status(),
             _ => 125,
         }
     }

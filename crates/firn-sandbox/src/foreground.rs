@@ -1,34 +1,46 @@
 //! Running a program as if this process were it.
 
+use std::cell::Cell;
 use std::io;
 use std::process::ExitStatus;
 use std::sync::Arc;
 
+use firn_grant::internal::enforcer::Limit;
 use firn_process::foreground::{self, Launch};
 use firn_process::{Change, Pid, Signal, Signaller};
 
 use crate::{Child, Command, LaunchError};
 
+/// How a program in the foreground ended.
+pub struct Ending {
+    pub status: ExitStatus,
+    pub passed_limit: Option<Limit>,
+}
+
 #[doc(hidden)]
 impl Command {
     /// Runs the program as if this process were it. For a process that admits it, does so at once,
     /// then exits.
-    pub fn run_in_foreground(&mut self) -> Result<ExitStatus, LaunchError> {
+    pub fn run_in_foreground(&mut self) -> Result<Ending, LaunchError> {
         self.spec.just_admitted = true;
+        let passed_limit = Cell::new(None);
         let ended = foreground::run(self.needs_sandbox(), |group| {
             let child = self.group(group).spawn()?;
             // After the fork, freeing it would fault in each of its pages again.
             std::mem::forget(Arc::clone(self.spec.projection()));
-            Ok::<_, LaunchError>(Followed(child))
+            Ok::<_, LaunchError>(Followed(child, &passed_limit))
         });
-        ended?.map_err(LaunchError::lost)
+        Ok(Ending {
+            status: ended?.map_err(LaunchError::lost)?,
+            passed_limit: passed_limit.get(),
+        })
     }
 }
 
-/// Keeps [`Launch`] out of the public API of [`Child`].
-struct Followed(Child);
+/// Keeps [`Launch`] out of the public API of [`Child`], and notes the limit that ended it.
+struct Followed<'a>(Child, &'a Cell<Option<Limit>>);
 
-impl Launch for Followed {
+impl Launch for Followed<'_> {
     fn id(&self) -> u32 {
         self.0.id()
     }
@@ -42,7 +54,9 @@ impl Launch for Followed {
     }
 
     fn wait_change(&mut self) -> io::Result<Change> {
-        self.0.wait_change()
+        let change = self.0.wait_change();
+        self.1.set(self.0.passed_limit());
+        change
     }
 
     fn spread_stop(&self, signal: Signal) {

@@ -18,7 +18,7 @@ pub(crate) fn lower_limits() -> rustix::io::Result<()> {
     lower(Resource::Nproc, PROCESS_CAP)
 }
 
-fn lower(resource: Resource, cap: u64) -> rustix::io::Result<()> {
+pub(crate) fn lower(resource: Resource, cap: u64) -> rustix::io::Result<()> {
     let capped = |limit: Option<u64>| Some(limit.map_or(cap, |limit| limit.min(cap)));
     let Rlimit { current, maximum } = getrlimit(resource);
     setrlimit(

@@ -10,6 +10,7 @@ use firn_grant::Admitted;
 use firn_grant::internal::enforcer::Projection;
 use firn_process::Group;
 
+use crate::budget::Budget;
 use crate::decision::Observer;
 use crate::gateway::Gateway;
 use crate::{Enforcer, hardening};
@@ -27,6 +28,7 @@ pub(crate) struct LaunchSpec {
     pub(crate) group: Group,
     pub(crate) gateway: Option<Arc<dyn Gateway>>,
     pub(crate) observer: Option<Observer>,
+    pub(crate) budget: Option<Budget>,
 }
 
 impl LaunchSpec {
@@ -44,6 +46,7 @@ impl LaunchSpec {
             group: Group::Inherit,
             gateway: None,
             observer: None,
+            budget: None,
         }
     }
 

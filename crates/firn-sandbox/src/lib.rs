@@ -31,6 +31,7 @@
 
 mod advice;
 mod blocked;
+mod budget;
 mod child;
 mod command;
 mod decision;
@@ -66,6 +67,8 @@ pub use error::LaunchError;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::advice::{Advice, WORDING};
+    pub use crate::budget::{Budget, Demand, Overrun};
+    pub use crate::foreground::Ending;
     pub use crate::gateway::{Gateway, GatewaySockets, InboundConnector};
     pub use crate::hardening::steers_the_loader;
     #[cfg(target_os = "linux")]
@@ -84,7 +87,7 @@ pub mod internal {
 
     /// What this host can hold, and how.
     pub mod doctor {
-        pub use crate::diagnosis::{Diagnosis, Finding, HandBack, PlanSummary};
+        pub use crate::diagnosis::{Diagnosis, Finding, HandBack, LimitHolder, PlanSummary};
         pub use crate::os::{diagnose, plan_summary};
     }
 }

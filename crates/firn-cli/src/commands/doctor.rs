@@ -4,7 +4,9 @@ use std::fmt;
 
 use firn_grant::internal::messages::escaped;
 use firn_host::{Ceiling, ComposeError};
-use firn_sandbox::internal::doctor::{Diagnosis, HandBack, PlanSummary, diagnose, plan_summary};
+use firn_sandbox::internal::doctor::{
+    Diagnosis, HandBack, LimitHolder, PlanSummary, diagnose, plan_summary,
+};
 use serde_json::{Value, json};
 
 use crate::launch_args::enforcer_name;
@@ -86,7 +88,22 @@ fn to_json(diagnosis: &Diagnosis) -> Value {
         "enforcer": diagnosis.enforcer.map(enforcer_name),
         "findings": findings.collect::<Value>(),
         "limits": diagnosis.limits,
+        "limits_held_by": match diagnosis.limit_holder {
+            LimitHolder::ControlGroup => Some("cgroup"),
+            LimitHolder::Measuring => Some("measuring"),
+            LimitHolder::Nothing => None,
+        },
     })
+}
+
+fn how_limits_are_held(holder: LimitHolder) -> &'static str {
+    match holder {
+        LimitHolder::ControlGroup => "are held by a control group (cgroup v2)",
+        LimitHolder::Measuring => {
+            "are held by measuring the tree, as this user has no control group (cgroup v2)"
+        }
+        LimitHolder::Nothing => "cannot be held here",
+    }
 }
 
 struct Table<'a>(&'a Diagnosis, Option<&'a PlanSummary>);
@@ -113,6 +130,8 @@ impl fmt::Display for Table<'_> {
                 )?;
             }
         }
+        let held = how_limits_are_held(diagnosis.limit_holder);
+        writeln!(f, "\nMemory and process limits {held}.")?;
         if let Some(plan) = plan {
             write!(f, "\n{BOLD}The plan for the policy here{BOLD:#}\n{plan}")?;
         }

@@ -6,6 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 
 use firn_engine::{Word, Work};
 use firn_host::Launcher;
+use firn_sandbox::internal::{Ending, Overrun};
 
 use crate::engine_args::{self, EngineArgs};
 use crate::launch_args::{LaunchArgs, warn_of};
@@ -65,14 +66,20 @@ pub(crate) fn launch(launcher: &Launcher, command: &[OsString]) -> Outcome {
     let Some((program, args)) = command.split_first() else {
         return Err(NO_PROGRAM.to_owned().into());
     };
-    let status = launcher.command(program, args)?.run_in_foreground()?;
+    let Ending {
+        status,
+        passed_limit,
+    } = launcher.command(program, args)?.run_in_foreground()?;
+    if let Some(limit) = passed_limit {
+        output::error(Overrun::under(&launcher.ceiling().stack, limit));
+    }
     crate::interrupt::note(status.signal());
     Ok(status::of_program(status))
 }
 
-/// A death by signal is no refusal, and only a person is helped by the hint.
+/// A death by signal or a time limit is no refusal, and only a person is helped by the hint.
 pub(crate) fn offer_explanation(launcher: &Launcher, status: u8) {
-    let failed = matches!(status, 1..=128 | u8::MAX);
+    let failed = matches!(status, 1..=128 | u8::MAX) && status != Overrun::TIMED_OUT;
     if failed && launcher.ceiling().stack.is_restrictive() && io::stderr().is_terminal() {
         output::tell(format_args!(
             "{DIM}firn: status {status}; if the sandbox was the cause, {ADVICE}{DIM:#}"

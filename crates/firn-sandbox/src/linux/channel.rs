@@ -19,9 +19,20 @@ use serde::{Deserialize, Serialize};
 use super::failure::Failure;
 use crate::decision::Decision;
 
-const MOST_DESCRIPTORS: usize = 4;
+const MOST_DESCRIPTORS: usize = 5;
 
-/// Asks for one command. It carries the command's event channel, then its three streams.
+/// What the caller asks of a keeper that has its blueprint.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Order {
+    /// Carries the command's event channel, its three streams, and the entrance to its control
+    /// group if it has one.
+    Start(CommandRequest),
+    /// Asks every process to end, and leaves it to them.
+    Terminate,
+    /// Ends every process, and the sandbox.
+    Kill,
+}
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct CommandRequest {
     pub(super) program: OsString,
@@ -43,6 +54,8 @@ pub(super) enum KeeperNews {
 /// What the keeper says of one command.
 #[derive(Serialize, Deserialize)]
 pub(super) enum CommandEvent {
+    /// Carries the envelope's own tmpfs, whose files count against a memory limit.
+    Scratch,
     /// Carries a pidfd for the command.
     Started,
     Failed(Failure),
@@ -50,6 +63,8 @@ pub(super) enum CommandEvent {
     Stopped(Option<i32>),
     TerminalSignal(i32),
     Exited(i32),
+    /// It was ordered to end, and its whole tree has.
+    CutShort,
 }
 
 /// One end of a stream of messages. Senders on several threads must take turns.

@@ -22,6 +22,7 @@ pub(crate) struct Confined {
     events: Events,
     target: Target,
     terminal_signal: Option<Signal>,
+    was_cut_short: bool,
 }
 
 enum Events {
@@ -59,6 +60,7 @@ impl Confined {
             events,
             target,
             terminal_signal: None,
+            was_cut_short: false,
         })
     }
 
@@ -96,6 +98,11 @@ impl Confined {
         self.terminal_signal
     }
 
+    /// Whether it was its sandbox that ended it.
+    pub(crate) fn was_cut_short(&self) -> bool {
+        self.was_cut_short
+    }
+
     pub(crate) fn wait_change(&mut self) -> io::Result<Change> {
         loop {
             let event = match &self.events {
@@ -111,21 +118,30 @@ impl Confined {
                     self.terminal_signal = Signal::from_named_raw(number)
                 }
                 Some(
-                    CommandEvent::Started | CommandEvent::Failed(_) | CommandEvent::Decided(_),
+                    CommandEvent::Scratch
+                    | CommandEvent::Started
+                    | CommandEvent::Failed(_)
+                    | CommandEvent::Decided(_),
                 ) => {}
+                Some(CommandEvent::CutShort) => return Ok(self.cut_short()),
                 None => return self.ended_with_keeper(),
             }
         }
     }
 
-    fn ended_with_keeper(&self) -> io::Result<Change> {
+    fn cut_short(&mut self) -> Change {
+        self.was_cut_short = true;
+        Change::Exited(ExitStatus::from_raw(libc::SIGKILL))
+    }
+
+    fn ended_with_keeper(&mut self) -> io::Result<Change> {
         let reason = match self.sandbox.why_it_ended() {
             Failure::Step(step) => step.to_string(),
             Failure::Escaped(place) => format!(
                 "a new symbolic link leads an exclusion into {}; run the command again",
                 shown(place.as_ref())
             ),
-            _ => return Ok(Change::Exited(ExitStatus::from_raw(libc::SIGKILL))),
+            _ => return Ok(self.cut_short()),
         };
         Err(io::Error::other(format!(
             "the run was ended, as its policy could no longer be held: {reason}"

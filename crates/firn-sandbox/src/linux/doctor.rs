@@ -10,9 +10,9 @@ use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 use strum::VariantArray;
 
 use super::plan::{Abi, Guarantee, Host, Plan, Ports, Tier, plan};
-use super::survey;
+use super::{gauge, survey};
 use crate::advice::Advice;
-use crate::diagnosis::{Diagnosis, Finding, PlanSummary, listed};
+use crate::diagnosis::{Diagnosis, Finding, LimitHolder, PlanSummary, listed};
 use crate::{Command, Enforcer};
 
 const USERNS_SWITCH: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
@@ -78,6 +78,7 @@ pub fn diagnose() -> Diagnosis {
             enforcer: None,
             findings: vec![failed("Commands start confined", &reason)],
             limits: Vec::new(),
+            limit_holder: LimitHolder::Nothing,
         })
 }
 
@@ -112,6 +113,7 @@ fn examine(system: &str, abi: Abi, project: &Project) -> Result<Diagnosis, Strin
         enforcer: is_sound.then_some(enforcer),
         findings,
         limits: limits(abi, enforcer),
+        limit_holder: gauge::limit_holder(),
     })
 }
 

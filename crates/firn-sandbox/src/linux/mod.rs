@@ -13,6 +13,7 @@ mod doctor;
 mod envelope;
 mod failure;
 mod fork;
+mod gauge;
 mod keeper;
 mod live_plan;
 mod network;
@@ -28,12 +29,12 @@ mod supervisor;
 mod survey;
 mod syscalls;
 
-use std::sync::Arc;
-
 pub use clean_start::fork_keeper_early;
 pub(crate) use confined::Confined;
 pub use doctor::{diagnose, plan_summary};
+pub(crate) use gauge::Gauge;
 pub use residents::Residents;
+pub(crate) use sandbox::Sandbox as Tree;
 
 use firn_process::{Group, terminal};
 
@@ -81,6 +82,6 @@ fn launch_in_envelope(
 }
 
 fn launch(spec: &LaunchSpec, blueprint: Blueprint) -> Result<Confined, Failure> {
-    let sandbox = Arc::new(Sandbox::start(blueprint, spec.gateway.as_deref())?);
+    let sandbox = Sandbox::start_for(spec, blueprint)?;
     Confined::launch(&sandbox, spec, &sandbox.blueprint.directory)
 }

@@ -93,7 +93,7 @@ impl Residents {
                     group: Group::Inherit,
                     ..blueprint.clone()
                 };
-                Arc::new(Sandbox::start(blueprint, spec.gateway.as_deref())?)
+                Sandbox::start_for(spec, blueprint)?
             }
         };
         let is_idle = |resident: &Arc<Sandbox>| Arc::strong_count(resident) == 1;

@@ -1,9 +1,9 @@
 //! The caller's handle on one keeper.
 
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use firn_grant::internal::enforcer::Network;
 use firn_process::Group;
@@ -11,7 +11,7 @@ use firn_process::reaping::reap_later;
 use rustix::process::{Pid, setpgid};
 
 use super::blueprint::Blueprint;
-use super::channel::{Channel, CommandEvent, CommandRequest, KeeperNews};
+use super::channel::{Channel, CommandEvent, CommandRequest, KeeperNews, Order};
 use super::clean_start::{self, BlankKeeper, Role, announced};
 use super::failure::{Context, Failure};
 use super::keeper::Setup;
@@ -20,7 +20,7 @@ use super::streams;
 use crate::gateway::Gateway;
 use crate::launch_spec::LaunchSpec;
 
-pub(super) struct Sandbox {
+pub(crate) struct Sandbox {
     pub(super) blueprint: Blueprint,
     pub(super) keeper: Pid,
     /// The process that this one must reap: the keeper, or the sweeper above it.
@@ -29,14 +29,21 @@ pub(super) struct Sandbox {
     sending: Mutex<()>,
     why_it_ended: OnceLock<Failure>,
     managed: Option<Managed>,
+    scratch: OnceLock<OwnedFd>,
 }
 
 impl Sandbox {
+    /// All that runs in it counts against the launch's budget.
+    pub(super) fn start_for(spec: &LaunchSpec, blueprint: Blueprint) -> Result<Arc<Self>, Failure> {
+        let sandbox = Arc::new(Self::start(blueprint, spec.gateway.as_deref())?);
+        match &spec.budget {
+            Some(budget) if !budget.enrol(&sandbox) => Err(Failure::Gone),
+            _ => Ok(sandbox),
+        }
+    }
+
     /// Returns while the keeper is still building, unless there is a network to open.
-    pub(super) fn start(
-        mut blueprint: Blueprint,
-        gateway: Option<&dyn Gateway>,
-    ) -> Result<Self, Failure> {
+    fn start(mut blueprint: Blueprint, gateway: Option<&dyn Gateway>) -> Result<Self, Failure> {
         let gateway = gateway.filter(|_| blueprint.projection.network() == Network::Managed);
         let pending = gateway
             .map(|_| PendingNetwork::prepare(&mut blueprint))
@@ -54,6 +61,7 @@ impl Sandbox {
             sending: Mutex::new(()),
             why_it_ended: OnceLock::new(),
             managed: None,
+            scratch: OnceLock::new(),
         };
         let socket_requests = pending.as_ref().and_then(PendingNetwork::far_end);
         match Setup::send(&sandbox.blueprint, socket_requests, &sandbox.control) {
@@ -85,11 +93,9 @@ impl Sandbox {
         let request = self.request(spec, directory);
         let (events, far) = Channel::pair().to("make a socket for the command")?;
         let [input, output, errors] = streams::of(spec);
-        let sent = {
-            let _turn = self.sending.lock().unwrap_or_else(PoisonError::into_inner);
-            self.control
-                .send(&request, &[far.as_fd(), input, output, errors])
-        };
+        let entrance = spec.budget.as_ref().and_then(|it| it.gauge()?.entrance());
+        let attached = [&[far.as_fd(), input, output, errors], entrance.as_slice()].concat();
+        let sent = self.order(&Order::Start(request), &attached);
         drop(far);
         match sent {
             Err(error) if is_hang_up(&error) => return Err(self.why_it_ended()),
@@ -104,6 +110,10 @@ impl Sandbox {
                         .to("receive the command's descriptor")?;
                     return Ok((events, pidfd));
                 }
+                Ok((CommandEvent::Scratch, mut attached)) => {
+                    let tmpfs = attached.pop().ok_or(rustix::io::Errno::MFILE);
+                    let _ = self.scratch.set(tmpfs.to("measure the envelope's /tmp")?);
+                }
                 Ok((CommandEvent::Failed(failure), _)) => return Err(failure),
                 Ok((CommandEvent::Decided(decision), _)) => {
                     spec.observer.iter().for_each(|tell| tell(&decision))
@@ -112,6 +122,24 @@ impl Sandbox {
                 Err(_) => return Err(self.why_it_ended()),
             }
         }
+    }
+
+    pub(crate) fn terminate(&self) {
+        let _ = self.order(&Order::Terminate, &[]);
+    }
+
+    pub(crate) fn kill(&self) {
+        let _ = self.order(&Order::Kill, &[]);
+    }
+
+    fn order(&self, order: &Order, attached: &[BorrowedFd<'_>]) -> io::Result<()> {
+        let _turn = self.sending.lock().unwrap_or_else(PoisonError::into_inner);
+        self.control.send(order, attached)
+    }
+
+    /// The tmpfs that holds the envelope's `/tmp` and `/dev/shm`, under a memory limit.
+    pub(super) fn scratch(&self) -> Option<BorrowedFd<'_>> {
+        self.scratch.get().map(AsFd::as_fd)
     }
 
     fn request(&self, spec: &LaunchSpec, directory: &Path) -> CommandRequest {

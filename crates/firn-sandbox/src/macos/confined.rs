@@ -9,11 +9,13 @@ use firn_process::Change;
 use rustix::process::{Pid, Signal};
 
 use super::sweeper::Sweeper;
+use super::tree::Tree;
 use crate::plain;
 
 pub(crate) struct Confined {
     process: plain::Process,
     target: Target,
+    tree: Arc<Tree>,
     detached: bool,
     terminal_signal: Option<Signal>,
     /// `None` once the program has ended.
@@ -22,7 +24,7 @@ pub(crate) struct Confined {
 
 /// What lasts as long as the program.
 pub(super) struct Running {
-    pub(super) sweeper: Sweeper,
+    pub(super) _sweeper: Sweeper,
     pub(super) _proxy: Option<Box<dyn Send + Sync>>,
 }
 
@@ -45,14 +47,19 @@ fn is_a_key(signal: Signal) -> bool {
 }
 
 impl Confined {
-    pub(super) fn new(process: plain::Process, running: Running, detached: bool) -> Self {
-        running.sweeper.tell(process.id());
+    pub(super) fn new(
+        process: plain::Process,
+        running: Running,
+        tree: Arc<Tree>,
+        detached: bool,
+    ) -> Self {
         Self {
             target: Target {
                 process: process.target(),
                 interrupted: Arc::default(),
             },
             process,
+            tree,
             detached,
             terminal_signal: None,
             running: Some(running),
@@ -86,11 +93,17 @@ impl Confined {
             .filter(|_| !self.target.interrupted.load(Ordering::SeqCst))
     }
 
+    /// Whether it was a budget that ended it.
+    pub(crate) fn was_cut_short(&self) -> bool {
+        self.tree.was_cut_short()
+    }
+
     pub(crate) fn wait_change(&mut self) -> io::Result<Change> {
         let change = self.process.wait_change()?;
         if let Change::Exited(status) = change {
             let signal = status.signal().and_then(Signal::from_named_raw);
             self.terminal_signal = signal.filter(|signal| is_a_key(*signal));
+            self.tree.await_grace();
             self.running = None;
         }
         Ok(change)

@@ -7,7 +7,7 @@ use firn_grant::internal::enforcer::Projection;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 
 use crate::advice::Advice;
-use crate::diagnosis::{Diagnosis, Finding, PlanSummary};
+use crate::diagnosis::{Diagnosis, Finding, LimitHolder, PlanSummary};
 use crate::{Command, Enforcer};
 
 const GUARANTEES: [(&str, &str); 4] = [
@@ -62,6 +62,7 @@ pub fn diagnose() -> Diagnosis {
         enforcer: failure.is_none().then_some(Enforcer::Seatbelt),
         findings: tried.into_iter().chain([watching]).collect(),
         limits: LIMITS.map(String::from).into(),
+        limit_holder: LimitHolder::Nothing,
     }
 }
 

@@ -1,6 +1,6 @@
 //! The two files by which a launch's sandbox is recognised, from inside and from outside.
 
-use std::ffi::CString;
+use std::ffi::{CString, c_int};
 use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStringExt;
@@ -12,6 +12,9 @@ use rustix::process::Pid;
 
 use super::libsandbox::may_read;
 use crate::seatbelt::LaunchDirectory;
+
+/// macOS gives out no more process ids than this.
+const MOST_PROCESSES: usize = 100_000;
 
 #[derive(Clone)]
 pub(super) struct MarkerFiles {
@@ -43,8 +46,21 @@ impl MarkerFiles {
             && refused(&self.canary, OFlags::RDONLY)
     }
 
+    /// The processes in the sandbox.
+    pub(super) fn members(&self) -> Vec<Pid> {
+        let mut ids: Vec<c_int> = vec![0; MOST_PROCESSES];
+        let bytes = size_of_val(&*ids) as c_int;
+        // SAFETY: the buffer holds `bytes` bytes.
+        let count = unsafe { libc::proc_listallpids(ids.as_mut_ptr().cast(), bytes) };
+        let listed = ids.iter().take(count.try_into().unwrap_or(0));
+        listed
+            .filter_map(|id| Pid::from_raw(*id))
+            .filter(|pid| self.identify(*pid))
+            .collect()
+    }
+
     /// A process can leave its group, session and parent, but not its sandbox.
-    pub(super) fn identify(&self, pid: Pid) -> bool {
+    fn identify(&self, pid: Pid) -> bool {
         may_read(pid, &self.canary) == Some(false) && may_read(pid, &self.badge) == Some(true)
     }
 }

@@ -9,6 +9,7 @@ mod entry;
 mod libsandbox;
 mod marks;
 mod sweeper;
+mod tree;
 
 use std::ffi::OsString;
 use std::fs::{self, Permissions};
@@ -19,6 +20,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use firn_grant::internal::enforcer::{Access, Network, Projection};
 use firn_process::{Group, terminal};
@@ -32,6 +34,7 @@ use self::entry::Entry;
 use self::libsandbox::Compiled;
 use self::marks::MarkerFiles;
 use self::sweeper::Sweeper;
+pub(crate) use self::tree::{Gauge, Tree};
 use crate::advice::Advice;
 use crate::error::Cause;
 use crate::gateway::{Gateway, GatewaySockets};
@@ -86,6 +89,7 @@ pub(crate) fn spawn(spec: &mut LaunchSpec, _: Option<&Residents>) -> Result<Conf
     let sweeper = Sweeper::start(&marks, directory.path(), detached)
         .map_err(failed_to("start the sandbox's sweeper"))?;
     let _removed_by_the_sweeper = directory.keep();
+    let tree = Arc::new(Tree::new(marks.clone()));
     let entry = Entry {
         profile,
         marks,
@@ -94,14 +98,24 @@ pub(crate) fn spawn(spec: &mut LaunchSpec, _: Option<&Residents>) -> Result<Conf
     // SAFETY: the hook takes no lock but the allocator's, which libSystem resets in a fork.
     unsafe { process.pre_exec(move || entry.enter()) };
     match process.spawn() {
-        Ok(child) => Ok(Confined::new(
-            plain::Process::new(&child),
-            Running {
-                sweeper,
+        Ok(child) => {
+            // Under a limit, what the program leaves may be owed its grace, so the sweeper waits.
+            match &spec.budget {
+                None => sweeper.tell(child.id()),
+                Some(budget) if budget.enrol(&tree) => {}
+                Some(_) => tree.kill(),
+            }
+            let running = Running {
+                _sweeper: sweeper,
                 _proxy: proxy,
-            },
-            detached,
-        )),
+            };
+            Ok(Confined::new(
+                plain::Process::new(&child),
+                running,
+                tree,
+                detached,
+            ))
+        }
         Err(error) => {
             if spec.group == Group::Foreground {
                 // The process took the terminal before it failed.

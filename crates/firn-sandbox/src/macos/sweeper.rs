@@ -1,7 +1,6 @@
 //! An unconfined process that ends a sandbox, and removes its directory, once the program or its
 //! caller has gone. macOS has neither a pid namespace nor a signal for a parent's death.
 
-use std::ffi::c_int;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsRawFd;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,8 +19,6 @@ use super::marks::MarkerFiles;
 /// A killed process may linger in the kernel, so a sweep gives up after this many.
 const MOST_ROUNDS: usize = 500;
 const PAUSE: Duration = Duration::from_millis(2);
-/// macOS gives out no more process ids than this.
-const MOST_PROCESSES: usize = 100_000;
 
 /// The caller's handle. Dropping it ends the sandbox, unless that is detached.
 pub(super) struct Sweeper {
@@ -65,7 +62,8 @@ impl Sweeper {
         })
     }
 
-    /// Names the program. Zero says that there is none, or that it should end now.
+    /// Names the program, at whose end the rest is ended. Zero says that there is none, or that it
+    /// should end now. Until it is told, it waits.
     pub(super) fn tell(&self, program: u32) {
         let _ = (&self.orders).write_all(&program.to_ne_bytes());
     }
@@ -125,15 +123,8 @@ fn await_end(program: Pid, orders: Option<&PipeReader>) -> io::Result<()> {
 }
 
 fn sweep(marks: &MarkerFiles) {
-    let mut ids: Vec<c_int> = vec![0; MOST_PROCESSES];
-    let bytes = size_of_val(&*ids) as c_int;
     for _ in 0..MOST_ROUNDS {
-        // SAFETY: the buffer holds `bytes` bytes.
-        let count = unsafe { libc::proc_listallpids(ids.as_mut_ptr().cast(), bytes) };
-        let listed = ids.iter().take(count.try_into().unwrap_or(0));
-        let members = listed
-            .filter_map(|id| Pid::from_raw(*id))
-            .filter(|pid| marks.identify(*pid));
+        let members = marks.members().into_iter();
         if members
             .filter(|pid| kill_process(*pid, Signal::KILL).is_ok())
             .count()

@@ -9,16 +9,19 @@ use firn_grant::internal::enforcer::Access;
 use firn_process::Group;
 use rustix::fs::{Mode, OFlags, ResolveFlags, openat2};
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, wait};
+use rustix::process::{WaitOptions, wait};
 
+use super::bounds::Bounds;
 use super::exec::Program;
-use super::process::{ReceivedSignal, Signals};
+use super::grace::Grace;
+use super::process::Signals;
+use super::sole::{CommandEnd, SoleCommand};
 use super::starter::{Confinement, PreparedCommand, Starter};
 use super::state::KeptSandbox;
 use super::watcher::Watcher;
 use crate::linux::channel::{CommandEvent, CommandRequest};
 use crate::linux::failure::{Context, Failure};
-use crate::linux::paths::pin;
+use crate::linux::paths::{pin, pin_under};
 use crate::linux::place_requests::PlaceRequests;
 use crate::linux::reporters::{Reporter, Reporters};
 use crate::linux::rights::{self, Ruleset};
@@ -34,7 +37,8 @@ pub(super) struct Commands<'a> {
     starter: Starter,
     rules: Option<MadeRules>,
     /// The only command of a sandbox that is not resident.
-    sole: Option<(Pid, Arc<Reporter>)>,
+    sole: Option<SoleCommand>,
+    grace: Grace,
 }
 
 /// The last command's rules, with what they were made for.
@@ -42,15 +46,6 @@ struct MadeRules {
     rules: Arc<Ruleset>,
     streams: Vec<Option<Reopenable>>,
     disk_changes: u64,
-}
-
-/// The end of the sole command, to be announced once nothing of it is left.
-pub(super) struct CommandEnd(Arc<Reporter>, i32);
-
-impl CommandEnd {
-    pub(super) fn announce(self) {
-        self.0.tell(&CommandEvent::Exited(self.1), &[]);
-    }
 }
 
 impl<'a> Commands<'a> {
@@ -66,6 +61,7 @@ impl<'a> Commands<'a> {
             starter,
             rules: None,
             sole: None,
+            grace: Grace::default(),
         }
     }
 
@@ -77,9 +73,11 @@ impl<'a> Commands<'a> {
     pub(super) fn start(
         &mut self,
         request: CommandRequest,
-        attached: Vec<OwnedFd>,
+        mut attached: Vec<OwnedFd>,
         watcher: &mut Watcher,
     ) -> Result<(), Failure> {
+        let control_group = (attached.len() > 4).then(|| attached.remove(4));
+        let bounds = Bounds::new(self.sandbox.blueprint, control_group);
         let [events, streams @ ..] = <[OwnedFd; 4]>::try_from(attached)
             .map_err(|_| Errno::MFILE)
             .to("receive a command's streams")?;
@@ -92,16 +90,43 @@ impl<'a> Commands<'a> {
             self.sandbox.complete()?;
         }
         let reporter = self.reporters.add(events.into());
-        if let Err(failure) = self.submit(request, streams, &reporter, watcher.changes) {
+        let submitted = self
+            .show_scratch(&reporter)
+            .and_then(|()| self.submit(request, streams, bounds, &reporter, watcher.changes));
+        if let Err(failure) = submitted {
             reporter.tell(&CommandEvent::Failed(failure), &[]);
         }
         Ok(())
+    }
+
+    fn show_scratch(&self, reporter: &Reporter) -> Result<(), Failure> {
+        let plan = self.sandbox.plan.current();
+        if plan.projection().limits().memory.is_some()
+            && let Some(scratch) = plan.layout().and_then(|layout| layout.scratch())
+        {
+            let tmpfs = pin_under(&*self.sandbox.root, scratch).on("measure", scratch)?;
+            reporter.tell(&CommandEvent::Scratch, &[tmpfs.as_fd()]);
+        }
+        Ok(())
+    }
+
+    pub(super) fn terminate(&mut self) {
+        self.grace.begin();
+    }
+
+    /// The sandbox ends next, which is how a resident envelope's callers hear of this.
+    pub(super) fn kill(&self) -> Option<CommandEnd> {
+        self.grace.deny();
+        self.sole
+            .as_ref()
+            .map(|sole| sole.end(CommandEvent::CutShort))
     }
 
     fn submit(
         &mut self,
         request: CommandRequest,
         streams: [OwnedFd; 3],
+        bounds: Bounds,
         reporter: &Arc<Reporter>,
         disk_changes: u64,
     ) -> Result<(), Failure> {
@@ -114,12 +139,13 @@ impl<'a> Commands<'a> {
             ),
             false => (streams, Some(self.sandbox.umask)),
         };
-        let program = Program::new(self.fit(request)?, streams, rules, umask)?;
+        let program = Program::new(self.fit(request)?, streams, rules, umask, bounds)?;
         if self.sandbox.blueprint.resident {
             self.starter.submit(PreparedCommand {
                 program,
                 reporter: Arc::clone(reporter),
                 started: None,
+                grace: self.grace.clone(),
             });
             return Ok(());
         }
@@ -132,8 +158,13 @@ impl<'a> Commands<'a> {
             program,
             reporter: Arc::clone(reporter),
             started: Some(started),
+            grace: self.grace.clone(),
         });
-        self.sole = pid.recv().ok().map(|pid| (pid, Arc::clone(reporter)));
+        self.sole = pid.recv().ok().map(|pid| SoleCommand {
+            pid,
+            reporter: Arc::clone(reporter),
+            grace: self.grace.clone(),
+        });
         Ok(())
     }
 
@@ -252,7 +283,7 @@ impl<'a> Commands<'a> {
 
     /// Acts on the signals that have arrived.
     pub(super) fn act_on_signals(&self, signals: &Signals) -> Option<CommandEnd> {
-        let Some((sole, reporter)) = &self.sole else {
+        let Some(sole) = &self.sole else {
             while signals.next().is_some() {}
             // Orphans only: each runner waits for its own command.
             let own_children = WaitOptions::NOHANG
@@ -260,43 +291,6 @@ impl<'a> Commands<'a> {
             while let Ok(Some(_)) = wait(own_children) {}
             return None;
         };
-        while let Some(ReceivedSignal {
-            number,
-            from_terminal,
-        }) = signals.next()
-        {
-            let signal = Signal::from_named_raw(number);
-            // In the caller's group, the caller hears the keys too, and does this.
-            if from_terminal
-                && self.sandbox.blueprint.group != Group::Inherit
-                && let Some(key @ (Signal::INT | Signal::QUIT | Signal::TSTP)) = signal
-            {
-                // There is such a group only if the command has left the keeper's to lead one.
-                let _ = kill_process_group(*sole, key);
-            }
-            match signal {
-                Some(Signal::INT | Signal::QUIT) if from_terminal => {
-                    reporter.tell(&CommandEvent::TerminalSignal(number), &[])
-                }
-                // The keeper's id is all that the user has of a detached program.
-                Some(signal)
-                    if signal != Signal::CHILD
-                        && self.sandbox.blueprint.group == Group::Detached =>
-                {
-                    let _ = kill_process(*sole, signal);
-                }
-                _ => {}
-            }
-        }
-        while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG | WaitOptions::UNTRACED) {
-            match (pid == *sole, status.stopped()) {
-                (true, true) => {
-                    reporter.tell(&CommandEvent::Stopped(status.stopping_signal()), &[])
-                }
-                (true, false) => return Some(CommandEnd(Arc::clone(reporter), status.as_raw())),
-                (false, _) => {}
-            }
-        }
-        None
+        sole.act_on_signals(signals, self.sandbox.blueprint.group)
     }
 }

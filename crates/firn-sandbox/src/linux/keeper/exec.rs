@@ -14,6 +14,7 @@ use rustix::process::{Pid, WaitOptions, chdir, waitpid};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 
+use super::bounds::Bounds;
 use crate::linux::channel::CommandRequest;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::checked;
@@ -33,6 +34,7 @@ pub(super) struct Program {
     rules: Arc<Ruleset>,
     /// Where the starting thread has to share the supervisor's.
     umask: Option<Mode>,
+    bounds: Bounds,
 }
 
 pub(super) struct Started {
@@ -60,6 +62,7 @@ impl Program {
         streams: [OwnedFd; 3],
         rules: Arc<Ruleset>,
         umask: Option<Mode>,
+        bounds: Bounds,
     ) -> Result<Self, Failure> {
         let text =
             |text: OsString| CString::new(text.into_vec()).map_err(|_| Failure::Exec(libc::EINVAL));
@@ -84,6 +87,7 @@ impl Program {
             streams,
             rules,
             umask,
+            bounds,
         })
     }
 
@@ -151,6 +155,7 @@ impl ExecArguments<'_> {
             rules,
             ..
         } = self.program;
+        self.program.bounds.enter();
         let none = CapabilitySet::empty();
         dup2_stdin(input)
             .and_then(|()| dup2_stdout(output))

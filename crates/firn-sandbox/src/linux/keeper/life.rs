@@ -27,27 +27,22 @@ pub(in crate::linux) fn keep_envelope(owner: Owner, control: &Channel) {
         let umask = process::start_afresh(control)?;
         owner.keep_ids()?;
         // The caller may still be reading its profile, so what needs no blueprint comes first.
-        let (ask_for_network, asked) = mpsc::channel::<mpsc::Sender<_>>();
-        let starter =
-            Starter::new(move || drop(asked.recv().map(|made| made.send(OwnNetwork::new()))))?;
-        let stage = Stage::new()?;
-        let (setup, socket_requests) = Setup::receive(control)?;
-        let (blueprint, caller) = (
-            &setup.blueprint,
-            &CallerSockets {
-                control,
-                socket_requests,
-            },
-        );
+        let (want_network, is_wanted) = mpsc::channel();
         let (made, network) = mpsc::channel();
-        let made = (blueprint.projection.network() != Network::Open).then_some(made);
-        made.into_iter()
-            .for_each(move |made| drop(ask_for_network.send(made)));
+        let starter = Starter::new(move || {
+            if is_wanted.recv() == Ok(true) {
+                let _ = made.send(OwnNetwork::new());
+            }
+        })?;
+        let stage = Stage::new()?;
+        let (setup, caller) = receive_setup(control)?;
+        let blueprint = &setup.blueprint;
+        let _ = want_network.send(blueprint.projection.network() != Network::Open);
         if blueprint.observed {
             process::use_long_ids();
         }
         let sandbox = KeptSandbox::in_envelope(blueprint, stage, network, umask)?;
-        serve(&sandbox, starter, caller, None)
+        serve(&sandbox, starter, &caller, None)
     };
     report(keep(), control);
 }
@@ -57,14 +52,8 @@ pub(in crate::linux) fn keep_envelope(owner: Owner, control: &Channel) {
 pub(in crate::linux) fn sweep_after(control: &Channel) {
     let sweep = || {
         let umask = process::start_afresh(control)?;
-        let (setup, socket_requests) = Setup::receive(control)?;
-        let (blueprint, caller) = (
-            &setup.blueprint,
-            CallerSockets {
-                control,
-                socket_requests,
-            },
-        );
+        let (setup, caller) = receive_setup(control)?;
+        let blueprint = &setup.blueprint;
         adopt_orphans().to("adopt the command's descendants")?;
         let scratch = blueprint
             .projection
@@ -94,6 +83,15 @@ pub(in crate::linux) fn sweep_after(control: &Channel) {
         Ok(())
     };
     report(sweep(), control);
+}
+
+fn receive_setup(control: &Channel) -> Result<(Setup, CallerSockets<'_>), Failure> {
+    let (setup, socket_requests) = Setup::receive(control)?;
+    let caller = CallerSockets {
+        control,
+        socket_requests,
+    };
+    Ok((setup, caller))
 }
 
 fn keep_on_host(

@@ -3,12 +3,15 @@
 //! Its main thread stays outside Landlock and seccomp, and keeps the namespace's capabilities, as
 //! only such a thread can mount. Commands are started from a thread that has given all that up.
 
+mod bounds;
 mod commands;
 mod exec;
+mod grace;
 mod life;
 mod process;
 mod serve;
 mod setup;
+mod sole;
 mod starter;
 mod state;
 mod watcher;

@@ -133,10 +133,13 @@ pub(super) fn clear_up(scratch: Option<&Scratch>) {
 
 /// Kills what the calling thread may signal, if this process is the init of an envelope.
 pub(super) fn kill_all_in_reach() {
-    if getpid().is_init() {
-        // SAFETY: no pointer is involved. From an init, -1 names only its own namespace.
-        unsafe { libc::kill(-1, libc::SIGKILL) };
-    }
+    signal_envelope(libc::SIGKILL);
+}
+
+/// The same, with any signal. Returns whether the envelope has a process besides its init.
+pub(super) fn signal_envelope(signal: i32) -> bool {
+    // SAFETY: no pointer is involved. From an init, -1 names only its own namespace.
+    getpid().is_init() && unsafe { libc::kill(-1, signal) } == 0
 }
 
 /// A private directory on the host, for a sandbox that cannot mount one.

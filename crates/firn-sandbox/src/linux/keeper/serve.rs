@@ -8,10 +8,11 @@ use rustix::io::retry_on_intr;
 
 use super::commands::Commands;
 use super::process::{self, Signals};
+use super::sole::CommandEnd;
 use super::starter::Starter;
 use super::state::KeptSandbox;
 use super::watcher::Watcher;
-use crate::linux::channel::Channel;
+use crate::linux::channel::{Channel, Order};
 use crate::linux::failure::{Context, Failure};
 use crate::linux::{network, place_requests};
 
@@ -51,6 +52,10 @@ pub(super) fn serve(
         .map(|end| end.try_clone().map(Channel::from))
         .transpose()
         .to("serve the proxy")?;
+    let finish = |ending: CommandEnd| {
+        process::clear_up(sweeper.and_then(|(_, scratch)| scratch));
+        ending.announce();
+    };
     loop {
         let sources = [
             (Wake::Signal, Some(signals.as_fd())),
@@ -66,8 +71,7 @@ pub(super) fn serve(
         match next_wake(&sources, &watcher)? {
             Wake::Signal => {
                 if let Some(ending) = commands.act_on_signals(&signals) {
-                    process::clear_up(sweeper.and_then(|(_, scratch)| scratch));
-                    ending.announce();
+                    finish(ending);
                     return Ok(());
                 }
             }
@@ -79,7 +83,14 @@ pub(super) fn serve(
                 drop(socket_requests.take_if(|caller| network::supply_socket(caller).is_err()))
             }
             Wake::Command => match caller.control.receive() {
-                Ok((request, attached)) => commands.start(request, attached, &mut watcher)?,
+                Ok((Order::Start(request), attached)) => {
+                    commands.start(request, attached, &mut watcher)?
+                }
+                Ok((Order::Terminate, _)) => commands.terminate(),
+                Ok((Order::Kill, _)) => {
+                    commands.kill().into_iter().for_each(finish);
+                    return Ok(());
+                }
                 Err(_) if sandbox.blueprint.group == Group::Detached && commands.is_running() => {
                     control = None
                 }

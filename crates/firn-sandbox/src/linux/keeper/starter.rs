@@ -16,6 +16,7 @@ use rustix::thread::{
 };
 
 use super::exec::Program;
+use super::grace::{Grace, await_empty_envelope};
 use super::process;
 use crate::linux::channel::CommandEvent;
 use crate::linux::failure::{Context, Failure};
@@ -30,6 +31,7 @@ pub(super) struct PreparedCommand {
     pub(super) reporter: Arc<Reporter>,
     /// Set when the keeper waits for the command itself.
     pub(super) started: Option<Sender<Pid>>,
+    pub(super) grace: Grace,
 }
 
 /// How the starting thread confines itself.
@@ -130,14 +132,22 @@ fn add_runner(
             .to("set a command apart");
         let (jobs, queue) = mpsc::channel();
         for PreparedCommand {
-            program, reporter, ..
+            program,
+            reporter,
+            grace,
+            ..
         } in std::iter::once(first).chain(queue)
         {
             let last_event = match apart.clone().and_then(|()| start(program, &reporter)) {
                 Ok(pid) => {
                     let status = wait_for(pid, &reporter);
-                    process::kill_all_in_reach();
-                    CommandEvent::Exited(status)
+                    if grace.has_begun() {
+                        await_empty_envelope();
+                        CommandEvent::CutShort
+                    } else {
+                        process::kill_all_in_reach();
+                        CommandEvent::Exited(status)
+                    }
                 }
                 Err(failure) => CommandEvent::Failed(failure),
             };

@@ -1,0 +1,76 @@
+//! Following the only command of a sandbox that is not resident.
+
+use std::sync::Arc;
+
+use firn_process::Group;
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, wait};
+
+use super::grace::Grace;
+use super::process::{ReceivedSignal, Signals};
+use crate::linux::channel::CommandEvent;
+use crate::linux::reporters::Reporter;
+
+pub(super) struct SoleCommand {
+    pub(super) pid: Pid,
+    pub(super) reporter: Arc<Reporter>,
+    pub(super) grace: Grace,
+}
+
+/// The end of the sole command, to be announced once nothing of it is left.
+pub(super) struct CommandEnd(Arc<Reporter>, CommandEvent);
+
+impl CommandEnd {
+    pub(super) fn announce(self) {
+        self.0.tell(&self.1, &[]);
+    }
+}
+
+impl SoleCommand {
+    pub(super) fn end(&self, last_event: CommandEvent) -> CommandEnd {
+        CommandEnd(Arc::clone(&self.reporter), last_event)
+    }
+
+    /// `group` is the one that it was launched in.
+    pub(super) fn act_on_signals(&self, signals: &Signals, group: Group) -> Option<CommandEnd> {
+        while let Some(ReceivedSignal {
+            number,
+            from_terminal,
+        }) = signals.next()
+        {
+            let signal = Signal::from_named_raw(number);
+            // In the caller's group, the caller hears the keys too, and does this.
+            if from_terminal
+                && group != Group::Inherit
+                && let Some(key @ (Signal::INT | Signal::QUIT | Signal::TSTP)) = signal
+            {
+                // There is such a group only if the command has left the keeper's to lead one.
+                let _ = kill_process_group(self.pid, key);
+            }
+            match signal {
+                Some(Signal::INT | Signal::QUIT) if from_terminal => self
+                    .reporter
+                    .tell(&CommandEvent::TerminalSignal(number), &[]),
+                // The keeper's id is all that the user has of a detached program.
+                Some(signal) if signal != Signal::CHILD && group == Group::Detached => {
+                    let _ = kill_process(self.pid, signal);
+                }
+                _ => {}
+            }
+        }
+        let last_event = loop {
+            match wait(WaitOptions::NOHANG | WaitOptions::UNTRACED) {
+                // In its grace, the command lasts as long as anything that it started.
+                Ok(Some(_)) if self.grace.has_begun() => {}
+                Err(Errno::CHILD) if self.grace.has_begun() => break CommandEvent::CutShort,
+                Ok(Some((pid, _))) if pid != self.pid => {}
+                Ok(Some((_, status))) if status.stopped() => self
+                    .reporter
+                    .tell(&CommandEvent::Stopped(status.stopping_signal()), &[]),
+                Ok(Some((_, status))) => break CommandEvent::Exited(status.as_raw()),
+                Ok(None) | Err(_) => return None,
+            }
+        };
+        Some(self.end(last_event))
+    }
+}
