@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use firn_process::signals::Flag;
 use firn_process::{Pid, Programs, Signal, Signaller};
+use firn_sandbox::internal::Overrun;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
@@ -21,6 +22,8 @@ pub struct Cancel(Arc<Token>);
 struct Token {
     /// The signal that stopped the work. A signal handler may store it.
     signal: Flag,
+    /// The limit that stopped the work. Its budget ends the programs.
+    overrun: OnceLock<Overrun>,
     parent: Option<Cancel>,
     /// Clean-ups run under a token of their own, so that they outlive this one.
     clean_up: OnceLock<Cancel>,
@@ -112,22 +115,38 @@ impl Cancel {
         self.0.programs_ended.get_or_init(|| {
             let clean_ups = self.0.clean_up.get().map(Self::programs);
             self.programs().end(signal, clean_ups);
-            if let Some(wake_up) = &mut *locked(&self.0.wake_up) {
-                wake_up.writer = None;
-            }
+            self.wake();
         });
+    }
+
+    /// Never blocks.
+    pub(crate) fn stop_at(&self, overrun: &Overrun) {
+        self.0.overrun.get_or_init(|| overrun.clone());
+        self.wake();
+    }
+
+    fn wake(&self) {
+        if let Some(wake_up) = &mut *locked(&self.0.wake_up) {
+            wake_up.writer = None;
+        }
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.signal().is_some() || self.0.overrun.get().is_some()
     }
 
     /// Fails if the work was stopped, but only once its processes are gone.
     pub(crate) fn check(&self) -> Result<()> {
-        let stopped = self
-            .lineage()
-            .filter_map(|token| Some((token, token.signal()?)));
-        let Some((token, signal)) = stopped.last() else {
+        let Some(token) = self.lineage().filter(|token| token.is_stopped()).last() else {
             return Ok(());
         };
-        token.stop(signal);
-        Err(Error::interrupted(signal))
+        if let Some(signal) = token.signal() {
+            token.stop(signal);
+            return Err(Error::interrupted(signal));
+        }
+        let await_end = || token.programs().await_end();
+        token.0.programs_ended.get_or_init(await_end);
+        Err(Error::overrun(token.0.overrun.wait()))
     }
 
     /// Blocks until the descriptor is ready or the work is stopped.
@@ -181,7 +200,7 @@ impl Cancel {
         for token in self.lineage() {
             token.programs().add(pid, group, signaller.clone());
         }
-        if self.lineage().any(|token| token.signal().is_some()) {
+        if self.lineage().any(Self::is_stopped) {
             signaller.kill();
             // It may have started others already.
             if group == Some(pid) {

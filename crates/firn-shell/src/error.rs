@@ -5,6 +5,8 @@ use std::{fmt, io};
 
 use firn_grant::Refusal;
 use firn_lang::{Builtin, Diagnostic, Source, Span};
+use firn_sandbox::LaunchError;
+use firn_sandbox::internal::Overrun;
 use rustix::process::Signal;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -33,6 +35,8 @@ enum Cause {
     Program,
     /// No script may recover from this.
     Fatal,
+    /// A limit was passed, which nothing under that limit may recover from.
+    Overrun,
     Exit,
     /// The script's own death by a signal, or by writing to a pipe that nobody reads.
     Signal,
@@ -82,6 +86,22 @@ impl Error {
 
     pub(crate) fn interrupted(signal: Signal) -> Self {
         Self::because(Cause::Signal, status_of(signal), "interrupted")
+    }
+
+    pub(crate) fn overrun(overrun: &Overrun) -> Self {
+        Self::because(Cause::Overrun, overrun.status(), overrun.to_string())
+    }
+
+    /// For work that the limit, if one caused this, does not cover.
+    pub(crate) fn outside_limit(mut self) -> Self {
+        if self.is_overrun() {
+            self.0.cause = Cause::Failure;
+        }
+        self
+    }
+
+    pub(crate) fn is_overrun(&self) -> bool {
+        matches!(self.0.cause, Cause::Overrun)
     }
 
     pub(crate) fn with_status(mut self, status: u8) -> Self {
@@ -212,6 +232,12 @@ impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Self {
         let message = diagnostic.message().to_owned();
         Self::because(Cause::Rejected(Box::new(diagnostic)), NOTHING_RAN, message)
+    }
+}
+
+impl From<LaunchError> for Error {
+    fn from(error: LaunchError) -> Self {
+        Self::new(error.to_string()).with_status(error.exit_code())
     }
 }
 

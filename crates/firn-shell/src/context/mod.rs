@@ -1,5 +1,6 @@
 //! What is in force where a command runs: grants, directory, environment and handlers.
 
+mod budget;
 mod files;
 mod scratch;
 mod shared;
@@ -11,8 +12,10 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use firn_grant::internal::authoring::Authorship;
+use firn_grant::internal::enforcer::Limits;
 use firn_grant::internal::messages::word;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Refusal, Request, Verb};
+use firn_sandbox::internal::Budget;
 
 pub(crate) use self::files::{Replacement, null_device};
 pub(crate) use self::scratch::Scratch;
@@ -34,6 +37,8 @@ pub(crate) struct Context {
     pub(crate) handlers: Option<Arc<Handlers>>,
     pub(crate) trail: Option<Arc<Trail>>,
     pub(crate) grouping: Grouping,
+    /// The innermost of those that hold the stack's limits.
+    pub(crate) budget: Option<Budget>,
     /// How many pipelines and workers it lies inside.
     pub(crate) nesting: usize,
 }
@@ -42,6 +47,13 @@ pub(crate) struct Context {
 struct Authority {
     stack: GrantStack,
     with_scratch: OnceLock<GrantStack>,
+}
+
+/// What is left to do about a layer that has been added.
+pub(crate) struct AddedLayer {
+    pub(crate) warnings: Vec<String>,
+    pub(crate) limits: Limits,
+    pub(crate) origin: Origin,
 }
 
 /// The handlers of one `within`.
@@ -83,6 +95,7 @@ impl Context {
             handlers: None,
             trail: None,
             grouping: Grouping::Apart,
+            budget: None,
             nesting: 0,
         }
     }
@@ -112,8 +125,8 @@ impl Context {
         self.authority = Authority::new(stack);
     }
 
-    /// Adds a layer, frozen here and now, and gives the warnings to show.
-    pub(crate) fn restrict(&mut self, record: &Data, site: &CallSite) -> Result<Vec<String>> {
+    /// Adds a layer, frozen here and now.
+    pub(crate) fn restrict(&mut self, record: &Data, site: &CallSite) -> Result<AddedLayer> {
         if self.authority.stack.layers().len() >= GRANT_DEPTH {
             return Err(
                 Error::new("grants inside one another passed the depth limit of 4,096")
@@ -128,14 +141,18 @@ impl Context {
             .with_file(file)
             .with_line(line as u32);
         let authorship = Authorship::Text(site.source.text());
+        let limits = policy.limits();
         let (stack, doubts) =
-            (self.authority.stack).push_doubting(policy, origin, &anchors, authorship);
+            (self.authority.stack).push_doubting(policy, origin.clone(), &anchors, authorship);
         warnings.extend(doubts);
         self.narrow_to(stack);
         let warnings = warnings.iter().filter(|warning| !warning.is_routine());
-        Ok(warnings
-            .map(|warning| format!("firn: warning: {file}:{line}: {warning}\n"))
-            .collect())
+        let shown = |warning| format!("firn: warning: {file}:{line}: {warning}\n");
+        Ok(AddedLayer {
+            warnings: warnings.map(shown).collect(),
+            limits,
+            origin,
+        })
     }
 
     pub(crate) fn anchors(&self) -> FreezeCtx {

@@ -38,6 +38,8 @@ pub(crate) enum Pending {
         outer: Box<Context>,
         with_directory: bool,
     },
+    /// Ends a block that has limits, and goes back to this meter.
+    LeaveLimits(Meter),
     Report(Arc<Trail>),
     /// The value is a handler's, and is written if it is text.
     Answer,
@@ -101,6 +103,7 @@ impl Machine<'_> {
                 }
                 result
             }
+            (Pending::LeaveLimits(outer), result) => self.leave_limits(outer, result),
             (Pending::Report(trail), result) => trail.report(result),
             (Pending::Answer, result) => self.write_answer(&result?),
             (Pending::Remember(name), result) => result

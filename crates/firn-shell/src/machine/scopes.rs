@@ -2,20 +2,24 @@
 
 use std::sync::Arc;
 
+use firn_grant::Origin;
+use firn_grant::internal::enforcer::Limits;
+
 use super::{Machine, Pending, Step, Want, World};
 use crate::context::{Context, Handlers, Trail};
 use crate::error::Result;
+use crate::meter::Meter;
 use crate::process::Invocation;
 use crate::value::{Fields, Value};
 
 impl Machine<'_> {
     /// Changes the context until the work that starts next has ended.
-    fn enter(
+    fn enter<T>(
         &mut self,
         deed: &str,
         with_directory: bool,
-        change: impl FnOnce(&mut Context) -> Result<()>,
-    ) -> Result<()> {
+        change: impl FnOnce(&mut Context) -> Result<T>,
+    ) -> Result<T> {
         let context = self.world.context(deed)?;
         let outer = Box::new(context.clone());
         let changed = change(context);
@@ -29,14 +33,35 @@ impl Machine<'_> {
     pub(super) fn enter_grant(&mut self, record: &Value) -> Result<()> {
         let data = record.to_data(&mut self.meter)?;
         let site = self.site.clone();
-        let mut warnings = Vec::new();
-        self.enter("use `grant`", false, |context| {
-            warnings = context.restrict(&data, &site)?;
-            Ok(())
-        })?;
-        warnings
-            .iter()
-            .try_for_each(|warning| self.warn(warning.as_bytes()))
+        let layer = self.enter("use `grant`", false, |it| it.restrict(&data, &site))?;
+        for warning in &layer.warnings {
+            self.warn(warning.as_bytes())?;
+        }
+        match layer.limits.is_unlimited() {
+            true => Ok(()),
+            false => self.enter_limits(layer.limits, layer.origin),
+        }
+    }
+
+    fn enter_limits(&mut self, limits: Limits, origin: Origin) -> Result<()> {
+        let context = self.world.context("use `grant`")?;
+        let setter = move |_| Some(origin.clone());
+        let cancel = context.add_limits(limits, setter, self.meter.token()?)?;
+        let outer = std::mem::replace(&mut self.meter, Meter::until(cancel));
+        self.then(Pending::LeaveLimits(outer));
+        Ok(())
+    }
+
+    /// Outside its block, a limit that was passed is a failure like any other.
+    pub(super) fn leave_limits(&mut self, outer: Meter, result: Result<Value>) -> Result<Value> {
+        let inner = std::mem::replace(&mut self.meter, outer);
+        let result = match (inner.check(), result) {
+            // The block's own failure says where it was stopped.
+            (Err(_), Err(error)) if error.is_overrun() => Err(error),
+            (checked, result) => checked.and(result),
+        };
+        self.meter.check()?;
+        result.map_err(|error| error.outside_limit().in_command("grant"))
     }
 
     pub(super) fn enter_within(&mut self) -> Result<()> {

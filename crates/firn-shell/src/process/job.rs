@@ -199,7 +199,10 @@ impl JobTable {
         let _ = terminal::take_back();
         if let Some(outcome) = state.outcome.take() {
             // A program that was killed had no chance to put the terminal back.
-            if outcome.as_ref().is_err_and(|error| error.status() > 128) {
+            if outcome
+                .as_ref()
+                .is_err_and(|error| error.status() > 128 || error.is_overrun())
+            {
                 modes.restore();
             }
             return outcome;

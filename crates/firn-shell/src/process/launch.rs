@@ -42,6 +42,9 @@ pub(super) fn launch(
         .stdout(fds[1].try_clone()?)
         .stderr(fds[2].try_clone()?);
     command.group(group).reuse(&shared.residents);
+    if let Some(budget) = &context.budget {
+        command.budget(budget);
+    }
     if let Some(trail) = context
         .trail
         .clone()
@@ -52,9 +55,7 @@ pub(super) fn launch(
     if let Some(prepare) = &shared.prepare {
         prepare(&mut command, stack);
     }
-    command
-        .spawn()
-        .map_err(|error| Error::new(error.to_string()).with_status(error.exit_code()))
+    Ok(command.spawn()?)
 }
 
 fn admit(context: &Context, name: &str) -> Result<Admitted> {

@@ -45,8 +45,10 @@ pub(crate) fn run(
         output,
         errors,
     ];
-    let mut program = Running::start(context, invocation, fds, cancel)
-        .map_err(|error| suggest_quotes(error, invocation, streams))?;
+    let mut program = Running::start(context, invocation, fds, cancel).or_else(|error| {
+        cancel.check()?;
+        Err(suggest_quotes(error, invocation, streams))
+    })?;
     let signaller = program.child.signaller();
     let result = thread::scope(|scope| {
         let drain = |(pipe, buffer): (Input, &Buffer)| {

@@ -124,7 +124,8 @@ impl Session {
         let mut context = self.context.clone();
         context.narrow_to(block.stack.clone());
         let (block, reached) = (block.code.clone(), cwd.clone());
-        let result = as_job(NAME, context, &self.cancel, move |context, cancel| {
+        let result = as_job(NAME, context, &self.cancel, move |mut context, cancel| {
+            let cancel = context.start_limits(cancel)?;
             let mut machine = Machine::new(
                 World::Shell(context),
                 Streams::inherited(),

@@ -29,7 +29,13 @@ pub(super) struct Progress {
 }
 
 impl Piece {
-    pub(super) fn run(self, context: Context, streams: Streams, cancel: Cancel) -> Result<Value> {
+    pub(super) fn run(
+        self,
+        mut context: Context,
+        streams: Streams,
+        cancel: Cancel,
+    ) -> Result<Value> {
+        let cancel = context.start_limits(cancel)?;
         let source = &self.script.source;
         let mut machine = Machine::new(
             World::Shell(context),

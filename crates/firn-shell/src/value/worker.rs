@@ -56,7 +56,7 @@ impl Worker {
         };
         outcome.map_err(|error| match error.is_interruption() {
             true => Error::new("the worker was cancelled").with_status(error.status()),
-            false => error,
+            false => error.outside_limit(),
         })
     }
 
