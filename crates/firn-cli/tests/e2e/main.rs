@@ -30,6 +30,7 @@ mod inspect;
 mod interactive;
 mod interrupts;
 mod learn;
+mod limits;
 mod manual;
 mod mcp;
 mod network;

@@ -139,6 +139,19 @@ impl Answer {
 }
 
 #[test]
+fn each_call_has_limits_of_its_own() {
+    let fixture = Fixture::new();
+    let mut server = Server::start(&fixture, &["--timeout=2"]);
+    server.shell("sleep 600").fails_with("time limit");
+    server.ral("sleep 600").fails_with("status: 124");
+    server.still_serves();
+    let forks = "sleep 600 & sleep 600 & wait";
+    let call = json!({"command": forks, "grant": "[limits: [processes: 2]]"});
+    let answer = server.call("shell", &call);
+    answer.fails_with("limit of 2 processes, set by this call's grant");
+}
+
+#[test]
 fn a_result_has_the_status_both_streams_and_the_refusals() {
     Server::both_ways(|_, server| {
         let answer = server.shell("echo out; echo err >&2; exit 3");
