@@ -17,5 +17,7 @@ mod git;
 mod guard;
 mod judge;
 mod model;
+#[cfg(target_os = "linux")]
+mod patterns;
 mod projection;
 mod wire;
