@@ -14,6 +14,9 @@ use crate::linux::decide::Hidden;
 use crate::linux::paths::read_link;
 use crate::linux::supervisor::caller::Procfs;
 
+/// Within a root, the kernel gives up on `..` if anything on the machine is renamed meanwhile.
+const ATTEMPTS: usize = 64;
+
 /// `None` if the host lacks the directory too.
 pub(super) fn look_up(
     root: &OwnedFd,
@@ -28,7 +31,9 @@ pub(super) fn look_up(
         };
         let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
         let rules = ResolveFlags::IN_ROOT | ResolveFlags::NO_MAGICLINKS;
-        let parent = openat2(root, directory, flags, Mode::empty(), rules).ok()?;
+        let attempt = |_| openat2(root, directory, flags, Mode::empty(), rules);
+        let is_settled = |opened: &Result<_, _>| !matches!(opened, Err(Errno::AGAIN));
+        let parent = (0..ATTEMPTS).map(attempt).find(is_settled)?.ok()?;
         let directory = procfs.path_of(parent.as_fd()).ok()?;
         let found = match statat(&parent, name, AtFlags::SYMLINK_NOFOLLOW) {
             Ok(stat) => Some(file_kind(&stat)),
