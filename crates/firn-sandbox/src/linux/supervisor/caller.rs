@@ -72,6 +72,18 @@ impl Procfs {
         read_link(&self.own_descriptors, DecInt::from_fd(object).as_ref())
     }
 
+    /// Whether `link`, in some process's `fd`, is more than a handle opened with `O_PATH`, and is on
+    /// `object`. One read gives both, as the process may put another descriptor there at any time.
+    pub(super) fn is_open_on(&self, link: &Path, object: BorrowedFd<'_>) -> Result<bool> {
+        let info = |name: &str| self.read(name).map(Status);
+        let identity =
+            |info: &Status| Result::Ok((info.number("mnt_id", 10)?, info.number("ino", 10)?));
+        let theirs = info(&link.to_string_lossy().replace("/fd/", "/fdinfo/"))?;
+        let own = info(&format!("self/fdinfo/{}", DecInt::from_fd(object).as_str()))?;
+        let is_handle = theirs.number("flags", 8)? & libc::O_PATH as u64 != 0;
+        Ok(!is_handle && identity(&theirs)? == identity(&own)?)
+    }
+
     pub(super) fn status(&self, thread: i32) -> Result<Status> {
         self.read(&format!("{thread}/status")).map(Status)
     }

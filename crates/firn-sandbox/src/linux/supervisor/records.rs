@@ -1,6 +1,7 @@
 //! What the supervisor remembers from one call to the next.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 use rustix::fs::{Dev, Mode};
 use rustix::io::Result;
@@ -17,6 +18,8 @@ pub(super) struct Records {
     pub(super) abstract_names: AbstractNames,
     /// That of the one file system which holds an envelope's `/tmp` and `/dev/shm`.
     pub(super) scratch_device: OnceLock<Result<Dev>>,
+    /// Whether a directory may have moved between two paths that patterns tell apart.
+    pub(super) has_crossed_patterns: AtomicBool,
 }
 
 impl Records {
@@ -27,6 +30,7 @@ impl Records {
             sockets: KeptSockets::default(),
             abstract_names: AbstractNames::default(),
             scratch_device: OnceLock::new(),
+            has_crossed_patterns: AtomicBool::new(false),
         }
     }
 }

@@ -1,9 +1,10 @@
 //! The facts that each kind of call needs.
 
 use std::net::SocketAddr;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::SeqCst;
 
 use firn_grant::internal::enforcer::{floor, interpreters_of};
 use firn_process::ProcessInfo;
@@ -109,6 +110,7 @@ impl Resolver<'_> {
                     && old.is_entry
                     && self.plan.patterns_tell_apart(&old.path, &new.path) =>
             {
+                self.records.has_crossed_patterns.store(true, SeqCst);
                 contents::of(&old.handle)
             }
             _ => Contents::Immaterial,
@@ -121,11 +123,28 @@ impl Resolver<'_> {
 
     fn for_open(&self, path: &Spelled, how: &Open) -> Lookup<Handle> {
         let found = self.walk().for_open(path, how);
+        let found = found.and_then(|found| self.unless_adrift(found));
         let mut lookup = self.describe(found, Some(path), how.follows());
         if let Ok(place) = &mut lookup.inside {
             place.zone = self.zone_in_proc(place).unwrap_or(place.zone);
         }
         lookup
+    }
+
+    /// A deleted match moves with its directory, which no longer lists it. So after such a move, a
+    /// deleted file is opened again only for a process that has it open, and so was let at it.
+    fn unless_adrift(&self, found: Found) -> Result<Found> {
+        let is_adrift = found.is_deleted && self.records.has_crossed_patterns.load(SeqCst);
+        let is_descriptor = |link: &&PathBuf| link.parent().is_some_and(|it| it.ends_with("fd"));
+        let is_open = |link: &Path| {
+            self.caller
+                .procfs()
+                .is_open_on(link, found.handle.anchor.as_fd())
+        };
+        match found.links.last().filter(is_descriptor) {
+            Some(link) if is_adrift && is_open(link) != Ok(true) => Err(Errno::ACCESS),
+            _ => Ok(found),
+        }
     }
 
     /// With a handle on the object itself, for calls that are performed on it.
@@ -194,6 +213,7 @@ impl Resolver<'_> {
             stat,
             is_nameless,
             links,
+            ..
         } = found;
         handle.identity = stat.as_ref().ok().map(Identity::of);
         let found = stat.map(|stat| file_kind(&stat));

@@ -38,6 +38,8 @@ pub(super) struct Found {
     pub(super) stat: Result<Stat>,
     /// A pipe, a socket or a memory file has no real path.
     pub(super) is_nameless: bool,
+    /// `path` is the name that it had, in a directory that may have moved since.
+    pub(super) is_deleted: bool,
     /// The links that were followed.
     pub(super) links: Vec<PathBuf>,
 }
@@ -132,6 +134,7 @@ impl<'a> Walk<'a> {
         };
         Ok(Found {
             handle: Handle::on(object),
+            is_deleted: !is_nameless && path != shown,
             path,
             stat: Ok(stat),
             is_nameless,
@@ -229,6 +232,7 @@ impl<'a> Walk<'a> {
             },
             path,
             is_nameless: false,
+            is_deleted: false,
             links: self.links.clone(),
         })
     }
