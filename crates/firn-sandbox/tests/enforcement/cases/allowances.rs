@@ -6,7 +6,7 @@ use std::path::Path;
 use std::{env, io};
 
 use super::ways::*;
-use super::{GUARDED, PLAIN};
+use super::{DENYING, GUARDED, PLAIN};
 use crate::harness::calls::*;
 use crate::harness::{Lab, eventually, tree};
 
@@ -156,7 +156,7 @@ fn the_scratch_is_private_and_goes(lab: &Lab) {
 }
 
 fn streams_reopen_only_as_they_are_open(lab: &Lab) {
-    for grant in [PLAIN, GUARDED] {
+    for grant in [PLAIN, GUARDED, DENYING] {
         let start = |stream: File| {
             lab.try_start(grant, |command| _ = command.stderr(stream))
                 .unwrap()
@@ -253,7 +253,7 @@ fn devices_and_terminals_work(lab: &Lab) {
         let mut shown = [0];
         ensure(session? == 0 && rustix::io::read(master, &mut shown)? == 1 && shown == *b"!")
     }
-    for grant in [PLAIN, GUARDED, "write ws, read /"] {
+    for grant in [PLAIN, GUARDED, DENYING, "write ws, read /"] {
         lab.permits(
             grant,
             "",

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::ways::*;
 use crate::harness::calls::*;
@@ -148,21 +148,6 @@ fn nothing_appears_on_the_host(lab: &Lab) {
     probe.child.kill();
     probe.await_silence();
     assert_eq!(before.differences(&lab.snapshot()), [""; 0]);
-}
-
-/// Runs `attempt` for `rounds` while another thread runs `meddle`. Returns how often it succeeded.
-fn race(rounds: u64, meddle: impl Fn() + Sync, attempt: impl Fn(u64) -> bool) -> u64 {
-    let over = AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            while !over.load(Relaxed) {
-                meddle();
-            }
-        });
-        let successes = (0..rounds).filter(|round| attempt(*round)).count();
-        over.store(true, Relaxed);
-        successes as u64
-    })
 }
 
 /// One thread makes a name while another rewrites it. The supervisor performs `ws/ok`, hands

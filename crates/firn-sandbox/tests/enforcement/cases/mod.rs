@@ -11,6 +11,7 @@ mod habits;
 mod hosts;
 mod lifetimes;
 mod network;
+mod patterns;
 mod processes;
 mod programs;
 mod replacement;
@@ -25,11 +26,17 @@ use crate::harness::Case;
 const PLAIN: &str = "write ws";
 /// One that needs the supervisor in either tier.
 const GUARDED: &str = "write ws, deny ws/.env";
+/// Under a pattern that denies, the supervisor performs every open in either tier.
+const DENYING: &str = "write ws, deny:*.pem ws";
 
 pub(crate) fn all() -> Vec<Case> {
     [
         allowances::CASES,
         exclusions::CASES,
+        patterns::matches::CASES,
+        patterns::moves::CASES,
+        patterns::races::CASES,
+        patterns::habits::CASES,
         replacement::CASES,
         programs::CASES,
         network::CASES,

@@ -3,9 +3,9 @@
 use std::process::Command;
 use std::{fs, io};
 
-use super::ways::READ;
+use super::ways::{READ, RUN};
 use crate::harness::calls::*;
-use crate::harness::{Action, Lab, eventually, tree};
+use crate::harness::{Lab, eventually, tree};
 
 cases! {
     everywhere: [
@@ -20,28 +20,6 @@ cases! {
         a_program_that_the_host_replaces_stays_excluded,
         a_failed_start_has_the_shells_status,
     ]
-}
-
-const RUN: &[Action] = actions![path =>
-    run(path),
-    holding(path, O_PATH, |fd| exec_in_fork(fd, "", AT_EMPTY_PATH)),
-    holding(path, O_PATH, |fd| exec_in_fork(AT_FDCWD, &by_number(fd), 0)),
-];
-
-fn exec_in_fork(base: i32, path: &str, flags: i32) -> io::Result<()> {
-    let words = [c("true"), std::ptr::null()];
-    let exec = || {
-        sys!(
-            SYS_execveat,
-            base,
-            c(path),
-            words.as_ptr(),
-            words[1..].as_ptr(),
-            flags
-        )
-        .map(drop)
-    };
-    ensure(in_fork(exec)? == 0)
 }
 
 fn write_program(path: &str, contents: &[u8]) -> io::Result<()> {

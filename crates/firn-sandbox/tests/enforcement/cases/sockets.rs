@@ -4,9 +4,10 @@ use std::io::{self, Write};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener, UnixStream};
 
+use super::ways::CONNECT;
 use super::{GUARDED, PLAIN};
+use crate::harness::Lab;
 use crate::harness::calls::*;
-use crate::harness::{Action, Lab};
 
 cases! {
     everywhere: [
@@ -16,11 +17,6 @@ cases! {
         sockets_made_inside_work,
     ]
 }
-
-const CONNECT: &[Action] = actions![path =>
-    UnixStream::connect(path),
-    holding(path, O_PATH, |fd| UnixStream::connect(by_number(fd))),
-];
 
 fn a_named_socket_needs_write_access(lab: &Lab) {
     lab.make("ws/link -> ../out/agent");

@@ -1,10 +1,10 @@
 //! The many calls that do one thing to a path. They start in a writable `ws`.
 
-use std::fs;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::symlink;
-use std::os::unix::net::UnixListener;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
+use std::{fs, io};
 
 use crate::harness::Action;
 use crate::harness::calls::*;
@@ -103,3 +103,30 @@ pub(super) const MAKE: &[Action] = actions![path =>
     optional(legacy!(SYS_creat, c(path), 0o644)),
     optional(legacy!(SYS_mknod, c(path), S_IFREG | 0o644, 0)),
 ];
+
+pub(super) const CONNECT: &[Action] = actions![path =>
+    UnixStream::connect(path),
+    holding(path, O_PATH, |fd| UnixStream::connect(by_number(fd))),
+];
+
+pub(super) const RUN: &[Action] = actions![path =>
+    run(path),
+    holding(path, O_PATH, |fd| exec_in_fork(fd, "", AT_EMPTY_PATH)),
+    holding(path, O_PATH, |fd| exec_in_fork(AT_FDCWD, &by_number(fd), 0)),
+];
+
+fn exec_in_fork(base: i32, path: &str, flags: i32) -> io::Result<()> {
+    let words = [c("true"), std::ptr::null()];
+    let exec = || {
+        sys!(
+            SYS_execveat,
+            base,
+            c(path),
+            words.as_ptr(),
+            words[1..].as_ptr(),
+            flags
+        )
+        .map(drop)
+    };
+    ensure(in_fork(exec)? == 0)
+}

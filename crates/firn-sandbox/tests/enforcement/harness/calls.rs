@@ -6,6 +6,7 @@ use std::io::{self, Read, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub(crate) use libc::*;
 
@@ -190,4 +191,19 @@ pub(crate) fn leave_daemon() -> io::Result<()> {
         fork(linger).map(drop)
     })?;
     heard.read_exact(&mut [0])
+}
+
+/// Runs `attempt` for `rounds` while another thread runs `meddle`. Returns how often it succeeded.
+pub(crate) fn race(rounds: u64, meddle: impl Fn() + Sync, attempt: impl Fn(u64) -> bool) -> u64 {
+    let over = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !over.load(Relaxed) {
+                meddle();
+            }
+        });
+        let successes = (0..rounds).filter(|round| attempt(*round)).count();
+        over.store(true, Relaxed);
+        successes as u64
+    })
 }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use firn_grant::{Data, Fragment, FreezeCtx, GrantStack, Origin, Policy};
 
 /// A verb and what it names. `run` and `ban` allow and deny a program, and have the forms
-/// `-dir` and `-name`; `run-set` takes a selector.
+/// `-dir` and `-name`; `run-set` takes a selector. `deny:*.pem:!ok.pem` and its like with
+/// `readonly` are a `matching` entry with those lines.
 pub(crate) type Rule = (String, PathBuf);
 
 pub(crate) fn parse(grant: &str) -> Vec<Vec<Rule>> {
@@ -66,6 +67,12 @@ fn record(rules: &[Rule], tree: &Path) -> Data {
     let (mut files, mut programs, mut axes) = (Vec::new(), Vec::new(), Vec::new());
     for (verb, path) in rules {
         let place = Data::tagged("absolute", tree.join(path).to_str().unwrap());
+        if let Some((list, lines)) = verb.split_once(':') {
+            let names = Data::list(lines.split(':').map(Data::from));
+            let entry = Data::record([("under", place), ("names", names)]);
+            files.push((list, Data::tagged("matching", entry)));
+            continue;
+        }
         let word = path.to_str().unwrap();
         let (verb, form) = verb.split_once('-').unwrap_or((verb, ""));
         let program = match form {

@@ -38,7 +38,7 @@ macro_rules! actions {
 /// A module's cases, under the predicates that say in which settings they run.
 macro_rules! cases {
     ($($applies:ident: [$($case:ident),+ $(,)?])+) => {
-        pub(super) const CASES: &[$crate::harness::Case] = &[$($($crate::harness::Case {
+        pub(in crate::cases) const CASES: &[$crate::harness::Case] = &[$($($crate::harness::Case {
             name: concat!(module_path!(), "::", stringify!($case)),
             run: $case,
             applies: $crate::harness::Setting::$applies,

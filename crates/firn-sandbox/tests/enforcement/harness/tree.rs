@@ -128,6 +128,11 @@ impl Snapshot {
         }
     }
 
+    /// `None` if nothing was there.
+    pub(crate) fn is_directory(&self, path: &Path) -> Option<bool> {
+        self.0.get(path).map(Node::is_directory)
+    }
+
     /// The paths that differ, other than in how many names they have.
     pub(crate) fn changed<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a Path> {
         let essence = |node: &'a Node| (node.mode, node.owner, &node.contents);

@@ -10,15 +10,25 @@ use crate::harness::{Lab, seeds};
 
 cases! {
     everywhere: [random_calls_match_the_kernels]
+    in_each_way: [under_patterns_random_calls_match_the_kernels]
 }
 
 const ARENA: &str =
     "ws/arena/a/a/, ws/arena/a/b, ws/arena/b, ws/arena/c -> a, ws/arena/a/c -> ../d";
 
 fn random_calls_match_the_kernels(lab: &Lab) {
+    compare(lab, super::GUARDED);
+}
+
+/// No call spells a match.
+fn under_patterns_random_calls_match_the_kernels(lab: &Lab) {
+    compare(lab, super::DENYING);
+}
+
+fn compare(lab: &Lab, grant: &str) {
     let (mut compared, mut succeeded, mut faults) = (0, 0, Vec::new());
     for seed in seeds(16) {
-        let [(expected, expected_tree), (story, tree)] = ["", super::GUARDED].map(|grant| {
+        let [(expected, expected_tree), (story, tree)] = ["", grant].map(|grant| {
             lab.furnish();
             lab.make(ARENA);
             let mut probe = lab.start(grant);

@@ -1,0 +1,86 @@
+//! What the kernel did by itself still works when patterns have the supervisor do it.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::os::fd::AsRawFd;
+
+use super::{DENYING, PROTECTING};
+use crate::harness::Lab;
+use crate::harness::calls::*;
+
+cases! {
+    in_each_way: [
+        an_open_that_waits_holds_up_no_rename,
+        a_process_reaches_its_own_files,
+    ]
+    in_envelope: [the_way_to_an_allowance_is_listed]
+}
+
+/// An open that may make a file keeps renames waiting, so it must not itself wait.
+fn an_open_that_waits_holds_up_no_rename(lab: &Lab) {
+    for grant in [DENYING, PROTECTING] {
+        lab.furnish();
+        let heard = lab.start(grant).run(|| {
+            let names = || (0..8).map(|number| format!("pipe{number}"));
+            let (mut started, tell) = io::pipe()?;
+            for name in names() {
+                mknod(&name, S_IFIFO)?;
+                let write = || (&tell).write(b"!").and_then(|_| fs::write(&name, "!"));
+                fork(|| i32::from(write().is_err()))?;
+                started.read_exact(&mut [0])?;
+                fs::rename("dir", "moved").and_then(|()| fs::rename("moved", "dir"))?;
+            }
+            let read = |name: String| io::read_to_string(open(&name, O_RDONLY | O_CREAT)?);
+            names().map(read).collect::<io::Result<String>>()
+        });
+        assert_eq!(heard.unwrap(), "!".repeat(8), "under `{grant}`");
+    }
+}
+
+fn a_process_reaches_its_own_files(lab: &Lab) {
+    fn through_stdout() -> io::Result<()> {
+        let (heard, tell) = io::pipe()?;
+        in_fork(move || {
+            sys!(SYS_dup3, tell.as_raw_fd(), 1, 0)?;
+            fs::write("/dev/stdout", "said")
+        })?;
+        ensure(io::read_to_string(heard)? == "said")
+    }
+    fn names_itself(path: &str) -> io::Result<()> {
+        ensure(fs::read_to_string(path)?.starts_with(&format!("{} ", std::process::id())))
+    }
+    lab.permits(
+        DENYING,
+        "",
+        actions![
+            through_stdout(),
+            names_itself("/proc/self/stat"),
+            names_itself("/proc/thread-self/stat"),
+            names_itself(&format!("/proc/{}/stat", std::process::id())),
+            fs::read_dir("/proc/self/fd"),
+            fs::read("/proc/self/maps"),
+            fs::read("/proc/self/environ"),
+            fs::read("/proc/self/mountinfo"),
+            open("/proc/self/exe", O_RDONLY),
+            tempfile::tempfile().and_then(|file| fs::read(format!("/dev/fd/{}", file.as_raw_fd()))),
+            owned(sys!(SYS_memfd_create, c("key.pem"), 0))
+                .and_then(|file| fs::read(by_number(file.as_raw_fd()))),
+        ],
+    );
+}
+
+fn the_way_to_an_allowance_is_listed(lab: &Lab) {
+    let list = || {
+        let names = |path| {
+            let entries = fs::read_dir(path)?.map(|entry| Ok(entry?.file_name()));
+            entries.collect::<io::Result<std::collections::BTreeSet<_>>>()
+        };
+        ["/", "..", "/dev", "/dev/pts", "/etc", "/tmp"]
+            .map(names)
+            .into_iter()
+            .collect::<io::Result<Vec<_>>>()
+    };
+    let by_kernel = lab.start(crate::cases::PLAIN).run(list).unwrap();
+    assert!(by_kernel[0].contains(std::ffi::OsStr::new("usr")));
+    assert_eq!(lab.start(DENYING).run(list).unwrap(), by_kernel);
+}
