@@ -9,7 +9,7 @@ use rustix::io::Errno;
 use super::action::{Action, Step};
 use super::facts::{Contents, Lookup, Place};
 use super::judge::{Findings, Judgment, judge, judge_as, unpinned, unresolved};
-use super::patterns::{keeps_matches, unmatched};
+use super::patterns::{follows_a_match, keeps_matches, unmatched};
 use crate::decision::{FileKind, FileUse, Permission, Rule};
 use crate::linux::plan::Plan;
 use crate::linux::syscalls::New;
@@ -31,6 +31,10 @@ pub(super) fn note_new<H>(
         true => found.on_look(name),
         false => found.on_new_name(usage, name, judgment),
     }
+}
+
+pub(super) fn is_left_to_kernel<H>(plan: &Plan, name: &Place<H>) -> bool {
+    plan.hands_back_writes_at(&name.path) && !follows_a_match(plan, name)
 }
 
 /// The kernel says that a name is taken before it asks for permission.
@@ -75,7 +79,7 @@ pub(super) fn make<'a, H>(
     note_new(found, FileUse::Make, name, Some(&judgment));
     match (new, judgment) {
         (New::Directory(mode), _) if is_awaited => Action::Perform(Step::MakePlace(path, *mode)),
-        _ if plan.hands_back_writes_at(path) => Action::HandBack,
+        _ if is_left_to_kernel(plan, place) => Action::HandBack,
         (_, Ok(_)) => Action::Perform(Step::Make(place, new)),
         (_, Err(_)) => unless_taken(place, Errno::ACCESS),
     }
@@ -101,7 +105,12 @@ pub(super) fn link<'a, H>(
 
     let (source, name) = match (source, name) {
         (_, Err(errno)) => return unresolved(plan, *errno),
-        (_, Ok(name)) if plan.hands_back_writes_at(&name.path) => return Action::HandBack,
+        (_, Ok(name))
+            if is_left_to_kernel(plan, name)
+                && !source.is_ok_and(|it| follows_a_match(plan, it)) =>
+        {
+            return Action::HandBack;
+        }
         (Err(errno), _)
         | (
             Ok(Place {
@@ -136,7 +145,7 @@ pub(super) fn remove<'a, H>(
         }
     };
     let path = &*place.path;
-    let is_kernels = plan.hands_back_writes_at(path);
+    let is_kernels = is_left_to_kernel(plan, place);
     let is_mount = place.is_entry && plan.layout().is_some_and(|l| l.is_write_place(path));
     let by_name = match place.found {
         Ok(FileKind::Link) => judge_pinnable(plan, place),
@@ -203,7 +212,7 @@ pub(super) fn rename<'a, H>(
         (Err(errno), _) | (_, Err(errno)) => return unresolved(plan, *errno),
         (Ok(old), Ok(new)) => (old, new),
     };
-    if plan.hands_back_writes_at(&old.path) && plan.hands_back_writes_at(&new.path) {
+    if is_left_to_kernel(plan, old) && is_left_to_kernel(plan, new) {
         return Action::HandBack;
     }
     let [leaves, arrives] = [leaves, arrives].map(|judgment| judgment.and_then(Result::err));

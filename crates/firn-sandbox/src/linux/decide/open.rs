@@ -9,7 +9,7 @@ use rustix::io::Errno;
 use super::action::{Action, Opening, Step};
 use super::facts::{Lent, Lookup, Place, Zone};
 use super::judge::{Findings, Judgment, judge, unless_excluded, unresolved};
-use super::patterns::unmatched;
+use super::patterns::{follows_a_match, unmatched};
 use crate::decision::{FileKind, FileUse, Permission, Rule};
 use crate::linux::plan::{Plan, Source};
 use crate::linux::syscalls::Open;
@@ -54,7 +54,7 @@ pub(super) fn open<'a, H>(found: &mut Findings, file: &'a Lookup<H>, how: Open) 
     }
     let is_kernels = match place.zone {
         Zone::Nameless => plan.may_hand_back_opens(),
-        _ => plan.hands_back_opens_at(&place.path),
+        _ => plan.hands_back_opens_at(&place.path) && !follows_a_match(plan, place),
     };
     match (judgment, may_create) {
         _ if is_kernels => Action::HandBack,

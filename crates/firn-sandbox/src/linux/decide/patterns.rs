@@ -30,6 +30,12 @@ fn at(plan: &Plan, access: Access, path: &Path, is_directory: bool) -> Result<()
     }
 }
 
+/// Such a link may lead to a place where the kernel would permit a write, so none is handed back.
+pub(super) fn follows_a_match<H>(plan: &Plan, place: &Place<H>) -> bool {
+    let mut links = place.links.iter();
+    links.any(|link| at(plan, Access::Write, link, false).is_err())
+}
+
 /// Refuses to move a directory if that would uncover a match in it, or plant one.
 pub(super) fn keeps_matches(
     found: &mut Findings,

@@ -8,7 +8,7 @@ use rustix::io::Errno;
 use super::action::{Action, Step};
 use super::facts::{Lookup, Peer, Socket};
 use super::judge::{Findings, Judgment, judge};
-use super::names::{judge_pinnable, note_new};
+use super::names::{is_left_to_kernel, judge_pinnable, note_new};
 use crate::decision::{Attempt, FileUse, Permission, Rule};
 use crate::linux::plan::{Guarantee, Plan};
 use crate::linux::syscalls::Address;
@@ -52,7 +52,7 @@ pub(super) fn bind<'a, H>(
             }
             with_socket(socket, Action::HandBack, |socket| match &name.inside {
                 Err(errno) => Action::Fail(*errno),
-                Ok(name) if plan.hands_back_writes_at(&name.path) => Action::HandBack,
+                Ok(name) if is_left_to_kernel(plan, name) => Action::HandBack,
                 Ok(name) if matches!(judgment, Some(Ok(_))) => {
                     Action::Perform(Step::BindName(socket, address, name))
                 }
@@ -115,7 +115,7 @@ fn needs_help_to_reach<H>(plan: &Plan, peer: &Peer<H>) -> bool {
         Peer::Named(_) | Peer::Abstract { .. } if plan.keeps_sockets() => true,
         Peer::Named(Lookup {
             inside: Ok(name), ..
-        }) => !plan.hands_back_writes_at(&name.path),
+        }) => !is_left_to_kernel(plan, name),
         _ => false,
     }
 }

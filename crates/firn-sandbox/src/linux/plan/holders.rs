@@ -76,7 +76,7 @@ impl Holders {
         // writes even for a policy that restricts no file.
         let landlock_files = files || !abi.reparents();
         let supervised_writes = layout.map_or(landlock_files, |layout| {
-            layout.supervises_any() || lets_truncation_through(host) || denies_patterns
+            layout.supervises_any() || lets_truncation_through(host) || patterns
         });
         let excludes = |kind| projection.exclusions().iter().any(|e| e.kind() == kind);
         let denies = excludes(Excluded::Deny);

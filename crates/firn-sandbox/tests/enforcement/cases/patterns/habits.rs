@@ -13,6 +13,7 @@ cases! {
         an_open_that_waits_holds_up_no_rename,
         a_process_reaches_its_own_files,
     ]
+    in_each_tier: [the_launchers_terminal_works]
     in_envelope: [the_way_to_an_allowance_is_listed]
 }
 
@@ -67,6 +68,27 @@ fn a_process_reaches_its_own_files(lab: &Lab) {
                 .and_then(|file| fs::read(by_number(file.as_raw_fd()))),
         ],
     );
+}
+
+fn the_launchers_terminal_works(lab: &Lab) {
+    let master = open("/dev/ptmx", O_RDWR | O_NOCTTY).unwrap();
+    rustix::pty::unlockpt(&master).unwrap();
+    let name = rustix::pty::ptsname(&master, Vec::new()).unwrap();
+    let terminal = open(name.to_str().unwrap(), O_RDWR).unwrap();
+    rustix::process::ioctl_tiocsctty(&terminal).unwrap();
+    // Closing it would hang up on this process.
+    let mut master = std::mem::ManuallyDrop::new(master);
+    for grant in [crate::cases::PLAIN, DENYING] {
+        let stream = terminal.try_clone().unwrap();
+        let mut probe = lab
+            .try_start(grant, |command| _ = command.stderr(stream))
+            .unwrap();
+        for path in ["/dev/stderr", "/dev/tty"] {
+            let said = probe.with(path.to_owned(), |path| fs::write(path, "!"));
+            assert!(said.is_ok(), "{path} under `{grant}`: {said:?}");
+            master.read_exact(&mut [0]).unwrap();
+        }
+    }
 }
 
 fn the_way_to_an_allowance_is_listed(lab: &Lab) {

@@ -139,6 +139,22 @@ fn a_link_with_a_matching_name_is_not_followed(lab: &Lab) {
     lab.refuses(DENYING, &spellings, opens);
     lab.refuses(PROTECTING, &spellings, &opens[2..]);
     lab.refuses(DENYING, &["key.pem"], &DISPLACE[..7]);
+    lab.make("out/key.pem -> ../ws/file, out/way.pem -> ../ws/dir");
+    let grant = "write ws, read out, readonly:*.pem out";
+    lab.refuses(grant, &["../out/way.pem/inner"], &DISPLACE[..7]);
+    lab.refuses(grant, &["../out/way.pem/new"], actions![path => fs::write(path, ""), fs::create_dir(path), fs::hard_link("file", path), UnixListener::bind(path)]);
+    for place in ["read out", "write out"] {
+        lab.refuses(
+            &format!("write ws, {place}, deny:*.pem out"),
+            &["../out/key.pem"],
+            opens,
+        );
+        lab.refuses(
+            &format!("write ws, {place}, readonly:*.pem out"),
+            &["../out/key.pem"],
+            &opens[2..],
+        );
+    }
     lab.permits(DENYING, "file", opens);
     lab.permits(DENYING, "dir/inner", opens);
 }
@@ -190,6 +206,12 @@ fn a_matching_socket_takes_no_connection(lab: &Lab) {
         lab.permits(grant, "dir/agent", CONNECT);
         lab.refuses(grant, &["dir/agent.pem"], CONNECT);
     }
+    lab.make("out/agent.pem -> ../ws/dir/agent");
+    lab.refuses(
+        "write ws, read out, readonly:*.pem out",
+        &["../out/agent.pem"],
+        &CONNECT[..1],
+    );
 }
 
 fn it_holds_in_every_kind_of_place(lab: &Lab) {
