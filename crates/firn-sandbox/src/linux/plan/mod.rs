@@ -194,6 +194,12 @@ impl Plan {
         self.may_hand_back_writes() && !self.supervises(Guarantee::Reads)
     }
 
+    /// Whether the supervisor stands in for the Landlock domain of each command in an envelope.
+    /// Several commands may share that, each with its own streams and processes.
+    pub(super) fn opens_for_commands(&self) -> bool {
+        self.has_namespaces() && self.supervises(Guarantee::Reads)
+    }
+
     pub(super) fn hands_back_opens_at(&self, path: &Path) -> bool {
         self.may_hand_back_opens() && self.hands_back_writes_at(path)
     }

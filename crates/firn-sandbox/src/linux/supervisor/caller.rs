@@ -72,16 +72,31 @@ impl Procfs {
         read_link(&self.own_descriptors, DecInt::from_fd(object).as_ref())
     }
 
-    /// Whether `link`, in some process's `fd`, is more than a handle opened with `O_PATH`, and is on
-    /// `object`. One read gives both, as the process may put another descriptor there at any time.
-    pub(super) fn is_open_on(&self, link: &Path, object: BorrowedFd<'_>) -> Result<bool> {
-        let info = |name: &str| self.read(name).map(Status);
-        let identity =
-            |info: &Status| Result::Ok((info.number("mnt_id", 10)?, info.number("ino", 10)?));
-        let theirs = info(&link.to_string_lossy().replace("/fd/", "/fdinfo/"))?;
+    /// The flags of the descriptor that `link` stands for, if that is open on `object` and is more
+    /// than a handle. One read gives all that, as another descriptor may take its number at any time.
+    pub(super) fn flags_on(&self, link: &Path, object: BorrowedFd<'_>) -> Option<OFlags> {
+        let info = |name: &str| self.read(name).map(Status).ok();
+        let identity = |info: &Status| {
+            info.number("mnt_id", 10)
+                .ok()
+                .zip(info.number("ino", 10).ok())
+        };
+        let theirs = info(&link.to_str()?.replace("/fd/", "/fdinfo/"))?;
         let own = info(&format!("self/fdinfo/{}", DecInt::from_fd(object).as_str()))?;
-        let is_handle = theirs.number("flags", 8)? & libc::O_PATH as u64 != 0;
-        Ok(!is_handle && identity(&theirs)? == identity(&own)?)
+        let flags = OFlags::from_bits_retain(theirs.number("flags", 8).ok()? as u32);
+        (!flags.contains(OFlags::PATH) && identity(&theirs)? == identity(&own)?).then_some(flags)
+    }
+
+    /// The keeper's child that a thread descends from or belongs to.
+    fn eldest_of(&self, mut thread: i32) -> Option<u64> {
+        let keeper = u64::from(std::process::id());
+        loop {
+            let status = self.status(thread).ok()?;
+            match status.number("PPid", 10).ok()? {
+                parent if parent == keeper => return status.number("Tgid", 10).ok(),
+                parent => thread = parent as i32,
+            }
+        }
     }
 
     pub(super) fn status(&self, thread: i32) -> Result<Status> {
@@ -164,6 +179,13 @@ impl<'a> Caller<'a> {
     /// The keeper is not of the family: the kernel would let the supervisor open all of its own.
     pub(super) fn is_family(&self, process: i32) -> bool {
         process == self.thread || descendants::includes(process)
+    }
+
+    /// Nothing shows which command an orphan came from, so it counts as a command of its own.
+    pub(super) fn shares_command_with(&self, process: i32) -> bool {
+        let eldest = |thread| self.procfs.eldest_of(thread);
+        let is_own = process == self.thread || self.process() == Ok(process);
+        is_own || eldest(process).is_some_and(|theirs| Some(theirs) == eldest(self.thread))
     }
 
     pub(super) fn status(&self) -> Result<Status> {

@@ -7,7 +7,7 @@ use rustix::process::{Signal, kill_process};
 
 use super::processes::MEDDLE;
 use super::ways::*;
-use super::{GUARDED, PLAIN};
+use super::{DENYING, GUARDED, PLAIN};
 use crate::harness::calls::*;
 use crate::harness::{Lab, eventually, family, tree};
 
@@ -45,16 +45,18 @@ fn one_grant_shares_tmp_and_loopback(lab: &Lab) {
 }
 
 fn commands_cannot_reach_each_other(lab: &Lab) {
-    let (mut one, mut other) = (lab.start(PLAIN), lab.start(PLAIN));
-    assert_eq!(one.child.id(), other.child.id());
-    let id = one.run(|| Ok(std::process::id().to_string())).unwrap();
-    for action in MEDDLE {
-        one.with(id.clone(), action.attempt).unwrap();
-        assert!(
-            other.with(id.clone(), action.attempt).is_err(),
-            "{}",
-            action.text
-        );
+    for grant in [PLAIN, DENYING] {
+        let (mut one, mut other) = (lab.start(grant), lab.start(grant));
+        assert_eq!(one.child.id(), other.child.id());
+        let id = one.run(|| Ok(std::process::id().to_string())).unwrap();
+        for action in MEDDLE {
+            one.with(id.clone(), action.attempt).unwrap();
+            assert!(
+                other.with(id.clone(), action.attempt).is_err(),
+                "under `{grant}`: {}",
+                action.text
+            );
+        }
     }
 }
 

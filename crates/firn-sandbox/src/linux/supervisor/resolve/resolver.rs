@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use firn_grant::internal::enforcer::{floor, interpreters_of};
 use firn_process::ProcessInfo;
 use rustix::fs::{
-    Access, AtFlags, CWD, PROC_SUPER_MAGIC, RenameFlags, accessat, fstat, fstatfs, stat,
+    Access, AtFlags, CWD, OFlags, PROC_SUPER_MAGIC, RenameFlags, accessat, fstat, fstatfs, stat,
 };
 use rustix::io::{Errno, Result};
 
@@ -124,9 +124,13 @@ impl Resolver<'_> {
     fn for_open(&self, path: &Spelled, how: &Open) -> Lookup<Handle> {
         let found = self.walk().for_open(path, how);
         let found = found.and_then(|found| self.unless_adrift(found));
+        let lent = found.as_ref().ok().and_then(|it| self.lent_to_command(it));
         let mut lookup = self.describe(found, Some(path), how.follows());
         if let Ok(place) = &mut lookup.inside {
-            place.zone = self.zone_in_proc(place).unwrap_or(place.zone);
+            place.zone = self.zone_in_proc(place, how).unwrap_or(place.zone);
+            place.lent = lent
+                .filter(|_| place.lent != Lent::Terminal)
+                .unwrap_or(place.lent);
         }
         lookup
     }
@@ -135,16 +139,28 @@ impl Resolver<'_> {
     /// deleted file is opened again only for a process that has it open, and so was let at it.
     fn unless_adrift(&self, found: Found) -> Result<Found> {
         let is_adrift = found.is_deleted && self.records.has_crossed_patterns.load(SeqCst);
-        let is_descriptor = |link: &&PathBuf| link.parent().is_some_and(|it| it.ends_with("fd"));
-        let is_open = |link: &Path| {
-            self.caller
-                .procfs()
-                .is_open_on(link, found.handle.anchor.as_fd())
-        };
-        match found.links.last().filter(is_descriptor) {
-            Some(link) if is_adrift && is_open(link) != Ok(true) => Err(Errno::ACCESS),
-            _ => Ok(found),
+        match is_adrift && found.descriptor().is_some() && self.open_flags(&found).is_none() {
+            true => Err(Errno::ACCESS),
+            false => Ok(found),
         }
+    }
+
+    /// The streams that the supervisor knows are the first command's. So where it opens for every
+    /// command, what is lent is the descriptor that the path names.
+    fn lent_to_command(&self, found: &Found) -> Option<Lent> {
+        self.plan.opens_for_commands().then_some(())?;
+        let is_directory = found.stat.as_ref().map(file_kind) == Ok(FileKind::Directory);
+        let flags = (!found.is_nameless && !is_directory).then(|| self.open_flags(found));
+        let lent = flags.flatten().map(|flags| Lent::Stream {
+            reads: [OFlags::RDONLY, OFlags::RDWR].contains(&(flags & OFlags::ACCMODE)),
+            writes: [OFlags::WRONLY, OFlags::RDWR].contains(&(flags & OFlags::ACCMODE)),
+        });
+        Some(lent.unwrap_or(Lent::No))
+    }
+
+    fn open_flags(&self, found: &Found) -> Option<OFlags> {
+        let object = found.handle.anchor.as_fd();
+        self.caller.procfs().flags_on(found.descriptor()?, object)
     }
 
     /// With a handle on the object itself, for calls that are performed on it.
@@ -261,10 +277,13 @@ impl Resolver<'_> {
     }
 
     /// Finding a process's ancestors is slow, so it is left to the kernel wherever the open is.
-    fn zone_in_proc(&self, place: &Place<Handle>) -> Option<Zone> {
+    fn zone_in_proc(&self, place: &Place<Handle>, how: &Open) -> Option<Zone> {
         let path = &place.path;
         if let Some(process) = floor::process_at(path).map(u32::cast_signed) {
-            let is_own = self.plan.hands_back_opens_at(path) || self.caller.is_family(process);
+            let is_public = self.plan.opens_for_commands() && !how.writes() && is_for_ps(path);
+            let is_own = self.plan.hands_back_opens_at(path)
+                || (is_public && self.caller.is_family(process))
+                || self.walk().may_look_into(process);
             return Some(if is_own {
                 Zone::OwnProcess
             } else {
@@ -403,4 +422,12 @@ fn peer(address: &Address, look_up: impl FnOnce(Spelled) -> Lookup<Handle>) -> P
 fn is_on_read_only_mount(object: &Place<Handle>) -> bool {
     let name = name_for(&object.handle.anchor);
     accessat(CWD, name, Access::WRITE_OK, AtFlags::empty()) == Err(Errno::ROFS)
+}
+
+/// Whether it is a part of a process's directory that `ps` reads, which the kernel shows to all.
+fn is_for_ps(path: &Path) -> bool {
+    const PUBLIC: [&str; 6] = ["cmdline", "comm", "stat", "statm", "status", "task"];
+    let is_public = |name: &str| PUBLIC.contains(&name) || name.parse::<u32>().is_ok();
+    let mut names = path.iter().skip(2);
+    names.all(|name| name.to_str().is_some_and(is_public))
 }

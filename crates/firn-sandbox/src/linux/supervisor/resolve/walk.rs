@@ -45,6 +45,12 @@ pub(super) struct Found {
 }
 
 impl Found {
+    /// The link in some process's `fd` that led to it.
+    pub(super) fn descriptor(&self) -> Option<&Path> {
+        let link = self.links.last().filter(|_| self.handle.is_on_object())?;
+        link.parent()?.ends_with("fd").then_some(link)
+    }
+
     /// With a handle on the object that is there now, if there is one.
     pub(super) fn pinned(self) -> Self {
         if self.handle.is_on_object() || self.stat.is_err() {
@@ -302,6 +308,14 @@ impl<'a> Walk<'a> {
         self.directory(beyond.as_fd(), &[b".", rest].concat())
     }
 
+    /// Whether the caller may have a process's descriptors, memory and variables.
+    pub(super) fn may_look_into(&self, process: i32) -> bool {
+        match self.plan.current().opens_for_commands() {
+            true => self.caller.shares_command_with(process),
+            false => self.caller.is_family(process),
+        }
+    }
+
     fn follow(&mut self, parent: BorrowedFd<'_>, link: &Path, text: PathBuf) -> Result<LinkTarget> {
         self.links.push(link.into());
         if self.links.len() > MOST_LINKS || self.rules.contains(ResolveFlags::NO_SYMLINKS) {
@@ -312,7 +326,9 @@ impl<'a> Walk<'a> {
             Some(_) if self.rules.intersects(SCOPES | ResolveFlags::NO_MAGICLINKS) => {
                 return Err(Errno::LOOP);
             }
-            Some(process) if !caller.is_family(process.cast_signed()) => return Err(Errno::ACCESS),
+            Some(process) if !self.may_look_into(process.cast_signed()) => {
+                return Err(Errno::ACCESS);
+            }
             Some(_) => return openat(parent, name, HANDLE, Mode::empty()).map(LinkTarget::Object),
             None if link == Path::new("/proc/self") => caller.process()?.to_string().into(),
             None if link == Path::new("/proc/thread-self") => {

@@ -12,8 +12,10 @@ cases! {
     in_each_way: [
         an_open_that_waits_holds_up_no_rename,
         a_process_reaches_its_own_files,
+        a_process_looks_into_its_child,
     ]
     in_each_tier: [the_launchers_terminal_works]
+    when_resident: [a_later_command_is_not_lent_the_first_ones_streams, ps_shows_another_command]
     in_envelope: [the_way_to_an_allowance_is_listed]
 }
 
@@ -68,6 +70,41 @@ fn a_process_reaches_its_own_files(lab: &Lab) {
                 .and_then(|file| fs::read(by_number(file.as_raw_fd()))),
         ],
     );
+}
+
+fn a_process_looks_into_its_child(lab: &Lab) {
+    let looked = lab.start(DENYING).run(|| {
+        let (mut heard, _tell) = io::pipe()?;
+        let child = fork(|| i32::from(heard.read(&mut [0]).is_err()))?;
+        let looked = fs::read(format!("/proc/{child}/environ"))
+            .and_then(|_| fs::read(format!("/proc/{child}/cwd/file")));
+        sys!(SYS_kill, child, SIGKILL).and(looked)
+    });
+    assert_eq!(looked.unwrap(), b"ws/file");
+}
+
+fn ps_shows_another_command(lab: &Lab) {
+    let [mut one, mut other] = [(); 2].map(|()| lab.start(DENYING));
+    let id = one.run(|| Ok(std::process::id())).unwrap();
+    for name in ["stat", "status", "cmdline", &format!("task/{id}/stat")] {
+        let read = other.with(format!("/proc/{id}/{name}"), fs::read);
+        assert!(read.is_ok_and(|text| !text.is_empty()), "{name}");
+    }
+}
+
+fn a_later_command_is_not_lent_the_first_ones_streams(lab: &Lab) {
+    lab.make("ws/key.pem");
+    let stream = fs::File::open("key.pem").unwrap();
+    let mut first = lab
+        .try_start(DENYING, |command| _ = command.stderr(stream))
+        .unwrap();
+    assert_eq!(
+        first.run(|| fs::read("/dev/stderr")).unwrap(),
+        b"ws/key.pem"
+    );
+    let later = lab.start(DENYING);
+    assert_eq!(first.child.id(), later.child.id());
+    lab.refuses_in(later, DENYING, &["key.pem"], crate::cases::ways::READ);
 }
 
 fn the_launchers_terminal_works(lab: &Lab) {
