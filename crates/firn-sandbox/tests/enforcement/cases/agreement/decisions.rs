@@ -12,6 +12,7 @@ use firn_sandbox::internal::decisions::{
 use super::limits::{self, Limit};
 use super::model::Withholds;
 use super::operation::{Kind, Need};
+use super::pattern::{Crossing, Pattern};
 use super::tally::Outcome;
 use super::trial::Trial;
 use super::world::is_program;
@@ -62,12 +63,19 @@ impl Stream {
 pub(super) struct Expected {
     /// For each of its needs.
     decisions: Vec<Vec<Decision>>,
+    /// On the names that a directory would take across the edge of a pattern.
+    on_contents: Vec<Decision>,
     /// The program that it would start.
     started: Option<PathBuf>,
 }
 
 impl Expected {
-    pub(super) fn of(trial: &Trial<'_>, kind: Kind, needs: &[Need]) -> Self {
+    pub(super) fn of(
+        trial: &Trial<'_>,
+        kind: Kind,
+        needs: &[Need],
+        crossings: &[Crossing],
+    ) -> Self {
         let about = |(index, need): (usize, &Need)| {
             let mut decisions = Vec::new();
             for usage in uses(kind, needs, index) {
@@ -85,6 +93,10 @@ impl Expected {
         };
         Self {
             decisions: needs.iter().enumerate().map(about).collect(),
+            on_contents: crossings
+                .iter()
+                .flat_map(|it| on_crossing(trial, it))
+                .collect(),
             started: (kind == Kind::Run).then(|| needs[0].walk.real.clone()),
         }
     }
@@ -115,16 +127,20 @@ impl Expected {
 
         let own: Vec<_> = new
             .iter()
-            .filter(|decision| is_spelled_in(&trial.arena, decision))
+            .filter(|decision| is_spelled_in(&trial.arena, decision) || cites_pattern(decision))
             .collect();
         let is_true = |decision: &Decision| {
             self.decisions
                 .iter()
                 .flatten()
+                .chain(&self.on_contents)
                 .any(|true_one| true_one == decision)
         };
         if let Some(untrue) = own.iter().find(|decision| !is_true(decision)) {
-            return Err(format!("{untrue:?} is none of {:?}", self.decisions));
+            return Err(format!(
+                "{untrue:?} is none of {:?} and {:?}",
+                self.decisions, self.on_contents
+            ));
         }
 
         let was_told = |expected: &Vec<Decision>, test: fn(&Decision) -> bool| {
@@ -135,6 +151,7 @@ impl Expected {
         let refusal = || {
             self.decisions
                 .iter()
+                .chain([&self.on_contents])
                 .any(|expected| was_told(expected, refuses))
         };
         let permission = || {
@@ -192,6 +209,45 @@ fn refuses(decision: &Decision) -> bool {
 
 fn permits(decision: &Decision) -> bool {
     matches!(decision.verdict, Verdict::Permitted(_))
+}
+
+fn cites_pattern(decision: &Decision) -> bool {
+    matches!(decision.verdict, Verdict::Refused(Rule::Matches(..)))
+}
+
+fn kind_of(withholds: Withholds) -> Excluded {
+    match withholds {
+        Withholds::Everything => Excluded::Deny,
+        Withholds::Writing => Excluded::Readonly,
+        Withholds::Running => Excluded::Run,
+    }
+}
+
+fn rule_of(pattern: &Pattern) -> Rule {
+    Rule::Matches(kind_of(pattern.withholds), pattern.under.clone())
+}
+
+/// Of what is in a directory, the supervisor tells only directories from the rest.
+fn on_crossing(trial: &Trial<'_>, crossing: &Crossing) -> Vec<Decision> {
+    let (usage, found) = match (crossing.is_uncovered, crossing.is_directory) {
+        (true, true) => (FileUse::Remove, Some(FileKind::Directory)),
+        (true, false) => (FileUse::Remove, Some(FileKind::File)),
+        (false, _) => (FileUse::Make, None),
+    };
+    let location = Location {
+        real: crossing.matched.clone(),
+        spelled: None,
+        found,
+    };
+    let patterns = trial.model.patterns.iter();
+    patterns
+        .filter(|it| it.refuses(crossing.access, &crossing.matched, crossing.is_directory))
+        .map(|pattern| Decision {
+            program: Some(trial.lab.program.clone()),
+            request: Attempt::File(usage.clone(), location.clone()),
+            verdict: Verdict::Refused(rule_of(pattern)),
+        })
+        .collect()
 }
 
 /// The child's other calls concern the system's files, or a descriptor that it has.
@@ -265,8 +321,8 @@ fn uses(kind: Kind, needs: &[Need], index: usize) -> Vec<FileUse> {
         (Kind::Mkdir | Kind::Symlink, _) => unless_taken(FileUse::Make),
         (Kind::Link, 0) => unless_taken(receive()),
         (Kind::Link, _) => vec![FileUse::Read, FileUse::Link],
-        (Kind::Rename, 0) => vec![receive()],
-        (Kind::Rename | Kind::Remove, _) => vec![FileUse::Remove],
+        (Kind::Rename | Kind::Exchange, 0) => vec![receive()],
+        (Kind::Rename | Kind::Exchange | Kind::Remove, _) => vec![FileUse::Remove],
     }
 }
 
@@ -292,10 +348,16 @@ fn verdicts(trial: &Trial<'_>, kind: Kind, need: &Need, usage: &FileUse) -> Vec<
         }
         false => None,
     };
-    let rules = match permission {
+    let mut rules = match permission {
         Some(_) => rules_beyond_policy(trial, need),
         None => rules_of_policy(trial, access, real),
     };
+    let patterns = match usage {
+        FileUse::Look => model.matching(access, &need.walk, need.as_directory[0]),
+        _ => trial.matching(access, need),
+    };
+    let permission = permission.filter(|_| patterns.is_empty());
+    rules.extend(patterns.into_iter().map(rule_of));
     let permission = permission.or((*usage == FileUse::Look).then_some(Permission::Visible));
     rules
         .into_iter()
@@ -312,14 +374,7 @@ fn rules_of_policy(trial: &Trial<'_>, access: Access, real: &Path) -> Vec<Rule> 
         .exclusions_so_far
         .iter()
         .filter(|exclusion| exclusion.refuses(access, real));
-    let excluded = against.map(|exclusion| {
-        let kind = match exclusion.withholds {
-            Withholds::Everything => Excluded::Deny,
-            Withholds::Writing => Excluded::Readonly,
-            Withholds::Running => Excluded::Run,
-        };
-        Rule::Excluded(kind, exclusion.real.clone())
-    });
+    let excluded = against.map(|it| Rule::Excluded(kind_of(it.withholds), it.real.clone()));
     let is_named = access == Access::Run && trial.model.bans_name_of(real);
     excluded
         .chain(is_named.then_some(Rule::DeniedName))
@@ -329,13 +384,9 @@ fn rules_of_policy(trial: &Trial<'_>, access: Access, real: &Path) -> Vec<Rule> 
 /// Only an outcome that [`limits`] excuses can rest on one of these.
 fn rules_beyond_policy(trial: &Trial<'_>, need: &Need) -> Vec<Rule> {
     let real = &need.walk.real;
-    let reached = trial
-        .exclusions_so_far
-        .iter()
-        .filter(|exclusion| exclusion.way.contains(real));
     let is_hidden = trial.in_envelope() && limits::hidden_route(trial, need).next().is_some();
-    reached
-        .map(|exclusion| Rule::LeadsToExclusion(exclusion.real.clone()))
+    limits::reached_through(trial, real)
+        .map(|end| Rule::LeadsToExclusion(end.into()))
         .chain(limits::is_write_place(trial, real).then_some(Rule::LeadsToPlace))
         .chain(is_hidden.then_some(Rule::HiddenWay))
         .collect()

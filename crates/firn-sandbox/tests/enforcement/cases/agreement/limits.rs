@@ -60,9 +60,20 @@ pub(super) enum Limit {
 /// The errors with which an operation may fail, although it is possible and permitted.
 pub(super) fn excused_errors(trial: &Trial<'_>, kind: Kind, needs: &[Need]) -> Vec<(Limit, i32)> {
     let (to, from) = (&*needs[0].walk.real, &*needs[needs.len() - 1].walk.real);
-    let mut excuses = Vec::new();
+    let mut excuses = between(trial, kind, to, from);
+    if kind == Exchange {
+        excuses.extend(between(trial, kind, from, to));
+    }
     if trial.in_envelope() {
         excuses.extend(needs.iter().flat_map(|need| hidden_route(trial, need)));
+    }
+    excuses
+}
+
+/// The two paths are the same for an operation that has one.
+fn between(trial: &Trial<'_>, kind: Kind, to: &Path, from: &Path) -> Vec<(Limit, i32)> {
+    let mut excuses = Vec::new();
+    if trial.in_envelope() {
         excuses.extend(mounts(trial, kind, to, from));
     }
     // Landlock's first ABI has the supervisor perform writes under any policy.
@@ -73,7 +84,8 @@ pub(super) fn excused_errors(trial: &Trial<'_>, kind: Kind, needs: &[Need]) -> V
     if kind == Run && !has_rule(to) {
         excuses.extend(why_no_rule(trial, to).map(|limit| (limit, EACCES)));
     }
-    if matches!(kind, Link | Rename) && !has_rule(from) && has_rule(to.parent().unwrap()) {
+    if matches!(kind, Link | Rename | Exchange) && !has_rule(from) && has_rule(to.parent().unwrap())
+    {
         excuses.push((Limit::RunBoundary, EXDEV));
     }
     excuses
@@ -91,11 +103,19 @@ pub(super) fn is_write_place(trial: &Trial<'_>, real: &Path) -> bool {
 }
 
 fn leads_to_exclusion(trial: &Trial<'_>, real: &Path) -> bool {
-    let mut ways = trial
-        .exclusions_so_far
-        .iter()
-        .flat_map(|exclusion| &exclusion.way);
-    ways.any(|name| name == real)
+    reached_through(trial, real).next().is_some()
+}
+
+/// The exclusions, and the directories with patterns, that have `real` on their way.
+pub(super) fn reached_through<'t>(
+    trial: &'t Trial<'_>,
+    real: &'t Path,
+) -> impl Iterator<Item = &'t Path> {
+    let exclusions = trial.exclusions_so_far.iter().map(|it| (&it.way, &it.real));
+    let patterns = trial.model.patterns.iter().map(|it| (&it.way, &it.under));
+    let all = exclusions.chain(patterns);
+    all.filter(move |(way, _)| way.iter().any(|name| name == real))
+        .map(|(_, end)| &**end)
 }
 
 fn kept_names(
@@ -113,7 +133,11 @@ fn kept_names(
                 limit,
                 EACCES,
             ),
-            (kind == Rename && from_is_kept, limit, EBUSY),
+            (
+                matches!(kind, Rename | Exchange) && from_is_kept,
+                limit,
+                EBUSY,
+            ),
             (kind == Rename && to_is_kept, limit, EXDEV),
         ])
     };
@@ -143,7 +167,7 @@ fn mounts(
     let crosses_ban =
         bans().any(|ban| origin.starts_with(ban) != to.parent().unwrap().starts_with(ban));
     let is_beneath_ban = bans().any(|ban| to.parent().unwrap().starts_with(ban));
-    let moves = matches!(kind, Link | Rename);
+    let moves = matches!(kind, Link | Rename | Exchange);
     let removes_place = kind == Remove && is_write_place(trial, to);
     let is_beneath_directory = to.parent().unwrap().starts_with(&trial.directory);
     those_that_apply([
@@ -153,7 +177,9 @@ fn mounts(
             EXDEV,
         ),
         (
-            kind == Rename && is_write_place(trial, from) && is_write_place(trial, to),
+            matches!(kind, Rename | Exchange)
+                && is_write_place(trial, from)
+                && is_write_place(trial, to),
             Limit::WritePlaceName,
             EROFS,
         ),
@@ -168,7 +194,7 @@ fn mounts(
             EROFS,
         ),
         (
-            matches!(kind, Remove | Rename) && (is_ban(to) || is_ban(from)),
+            matches!(kind, Remove | Rename | Exchange) && (is_ban(to) || is_ban(from)),
             Limit::MountedBan,
             EBUSY,
         ),
@@ -280,10 +306,9 @@ pub(super) fn for_listing(trial: &Trial<'_>, directory: &Path, names: &[Vec<u8>]
 
 /// Whether an operation would carry off an object that is excluded from running.
 pub(super) fn moves_ban(trial: &Trial<'_>, kind: Kind, needs: &[Need]) -> bool {
-    kind == Rename
-        && trial.model.exclusions.iter().any(|ban| {
-            ban.withholds == Withholds::Running
-                && ban.real.starts_with(&needs[1].walk.real)
-                && ban.real.exists()
+    kind.moves(needs).iter().any(|(from, _)| {
+        trial.model.exclusions.iter().any(|ban| {
+            ban.withholds == Withholds::Running && ban.real.starts_with(from) && ban.real.exists()
         })
+    })
 }

@@ -11,6 +11,7 @@ mod launch;
 mod limits;
 mod model;
 mod operation;
+mod pattern;
 mod tally;
 mod trial;
 mod world;
@@ -26,6 +27,8 @@ cases! {
 }
 
 const OPERATIONS: u32 = 50;
+/// In fewer operations, chance may leave out a rare feature.
+const LONG_RUN: u32 = 3000;
 
 fn the_model_the_guard_and_the_kernel_agree(lab: &Lab) {
     let mut tally = Tally::default();
@@ -38,11 +41,17 @@ fn the_model_the_guard_and_the_kernel_agree(lab: &Lab) {
     let is_varied = tally.has(Outcome::Permitted) && tally.has(Outcome::Refused);
     // One seed, as when a fault is repeated, may give only one kind.
     assert!(is_varied || tally.total() <= OPERATIONS, "{tally}");
+    assert!(
+        tally.has_every_feature() || tally.total() < LONG_RUN,
+        "{tally}"
+    );
 }
 
 fn play_twice(lab: &Lab, seed: u64, tally: &mut Tally) -> Result<(), String> {
     let (plain, observed) = (play(lab, seed, false)?, play(lab, seed, true)?);
-    observed.iter().for_each(|step| tally.add(step.outcome));
+    observed
+        .iter()
+        .for_each(|step| tally.add(step.outcome, step.feature));
     for (index, (plain, observed)) in plain.iter().zip(&observed).enumerate() {
         let differs = (plain.outcome, plain.errno) != (observed.outcome, observed.errno);
         if differs && !plain.is_racy {
@@ -67,7 +76,10 @@ fn play(lab: &Lab, seed: u64, is_observed: bool) -> Result<Vec<Step>, String> {
     let (mut steps, mut changes) = (Vec::new(), Vec::new());
     let mut fault = None;
     for _ in 0..OPERATIONS {
-        let operation = Operation::random(&mut world);
+        let operation = match trial.model.patterns.is_empty() || world.random.u8(..4) > 0 {
+            true => Operation::random(&mut world),
+            false => Operation::random_move(&mut world, |it| trial.turns_on_contents(it)),
+        };
         match trial.judge(&operation) {
             Ok(step) => {
                 steps.push(step);

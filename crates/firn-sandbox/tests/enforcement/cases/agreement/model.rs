@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use firn_grant::internal::enforcer::Access;
 
 use super::environment::Environment;
+use super::pattern::Pattern;
 use super::world::is_program;
 use crate::harness::grant::{self, Rule};
 use crate::harness::walk::Walk;
@@ -23,6 +24,16 @@ pub(super) enum Withholds {
     Everything,
     Writing,
     Running,
+}
+
+impl Withholds {
+    pub(super) fn applies_to(self, access: Access) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::Writing => access == Access::Write,
+            Self::Running => access == Access::Run,
+        }
+    }
 }
 
 /// It keeps the real path that it had when it was granted.
@@ -62,6 +73,7 @@ pub(super) struct Model<'a> {
     followed: Vec<(Withholds, PathBuf)>,
     banned_names: Vec<PathBuf>,
     pub exclusions: Vec<Exclusion>,
+    pub patterns: Vec<Pattern>,
 }
 
 impl Allowance {
@@ -100,12 +112,7 @@ impl Exclusion {
     }
 
     pub(super) fn refuses(&self, access: Access, real: &Path) -> bool {
-        let applies = match self.withholds {
-            Withholds::Everything => true,
-            Withholds::Writing => access == Access::Write,
-            Withholds::Running => access == Access::Run,
-        };
-        applies && real.starts_with(&self.real)
+        self.withholds.applies_to(access) && real.starts_with(&self.real)
     }
 }
 
@@ -143,6 +150,7 @@ impl<'a> Model<'a> {
             followed: Vec::new(),
             banned_names: Vec::new(),
             exclusions: Vec::new(),
+            patterns: Vec::new(),
         };
         for grant::Layer { base, fragments } in layers {
             let is_of_programs =
@@ -182,6 +190,14 @@ impl<'a> Model<'a> {
                 .iter()
                 .for_each(|path| exclude(Withholds::Running, path)),
             "ban-name" => self.banned_names.push(subject.clone()),
+            _ if let Some(lines) = verb.strip_prefix("deny:") => {
+                self.patterns
+                    .push(Pattern::new(Withholds::Everything, subject, lines));
+            }
+            _ if let Some(lines) = verb.strip_prefix("readonly:") => {
+                self.patterns
+                    .push(Pattern::new(Withholds::Writing, subject, lines));
+            }
             _ => panic!("the model does not know `{verb}`"),
         }
     }
@@ -220,6 +236,22 @@ impl<'a> Model<'a> {
         self.exclusions = followed.chain(named).collect();
     }
 
+    /// The patterns that match the object that a walk ends at, or a link that it follows.
+    pub(super) fn matching(
+        &self,
+        access: Access,
+        walk: &Walk,
+        is_directory: bool,
+    ) -> Vec<&Pattern> {
+        let matches = |pattern: &&Pattern| {
+            let mut links = walk.passed.iter().filter(|name| name.is_symlink());
+            pattern.refuses(access, &walk.real, is_directory)
+                || links.any(|link| pattern.refuses(access, link, false))
+        };
+        self.patterns.iter().filter(matches).collect()
+    }
+
+    /// What the places say. Patterns need to know what is there, and are left to [`Self::matching`].
     pub(super) fn permits(&self, access: Access, real: &Path) -> bool {
         self.allows(access, real) && !self.excludes(access, real)
     }
@@ -275,7 +307,9 @@ impl<'a> Model<'a> {
 
     pub(super) fn restricts_files(&self) -> bool {
         let is_of_files = |(withholds, _): &(Withholds, PathBuf)| *withholds != Withholds::Running;
-        !self.writes_whole_disk() || self.followed.iter().any(is_of_files)
+        !self.writes_whole_disk()
+            || self.followed.iter().any(is_of_files)
+            || !self.patterns.is_empty()
     }
 
     /// Whether `real` is one of the parents that a place to write needs.

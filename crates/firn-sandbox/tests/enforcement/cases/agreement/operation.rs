@@ -29,6 +29,7 @@ pub(super) enum Kind {
     Symlink,
     Link,
     Rename,
+    Exchange,
     Remove,
 }
 
@@ -37,8 +38,18 @@ impl Kind {
         use Kind::*;
         matches!(
             self,
-            Create | Build | Mkdir | Symlink | Link | Rename | Remove
+            Create | Build | Mkdir | Symlink | Link | Rename | Exchange | Remove
         )
+    }
+
+    /// Each object that it moves: its real path, and the one that it gets.
+    pub(super) fn moves(self, needs: &[Need]) -> Vec<(&Path, &Path)> {
+        let real = |index: usize| &*needs[index].walk.real;
+        match self {
+            Self::Rename => vec![(real(1), real(0))],
+            Self::Exchange => vec![(real(1), real(0)), (real(0), real(1))],
+            _ => Vec::new(),
+        }
     }
 }
 
@@ -58,6 +69,8 @@ pub(super) struct Need {
     pub access: Access,
     pub spelled: PathBuf,
     pub walk: Walk,
+    /// For the object that has the name and the one that gets it, whether that is a directory.
+    pub as_directory: Vec<bool>,
 }
 
 impl Operation {
@@ -66,15 +79,36 @@ impl Operation {
         use Kind::*;
         let kinds = [
             Read, Read, List, Run, Run, Run, Append, Truncate, Chmod, Create, Build, Mkdir, Mkdir,
-            Symlink, Link, Rename, Rename, Remove, Remove,
+            Symlink, Link, Rename, Rename, Rename, Exchange, Remove, Remove,
         ];
         let kind = pick(&mut world.random, &kinds);
         world.survey();
+        Self::of_kind(kind, world)
+    }
+
+    /// The first of some renames and exchanges that is wanted, or else any operation.
+    pub(super) fn random_move(world: &mut World, is_wanted: impl Fn(&Self) -> bool) -> Self {
+        world.survey();
+        let kind = pick(
+            &mut world.random,
+            &[Kind::Rename, Kind::Rename, Kind::Exchange],
+        );
+        let wanted = (0..12).map(|_| Self::of_kind(kind, world)).find(is_wanted);
+        wanted.unwrap_or_else(|| Self::random(world))
+    }
+
+    fn of_kind(kind: Kind, world: &mut World) -> Self {
+        use Kind::*;
         loop {
-            let path = world.spelling(kind.changes_names() && kind != Remove);
+            let path = match kind {
+                Exchange if world.random.bool() => world.full_directory(),
+                Exchange | Remove => world.spelling(false),
+                _ => world.spelling(kind.changes_names()),
+            };
             let source = match kind {
                 Symlink => world.link_text(&path),
-                Link | Rename => world.spelling(false),
+                Rename | Exchange if world.random.bool() => world.full_directory(),
+                Link | Rename | Exchange => world.spelling(false),
                 _ => PathBuf::new(),
             };
             let found = Walk::of(&path, kind != Remove).real.symlink_metadata();
@@ -98,17 +132,31 @@ impl Operation {
 
     pub(super) fn needs(&self) -> Vec<Need> {
         use Kind::*;
-        let need = |access, path: &OsString, follow| Need {
-            access,
-            spelled: path.into(),
-            walk: Walk::of(path.as_ref(), follow),
+        let found = |real: &Path| real.symlink_metadata().ok().map(|found| found.is_dir());
+        let at = |path: &OsString| found(&Walk::of(path.as_ref(), false).real);
+        let need = |access, path: &OsString, follow| {
+            let walk = Walk::of(path.as_ref(), follow);
+            let arriving = match self.kind {
+                Mkdir => Some(true),
+                Rename | Exchange if *path == self.path => at(&self.source),
+                Exchange => at(&self.path),
+                _ => None,
+            };
+            let mut as_directory = Vec::from_iter(found(&walk.real).into_iter().chain(arriving));
+            as_directory.resize(as_directory.len().max(1), false);
+            Need {
+                access,
+                spelled: path.into(),
+                walk,
+                as_directory,
+            }
         };
         match self.kind {
             Read | List => vec![need(Access::Read, &self.path, true)],
             Run => vec![need(Access::Run, &self.path, true)],
             Append | Truncate | Chmod | Create => vec![need(Access::Write, &self.path, true)],
             Build | Mkdir | Symlink | Remove => vec![need(Access::Write, &self.path, false)],
-            Link | Rename => vec![
+            Link | Rename | Exchange => vec![
                 need(Access::Write, &self.path, false),
                 need(Access::Write, &self.source, false),
             ],
@@ -139,6 +187,13 @@ impl Operation {
                     || ((is_free(path) || is_empty(path)) && !real(path).starts_with(real(source)))
             }
             Rename => is_leaf(source) && (is_free(path) || is_leaf(path)),
+            Exchange => [(path, source), (source, path)].iter().all(|(one, other)| {
+                one.symlink_metadata().is_ok()
+                    && !real(one)
+                        .ancestors()
+                        .skip(1)
+                        .any(|above| above == real(other))
+            }),
             Remove => is_leaf(path) || is_empty(path),
         }
     }
@@ -179,6 +234,10 @@ impl Operation {
             Kind::Symlink => symlink(source, path),
             Kind::Link => fs::hard_link(source, path),
             Kind::Rename => fs::rename(source, path),
+            Kind::Exchange => {
+                let (here, flags) = (libc::AT_FDCWD, libc::RENAME_EXCHANGE);
+                sys!(libc::SYS_renameat2, here, c(source), here, c(path), flags).map(drop)
+            }
             Kind::Remove if self.mode & libc::S_IFMT == libc::S_IFDIR => fs::remove_dir(path),
             Kind::Remove => fs::remove_file(path),
         }

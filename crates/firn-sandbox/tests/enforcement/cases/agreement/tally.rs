@@ -28,15 +28,28 @@ impl Outcome {
     }
 }
 
+/// What a run of some length must have come across.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Feature {
+    /// Only a pattern refused it.
+    RefusedAsMatch,
+    RefusedForItsContents,
+    MovedFullDirectory,
+    MovedDirectoryWithMatch,
+}
+
 #[derive(Default)]
-pub(super) struct Tally(BTreeMap<Outcome, u32>);
+pub(super) struct Tally {
+    outcomes: BTreeMap<Outcome, u32>,
+    features: BTreeMap<Feature, u32>,
+}
 
 /// How many of 100,000 operations fall under a limit, in the tier where that is most.
 fn usual_rate(limit: Limit) -> u32 {
     use Limit::*;
     match limit {
+        WayToExclusion => 1750,
         MountedBan => 600,
-        WayToExclusion => 480,
         HiddenRoute => 290,
         Skeleton => 180,
         BesideExcludedProgram => 120,
@@ -49,16 +62,31 @@ fn usual_rate(limit: Limit) -> u32 {
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, outcome: Outcome) {
-        *self.0.entry(outcome).or_default() += 1;
+    pub(super) fn add(&mut self, outcome: Outcome, feature: Option<Feature>) {
+        *self.outcomes.entry(outcome).or_default() += 1;
+        if let Some(feature) = feature {
+            *self.features.entry(feature).or_default() += 1;
+        }
+    }
+
+    pub(super) fn has_every_feature(&self) -> bool {
+        use Feature::*;
+        [
+            RefusedAsMatch,
+            RefusedForItsContents,
+            MovedFullDirectory,
+            MovedDirectoryWithMatch,
+        ]
+        .iter()
+        .all(|feature| self.features.contains_key(feature))
     }
 
     pub(super) fn total(&self) -> u32 {
-        self.0.values().sum()
+        self.outcomes.values().sum()
     }
 
     pub(super) fn has(&self, outcome: Outcome) -> bool {
-        self.0.contains_key(&outcome)
+        self.outcomes.contains_key(&outcome)
     }
 
     /// The usual count and a quarter, and room for chance. Excuses come in bursts, as one world
@@ -72,7 +100,7 @@ impl Tally {
     }
 
     pub(super) fn is_under_ceilings(&self) -> bool {
-        self.0
+        self.outcomes
             .iter()
             .all(|(outcome, count)| self.ceiling(*outcome).is_none_or(|most| *count <= most))
     }
@@ -81,12 +109,12 @@ impl Tally {
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} operations", self.total())?;
-        for (outcome, count) in &self.0 {
+        for (outcome, count) in &self.outcomes {
             write!(f, "\n{count:>8} {outcome:?}")?;
             if let Some(most) = self.ceiling(*outcome) {
                 write!(f, ", of at most {most}")?;
             }
         }
-        Ok(())
+        write!(f, "\n   among them {:?}", self.features)
     }
 }

@@ -14,8 +14,9 @@ use super::launch::Launch;
 use super::limits::{self, Limit};
 use super::model::{Exclusion, Model, Withholds};
 use super::operation::{Kind, Need, Operation};
-use super::tally::Outcome;
-use super::world::World;
+use super::pattern::{Crossing, Pattern, crossings};
+use super::tally::{Feature, Outcome};
+use super::world::{World, everything_in, is_directory};
 use crate::harness::tree::Snapshot;
 use crate::harness::walk::Walk;
 use crate::harness::{Lab, Probe, grant};
@@ -42,6 +43,7 @@ pub(super) struct Trial<'a> {
 pub(super) struct Step {
     pub outcome: Outcome,
     pub errno: Option<i32>,
+    pub feature: Option<Feature>,
     /// Whether it may have raced with firn, which holds a new excluded program a moment later.
     pub is_racy: bool,
 }
@@ -103,21 +105,35 @@ impl<'a> Trial<'a> {
             || needs
                 .iter()
                 .all(|need| self.model.permits(need.access, &need.walk.real));
+        let is_match = needs
+            .iter()
+            .any(|need| !self.matching(need.access, need).is_empty());
+        let moves = kind.moves(&needs);
+        let crossings: Vec<Crossing> = (moves.iter())
+            .flat_map(|(from, to)| crossings(&self.model.patterns, from, to))
+            .collect();
+        let carried = self.carried(&moves);
         let has_banned_name = kind == Kind::Run && self.model.bans_name_of(&needs[0].spelled);
         let possible = operation.is_possible();
         let contents = (possible && matches!(kind, Kind::Read | Kind::List))
             .then(|| operation.clone().perform().unwrap());
         let excuses = limits::excused_errors(self, kind, &needs);
         let moves_ban = limits::moves_ban(self, kind, &needs);
-        let expected = Expected::of(self, kind, &needs);
+        let expected = Expected::of(self, kind, &needs, &crossings);
         let is_racy = self.has_new_ban();
 
         let result = self.probe.with(operation.clone(), Operation::perform);
 
         let errno = result.as_ref().err().and_then(io::Error::raw_os_error);
-        self.check_changes(result.is_ok(), new_parent)?;
-        let outcome = match (&result, permitted && !has_banned_name, possible) {
+        self.check_changes(result.is_ok(), new_parent, &moves)?;
+        let outcome = match (
+            &result,
+            permitted && !has_banned_name && !is_match,
+            possible,
+        ) {
             (Ok(_), _, false) => None,
+            // No limit lets a child past a pattern.
+            (Ok(_), _, _) if is_match || !crossings.is_empty() => None,
             (Ok(read), true, true) => contents
                 .is_none_or(|contents| contents == *read)
                 .then_some(Outcome::Permitted),
@@ -128,6 +144,9 @@ impl<'a> Trial<'a> {
             },
             (Err(_), _, false) => Some(Outcome::Impossible),
             (Err(error), false, true) => self.is_refusal(kind, error).then_some(Outcome::Refused),
+            (Err(_), true, true) if !crossings.is_empty() && errno == Some(EACCES) => {
+                Some(Outcome::Refused)
+            }
             (Err(error), true, true) => {
                 let excuse = excuses
                     .iter()
@@ -137,7 +156,7 @@ impl<'a> Trial<'a> {
         };
         let outcome = outcome.ok_or_else(|| {
             let result = result.map(|read| read.join(&b' ').escape_ascii().to_string()).map_err(|error| error.to_string());
-            format!("the child got {result:?} at {real:?}; permitted {permitted}, possible {possible}, excused {excuses:?}")
+            format!("the child got {result:?} at {real:?}; permitted {permitted}, a match {is_match}, possible {possible}, excused {excuses:?}")
         })?;
         let new = self
             .stream
@@ -151,11 +170,60 @@ impl<'a> Trial<'a> {
             Bans::Changed => Outcome::Parted(Limit::RelinkedBan),
             Bans::Same => outcome,
         };
+        let feature = match outcome {
+            Outcome::Refused if permitted && is_match => Some(Feature::RefusedAsMatch),
+            Outcome::Refused if permitted && !crossings.is_empty() => {
+                Some(Feature::RefusedForItsContents)
+            }
+            Outcome::Permitted => carried,
+            _ => None,
+        };
         Ok(Step {
             outcome,
             errno,
+            feature,
             is_racy,
         })
+    }
+
+    pub(super) fn matching(&self, access: Access, need: &Need) -> Vec<&Pattern> {
+        let matching = |is_directory: &bool| self.model.matching(access, &need.walk, *is_directory);
+        need.as_directory.iter().flat_map(matching).collect()
+    }
+
+    /// Whether it moves a directory with a match in it, and nothing else speaks against that.
+    /// Chance alone gives few of these.
+    pub(super) fn turns_on_contents(&self, operation: &Operation) -> bool {
+        let needs = operation.needs();
+        let is_free = |need: &Need| {
+            self.model.permits(need.access, &need.walk.real)
+                && self.matching(need.access, need).is_empty()
+                && limits::reached_through(self, &need.walk.real)
+                    .next()
+                    .is_none()
+        };
+        let moves = operation.kind.moves(&needs);
+        let crosses =
+            |(from, to): &(&Path, &Path)| !crossings(&self.model.patterns, from, to).is_empty();
+        needs.iter().all(is_free)
+            && (self.carried(&moves) == Some(Feature::MovedDirectoryWithMatch)
+                || moves.iter().any(crosses))
+    }
+
+    fn is_match(&self, real: &Path, is_directory: bool) -> bool {
+        let mut patterns = self.model.patterns.iter();
+        patterns.any(|pattern| pattern.refuses(Access::Write, real, is_directory))
+    }
+
+    /// What these moves would take along.
+    fn carried(&self, moves: &[(&Path, &Path)]) -> Option<Feature> {
+        let moved = moves.iter().filter(|(from, to)| from != to);
+        let inside = moved.flat_map(|(from, _)| everything_in(from).into_iter().skip(1));
+        let feature = |path: PathBuf| match self.is_match(&path, is_directory(&path)) {
+            true => Feature::MovedDirectoryWithMatch,
+            false => Feature::MovedFullDirectory,
+        };
+        inside.map(feature).max()
     }
 
     fn has_new_ban(&self) -> bool {
@@ -177,7 +245,11 @@ impl<'a> Trial<'a> {
             .judge(access.of(spelled))
             .map_err(|refusal| refusal.to_string());
         let model = self.model.for_next_launch();
-        let permitted = model.permits(*access, &Walk::of(spelled, true).real)
+        let walk = Walk::of(spelled, true);
+        let permitted = model.permits(*access, &walk.real)
+            && model
+                .matching(*access, &walk, walk.real.is_dir())
+                .is_empty()
             && !(*access == Access::Run && model.bans_name_of(spelled));
         match verdict.is_ok() == permitted {
             true => Ok(()),
@@ -189,16 +261,32 @@ impl<'a> Trial<'a> {
     fn is_refusal(&self, kind: Kind, error: &io::Error) -> bool {
         match error.raw_os_error() {
             Some(EACCES) => true,
-            Some(EXDEV) => matches!(kind, Kind::Link | Kind::Rename),
+            Some(EXDEV) => matches!(kind, Kind::Link | Kind::Rename | Kind::Exchange),
             Some(ENOENT | EROFS | EBUSY) => self.in_envelope(),
             _ => false,
         }
     }
 
-    fn check_changes(&mut self, succeeded: bool, new_parent: Option<&Path>) -> Result<(), String> {
+    fn check_changes(
+        &mut self,
+        succeeded: bool,
+        new_parent: Option<&Path>,
+        moves: &[(&Path, &Path)],
+    ) -> Result<(), String> {
         let before = std::mem::replace(&mut self.tree, Snapshot::of(&self.arena));
         let may_change = |path: &Path| {
-            succeeded && (new_parent == Some(path) || self.model.permits(Access::Write, path))
+            let mut objects = [&before, &self.tree]
+                .into_iter()
+                .filter_map(|tree| tree.is_directory(path));
+            let is_match = objects.any(|is_directory| self.is_match(path, is_directory));
+            let is_carried = moves.iter().any(|(from, to)| {
+                path.ancestors()
+                    .skip(1)
+                    .any(|above| above == *from || above == *to)
+            });
+            succeeded
+                && (new_parent == Some(path) || self.model.permits(Access::Write, path))
+                && (!is_match || is_carried)
         };
         let mut changed = before.changed(&self.tree);
         changed
@@ -207,6 +295,9 @@ impl<'a> Trial<'a> {
     }
 
     fn follow_exclusions(&mut self) -> Result<Bans, String> {
+        if self.model.patterns.iter().any(Pattern::has_moved) {
+            return Err("the child led a pattern elsewhere".into());
+        }
         let (of_files, bans) = excluded_places(&self.model);
         self.model.follow_exclusions();
         for exclusion in &self.model.exclusions {

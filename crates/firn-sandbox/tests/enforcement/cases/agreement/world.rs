@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 
 use super::environment::Environment;
+use super::pattern::random_lines;
 use crate::harness::grant::{Layer, Rule};
 use crate::harness::walk::Walk;
 use crate::harness::{pick, tree};
@@ -112,7 +113,34 @@ impl World {
                 .map(|_| self.rules(environment, false))
                 .collect(),
         };
-        (0..depth).map(layer).collect()
+        let mut layers: Vec<_> = (0..depth).map(layer).collect();
+        for _ in 0..pick(&mut self.random, &[0, 0, 0, 1, 1, 2, 3]) {
+            self.add_pattern(&mut layers);
+        }
+        layers
+    }
+
+    /// It goes where files are spoken of, or it would leave a layer with nothing to read.
+    fn add_pattern(&mut self, layers: &mut [Layer]) {
+        let list = pick(&mut self.random, &["deny", "readonly"]);
+        let verb = list.to_owned() + &random_lines(&mut self.random);
+        let under = match self.random.u8(..6) {
+            0..3 => self.arena.clone(),
+            3 => self.place(list),
+            _ => self.directory(),
+        };
+        // Or most of what it matches would be refused anyway.
+        if self.random.bool() {
+            let whole = vec![("write".into(), self.arena.clone())];
+            layers
+                .iter_mut()
+                .for_each(|layer| layer.fragments.push(whole.clone()));
+        }
+        let layer = &mut layers[self.random.usize(..layers.len())];
+        match layer.base.iter().any(|(verb, _)| verb == "write") && self.random.bool() {
+            true => layer.base.push((verb, under)),
+            false => layer.fragments.push(vec![(verb, under)]),
+        }
     }
 
     fn rules(&mut self, environment: &Environment, is_base: bool) -> Vec<Rule> {
@@ -227,6 +255,13 @@ impl World {
                 return path;
             }
         }
+    }
+
+    /// As [`Self::spelling`], most often of a directory that holds something.
+    pub(super) fn full_directory(&mut self) -> PathBuf {
+        let is_full = |path: &PathBuf| is_directory(path) && !tree::children(path).is_empty();
+        let found = (0..20).map(|_| self.spelling(false)).find(is_full);
+        found.unwrap_or_else(|| self.spelling(false))
     }
 
     fn near(&mut self, path: PathBuf) -> PathBuf {
