@@ -5,6 +5,7 @@ use std::os::fd::OwnedFd;
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 use rustix::io::{Errno, Result};
 
+use crate::decision::FileKind;
 use crate::linux::decide::{Opening, Place};
 use crate::linux::paths::Identity;
 use crate::linux::place_requests::{NewPlace, PlaceRequests};
@@ -26,6 +27,12 @@ pub(super) fn open(
     let (handle, umask) = (&file.handle, records.umasks.of(caller));
     let opened = match opening {
         Opening::Freely => freely(file, how, &umask),
+        // By its name, as the other way would drop `O_NOFOLLOW` from the flags that it shows.
+        Opening::Existing if file.found == Ok(FileKind::Special) => {
+            let (flags, mode) = (how.flags - OFlags::CREATE, Mode::empty());
+            let opened = freely(file, Open { flags, mode, ..how }, &umask);
+            opened.map_err(|errno| unless_missing(errno, how))
+        }
         Opening::Existing => reopen(existing(handle, how)?, how.flags, how.mode),
         Opening::SameObject => {
             let object = existing(handle, how)?;
@@ -60,10 +67,15 @@ fn freely(file: &Place<Handle>, how: Open, umask: &Umask) -> Result<OwnedFd> {
 }
 
 fn existing(handle: &Handle, how: Open) -> Result<OwnedFd> {
-    handle.pin().map_err(|errno| match errno {
+    handle.pin().map_err(|errno| unless_missing(errno, how))
+}
+
+/// A file that would have to be made is refused.
+fn unless_missing(errno: Errno, how: Open) -> Errno {
+    match errno {
         Errno::NOENT if how.creates() => Errno::ACCESS,
         other => other,
-    })
+    }
 }
 
 fn new_place(

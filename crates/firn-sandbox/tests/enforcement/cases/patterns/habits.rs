@@ -11,6 +11,7 @@ use crate::harness::calls::*;
 cases! {
     in_each_way: [
         an_open_that_waits_holds_up_no_rename,
+        a_fifo_shows_the_flags_it_was_opened_with,
         a_process_reaches_its_own_files,
         a_process_looks_into_its_child,
     ]
@@ -38,6 +39,17 @@ fn an_open_that_waits_holds_up_no_rename(lab: &Lab) {
         });
         assert_eq!(heard.unwrap(), "!".repeat(8), "under `{grant}`");
     }
+}
+
+fn a_fifo_shows_the_flags_it_was_opened_with(lab: &Lab) {
+    mknod("pipe", S_IFIFO).unwrap();
+    let flags = || {
+        holding("pipe", O_RDWR | O_CREAT | O_NOFOLLOW, |fd| {
+            sys!(SYS_fcntl, fd, F_GETFL)
+        })
+    };
+    let expected = lab.bare().run(flags).unwrap();
+    assert_eq!(lab.start(DENYING).run(flags).unwrap(), expected);
 }
 
 fn a_process_reaches_its_own_files(lab: &Lab) {
