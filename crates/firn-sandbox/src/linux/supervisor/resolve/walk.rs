@@ -219,7 +219,12 @@ impl<'a> Walk<'a> {
             && !spelling
                 .components()
                 .any(|part| part == Component::ParentDir);
-        let mut path = match absolute && direct && !self.rules.intersects(SCOPES) {
+        // Under patterns a directory on the way may move during the walk, and take a match with it.
+        let is_as_spelled = absolute
+            && direct
+            && !self.rules.intersects(SCOPES)
+            && !self.plan.current().has_patterns();
+        let mut path = match is_as_spelled {
             true => spelling.components().collect(),
             false => self.real_path(parent.as_fd())?,
         };
