@@ -1,11 +1,12 @@
 //! The seam between a sandbox on the Managed network and the proxy that is its only way out.
 
+use std::any::Any;
 use std::io;
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 
 /// The host's side of a Managed network.
-pub trait Gateway: Send + Sync {
+pub trait Gateway: Any + Send + Sync {
     /// Ports of the host's loopback that are reachable inside, in order.
     fn host_ports(&self) -> &[u16];
     /// Ports inside that are reachable from the host's loopback.
@@ -14,6 +15,11 @@ pub trait Gateway: Send + Sync {
     fn environment(&self, proxy: SocketAddr) -> Vec<(String, String)>;
     /// Serves the sockets until the returned guard is dropped.
     fn serve(&self, sockets: GatewaySockets) -> io::Result<Box<dyn Send + Sync>>;
+    /// Each launch brings a gateway, and a shared sandbox is served by its first. This lets the
+    /// owner of `launch` hear what this one decides, until the returned guard is dropped.
+    fn report_to(&self, _launch: &dyn Gateway) -> Box<dyn Send + Sync> {
+        Box::new(())
+    }
 }
 
 /// The sockets that join a sandbox's loopback to the host.

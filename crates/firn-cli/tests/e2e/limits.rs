@@ -4,7 +4,9 @@ use std::os::unix::process::CommandExt;
 
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 use firn_sandbox::Command;
+use rustix::process::{Pid, Signal, kill_process};
 
+use crate::engine::{finish, start};
 use crate::fixture::{FIRN, Fixture, Run, eventually};
 use crate::grant_blocks::shares_envelopes;
 use crate::manual::repository;
@@ -109,6 +111,18 @@ fn a_stopped_program_hears_of_the_time_limit_and_cannot_hide_it() {
     in_each_tier(|trial| {
         let line = "trap 'echo heard; exit 0' TERM; kill -STOP $$; sleep 600";
         trial.run(&[TIMEOUT], line).exits(124).prints("heard\n");
+    });
+}
+
+#[test]
+fn the_time_limit_holds_while_firn_is_suspended() {
+    in_each_tier(|Trial { fixture, tier }| {
+        let firn = start(fixture, &[tier, TIMEOUT], crate::engine::STUBBORN);
+        let id = Pid::from_child(&firn);
+        kill_process(id, Signal::STOP).unwrap();
+        eventually("the end of the tree", || reader_is_gone(fixture));
+        kill_process(id, Signal::CONT).unwrap();
+        finish(firn).exits(124).says("time limit");
     });
 }
 

@@ -9,6 +9,9 @@ use crate::os::{Gauge, Tree};
 
 /// How long programs have between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(2);
+/// How much longer a keeper waits before it kills by itself. A program on a terminal can suspend
+/// firn, and this watch with it.
+const KEEPERS_DELAY: Duration = Duration::from_millis(500);
 /// Many commands have ended by then, and are never measured.
 const FIRST_LOOK: Duration = Duration::from_millis(10);
 
@@ -62,7 +65,17 @@ impl Account {
     pub(super) fn passed(&self) -> Option<Limit> {
         // Waits for a demand that is being made, which must not hit a clean-up that it set off.
         let _trees = self.lock();
-        self.passed.get().copied()
+        // Just after a suspension, the watch may not have noticed yet.
+        let overdue = self.time_to_kill().filter(Duration::is_zero).and(self.time);
+        self.passed.get().copied().or(overdue.map(Limit::Time))
+    }
+
+    fn time_to_kill(&self) -> Option<Duration> {
+        Some(
+            self.time?
+                .checked_add(GRACE)?
+                .saturating_sub(self.opened.elapsed()),
+        )
     }
 
     /// Returns whether the account is still open.
@@ -73,6 +86,9 @@ impl Account {
         };
         trees.retain(|tree| tree.strong_count() > 0);
         trees.push(Arc::downgrade(tree));
+        if let Some(left) = self.time_to_kill() {
+            tree.kill_after(left + KEEPERS_DELAY);
+        }
         self.changed.notify_all();
         true
     }

@@ -31,6 +31,8 @@ pub(super) enum Order {
     Terminate,
     /// Ends every process, and the sandbox.
     Kill,
+    /// The same after this long, whatever has become of the caller.
+    KillAfter(std::time::Duration),
 }
 
 #[derive(Serialize, Deserialize)]

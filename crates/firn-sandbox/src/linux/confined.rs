@@ -23,6 +23,7 @@ pub(crate) struct Confined {
     target: Target,
     terminal_signal: Option<Signal>,
     was_cut_short: bool,
+    _hearing_the_proxy: Option<Box<dyn Send + Sync>>,
 }
 
 enum Events {
@@ -47,6 +48,8 @@ impl Confined {
         spec: &LaunchSpec,
         directory: &Path,
     ) -> Result<Self, Failure> {
+        let gateways = sandbox.gateway.as_ref().zip(spec.gateway.as_deref());
+        let hearing = gateways.map(|(serving, own)| serving.report_to(own));
         let (events, pidfd) = sandbox.start_command(spec, directory)?;
         let target = Target(Arc::new(pidfd));
         let events = match spec.observer.clone() {
@@ -61,6 +64,7 @@ impl Confined {
             target,
             terminal_signal: None,
             was_cut_short: false,
+            _hearing_the_proxy: hearing,
         })
     }
 

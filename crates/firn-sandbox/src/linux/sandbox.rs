@@ -29,13 +29,14 @@ pub(crate) struct Sandbox {
     sending: Mutex<()>,
     why_it_ended: OnceLock<Failure>,
     managed: Option<Managed>,
+    pub(super) gateway: Option<Arc<dyn Gateway>>,
     scratch: OnceLock<OwnedFd>,
 }
 
 impl Sandbox {
     /// All that runs in it counts against the launch's budget.
     pub(super) fn start_for(spec: &LaunchSpec, blueprint: Blueprint) -> Result<Arc<Self>, Failure> {
-        let sandbox = Arc::new(Self::start(blueprint, spec.gateway.as_deref())?);
+        let sandbox = Arc::new(Self::start(blueprint, spec.gateway.as_ref())?);
         match &spec.budget {
             Some(budget) if !budget.enrol(&sandbox) => Err(Failure::Gone),
             _ => Ok(sandbox),
@@ -43,7 +44,10 @@ impl Sandbox {
     }
 
     /// Returns while the keeper is still building, unless there is a network to open.
-    fn start(mut blueprint: Blueprint, gateway: Option<&dyn Gateway>) -> Result<Self, Failure> {
+    fn start(
+        mut blueprint: Blueprint,
+        gateway: Option<&Arc<dyn Gateway>>,
+    ) -> Result<Self, Failure> {
         let gateway = gateway.filter(|_| blueprint.projection.network() == Network::Managed);
         let pending = gateway
             .map(|_| PendingNetwork::prepare(&mut blueprint))
@@ -61,6 +65,7 @@ impl Sandbox {
             sending: Mutex::new(()),
             why_it_ended: OnceLock::new(),
             managed: None,
+            gateway: gateway.cloned(),
             scratch: OnceLock::new(),
         };
         let socket_requests = pending.as_ref().and_then(PendingNetwork::far_end);
@@ -79,7 +84,7 @@ impl Sandbox {
         }
         if let (Some(pending), Some(gateway)) = (pending, gateway) {
             sandbox.managed =
-                Some(pending.finish(&sandbox.blueprint, &sandbox.control, gateway)?);
+                Some(pending.finish(&sandbox.blueprint, &sandbox.control, &**gateway)?);
         }
         Ok(sandbox)
     }
@@ -130,6 +135,10 @@ impl Sandbox {
 
     pub(crate) fn kill(&self) {
         let _ = self.order(&Order::Kill, &[]);
+    }
+
+    pub(crate) fn kill_after(&self, wait: std::time::Duration) {
+        let _ = self.order(&Order::KillAfter(wait), &[]);
     }
 
     fn order(&self, order: &Order, attached: &[BorrowedFd<'_>]) -> io::Result<()> {

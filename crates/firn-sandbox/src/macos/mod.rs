@@ -216,9 +216,10 @@ fn open_gateway(
     setting.reachable = [gateway.host_ports(), &[address.port()]].concat();
     setting.published = gateway.published_ports().into();
     process.envs(gateway.environment(address));
-    gateway.serve(GatewaySockets {
+    let serving = gateway.serve(GatewaySockets {
         proxy,
         host_ports: Vec::new(),
         inside: None,
-    })
+    })?;
+    Ok(Box::new((serving, gateway.report_to(gateway))))
 }

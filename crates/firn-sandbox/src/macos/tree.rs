@@ -31,6 +31,9 @@ impl Tree {
         self.send(&[Signal::TERM, Signal::CONT]);
     }
 
+    /// No process here could do that while firn is suspended.
+    pub(crate) fn kill_after(&self, _: Duration) {}
+
     /// What this misses, the sweeper ends once the program has gone.
     pub(crate) fn kill(&self) {
         self.was_killed.store(true, Ordering::SeqCst);

@@ -1,6 +1,7 @@
 //! The keeper's main loop.
 
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::time::Instant;
 
 use firn_process::Group;
 use rustix::event::{PollFd, PollFlags, poll};
@@ -32,6 +33,7 @@ enum Wake {
     Disk,
     SocketWanted,
     SweeperGone,
+    Overdue,
 }
 
 /// Returns when the sandbox is to end.
@@ -46,6 +48,7 @@ pub(super) fn serve(
     let mut commands = Commands::new(sandbox, starter, places);
     let mut watcher = Watcher::new();
     let mut control = Some(caller.control);
+    let mut deadline = None;
     let mut socket_requests = caller
         .socket_requests
         .as_ref()
@@ -68,7 +71,8 @@ pub(super) fn serve(
             ),
             (Wake::Command, control.map(AsFd::as_fd)),
         ];
-        match next_wake(&sources, &watcher)? {
+        match next_wake(&sources, &watcher, deadline)? {
+            Wake::Overdue => break,
             Wake::Signal => {
                 if let Some(ending) = commands.act_on_signals(&signals) {
                     finish(ending);
@@ -87,9 +91,12 @@ pub(super) fn serve(
                     commands.start(request, attached, &mut watcher)?
                 }
                 Ok((Order::Terminate, _)) => commands.terminate(),
-                Ok((Order::Kill, _)) => {
-                    commands.kill().into_iter().for_each(finish);
-                    return Ok(());
+                Ok((Order::Kill, _)) => break,
+                Ok((Order::KillAfter(wait), _)) => {
+                    deadline = deadline
+                        .into_iter()
+                        .chain(Instant::now().checked_add(wait))
+                        .min();
                 }
                 Err(_) if sandbox.blueprint.group == Group::Detached && commands.is_running() => {
                     control = None
@@ -98,12 +105,15 @@ pub(super) fn serve(
             },
         }
     }
+    commands.kill().into_iter().for_each(finish);
+    Ok(())
 }
 
 /// The first source that is ready, or the disk when it is time to look at it.
 fn next_wake(
     sources: &[(Wake, Option<BorrowedFd<'_>>)],
     watcher: &Watcher,
+    deadline: Option<Instant>,
 ) -> Result<Wake, Failure> {
     let open = || {
         sources
@@ -117,8 +127,13 @@ fn next_wake(
     if patience.is_some_and(|left| left.is_zero()) {
         return Ok(Wake::Disk);
     }
-    let timeout = patience.and_then(|left| left.try_into().ok());
+    let until_deadline = || deadline.map(|it| it.saturating_duration_since(Instant::now()));
+    let timeout = patience.into_iter().chain(until_deadline()).min();
+    let timeout = timeout.and_then(|left| left.try_into().ok());
     retry_on_intr(|| poll(&mut polled, timeout.as_ref())).to("wait for the command")?;
+    if until_deadline().is_some_and(|left| left.is_zero()) {
+        return Ok(Wake::Overdue);
+    }
     let mut ready = open()
         .zip(&polled)
         .filter(|(_, polled)| !polled.revents().is_empty());
