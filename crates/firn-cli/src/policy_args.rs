@@ -42,7 +42,7 @@ struct QuickArgs {
     /// Permit reading and writing PATH
     #[arg(long, value_name = "PATH", value_parser = NonEmpty::new())]
     write: Vec<String>,
-    /// Forbid writing PATH, which may be a pattern such as '*.lock'
+    /// Forbid writing PATH, which may be a pattern such as '*.snap'
     #[arg(long, value_name = "PATH", value_parser = NonEmpty::new())]
     readonly: Vec<String>,
     /// Forbid reading and writing PATH, which may be a pattern such as '*.pem'

@@ -32,14 +32,17 @@ pub struct Options {
     pub describe: fn(&Ceiling) -> Description,
 }
 
-/// The collectors of the jobs that are running. The proxy cannot tell which of them asked.
-type RunningJobs = Mutex<Vec<Arc<Refusals>>>;
+impl Options {
+    fn reports(&self) -> bool {
+        self.explain || self.audit.is_some()
+    }
+}
 
 pub struct Local {
     ceiling: Arc<Ceiling>,
     launcher: Launcher,
     options: Options,
-    running: Arc<RunningJobs>,
+
     session: Mutex<Option<(Session, Arc<Refusals>)>>,
     residents: Residents,
     /// What unconfined jobs leave behind.
@@ -53,18 +56,17 @@ impl Local {
         let scratch = Scratch::new()?;
         ceiling.stack = ceiling.stack.with_session_scratch(&scratch.0);
         let ceiling = Arc::new(ceiling);
-        let running = Arc::<RunningJobs>::default();
-        let (jobs, notices) = (running.clone(), Notices::new(io::stderr()));
-        let notify = move |refusal: &NetRefusal| {
-            notices.tell(refusal);
-            lock(&jobs).iter().for_each(|job| job.proxied(Err(refusal)));
-        };
+        let notices = Notices::new(io::stderr());
+        let notify = move |refusal: &NetRefusal| notices.tell(refusal);
         let launcher = Launcher::new(ceiling.clone(), options.enforcer, None, notify);
+        let mut launcher = launcher.map_err(EngineError::failed)?;
+        if !options.reports() {
+            launcher = launcher.observing_if_able();
+        }
         Ok(Self {
-            launcher: launcher.map_err(EngineError::failed)?,
+            launcher,
             ceiling,
             options,
-            running,
             session: Mutex::default(),
             residents: Residents::default(),
             orphans: Orphans::adopt(),
@@ -120,10 +122,9 @@ impl Local {
         Ok(Arc::new(audit.map(Refusals::audited).unwrap_or_default()))
     }
 
-    fn collecting(&self, refusals: &Arc<Refusals>, work: impl FnOnce() -> u8) -> (u8, Report) {
-        lock(&self.running).push(refusals.clone());
+    fn collecting(&self, refusals: &Refusals, work: impl FnOnce() -> u8) -> (u8, Report) {
         let status = work();
-        lock(&self.running).retain(|other| !Arc::ptr_eq(other, refusals));
+
         let report = refusals.take();
         if self.options.explain && !report.is_empty() {
             let _ = write!(io::stderr(), "firn: the policy refused:\n{report}");
@@ -148,9 +149,7 @@ impl Local {
             None => self.ceiling.clone(),
         };
         let refusals = self.collector()?;
-        let is_watched = (job.explain && firn_sandbox::internal::decisions::CAN_OBSERVE)
-            || self.options.explain
-            || self.options.audit.is_some();
+        let is_watched = job.explain || self.options.reports();
         let watcher = is_watched.then(|| refusals.clone() as Arc<dyn Watcher>);
         let launcher = self.launcher.for_job(ceiling, watcher);
         let stack = &launcher.ceiling().stack;

@@ -12,7 +12,7 @@ use super::{Description, Job, Judgment, Outcome, Stop, Stream};
 pub(super) enum ClientMessage {
     /// Only before `Attach`.
     Probe(Probe),
-    Attach(UnfrozenPolicy),
+    Attach(Box<UnfrozenPolicy>),
     Show,
     Why(String),
     Run(Job),

@@ -9,6 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use firn_grant::FreezeCtx;
+use firn_grant::internal::schema::later_word;
 use firn_host::configuration_directory;
 use firn_host::{PolicyRequest, UnfrozenPolicy, here};
 
@@ -38,19 +39,19 @@ impl Remote {
         let connection = Connection::open(command)?;
         let surroundings = RemoteSurroundings::new(&connection)?;
         let mut policy = UnfrozenPolicy::evaluate(request, &local, &surroundings)?;
-        if let Some(trusted) = &policy.trusted {
-            trusted.vet_here(&local)?;
-        }
+        policy.settle_trust(&local, &surroundings)?;
         // A path such as `app/[id]` crossed before flags took patterns, and still does.
         let mut literals = Vec::new();
         if policy.later_words().contains("matching") && !knows(&connection, "matching")? {
-            literals = policy.keep_only_literals(request, &surroundings);
+            literals = policy.keep_only_paths();
         }
         words.extend(policy.later_words());
         require(&connection, words)?;
         policy.protected = shared_names(policy.protected, &local);
-        match connection.ask(&ClientMessage::Attach(policy))? {
+        let distrust = policy.distrust.take();
+        match connection.ask(&ClientMessage::Attach(Box::new(policy)))? {
             EngineMessage::Attached { mut warnings } => {
+                warnings.extend(distrust);
                 warnings.extend(literals.iter().map(|flag| format!("the engine is too old for patterns, so {flag} holds only that very path; upgrade it")));
                 Ok((Self { connection }, warnings))
             }
@@ -135,7 +136,13 @@ impl Executor for Remote {
                     .message(id, &ClientMessage::Stop(how)),
             )
         };
-        control.during(pass_on, || self.follow(&call, streams.output, &credit))
+        let outcome = control.during(pass_on, || self.follow(&call, streams.output, &credit));
+        // The engine evaluates a job's grant, and an old one takes a later word for a misspelling.
+        if let (Err(EngineError::Failed(_)), Some(grant)) = (&outcome, &job.grant) {
+            let words = grant.split(|c: char| !c.is_ascii_alphabetic());
+            require(&self.connection, words.filter_map(later_word).collect())?;
+        }
+        outcome
     }
 }
 

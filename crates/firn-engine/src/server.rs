@@ -71,7 +71,7 @@ impl Server {
                 Some(_) => return Err(broken("only `probe` may come before `attach`")),
             }
         };
-        match owner.attach(policy, options) {
+        match owner.attach(*policy, options) {
             Ok((executor, warnings)) => {
                 *lock(&self.executor) = Some(Arc::new(executor));
                 self.reply(id, Ok(EngineMessage::Attached { warnings }))?;

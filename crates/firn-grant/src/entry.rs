@@ -9,9 +9,10 @@ use strum::VariantArray;
 
 use crate::data::Data;
 use crate::path::{FrozenPath, Resolver, Walk};
-use crate::pattern::Names;
+use crate::pattern::{Line, Names};
 use crate::place::{Anchor, Place};
 use crate::selector::Selector;
+use crate::text::word;
 
 /// One of the lists of `fs` and `exec`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, VariantArray)]
@@ -79,10 +80,21 @@ impl Target {
         }
     }
 
-    /// The entry that a place with `*`, `?` or `[` would be as a pattern, if it is a valid one. Its
-    /// leading plain directories are `under`.
-    pub fn pattern_in(Place { anchor, path }: &Place) -> Option<Self> {
-        let plain = &path[..path.find(['*', '?', '['])?];
+    /// The entries that a place with `*`, `?` or `[` would be as a pattern. Its leading plain
+    /// directories are `under`, and one with a `[` may be plain too, as in `app/[id]/*.key`.
+    pub fn patterns_in(place: &Place) -> Vec<Self> {
+        let starts = [&['*', '?', '['][..], &['*', '?']].map(|special| place.path.find(special));
+        let patterns = starts.into_iter().flatten();
+        let mut patterns: Vec<_> = patterns
+            .filter_map(|at| Self::pattern_from(place, at))
+            .collect();
+        patterns.dedup();
+        patterns
+    }
+
+    /// `None` if what starts with the name at `start` is no valid pattern.
+    fn pattern_from(Place { anchor, path }: &Place, start: usize) -> Option<Self> {
+        let plain = &path[..start];
         let (directories, pattern) = path.split_at(plain.rfind('/').map_or(0, |slash| slash + 1));
         let under = match (anchor, directories.trim_end_matches('/')) {
             (Anchor::Absolute, "") => Place::new(*anchor, "/"),
@@ -94,6 +106,27 @@ impl Target {
         let escape = if is_special { "\\" } else { "" };
         let names = vec![format!("{escape}{pattern}")].try_into().ok()?;
         Some(Self::Matching { under, names })
+    }
+
+    /// As it displays, but a long list of patterns is cut to the first line that is `wanted`.
+    pub(crate) fn briefly(&self, wanted: impl Fn(&Line) -> bool) -> String {
+        const MOST_LINES: usize = 8;
+        match self {
+            Self::Matching { under, names } if names.texts().len() > MOST_LINES => {
+                let is_wanted = |text: &&String| {
+                    Line::parse(text)
+                        .ok()
+                        .flatten()
+                        .is_some_and(|it| wanted(&it))
+                };
+                let line = names.texts().iter().find(is_wanted);
+                let line = line
+                    .map(|text| format!(", {}, …", word(text)))
+                    .unwrap_or_default();
+                format!("`matching [under: {under}, names: […{line}]]")
+            }
+            _ => self.to_string(),
+        }
     }
 
     pub fn place(&self) -> Option<&Place> {
@@ -141,6 +174,16 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// For a sentence about what it excludes at `real`.
+    pub(crate) fn as_against(&self, real: Option<&Path>) -> String {
+        let under = self.pattern().map(|(under, _)| under.real());
+        let relative = real
+            .zip(under)
+            .and_then(|(real, under)| real.strip_prefix(under).ok());
+        self.target()
+            .briefly(|line| !line.is_exception && relative.is_some_and(|it| line.covers(it, true)))
+    }
+
     pub(crate) fn new(target: Target, reach: Reach) -> Self {
         Self { target, reach }
     }

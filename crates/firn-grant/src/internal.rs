@@ -56,7 +56,9 @@ pub mod authoring {
     pub use crate::diff::{Acknowledged, Comparison, Difference, compare, gains};
     pub use crate::doubts::{Authorship, Doubter};
     pub use crate::entry::{Entry, List, Target};
-    pub use crate::git::{git_triggers, git_user_files, project_root, repository_root};
+    pub use crate::git::{
+        git_triggers, git_user_files, main_worktree, project_root, repository_root,
+    };
     pub use crate::judge::{Obstacle, Remedy};
     pub use crate::layers::Layer;
     pub use crate::pattern::Names;

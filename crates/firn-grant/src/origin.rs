@@ -85,7 +85,8 @@ impl Origin {
     }
 
     /// Whether it is a flag, with no profile behind it.
-    pub(crate) fn is_only_a_flag(&self) -> bool {
+    #[doc(hidden)]
+    pub fn is_only_a_flag(&self) -> bool {
         self.0.flag.is_some() && self.0.file.is_none()
     }
 

@@ -91,6 +91,10 @@ impl Ceiling {
             .futile_variables()
             .map(|text| Remark { text, routine });
         ceiling.remarks.extend(futile.collect::<Vec<_>>());
+        let distrust = unfrozen.distrust.clone();
+        ceiling
+            .remarks
+            .extend(distrust.map(|text| Remark { text, routine }));
         Ok(ceiling)
     }
 

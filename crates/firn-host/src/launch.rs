@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use firn_grant::internal::authoring::find_program;
 use firn_grant::internal::enforcer::{Network, missing_interpreter};
-use firn_grant::internal::network::Destination;
+
 use firn_grant::{AdmitError, GrantStack, Request};
-use firn_proxy::{Egress, NetError, NetRefusal, Proxy};
+use firn_proxy::{Egress, Listener, NetError, NetRefusal, Proxy};
 use firn_sandbox::internal::Gateway;
+use firn_sandbox::internal::decisions::CAN_OBSERVE;
 use firn_sandbox::{Command, Enforcer};
-use firn_shell::Config;
+use firn_shell::{Config, TrailHook};
 
 use crate::watch::Watcher;
 use crate::{Ceiling, builtin};
@@ -25,6 +26,8 @@ pub struct Launcher {
     proxy: Arc<Proxy>,
     variables: Arc<[(String, String)]>,
     watcher: Option<Arc<dyn Watcher>>,
+    /// Whether the watcher is to go without the decisions on programs.
+    is_blind: bool,
 }
 
 impl Launcher {
@@ -35,14 +38,7 @@ impl Launcher {
         watcher: Option<Arc<dyn Watcher>>,
         notify: impl Fn(&NetRefusal) + Send + Sync + 'static,
     ) -> Result<Self, NetError> {
-        let told = watcher.clone();
-        let witness = move |verdict: Result<&Destination, &NetRefusal>| {
-            if let Some(watcher) = &told {
-                watcher.proxied(verdict);
-            }
-            verdict.map(drop).unwrap_or_else(&notify);
-        };
-        let proxy = Arc::new(Proxy::new(ceiling.pins.clone(), witness));
+        let proxy = Arc::new(Proxy::new(ceiling.pins.clone(), notify));
         if ceiling.stack.network() == Network::Managed {
             Egress::new(&proxy, &ceiling.stack).check()?;
         }
@@ -52,6 +48,7 @@ impl Launcher {
             proxy,
             variables: Arc::default(),
             watcher,
+            is_blind: false,
         })
     }
 
@@ -64,11 +61,18 @@ impl Launcher {
         }
     }
 
+    /// Where programs cannot be observed, they then run all the same.
+    #[must_use]
+    pub fn observing_if_able(mut self) -> Self {
+        self.is_blind = !CAN_OBSERVE;
+        self
+    }
+
     /// Points programs at the proxy although the network is open, so that the names that they
     /// reach are seen. It is served at this address until the last part is dropped.
     pub(crate) fn offer_proxy(&mut self) -> Option<(SocketAddr, impl Send + use<>)> {
         let stack = &self.ceiling.stack;
-        let egress = (stack.network() == Network::Open).then(|| Egress::new(&self.proxy, stack))?;
+        let egress = (stack.network() == Network::Open).then(|| self.egress(stack))?;
         let (address, serving) = egress.offer().ok()?;
         self.variables = egress.environment(address).into();
         Some((address, serving))
@@ -93,7 +97,7 @@ impl Launcher {
         let mut command = Command::new(admitted?);
         command.args(args).envs(self.variables.iter().cloned());
 
-        self.prepare(&mut command, stack);
+        self.prepare(&mut command, stack, None);
         Ok(command)
     }
 
@@ -105,8 +109,8 @@ impl Launcher {
         config.args = args;
         config.library = builtin::source;
         let launcher = self.clone();
-        config.prepare = Some(Arc::new(move |command, stack| {
-            launcher.prepare(command, stack);
+        config.prepare = Some(Arc::new(move |command, stack, trail| {
+            launcher.prepare(command, stack, trail);
         }));
         if let Some(watcher) = self.watcher.clone() {
             config.on_refusal = Some(Arc::new(move |refusal| watcher.guarded(refusal)));
@@ -115,16 +119,30 @@ impl Launcher {
     }
 
     /// `stack` is the ceiling's, with any grants that a script has added.
-    fn prepare(&self, command: &mut Command, stack: &GrantStack) {
+    fn prepare(&self, command: &mut Command, stack: &GrantStack, trail: Option<TrailHook>) {
         if let Some(enforcer) = self.enforcer {
             command.enforcer(enforcer);
         }
         if stack.network() == Network::Managed {
-            command.gateway(Arc::new(Egress::new(&self.proxy, stack)));
+            let to_trail = |trail: TrailHook| -> Listener {
+                Arc::new(move |verdict| {
+                    if let Err(refusal) = verdict {
+                        trail(&Request::Connect(refusal.destination().clone()), refusal);
+                    }
+                })
+            };
+            command.gateway(Arc::new(self.egress(stack).heard_by(trail.map(to_trail))));
         }
-        if let Some(observer) = self.watcher.clone().and_then(|w| w.observer(stack)) {
+        let watcher = self.watcher.clone().filter(|_| !self.is_blind);
+        if let Some(observer) = watcher.and_then(|it| it.observer(stack)) {
             command.observe(observer);
         }
+    }
+
+    fn egress(&self, stack: &GrantStack) -> Egress {
+        let listener =
+            |it: Arc<dyn Watcher>| -> Listener { Arc::new(move |verdict| it.proxied(verdict)) };
+        Egress::new(&self.proxy, stack).heard_by(self.watcher.clone().map(listener))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use firn_grant::internal::authoring::{Authorship, Doubter};
 use firn_grant::{Data, Fragment, FreezeCtx, GrantStack, Origin, Policy, PolicyError, Warning};
+use firn_shell::Here;
 
 use crate::advice::Advice;
 use crate::request::Setting;
@@ -46,7 +47,8 @@ impl<'a> Freezer<'a> {
         if let Some(Base { record, .. }) = &unfrozen.base {
             let mut base = self.draft(record, rules::annotated(record))?;
             if let Some(trusted) = &unfrozen.trusted {
-                trusted.vet(&base.policy, self.ctx)?;
+                self.extend(&mut base, &trusted.root_exclusions)?;
+                trusted.vet(&base.policy, self.ctx, &Here::new(self.ctx.cwd().into()))?;
             }
             // An engine's base has its owner's name before it, and a client's flags do not add to it.
             if [Advice::Base, Advice::TrustedProfile]
@@ -183,5 +185,6 @@ fn every_other_host(denial: &Record) -> Record {
         author: Author::Flag,
         flag: denial.flag.clone(),
         written: None,
+        as_path: None,
     }
 }

@@ -9,6 +9,7 @@ use firn_grant::GrantStack;
 use firn_grant::internal::enforcer::Projection;
 use firn_grant::internal::network::{Destination, Destinations, LOOPBACK, inward_kind};
 
+use super::audience::Audience;
 use super::proxy::Proxy;
 use super::refusal::NetRefusal;
 use super::upstream::{Purpose, Upstream};
@@ -17,7 +18,7 @@ use super::upstream::{Purpose, Upstream};
 const PATIENCE: Duration = Duration::from_secs(3);
 
 pub(super) type Resolver = Box<dyn Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync>;
-pub(super) type VerdictHook = Box<dyn Fn(Result<&Destination, &NetRefusal>) + Send + Sync>;
+pub(super) type RefusalHook = Box<dyn Fn(&NetRefusal) + Send + Sync>;
 
 pub(super) fn system_resolver(name: &str) -> io::Result<Vec<IpAddr>> {
     Ok((name, 0)
@@ -49,6 +50,7 @@ pub(super) struct OutboundConnector {
     /// It gives the verdicts, and the stack words the refusals.
     pub(super) projection: Arc<Projection>,
     pub(super) stack: GrantStack,
+    pub(super) audience: Audience,
 }
 
 impl OutboundConnector {
@@ -62,10 +64,12 @@ impl OutboundConnector {
         purpose: Purpose,
     ) -> Result<Route<'_>, DialError> {
         let route = self.route(destination, purpose);
-        (self.proxy.on_verdict)(match &route {
+        let verdict = match &route {
             Err(DialError::Refused(refusal)) => Err(refusal),
             _ => Ok(destination),
-        });
+        };
+        self.audience.tell(verdict);
+        verdict.map(drop).unwrap_or_else(&self.proxy.on_refusal);
         route
     }
 
@@ -153,7 +157,8 @@ impl OutboundConnector {
             });
         // Such an address needs an entry of its own, so whoever learns the entries hears of it.
         for address in kept.iter().filter(|it| inward_kind(**it).is_some()) {
-            (self.proxy.on_verdict)(Ok(&SocketAddr::new(*address, destination.port).into()));
+            self.audience
+                .tell(Ok(&SocketAddr::new(*address, destination.port).into()));
         }
         match dropped.first() {
             Some(address) if kept.is_empty() || all_or_none => Err(DialError::Refused(

@@ -1,5 +1,6 @@
 //! The host's side of a Managed sandbox's sockets.
 
+use std::any::Any;
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use firn_grant::internal::network::Endpoint;
 use firn_sandbox::internal::{Gateway, GatewaySockets, InboundConnector};
 
 use super::accept::{Acceptor, Handler};
+use super::audience::{Audience, Listener};
 use super::connections::{Connection, Connections};
 use super::dial::OutboundConnector;
 use super::publish::{Connect, Entrance};
@@ -21,6 +23,7 @@ use super::{NetError, Proxy, head, http, socks};
 pub struct Egress {
     connector: Arc<OutboundConnector>,
     host_ports: Vec<u16>,
+    listeners: Vec<Listener>,
 }
 
 impl Egress {
@@ -32,8 +35,17 @@ impl Egress {
                 proxy: Arc::clone(proxy),
                 stack: stack.clone(),
                 projection,
+                audience: Audience::default(),
             }),
+            listeners: Vec::new(),
         }
+    }
+
+    /// The listeners hear each verdict in the launch's sandbox, for as long as its program runs.
+    #[must_use]
+    pub fn heard_by(mut self, listeners: impl IntoIterator<Item = Listener>) -> Self {
+        self.listeners.extend(listeners);
+        self
     }
 
     /// Refuses what would keep it from serving. A range gives way to a published port in it.
@@ -56,10 +68,9 @@ impl Egress {
     /// Serves on this machine's loopback, for programs that share it and could go around.
     pub fn offer(&self) -> io::Result<(SocketAddr, impl Send + use<>)> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        Ok((
-            listener.local_addr()?,
-            self.open(listener, Vec::new(), None)?,
-        ))
+        let address = listener.local_addr()?;
+        let serving = (self.report_to(self), self.open(listener, Vec::new(), None)?);
+        Ok((address, serving))
     }
 
     pub(super) fn open(
@@ -169,5 +180,10 @@ impl Gateway for Egress {
             sockets.inside.map(connect),
         )?;
         Ok(Box::new(serving))
+    }
+
+    fn report_to(&self, launch: &dyn Gateway) -> Box<dyn Send + Sync> {
+        let launch = (launch as &dyn Any).downcast_ref::<Self>();
+        Box::new(launch.map(|it| self.connector.audience.admit(it.listeners.clone())))
     }
 }

@@ -8,6 +8,7 @@
 mod accept;
 
 mod advice;
+mod audience;
 mod connections;
 mod dial;
 mod egress;
@@ -34,6 +35,7 @@ mod upstream;
 use std::time::Duration;
 
 pub use advice::{Advice, WORDING};
+pub use audience::Listener;
 pub use egress::Egress;
 pub use error::NetError;
 pub use notices::Notices;

@@ -2,9 +2,9 @@
 
 use std::net::IpAddr;
 
-use firn_grant::internal::network::{Destination, Host};
+use firn_grant::internal::network::Host;
 
-use super::dial::{Resolver, VerdictHook, system_resolver};
+use super::dial::{RefusalHook, Resolver, system_resolver};
 use super::environment::Environment;
 use super::publish::Publisher;
 use super::upstream::Upstreams;
@@ -17,26 +17,23 @@ pub struct Proxy {
     pub(super) upstreams: Result<Upstreams, NetError>,
     pub(super) environment: Environment,
     pub(super) resolver: Resolver,
-    pub(super) on_verdict: VerdictHook,
+    pub(super) on_refusal: RefusalHook,
     pub(super) limits: Limits,
     pub(super) publisher: Publisher,
 }
 
 impl Proxy {
-    /// Chains to the proxies in this process's environment, and tells `on_verdict` of each verdict
+    /// Chains to the proxies in this process's environment, and tells `on_refusal` of each refusal
     /// before the client hears of it.
-    pub fn new(
-        pins: Vec<Pin>,
-        on_verdict: impl Fn(Result<&Destination, &NetRefusal>) + Send + Sync + 'static,
-    ) -> Self {
+    pub fn new(pins: Vec<Pin>, on_refusal: impl Fn(&NetRefusal) + Send + Sync + 'static) -> Self {
         let variable = |name: &str| std::env::var(name).ok();
-        let (hook, resolver) = (Box::new(on_verdict), Box::new(system_resolver));
+        let (hook, resolver) = (Box::new(on_refusal), Box::new(system_resolver));
         Self::with(pins, hook, &variable, resolver, Limits::default())
     }
 
     pub(super) fn with(
         pins: Vec<Pin>,
-        on_verdict: VerdictHook,
+        on_refusal: RefusalHook,
         variable: &dyn Fn(&str) -> Option<String>,
         resolver: Resolver,
         limits: Limits,
@@ -46,7 +43,7 @@ impl Proxy {
             upstreams: Upstreams::new(variable),
             environment: Environment::new(variable),
             resolver,
-            on_verdict,
+            on_refusal,
             limits,
             publisher: Publisher::default(),
         }

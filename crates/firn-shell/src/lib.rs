@@ -33,6 +33,7 @@ use std::thread;
 pub use advice::{Advice, WORDING};
 pub use bundled::run_bundled_tool;
 pub use cancel::Cancel;
+pub use context::TrailHook;
 pub use editor::{Block, Editor};
 pub use error::Error;
 pub use firn_grant::internal::guard::Kind;

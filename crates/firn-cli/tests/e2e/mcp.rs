@@ -374,3 +374,32 @@ fn a_calls_grant_narrows_its_variables_and_paths_and_gets_back_no_credential() {
         }
     });
 }
+
+#[test]
+fn a_refused_host_is_told_to_the_call_that_asked_for_it() {
+    let fixture = Fixture::new();
+    let mut server = Server::start(&fixture, &[]);
+    server.begin(
+        "shell",
+        &json!({"command": "touch up; until [ -e done ]; do sleep 0.1; done"}),
+    );
+    eventually("the first call", || fixture.exists("up"));
+    let grant = "[connect: [allow: [`host a.test]]]";
+    for _ in 0..2 {
+        let answer = server.call(
+            "shell",
+            &json!({"command": "curl -sf b.test", "grant": grant}),
+        );
+        assert!(
+            answer
+                .field("refusals")
+                .as_str()
+                .unwrap()
+                .contains("b.test")
+        );
+    }
+    fixture.write("done", "");
+    let latest = std::mem::replace(&mut server.id, 2);
+    assert_eq!(Answer(server.result()).field("refusals"), "");
+    server.id = latest;
+}

@@ -63,10 +63,13 @@ fn hosts(more: &Side<'_>, less: &Side<'_>) -> Vec<Difference> {
             let (first, last) = (*range.start(), *range.end());
             let onward = (first < last).then(|| format!("and each port up to {last}"));
             let example = Request::Connect(to(first));
-            found.push(match extent.clone().or(onward) {
-                Some(extent) => Difference::Wider { example, extent },
-                None => Difference::Request(example),
-            });
+            let extent = extent.clone().into_iter().chain(onward);
+            found.push(
+                match extent.reduce(|hosts, ports| format!("{hosts}, {ports}")) {
+                    Some(extent) => Difference::Wider { example, extent },
+                    None => Difference::Request(example),
+                },
+            );
             if host.is_loopback() {
                 on_loopback.insert(range);
             }

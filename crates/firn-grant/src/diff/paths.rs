@@ -130,6 +130,8 @@ pub(super) struct Excess<'a> {
     less: &'a Side<'a>,
     known: &'a [Known<'a>],
     cells: &'a Partition,
+    /// For each access and each of `known`, the directories whose patterns `more` may have dropped.
+    dropped: Vec<(Access, Vec<BTreeSet<&'a Path>>)>,
 }
 
 impl<'a> Excess<'a> {
@@ -139,7 +141,15 @@ impl<'a> Excess<'a> {
         known: &'a [Known<'a>],
         cells: &'a Partition,
     ) -> Self {
+        let dropped = |&access: &Access| {
+            let each = known.iter().map(|(permitted, _)| {
+                let lines = patterns::unheld(&more.flat, &permitted.flat, access);
+                lines.map(|(tree, _)| tree.under().real()).collect()
+            });
+            (access, each.collect())
+        };
         Self {
+            dropped: Access::VARIANTS.iter().map(dropped).collect(),
             more,
             less,
             known,
@@ -164,13 +174,14 @@ impl<'a> Excess<'a> {
     fn differs(&self, access: Access, real: &Path, boundary: &Path) -> bool {
         let permits =
             |side: &Side<'_>| side.permits(access, real) && !side.matches(access, boundary);
-        let is_known = |(permitted, except): &Known<'_>| {
-            let mut dropped = patterns::unheld(&self.more.flat, &permitted.flat, access);
+        let is_known = |((permitted, except), dropped): (&Known<'_>, &BTreeSet<&Path>)| {
             permits(permitted)
                 && !except.as_ref().is_some_and(permits)
-                && !dropped.any(|(tree, _)| within(tree.under().real(), real))
+                && !dropped.iter().any(|under| within(under, real))
         };
-        permits(self.more) && !permits(self.less) && !self.known.iter().any(is_known)
+        let dropped = self.dropped.iter().filter(|(it, _)| *it == access);
+        let mut known = self.known.iter().zip(dropped.flat_map(|(_, each)| each));
+        permits(self.more) && !permits(self.less) && !known.any(is_known)
     }
 
     /// The difference at `path`, unless it merely continues one from the directory around it.

@@ -1,12 +1,14 @@
 //! Comparing patterns. Two that are spelled differently may mean the same, so this can see a gain
 //! where there is none, but it misses none.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::Difference;
 use crate::exclusion::Excluded;
 use crate::path::within;
-use crate::pattern::{Line, PatternTree};
+use crate::pattern::{Line, Names, PatternTree, Shape};
 use crate::projection::Projection;
 use crate::request::Access;
 
@@ -19,27 +21,69 @@ pub(super) fn unheld<'a>(
     let trees = against(less, access);
     let trees = trees.filter(move |tree| reaches(more, access, tree.under().real()));
     trees.flat_map(move |tree| {
-        let lines = tree
-            .entries()
-            .iter()
-            .flat_map(|names| with_rest(names.lines()));
-        let unheld = lines.filter(move |(line, later)| {
-            let mut rivals = against(more, access);
-            !line.is_exception && !rivals.any(|rival| holds(rival, tree, line, later))
-        });
-        unheld.map(move |(line, _)| (tree, line))
+        let rivals = against(more, access)
+            .flat_map(|it| it.entries().iter().map(move |names| Entry::new(it, names)));
+        let rivals: Vec<_> = rivals.collect();
+        let mut unheld = Vec::new();
+        for entry in tree.entries().iter().map(|names| Entry::new(tree, names)) {
+            let lines = entry.lines.iter().enumerate();
+            let lines = lines.filter(|(at, line)| {
+                !line.is_exception && !rivals.iter().any(|it| it.holds(&entry, *at))
+            });
+            unheld.extend(lines.map(|(_, line)| (tree, line)));
+        }
+        unheld
     })
 }
 
 pub(super) fn gained(more: &Projection, less: &Projection) -> Vec<Difference> {
     let of = |access: Access| {
-        unheld(more, less, access).map(move |(tree, line)| Difference::Wider {
-            example: access.of(tree.under().real().join(line.example())),
-            extent: "and whatever else its pattern matches".to_owned(),
+        let is_gained = move |path: &PathBuf| {
+            let is_withheld = |side: &Projection, is_directory| {
+                side.pattern_against(access, path, is_directory).is_some()
+            };
+            [false, true]
+                .into_iter()
+                .any(|it| is_withheld(less, it) && !is_withheld(more, it))
+        };
+        let mut excepted = None;
+        unheld(more, less, access).map(move |(tree, line)| {
+            let (under, plain) = (tree.under().real(), example(tree, line));
+            let excepted: &Vec<_> = excepted
+                .get_or_insert_with(|| exceptions(more, access).filter(is_gained).collect());
+            let is_covered = |path: &&PathBuf| {
+                path.strip_prefix(under)
+                    .is_ok_and(|it| line.covers(it, true))
+            };
+            let witness = Some(&plain)
+                .filter(|it| is_gained(it))
+                .or_else(|| excepted.iter().find(is_covered));
+            let extent = match witness {
+                Some(_) => "and whatever else its pattern matches",
+                None => "perhaps, or something else that its pattern matches",
+            };
+            Difference::Wider {
+                example: access.of(witness.unwrap_or(&plain)),
+                extent: extent.to_owned(),
+            }
         })
     };
     // Whatever may run may be read.
     of(Access::Read).chain(of(Access::Write)).collect()
+}
+
+fn example(tree: &PatternTree, line: &Line) -> PathBuf {
+    tree.under().real().join(line.example())
+}
+
+/// An example of each exception.
+fn exceptions(side: &Projection, access: Access) -> impl Iterator<Item = PathBuf> {
+    against(side, access).flat_map(|tree| {
+        let lines = tree.entries().iter().flat_map(Names::lines);
+        lines
+            .filter(|line| line.is_exception)
+            .map(|line| example(tree, line))
+    })
 }
 
 fn against(side: &Projection, access: Access) -> impl Iterator<Item = &PatternTree> {
@@ -56,21 +100,48 @@ fn reaches(side: &Projection, access: Access, directory: &Path) -> bool {
         && !side.excludes(access, directory)
 }
 
-/// Each line, with those that follow it.
-fn with_rest(lines: &[Line]) -> impl Iterator<Item = (&Line, &[Line])> {
-    let positions = lines.iter().enumerate();
-    positions.map(|(at, line)| (line, &lines[at + 1..]))
+/// The lines of one `matching` entry.
+struct Entry<'a> {
+    under: &'a Path,
+    lines: &'a [Line],
+    /// Where each shape comes last.
+    positions: HashMap<Shape<'a>, usize>,
+    exceptions: Vec<usize>,
 }
 
-/// Whether `rival` excludes each name that `line` is the last to match in its entry. None of the
-/// `later` lines matches such a name, so an exception that is spelled like one does no harm.
-fn holds(rival: &PatternTree, tree: &PatternTree, line: &Line, later: &[Line]) -> bool {
-    let (ours, theirs) = (tree.under().real(), rival.under().real());
-    let same = |a: &Line, b: &Line| {
-        a.names_the_same_as(b) && (ours == theirs || (a.is_floating() && within(theirs, ours)))
-    };
-    let is_harmless = |it: &Line| !it.is_exception || later.iter().any(|own| same(own, it));
-    let entries = rival.entries().iter();
-    let mut lines = entries.flat_map(|names| with_rest(names.lines()));
-    lines.any(|(it, rest)| !it.is_exception && same(it, line) && rest.iter().all(is_harmless))
+impl<'a> Entry<'a> {
+    fn new(tree: &'a PatternTree, names: &'a Names) -> Self {
+        let lines = names.lines();
+        Self {
+            under: tree.under().real(),
+            lines,
+            positions: lines.iter().map(Line::shape).zip(0..).collect(),
+            exceptions: (0..lines.len())
+                .filter(|at| lines[*at].is_exception)
+                .collect(),
+        }
+    }
+
+    /// Whether it excludes each name that the line of `other` at `at` is the last to match. No later
+    /// line there matches such a name, so an exception that is spelled like one does no harm.
+    fn holds(&self, other: &Self, at: usize) -> bool {
+        let means_the_same = |line: &Line| {
+            self.under == other.under || (line.is_floating() && within(self.under, other.under))
+        };
+        let is_harmless = |position: &usize| {
+            let exception = &self.lines[*position];
+            other
+                .positions
+                .get(&exception.shape())
+                .is_some_and(|later| *later > at)
+                && means_the_same(exception)
+        };
+        let line = &other.lines[at];
+        // This may be an exception, which must then be harmless too.
+        let own = self.positions.get(&line.shape());
+        own.is_some_and(|own| {
+            let mut later = self.exceptions.iter().filter(|it| *it >= own);
+            means_the_same(line) && later.all(is_harmless)
+        })
+    }
 }

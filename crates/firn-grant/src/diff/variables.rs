@@ -20,7 +20,9 @@ pub(super) fn gained(more: &Side<'_>, less: &Side<'_>) -> Vec<Difference> {
         .collect();
     // Where two wildcards overlap, the answer may differ from that for either.
     let wild = |entry: &&str| entry.contains('*');
-    let denied: Vec<_> = denied(less).filter(wild).collect();
+    let still_denied: BTreeSet<_> = denied(more).collect();
+    let denied = denied(less).filter(|it| wild(it) && !still_denied.contains(it));
+    let denied: Vec<_> = denied.collect();
     let allowed = allowed(more).chain(FLOOR).filter(wild);
     let overlaps = allowed.flat_map(|ours| denied.iter().flat_map(|theirs| overlap(ours, theirs)));
     entries.extend(overlaps.collect::<Vec<_>>());

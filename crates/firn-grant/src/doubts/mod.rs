@@ -138,12 +138,12 @@ impl<'a> Doubter<'a> {
                 let is_users = record.authorship.wrote_entry(entry);
                 let doubts = match entry.pattern() {
                     _ if !is_users => Vec::new(),
-                    Some((under, names)) => self.about_patterns(under, names),
+                    Some(_) => self.about_patterns(record, list, entry),
                     None => Vec::from_iter(self.about_entry(record, list, entry)),
                 };
                 let shadow = (is_users || record.is_fragment).then(|| self.shadow(list, entry));
                 let doubts = doubts.into_iter().chain(shadow.flatten());
-                let written = || record.subject(list.holding(entry.target()));
+                let written = || record.subject(list.holding(entry.as_against(None)));
                 warnings.extend(doubts.map(|it| Warning::new(format!("{} {it}", written()))));
             }
         }
@@ -170,12 +170,17 @@ impl<'a> Doubter<'a> {
             ("env", !layer.policy.writes_env() && adds_variables),
         ];
         let idle = idle.into_iter().filter(|(_, is_idle)| *is_idle);
-        idle.map(|(axis, _)| {
+        let idle = idle.map(|(axis, _)| {
             let text = format!("the base omits {axis}, so all is allowed there, and not only this");
             match axis {
                 "env" => Warning::new(text),
                 _ => Warning::routine(text),
             }
-        })
+        });
+        let is_flag = matches!(record.authorship, Authorship::Flag);
+        let passes_all = part.secrets.is_some() && !is_flag && !layer.policy.lists_secrets();
+        let text =
+            "the base restricts nothing, so every credential passes; write secrets in the base";
+        idle.chain(passes_all.then(|| Warning::new(text.to_owned())))
     }
 }

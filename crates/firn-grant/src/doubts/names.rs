@@ -1,13 +1,15 @@
 //! Doubts about hosts and variables.
 
+use std::net::SocketAddr;
+
 use super::spelling::{is_near_miss, oddity};
 use super::{Authorship, Doubter, Record};
-use crate::advice::Addition;
+use crate::advice::{Addition, Slot};
 use crate::judge::Clause;
-use crate::network::{Destination, Endpoint, Network, Unported};
+use crate::network::{Destination, Endpoint, LOOPBACK, Network, Unported};
 use crate::request::Request;
 use crate::text::word;
-use crate::variables::{Secret, looks_like_credential};
+use crate::variables::{Secret, Variables, Wildcard, looks_like_credential};
 
 impl Doubter<'_> {
     pub(super) fn about_hosts(&mut self, record: Record<'_>) -> Vec<String> {
@@ -20,9 +22,30 @@ impl Doubter<'_> {
         if opens && is_futile && self.stack.network() == Network::Offline {
             return vec!["the policy is offline, so its hosts and ports open nothing".to_owned()];
         }
+        let mut tables = record.layer.policy.connects();
+        if record.is_fragment && !table.deny.is_empty() && tables.all(|(it, _)| it.allow.is_empty())
+        {
+            let rest = "to keep the rest, add allow: [`host '*']";
+            return vec![format!(
+                "connect holds only exclusions, so it allows nothing; {rest}"
+            )];
+        }
         let doubt = |endpoint: &Endpoint| {
-            let Endpoint::Host(rule) = endpoint else {
-                return None;
+            let entry = record.subject(Clause::Allowed(endpoint));
+            let denied = |mut destinations: &mut dyn Iterator<Item = Destination>| {
+                let rules = self.destinations.get_or_init(|| self.stack.destinations());
+                let is_denied = (&mut destinations).all(|to| rules.denies(&to));
+                is_denied.then(|| format!("{entry} is denied too, and no allowance lifts that"))
+            };
+            let rule = match endpoint {
+                Endpoint::Host(rule) => rule,
+                Endpoint::Ports(range) => {
+                    return denied(
+                        &mut range
+                            .numbers()
+                            .map(|port| SocketAddr::new(LOOPBACK[0], port).into()),
+                    );
+                }
             };
             let host = rule
                 .only()
@@ -32,7 +55,6 @@ impl Doubter<'_> {
                 host: host.clone(),
                 port,
             });
-            let entry = record.subject(Clause::Allowed(endpoint));
             if host.is_localhost() {
                 let port = Endpoint::opening(&destinations.next()?);
                 let advice = Addition::allowing(&port);
@@ -40,9 +62,7 @@ impl Doubter<'_> {
                     "{entry} does not reach this machine's loopback; {advice} does, or {port}"
                 ));
             }
-            let rules = self.destinations.get_or_init(|| self.stack.destinations());
-            let is_denied = destinations.all(|to| rules.denies(&to));
-            is_denied.then(|| format!("{entry} is denied too, and no allowance lifts that"))
+            denied(&mut destinations)
         };
         table.allow.iter().filter_map(doubt).collect()
     }
@@ -84,7 +104,9 @@ impl Doubter<'_> {
                 (_, Authorship::Flag) if self.is_denied(name) => {
                     Some("it is denied too, and no allowance lifts that".to_owned())
                 }
-                _ => odd_name(name).or_else(|| self.meant(name, false)),
+                _ => odd_name(name)
+                    .or_else(|| self.meant(name, false))
+                    .or_else(|| self.withheld_outside(record, name)),
             };
             doubts.extend(doubt.map(|it| {
                 format!(
@@ -94,6 +116,17 @@ impl Doubter<'_> {
             }));
         }
         doubts
+    }
+
+    fn withheld_outside(&self, record: Record<'_>, name: &str) -> Option<String> {
+        let outer = self
+            .stack
+            .layers()
+            .iter()
+            .take_while(|it| !std::ptr::eq(it.as_ref(), record.layer));
+        let passes = Variables::of(outer.map(|it| &it.policy)).passes(name.as_ref());
+        let advice = Addition::new(Slot::Secret, name);
+        (!passes).then(|| format!("a layer around it withholds it; launch with {advice}"))
     }
 
     fn passes(&mut self, name: &str) -> bool {
@@ -108,10 +141,14 @@ impl Doubter<'_> {
     /// For a name that is not set, a near miss that is, and that still `passes` or does not.
     fn meant(&mut self, name: &str, passes: bool) -> Option<String> {
         let ctx = self.ctx;
-        if name.contains('*') || ctx.names().any(|set| set == name) {
+        let [exact, upper] = [name.to_owned(), name.to_uppercase()].map(Wildcard::try_from);
+        let (exact, upper) = (exact.ok()?, upper.ok()?);
+        if ctx.names().any(|set| exact.matches(set)) {
             return None;
         }
-        let near = ctx.names().filter(|set| is_near_miss(name, set));
+        let is_near =
+            |set: &&str| upper.matches(set) || (!name.contains('*') && is_near_miss(name, set));
+        let near = ctx.names().filter(is_near);
         let meant = near.filter(|set| {
             let is_seen = self.author.judge(&Request::Variable((*set).into())).is_ok();
             is_seen && self.passes(set) == passes
@@ -124,7 +161,9 @@ fn odd_name(name: &str) -> Option<String> {
     let reason = || match name {
         _ if name.starts_with('$') => Some("write the name without its $"),
         _ if name.contains([',', ' ']) => Some("it is taken for one name; give each its own entry"),
-        _ if name.contains(['?', '[']) => Some("the only wildcard is *"),
+        _ if name.contains(['?', '[', '|']) || name.contains(".*") => {
+            Some("the only wildcard is *")
+        }
         _ => None,
     };
     oddity(name).or_else(|| reason().map(str::to_owned))

@@ -1,35 +1,66 @@
 //! Doubts about `matching` entries.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
-use super::Doubter;
-use super::spelling::{has_braces, oddity};
-use crate::entry::List;
-use crate::path::{FrozenPath, Node, within};
+use super::places::why_absent;
+use super::spelling::{foreign_syntax, has_braces, oddity, slips};
+use super::{Authorship, Doubter, Record};
+use crate::entry::{Entry, List, Target};
+use crate::path::{Node, within};
 use crate::pattern::{Line, Names};
+use crate::place::Place;
 use crate::text::{escaped, word};
+
+/// Only this many lines of an entry are compared with the disk.
+const MOST_COMPARED: usize = 32;
 
 impl Doubter<'_> {
     /// Each is the rest of a sentence that starts with the entry.
-    pub(super) fn about_patterns(&mut self, under: &FrozenPath, names: &Names) -> Vec<String> {
-        let mut doubts = Vec::from_iter(self.about_directory(under));
+    pub(super) fn about_patterns(
+        &mut self,
+        record: Record<'_>,
+        list: List,
+        entry: &Entry,
+    ) -> Vec<String> {
+        let (Target::Matching { under: place, .. }, Some((under, names))) =
+            (entry.target(), entry.pattern())
+        else {
+            return Vec::new();
+        };
+        let (under, is_flag) = (under.real(), matches!(record.authorship, Authorship::Flag));
+        let mut doubts = Vec::from_iter(self.about_directory(place, under));
         if !names.excludes_any() {
             doubts.push("has no pattern that excludes anything".to_owned());
         }
-        let mut follows_a_pattern = false;
-        for text in names.texts() {
-            let line = Line::parse(text).ok().flatten();
-            let doubt = match &line {
+        let lines = names
+            .texts()
+            .iter()
+            .map(|it| Line::parse(it).ok().flatten());
+        let lines: Vec<_> = lines.collect();
+        let mut earlier = HashSet::new();
+        for (position, (text, line)) in names.texts().iter().zip(&lines).enumerate() {
+            let doubt = match line {
                 None if text.starts_with('#') && !text.starts_with("# ") && text.len() > 1 => {
                     Some(r"it is a comment; write \# to match a name that starts so".to_owned())
                 }
                 None => None,
-                Some(line) if line.is_exception && !follows_a_pattern && names.excludes_any() => {
+                Some(_) if is_flag && text.starts_with(r"\!") => Some(
+                    "a flag takes no exception; write a `matching entry in a profile".to_owned(),
+                ),
+                Some(line) if line.is_exception && earlier.is_empty() && names.excludes_any() => {
                     Some("an exception applies only to the patterns before it".to_owned())
                 }
-                Some(line) => about_line(text, line, names, under.real()),
+                Some(line) if line.is_exception && earlier.contains(&line.shape()) => {
+                    Some("it takes back the whole of an earlier line".to_owned())
+                }
+                Some(line) => about_line(text, line, names, under).or_else(|| {
+                    let is_compared = position < MOST_COMPARED && !line.is_exception;
+                    let meant = is_compared.then(|| self.meant_by(list, text, line, under))??;
+                    Some(format!("it does not match {}", escaped(meant)))
+                }),
             };
-            follows_a_pattern |= line.is_some_and(|line| !line.is_exception);
+            earlier.extend(line.iter().filter(|it| !it.is_exception).map(Line::shape));
             doubts.extend(
                 doubt.map(|it| format!("may not mean what it says in {}: {it}", word(text))),
             );
@@ -37,8 +68,28 @@ impl Doubter<'_> {
         doubts
     }
 
-    fn about_directory(&mut self, under: &FrozenPath) -> Option<String> {
-        let real = under.real();
+    /// What lies directly under `under`, is not excluded, and would match but for a slip. It lists
+    /// that directory only for a line with a capital, so that the usual launch does not.
+    fn meant_by(&mut self, list: List, text: &str, line: &Line, under: &Path) -> Option<PathBuf> {
+        let name = text.trim_matches(['/', ' ']);
+        let mut candidates = Vec::new();
+        if !name.contains(['*', '?', '[', '\\', '/']) {
+            candidates.push(name.to_owned());
+            if self.is_seen_absent(&under.join(name)) {
+                candidates.extend(slips(name));
+            }
+        } else if text.contains(char::is_uppercase) {
+            let lower = Line::parse(&text.to_lowercase()).ok()??;
+            let names = self.listing(under).iter();
+            let differs =
+                |it: &&String| lower.covers(it.as_ref(), true) && !line.covers(it.as_ref(), true);
+            candidates.extend(names.filter(differs).take(MOST_COMPARED).cloned());
+        }
+        let mut paths = candidates.into_iter().map(|it| under.join(it));
+        paths.find(|it| self.is_exposed(list, it))
+    }
+
+    fn about_directory(&mut self, place: &Place, real: &Path) -> Option<String> {
         if !self.author.can_read(real) {
             return None;
         }
@@ -48,7 +99,7 @@ impl Doubter<'_> {
                 let name = real.file_name()?.to_string_lossy();
                 let reason = match name.contains(['*', '?']) {
                     true => Some("patterns belong in names".to_owned()),
-                    false => oddity(&name),
+                    false => why_absent(List::Deny, place),
                 };
                 let reason = reason.or_else(|| {
                     Some(format!(
@@ -74,6 +125,9 @@ fn about_line(text: &str, line: &Line, names: &Names, under: &Path) -> Option<St
         return Some(format!(
             "nothing is excepted inside {parents}, which is itself excluded"
         ));
+    }
+    if let Some(doubt) = foreign_syntax(pattern) {
+        return Some(doubt.to_owned());
     }
     // In a pattern, a backslash or a class is how such a character is written on purpose.
     let is_deliberate = pattern.contains(['\\', '[']) && !has_braces(pattern);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::spelling::{is_near_miss, oddity, slips};
 use super::{Authorship, Doubter, Record};
+use crate::admit::find_program;
 use crate::entry::{Entry, List, Reach, Target};
 use crate::path::Node;
 use crate::place::Place;
@@ -44,7 +45,11 @@ impl Doubter<'_> {
         let reason = why_absent(list, place)
             .or_else(|| self.is_a_list(place, real))
             .or_else(|| {
-                let meant = list.excludes().then(|| self.near_miss(list, real))??;
+                let meant = || {
+                    self.near_miss(list, real)
+                        .or_else(|| self.elsewhere(list, place, real))
+                };
+                let meant = list.excludes().then(meant)??;
                 Some(format!("did you mean {}?", escaped(meant)))
             });
         match reason {
@@ -112,28 +117,50 @@ impl Doubter<'_> {
             .take_while(|it| disk.resolve(it).node == Node::Missing);
         let first = absent.last()?;
         let (directory, written) = (first.parent()?, first.file_name()?.to_str()?);
-        let listing = self.listings.entry(directory.into()).or_insert_with(|| {
+        let rest = real.strip_prefix(first).ok()?;
+        let near = self
+            .listing(directory)
+            .iter()
+            .filter(|name| is_near_miss(written, name));
+        let meant = near.map(|name| directory.join(name).join(rest).components().collect());
+        let meant: Vec<PathBuf> = meant.collect();
+        meant.into_iter().find(|it| self.is_exposed(list, it))
+    }
+
+    /// For an absolute path: the program of that name, or what it would be in a `.gitignore`.
+    fn elsewhere(&mut self, list: List, place: &Place, real: &Path) -> Option<PathBuf> {
+        let relative = Path::new(&place.path).strip_prefix("/").ok()?;
+        let meant = match list {
+            List::DenyExec => {
+                find_program(real.file_name()?, self.ctx.cwd(), self.ctx.var("PATH")).ok()?
+            }
+            _ => self.ctx.cwd().join(relative),
+        };
+        self.is_exposed(list, &meant).then_some(meant)
+    }
+
+    pub(super) fn listing(&mut self, directory: &Path) -> &[String] {
+        self.listings.entry(directory.into()).or_insert_with(|| {
             let entries = fs::read_dir(directory).into_iter().flatten().flatten();
             let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
             let mut names: Vec<_> = names.take(MOST_NEIGHBOURS).collect();
             names.sort();
             names
-        });
+        })
+    }
+
+    /// Whether something is there that the author may see, and that nothing excludes as `list` would.
+    pub(super) fn is_exposed(&mut self, list: List, path: &Path) -> bool {
         let access = match list {
             List::Readonly => Access::Write,
             List::DenyExec => Access::Run,
             _ => Access::Read,
         };
-        let rest = real.strip_prefix(first).ok()?;
-        let near = listing.iter().filter(|name| is_near_miss(written, name));
-        let mut meant = near.map(|name| directory.join(name).join(rest).components().collect());
-        meant.find(|meant: &PathBuf| {
-            let found = self.judge.disk.resolve(meant);
-            found.node != Node::Missing
-                && self.author.can_read(meant)
-                && self.author.can_read(&found.real)
-                && self.judge.first_exclusion(access, &found.real).is_none()
-        })
+        let found = self.judge.disk.resolve(path);
+        found.node != Node::Missing
+            && self.author.can_read(path)
+            && self.author.can_read(&found.real)
+            && self.judge.first_exclusion(access, &found.real).is_none()
     }
 
     /// For an allowance that exclusions leave nothing of.
@@ -154,14 +181,14 @@ impl Doubter<'_> {
 }
 
 /// What the spelling of an absent place shows.
-fn why_absent(list: List, place: &Place) -> Option<String> {
+pub(super) fn why_absent(list: List, place: &Place) -> Option<String> {
     let path = &*place.path;
     let last = path.rsplit('/').next().unwrap_or(path);
     if let Some(oddity) = oddity(path.strip_prefix("./").unwrap_or(path)) {
         return Some(oddity);
     }
     let reason = if path.contains(['*', '?']) {
-        return Some(match (Target::pattern_in(place), list) {
+        return Some(match (Target::patterns_in(place).pop(), list) {
             (None, _) => "it is no valid pattern either, so `matching would refuse it".to_owned(),
             (Some(entry), List::Deny | List::Readonly) => {
                 format!("a place takes no pattern; write {entry}")

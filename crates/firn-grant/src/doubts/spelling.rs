@@ -68,3 +68,27 @@ pub(super) fn slips(name: &str) -> impl Iterator<Item = String> {
     let others = exchanged.chain([name.to_lowercase()]);
     others.filter(move |other| other != name && name.len() > 2)
 }
+
+/// For a line of a `.gitignore` that was written as if it were something else.
+pub(super) fn foreign_syntax(pattern: &str) -> Option<&'static str> {
+    let is_pattern = |piece: &&str| piece.contains('*') || piece.starts_with('.');
+    let pieces = pattern.split([',', ';', ' ']).filter(is_pattern);
+    let mut escaped = pattern.split('\\').skip(1);
+    Some(if has_braces(pattern) {
+        return None;
+    } else if pattern.contains(" #") {
+        "a comment cannot follow a pattern on its line"
+    } else if pattern.contains('|')
+        || pattern.contains(r"\.")
+        || pattern.starts_with('^')
+        || pattern.ends_with('$')
+    {
+        "a pattern is no regular expression; write it as in a .gitignore, such as *.pem"
+    } else if pieces.count() > 1 && !pattern.contains(['\\', '[']) {
+        "it is taken for one pattern; give each its own line or flag"
+    } else if escaped.any(|it| it.starts_with(char::is_alphanumeric)) {
+        "a backslash does not separate names here; write /"
+    } else {
+        return None;
+    })
+}

@@ -6,6 +6,6 @@ mod settings;
 mod triggers;
 
 pub(crate) use repository::Repository;
-pub use repository::{project_root, repository_root};
+pub use repository::{main_worktree, project_root, repository_root};
 pub use settings::git_user_files;
 pub use triggers::git_triggers;

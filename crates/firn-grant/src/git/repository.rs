@@ -32,6 +32,16 @@ pub fn repository_root(ctx: &FreezeCtx) -> Option<PathBuf> {
     root.map(Path::to_owned)
 }
 
+/// In a linked worktree, the directory that holds its repository.
+pub fn main_worktree(ctx: &FreezeCtx) -> Option<PathBuf> {
+    let Repository { gitdir, common, .. } =
+        Repository::at(&repository_root(ctx)?, &mut Resolver::default()).ok()?;
+    common
+        .parent()
+        .filter(|_| gitdir != common)
+        .map(Path::to_owned)
+}
+
 pub(super) fn nearest_root(cwd: &Path) -> Option<&Path> {
     cwd.ancestors()
         .find(|directory| fs::symlink_metadata(directory.join(".git")).is_ok())

@@ -144,7 +144,10 @@ impl<'a> Judge<'a> {
                 list,
                 entry,
                 origin,
-            }) => Some(format!("{origin} has {}", list.holding(entry.target()))),
+            }) => Some(format!(
+                "{origin} has {}",
+                list.holding(entry.as_against(Some(real)))
+            )),
             Objection::Offline(_) | Objection::Clause(..) => None,
         }
     }

@@ -68,7 +68,11 @@ impl Refusal {
                 .into_iter()
                 .filter_map(|lack| lacking(lack, &request, stack, disk))
                 .collect(),
-            _ => evidence.against.into_iter().map(objecting).collect(),
+            _ => evidence
+                .against
+                .into_iter()
+                .map(|it| objecting(it, &request))
+                .collect(),
         };
         let mut obstacles = Vec::new();
         for obstacle in found {
@@ -153,7 +157,7 @@ impl Refusal {
     }
 }
 
-fn objecting(objection: Objection<'_>) -> Obstacle {
+fn objecting(objection: Objection<'_>, request: &Request) -> Obstacle {
     let (origin, exclusion, note) = match objection {
         Objection::Offline(origin) => (origin, "net: `offline".to_owned(), origin.note(None)),
         Objection::Clause(clause, origin) => (origin, clause.to_string(), None),
@@ -163,7 +167,7 @@ fn objecting(objection: Objection<'_>) -> Obstacle {
             origin,
         }) => (
             origin,
-            list.holding(entry.target()),
+            list.holding(entry.as_against(request.access().map(|(_, real)| real))),
             origin.note(Some(entry.target())),
         ),
     };

@@ -2,7 +2,7 @@
 
 use crate::complaint::Complaint;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct ByteClass([u128; 2]);
 
 type Test = fn(&u8) -> bool;

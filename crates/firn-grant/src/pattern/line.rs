@@ -3,6 +3,9 @@
 //! The names that are matched are a confined program's to choose, so matching never backtracks
 //! further than the latest star.
 
+use std::ffi::OsStr;
+use std::path::Path;
+
 use super::class::ByteClass;
 use crate::complaint::Complaint;
 
@@ -14,19 +17,22 @@ pub(crate) struct Line {
     segments: Vec<Segment>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Segment {
     /// Any number of names, or none.
     AnyDepth,
     Name(Vec<Token>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Token {
     Byte(u8),
     OneOf(ByteClass),
     Star,
 }
+
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Shape<'a>(&'a [Segment], bool);
 
 impl Line {
     /// `None` for a blank line or a comment.
@@ -78,14 +84,20 @@ impl Line {
         }
     }
 
+    /// Whether it names the object at `relative`, or a directory on the way to it.
+    pub(crate) fn covers(&self, relative: &Path, is_directory: bool) -> bool {
+        let names: Vec<_> = relative.iter().map(OsStr::as_encoded_bytes).collect();
+        (1..=names.len()).any(|end| self.matches(&names[..end], is_directory || end < names.len()))
+    }
+
     /// Whether only an object's own name decides, wherever it lies.
     pub(crate) fn is_floating(&self) -> bool {
         matches!(self.segments[..], [Segment::AnyDepth, _])
     }
 
-    /// Whether the two name the same objects, as far as their spelling shows.
-    pub(crate) fn names_the_same_as(&self, other: &Self) -> bool {
-        self.segments == other.segments && self.only_directories == other.only_directories
+    /// Equal for two that name the same objects, as far as their spelling shows.
+    pub(crate) fn shape(&self) -> Shape<'_> {
+        Shape(&self.segments, self.only_directories)
     }
 
     /// Runs of bytes that are in every path that it matches.

@@ -6,7 +6,7 @@ mod matcher;
 mod names;
 mod set;
 
-pub(crate) use line::Line;
+pub(crate) use line::{Line, Shape};
 pub use names::Names;
 pub use set::PatternTree;
 pub(crate) use set::{PatternSet, PatternTrees};

@@ -244,7 +244,7 @@ impl Vocabulary {
             Self::ExecTarget if !text.contains(['/', '\\', '~', ':']) => {
                 format!("write `name {}", word(text))
             }
-            Self::Exclusion if let Some(entry) = Target::pattern_in(&place_meant(text)) => {
+            Self::Exclusion if let Some(entry) = Target::patterns_in(&place_meant(text)).pop() => {
                 format!("write {entry}")
             }
             Self::Place | Self::Exclusion | Self::ExecTarget => {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::authoring::List;
+use firn_grant::Origin;
+use firn_grant::internal::authoring::{Entry, List};
 use firn_grant::internal::enforcer::Access;
 
 use super::cover::{CROWD, MOST_GAPS, Needs, Paths};
@@ -127,7 +128,9 @@ impl Draft {
                 let mut paths = entry.frozen().iter().flat_map(|p| [p.surface(), p.real()]);
                 // A pattern may match anywhere in a tree, or in the floor.
                 let is_unbounded = list == List::DenyExec || entry.pattern().is_some();
-                if !is_unbounded && !paths.any(|path| trees.covers(path)) {
+                // A flag's pattern is also a path, in case something has that very name.
+                let is_idle = added.is_some_and(Origin::is_only_a_flag) && is_absent_pattern(entry);
+                if is_idle || (!is_unbounded && !paths.any(|path| trees.covers(path))) {
                     continue;
                 }
                 if depth == 0 && added.is_none() && ceiling.built_in_base().is_some() {
@@ -143,6 +146,12 @@ impl Draft {
             }
         }
     }
+}
+
+fn is_absent_pattern(entry: &Entry) -> bool {
+    let place = entry.target().place();
+    place.is_some_and(|it| it.path.contains(['*', '?']))
+        && !entry.frozen().iter().any(|it| it.real().exists())
 }
 
 impl Granted {

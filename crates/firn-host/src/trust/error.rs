@@ -42,6 +42,12 @@ pub enum TrustError {
     #[error("there is nowhere to keep trust; set HOME to your home directory")]
     NoStore,
     #[error(
+        "cannot tell whether this project has a trusted profile, as {} is out of reach\n  \
+         help: give yourself back the permissions of the directories on that path, or pass {}",
+        escaped(.0), Advice::Base
+    )]
+    OutOfReach(PathBuf),
+    #[error(
         "cannot read this project's trust from {}: {error}\n  help: run {} again",
         escaped(file),
         Advice::Trust

@@ -31,7 +31,7 @@ pub fn grant(file: Option<&Path>, ctx: &FreezeCtx) -> Result<Granted, ComposeErr
     let store = Store::of(ctx).ok_or(TrustError::NoStore)?;
     let own_root = project_root(ctx);
     let is_own_project = file.is_some() || own_root.join(USUAL_NAME).exists();
-    let around = store.root_around(ctx.cwd()).filter(|_| !is_own_project);
+    let around = store.root_around(ctx.cwd())?.filter(|_| !is_own_project);
     let root = around.map_or(own_root, Path::to_owned);
     if ctx.clone().with_cwd(&root).cwd_holds_home() {
         return Err(TrustError::NoProject(root).into());
@@ -95,7 +95,7 @@ pub fn grant(file: Option<&Path>, ctx: &FreezeCtx) -> Result<Granted, ComposeErr
 /// Gives the root of the project that is no longer trusted, if one was.
 pub fn forget(ctx: &FreezeCtx) -> Result<Option<PathBuf>, ComposeError> {
     let store = Store::of(ctx).ok_or(TrustError::NoStore)?;
-    let root = store.root_around(ctx.cwd());
+    let root = store.root_around(ctx.cwd())?;
     root.map(|root| store.remove(root)).transpose()?;
     Ok(root.map(Path::to_owned))
 }

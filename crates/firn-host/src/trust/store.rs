@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use firn_grant::{FreezeCtx, Policy};
@@ -25,6 +25,7 @@ pub(super) struct Entry {
     pub(super) file: PathBuf,
     /// The profile and its modules, without the built-in ones.
     pub(super) sources: PackedScript,
+    /// The root is first.
     pub(super) shown: Vec<Shown>,
 }
 
@@ -67,9 +68,33 @@ impl Store {
 
     /// The nearest trusted root at or above the real `directory`. Going by repositories instead
     /// would let a command shed the profile by making one.
-    pub(super) fn root_around<'a>(&self, directory: &'a Path) -> Option<&'a Path> {
-        let mut roots = directory.ancestors().take_while(|_| self.0.exists());
-        roots.find(|root| self.file_for(root).exists())
+    pub(super) fn root_around<'a>(
+        &self,
+        directory: &'a Path,
+    ) -> Result<Option<&'a Path>, TrustError> {
+        if self.has(&self.0)? {
+            for root in directory.ancestors() {
+                if self.has(&self.file_for(root))? {
+                    return Ok(Some(root));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// A command may have taken the permissions off a directory on the way, to shed the profile. If
+    /// that directory is another user's, `HOME` is not this user's at all.
+    fn has(&self, path: &Path) -> Result<bool, TrustError> {
+        let is_own = || {
+            let nearest = path.ancestors().find_map(|it| it.metadata().ok());
+            nearest.is_some_and(|it| it.uid() == rustix::process::geteuid().as_raw())
+        };
+        match path.try_exists() {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied && is_own() => {
+                Err(TrustError::OutOfReach(self.0.clone()))
+            }
+            found => Ok(found.unwrap_or(false)),
+        }
     }
 
     pub(super) fn read(&self, root: &Path) -> Result<Entry, TrustError> {

@@ -17,7 +17,7 @@ use self::lookup::Role;
 use crate::ComposeError;
 use crate::advice::Advice;
 use crate::request::{Foundation, PolicyRequest, ProfileRef, Setting};
-use crate::trust::Trusted;
+use crate::trust::{Trusted, untrusted_worktree};
 
 pub use self::lookup::configuration_directory;
 pub(crate) use self::reader::Reader;
@@ -36,7 +36,10 @@ pub struct UnfrozenPolicy {
     pub audit: Option<PathBuf>,
     /// Set if the base is a project's own profile, which must pass before it is used.
     #[serde(skip)]
-    pub trusted: Option<Box<Trusted>>,
+    pub(crate) trusted: Option<Box<Trusted>>,
+    /// A warning that the project's profile is not in use, where its user may think that it is.
+    #[serde(skip)]
+    pub distrust: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,6 +59,9 @@ pub struct Record {
     /// The text of a file and its own modules, on the machine that read them.
     #[serde(skip)]
     pub(crate) written: Option<String>,
+    /// For a flag that is more likely a path than a pattern, the value that has only the path.
+    #[serde(skip)]
+    pub(crate) as_path: Option<Data>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -118,6 +124,8 @@ impl UnfrozenPolicy {
                 let (trusted, record) = trusted.transpose()?.flatten().unzip();
                 let named = base.clone().unwrap_or_else(ProfileRef::default_base);
                 let record = record.map_or_else(|| reader.base(Advice::Base.text(), &named), Ok)?;
+                let is_default = base.is_none() && trusted.is_none();
+                unfrozen.distrust = is_default.then(|| untrusted_worktree(local)).flatten();
                 unfrozen.trusted = trusted.map(Box::new);
                 let fragments = extend
                     .iter()
@@ -159,6 +167,19 @@ impl UnfrozenPolicy {
         base.fragments.extend(settings.iter().map(Setting::record));
     }
 
+    /// For a policy that is to bind elsewhere, where nothing is known of trust: vets it here.
+    pub fn settle_trust(
+        &mut self,
+        local: &FreezeCtx,
+        surroundings: &dyn Surroundings,
+    ) -> Result<(), ComposeError> {
+        if let (Some(trusted), Some(base)) = (self.trusted.take(), &mut self.base) {
+            trusted.vet_record(&base.record, local, surroundings)?;
+            base.fragments.extend(trusted.root_exclusions);
+        }
+        Ok(())
+    }
+
     /// The keys and tags in its records that the first release did not know.
     pub fn later_words(&self) -> BTreeSet<&'static str> {
         let base = self.base.iter();
@@ -169,26 +190,14 @@ impl UnfrozenPolicy {
             .collect()
     }
 
-    /// Takes the pattern out of each flag that is also the very name of something, and leaves that
-    /// name. It gives those flags.
-    pub fn keep_only_literals(
-        &mut self,
-        request: &PolicyRequest,
-        surroundings: &dyn Surroundings,
-    ) -> Vec<String> {
-        let (Foundation::Base { quick, extend, .. }, Some(base)) =
-            (&request.foundation, &mut self.base)
-        else {
-            return Vec::new();
-        };
-        let flags = quick
-            .iter()
-            .zip(base.fragments.iter_mut().skip(extend.len()));
-        let literal = flags.filter_map(|(flag, record)| {
-            *record = flag.literal_alone(surroundings)?;
+    /// Takes the pattern out of each flag that is more likely a path, and gives those flags.
+    pub fn keep_only_paths(&mut self) -> Vec<String> {
+        let fragments = self.base.iter_mut().flat_map(|base| &mut base.fragments);
+        let changed = fragments.filter_map(|record| {
+            record.data = record.as_path.take()?;
             Some(record.flag.clone())
         });
-        literal.collect()
+        changed.collect()
     }
 
     /// Makes messages say whose layers these are.

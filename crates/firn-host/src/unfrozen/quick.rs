@@ -21,6 +21,7 @@ impl Record {
             flag: flag.to_string(),
             author: Author::Flag,
             written: None,
+            as_path: None,
         }
     }
 
@@ -43,34 +44,23 @@ impl Quick {
         if !list.excludes() && word.contains(['*', '?']) && !names_something(word, surroundings) {
             return Err(ComposeError::PatternInAllowance(addition));
         }
-        let targets = match list {
-            List::AllowExec | List::DenyExec => vec![program(word, surroundings)],
-            List::Read | List::Write => vec![Target::Place(place(word))],
-            List::Deny | List::Readonly => {
-                let pattern = Target::pattern_in(&place(word));
-                [Target::Place(place(word))]
-                    .into_iter()
-                    .chain(pattern)
-                    .collect()
-            }
+        let literal = match list {
+            List::AllowExec | List::DenyExec => program(word, surroundings),
+            _ => Target::Place(place(word)),
         };
-        Ok(Record::adding(
-            addition,
-            Data::list(targets.iter().map(Target::to_data)),
-        ))
-    }
-
-    /// For a pattern that is also the very name of something, the record of that name.
-    pub(super) fn literal_alone(&self, surroundings: &dyn Surroundings) -> Option<Record> {
-        let Self::Entry(list @ (List::Deny | List::Readonly), word) = self else {
-            return None;
+        let patterns = match list {
+            List::Deny | List::Readonly => Target::patterns_in(&place(word)),
+            _ => Vec::new(),
         };
-        Target::pattern_in(&place(word)).filter(|_| names_something(word, surroundings))?;
-        let addition = Addition::new(Slot::List(*list), word);
-        Some(Record::adding(
-            addition,
-            Data::list([place(word).to_data()]),
-        ))
+        let of = |patterns: &[Target]| {
+            let entries = [&literal].into_iter().chain(patterns).map(Target::to_data);
+            Record::adding(addition.clone(), Data::list(entries))
+        };
+        let is_path = !patterns.is_empty() && !word.contains(['*', '?']);
+        Ok(Record {
+            as_path: is_path.then(|| of(&[]).data),
+            ..of(&patterns)
+        })
     }
 }
 

@@ -62,6 +62,7 @@ impl<'a> Reader<'a> {
                     flag: flag.into(),
                     author: Author::BuiltIn(name.clone()),
                     written: None,
+                    as_path: None,
                 })
             }
             Err(advice) => Err(ComposeError::Name {
@@ -114,6 +115,7 @@ fn of_file(flag: &str, file: &Path, profile: Profile) -> (Record, PackedScript) 
             derived: !profile.built_ins.is_empty(),
         },
         written: Some(profile.sources.text()),
+        as_path: None,
     };
     (record, profile.sources)
 }

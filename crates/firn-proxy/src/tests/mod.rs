@@ -137,12 +137,7 @@ impl Setup {
             values(&self.flags, "pin")
                 .map(|pin| pin.parse::<Pin>().unwrap())
                 .collect(),
-            Box::new(move |verdict| {
-                refusals
-                    .lock()
-                    .unwrap()
-                    .extend(verdict.err().map(ToString::to_string))
-            }),
+            Box::new(move |refusal| refusals.lock().unwrap().push(refusal.to_string())),
             &|name| {
                 self.variables
                     .iter()

@@ -20,7 +20,8 @@ use firn_sandbox::internal::Budget;
 pub(crate) use self::files::{Replacement, null_device};
 pub(crate) use self::scratch::Scratch;
 pub(crate) use self::shared::{Prepare, RefusalHook, Shared};
-pub(crate) use self::trail::Trail;
+pub use self::trail::TrailHook;
+pub(crate) use self::trail::{Trail, observer};
 use crate::editor::Editor;
 use crate::error::{CallSite, Error, Result};
 use crate::limits::GRANT_DEPTH;
@@ -168,7 +169,7 @@ impl Context {
     /// Every refusal becomes a failure here, so that none is missing from a trail.
     pub(crate) fn refused(&self, refusal: &Refusal) -> Error {
         if let Some(trail) = &self.trail {
-            trail.record(refusal);
+            trail.record(refusal.request(), refusal);
         }
         if let Some(hook) = &self.shared.on_refusal {
             hook(refusal);

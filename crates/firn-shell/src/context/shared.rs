@@ -7,6 +7,7 @@ use firn_grant::{GrantStack, Refusal};
 use firn_sandbox::Command;
 use firn_sandbox::internal::Residents;
 
+use super::TrailHook;
 use super::scratch::Scratch;
 use crate::cancel::Cancel;
 use crate::editor::Editor;
@@ -14,8 +15,8 @@ use crate::locked;
 use crate::process::JobTable;
 use crate::value::Worker;
 
-/// Adjusts each launch, which is to run under this stack.
-pub(crate) type Prepare = Arc<dyn Fn(&mut Command, &GrantStack) + Send + Sync>;
+/// Adjusts each launch, which is to run under this stack, and perhaps in an `audit` block.
+pub(crate) type Prepare = Arc<dyn Fn(&mut Command, &GrantStack, Option<TrailHook>) + Send + Sync>;
 /// Hears of each refusal by the guard.
 pub(crate) type RefusalHook = Arc<dyn Fn(&Refusal) + Send + Sync>;
 

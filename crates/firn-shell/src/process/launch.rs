@@ -7,7 +7,7 @@ use firn_process::Group;
 use firn_sandbox::{Child, Command};
 
 use crate::bundled;
-use crate::context::Context;
+use crate::context::{Context, Trail, observer};
 use crate::error::{Error, Result};
 
 pub(crate) struct Invocation {
@@ -45,15 +45,17 @@ pub(super) fn launch(
     if let Some(budget) = &context.budget {
         command.budget(budget);
     }
-    if let Some(trail) = context
+    let is_audited = stack.is_restrictive() && group != Group::Detached;
+    let trail = context
         .trail
         .clone()
-        .filter(|_| stack.is_restrictive() && group != Group::Detached)
-    {
-        command.observe(trail.observer(stack.clone()));
+        .filter(|_| is_audited)
+        .map(Trail::hook);
+    if let Some(trail) = trail.clone() {
+        command.observe(observer(trail, stack.clone()));
     }
     if let Some(prepare) = &shared.prepare {
-        prepare(&mut command, stack);
+        prepare(&mut command, stack, trail);
     }
     Ok(command.spawn()?)
 }

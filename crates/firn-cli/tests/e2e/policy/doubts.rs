@@ -25,6 +25,18 @@ fn a_flag_that_does_nothing_is_warned_of_and_the_command_runs() {
         ("--deny=$HOME/.aws", "not expanded"),
         ("--deny=secrets\\key", "backslash"),
         ("--deny=*.{pem,key}", "braces"),
+        ("--deny=*.pem,*.key", "its own line or flag"),
+        ("--deny=*.pem *.key", "its own line or flag"),
+        ("--deny=*.(pem|key)", "no regular expression"),
+        ("--deny=.*\\.pem$", "no regular expression"),
+        ("--deny=$PWD/*.pem", "not expanded"),
+        ("--deny=a\\conf\\*.key", "write /"),
+        ("--deny=!*.pem", "no exception"),
+        ("--deny=.ENV*", "does not match"),
+        ("--deny=/secrets/key", "/project/secrets/key?"),
+        ("--deny-exec=/absent/git", "bin/git?"),
+        ("--drop-env=lan*", "did you mean LANG?"),
+        ("--drop-env=LA.*", "only wildcard"),
         ("--read=../absent", "there is no"),
         ("--deny-exec=git push", "do not see arguments"),
         ("--deny-exec=/usr/bin/git push", "do not see arguments"),
@@ -46,6 +58,7 @@ fn an_allowance_that_another_rule_cancels_is_warned_of() {
     let fixture = project();
     for (flags, hint) in [
         (["--allow-host=a.test", "--deny-host=a.test"], "denied too"),
+        (["--allow-port=80", "--deny-host=127.0.0.1"], "denied too"),
         (["--allow-host=a.test", "--offline"], "offline"),
         (["--keep-env=A_TOKEN", "--drop-env=A_*"], "denied too"),
         (["--write=secrets/key", "--deny=secrets"], "exclusion"),
@@ -64,6 +77,9 @@ fn sound_rules_are_quiet_even_where_nothing_has_their_name() {
         "--deny=log2",
         "--deny=not-made-yet",
         "--deny=*.pem",
+        "--deny=*.PEM",
+        "--deny=my notes*",
+        "--deny=[ab]/*.key",
         "--write=../not-made-yet",
         "--deny-exec=not-installed",
         "--drop-env=NOT_SET",
@@ -107,6 +123,10 @@ fn a_records_idle_entry_is_warned_of_in_a_profile_and_in_a_script() {
         (matching(".", "'!a', b"), "only to the patterns before it"),
         (matching(".", "secrets/, '!secrets/key'"), "itself excluded"),
         (matching(".", "'#a#', b"), "comment"),
+        (matching(".", "'.evn'"), "/.env"),
+        (matching(".", "'.env/'"), "does not match"),
+        (matching(".", "'*.pem # keys'"), "cannot follow"),
+        (matching(".", "'*.pem', '!*.pem'"), "takes back"),
         (matching("a", "b"), "under a file"),
         (matching("secrest", "b"), "/secrets?"),
     ] {
@@ -114,6 +134,34 @@ fn a_records_idle_entry_is_warned_of_in_a_profile_and_in_a_script() {
         fixture.inside(&["--base", &profile], "true").says(hint);
         let script = format!("grant [{axis}] {{ echo ran }}");
         fixture.firn(&["-c", &script]).prints("ran\n").says(hint);
+    }
+}
+
+#[test]
+fn a_layer_that_its_base_makes_futile_is_warned_of() {
+    let fixture = project();
+    for (flags, record, hint) in [
+        (
+            "--extend",
+            "[connect: [deny: [`host a.test]]]",
+            "allows nothing",
+        ),
+        (
+            "--base dangerous --extend",
+            "[secrets: []]",
+            "every credential passes",
+        ),
+        (
+            "--restrict",
+            "[secrets: [`plain A_TOKEN]]",
+            "--keep-env A_TOKEN",
+        ),
+    ] {
+        let profile = fixture.profile("layer", record);
+        fixture
+            .sh(&format!("$FIRN run {flags} {profile} true"))
+            .succeeds()
+            .says(hint);
     }
 }
 

@@ -172,3 +172,25 @@ fn a_malformed_entry_names_itself_and_the_remedy() {
     }
     assert!(!fixture.exists("ran"));
 }
+
+#[test]
+fn each_audit_block_lists_what_the_proxy_refused_in_it() {
+    let fixture = Fixture::new();
+    let site = Site::start(&fixture);
+    let audited = |host| format!("echo !{{audit {{ curl -sf {} }}}}[trail]", site.url(host));
+    let script = format!(
+        "grant {} {{ {}; {} }}",
+        allowing(&site, &["a.test"]),
+        audited("b.test"),
+        audited("c.test")
+    );
+    for tier in TIERS {
+        let outcome = fixture.firn(&[tier, "-c", &script]);
+        let (first, second) = outcome.succeeds().stdout.split_once('\n').unwrap();
+        assert!(
+            first.contains("net b.test") && second.contains("net c.test"),
+            "{outcome}"
+        );
+        assert!(!second.contains("b.test"), "{outcome}");
+    }
+}

@@ -72,7 +72,12 @@ fn diff_gates_a_gain_on_each_axis_and_passes_the_way_back() {
     let fixture = Fixture::new();
     let old = fixture.profile("old", WHOLE);
     for (before, after, gain) in [
-        ("'*.pem'", "'*.pem', '!a.pem'", "+ read"),
+        ("'*.pem'", "'*.pem', '!a.pem'", "/a.pem (and whatever"),
+        (
+            "`port 5432",
+            "`port 5432, `host '*.b.test:21', `host '*.b.test:22'",
+            "up to 22",
+        ),
         ("`port 5432", "`port 5432, `host b.test", "+ net b.test"),
         ("`port 5432", "`ports [from: 5432, to: 5440]", "5433"),
         ("`host up.a.test", "", "+ net up.a.test"),

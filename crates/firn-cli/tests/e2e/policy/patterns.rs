@@ -131,3 +131,38 @@ fn a_misplaced_or_malformed_pattern_stops_the_launch() {
     }
     assert!(!fixture.exists("ran"));
 }
+
+#[test]
+fn a_pattern_holds_under_a_directory_with_brackets() {
+    let fixture = Fixture::new();
+    fixture.write("app/[id]/a.pem", SECRET);
+    fixture.inside(&[], "cat app/*/a.pem").prints(SECRET);
+    let refused = fixture.inside(&["--deny=app/[id]/*.pem"], "cat app/*/a.pem");
+    refused.fails().lacks(SECRET).lacks("warning");
+}
+
+#[test]
+fn a_refusal_among_many_patterns_names_the_one_that_matched() {
+    let fixture = Fixture::new();
+    let names: Vec<_> = (0..1000).map(|at| format!("'*.k{at}'")).collect();
+    let entry = format!("`matching [under: `cwd ., names: [{}]]", names.join(", "));
+    let profile = fixture.profile("many", &format!("[fs: [deny: [{entry}]]]"));
+    let verdict = fixture.firn(&["why", "--extend", &profile, "read", "a.k777/b"]);
+    verdict.exits(1).says("'*.k777'").lacks("'*.k776'");
+}
+
+#[test]
+fn learning_keeps_a_flags_pattern_and_no_idle_path() {
+    let fixture = with_keys();
+    fixture
+        .sh("$FIRN learn --deny '*.pem' -o ../l.ral -- sh -c 'ls; echo >made'")
+        .succeeds();
+    fixture
+        .inside(&["--base=../l.ral"], "ls")
+        .succeeds()
+        .is_quiet();
+    fixture
+        .firn(&["why", "--base=../l.ral", "write", "new.pem"])
+        .exits(1)
+        .says("`matching");
+}

@@ -84,6 +84,89 @@ fn it_means_the_same_from_a_subdirectory_and_inside_a_planted_repository() {
 }
 
 #[test]
+fn what_it_excludes_at_the_root_stays_excluded_from_a_repository_inside() {
+    let fixture = project();
+    fixture
+        .sh("rm firn.ral && $FIRN init && sed -i 's/# `project .env/`project .env/' firn.ral")
+        .succeeds();
+    fixture.firn(&["trust"]).succeeds();
+    fixture.repository("sub");
+    fixture
+        .inside_at("sub", &[], "touch ../made")
+        .succeeds()
+        .is_quiet();
+    for way in ["--offline".to_owned(), format!("--engine={FIRN} engine")] {
+        let script = "touch ../.git/hooks/planted || touch .git/hooks/planted || cat ../.env";
+        fixture
+            .inside_at("sub", &[&way, "--write=.."], script)
+            .lacks(SECRET);
+        assert!(!fixture.exists(".git/hooks/planted") && !fixture.exists("sub/.git/hooks/planted"));
+    }
+}
+
+#[test]
+fn a_worktree_that_is_not_trusted_is_warned_of() {
+    let fixture = trusted();
+    fixture
+        .sh("git add firn.ral && git commit -qm p && git worktree add -q ../tree")
+        .succeeds();
+    fixture
+        .inside_at("../tree", &[], "true")
+        .says("does not apply in this worktree");
+    fixture.sh("cd ../tree && $FIRN trust").succeeds();
+    fixture
+        .inside_at("../tree", &[], READ_DATA)
+        .prints("data")
+        .is_quiet();
+    fixture.sh("git worktree remove ../tree").succeeds();
+    fixture.inside_at("sub", &[], "true").succeeds().is_quiet();
+}
+
+#[test]
+fn a_command_cannot_make_the_profile_compute_an_exclusion_away() {
+    let fixture = project();
+    let text = "let base = use 'firn:reasonable'
+        let keys = if !{exists marker} { return [] } else { return [`project .env] }
+        return [...$base[profile], fs: [...$base[fs], deny: [...$base[deny], ...$keys]]]";
+    fixture.write("firn.ral", text);
+    fixture.firn(&["trust"]).succeeds();
+    fixture.inside(&[], "cat .env; touch marker").lacks(SECRET);
+    assert_stops(&fixture, "/.env");
+}
+
+#[test]
+fn what_a_profile_computes_from_an_engines_machine_is_vetted() {
+    let fixture = project();
+    let computed = "let places = if !{has !{env} THERE} { return [`home more] } else { return [] }";
+    write_profile(&fixture, computed, "...$places", "");
+    fixture.firn(&["trust"]).succeeds();
+    let run = |variable| {
+        fixture.firn(&[
+            "run",
+            &format!("--engine={variable}=1 {FIRN} engine"),
+            "true",
+        ])
+    };
+    run("HERE").succeeds();
+    run("THERE").exits(125).says("home/more");
+}
+
+#[test]
+fn a_store_that_is_out_of_reach_stops_its_owners_launch() {
+    let fixture = trusted();
+    let as_user = "as=; [ $(id -u) = 0 ] && chown -R 4321 .. && as='setpriv --reuid 4321 --regid 4321 --clear-groups'";
+    let script = format!(
+        "cp $FIRN ../firn; {as_user}; $as ../firn run {READ_DATA}
+        chmod 0 ~/.config; $as ../firn run cat .env; status=$?; chmod 700 ~/.config; exit $status"
+    );
+    fixture
+        .sh(&script)
+        .exits(125)
+        .prints("data")
+        .says("out of reach");
+}
+
+#[test]
 fn flags_add_to_it_and_it_crosses_to_an_engine() {
     let fixture = trusted();
     let script = format!("{READ_DATA} ../outside/secret .env");

@@ -43,6 +43,7 @@ fn with_old_engine(fixture: &Fixture, words: &str) -> (Outcome, String) {
 #[test]
 fn a_later_axis_is_refused_before_any_policy_crosses() {
     let fixture = Fixture::new();
+    fixture.write("*.pem", "");
     let secrets = fixture.profile("secrets", "[secrets: []]");
     let project = fixture.profile("project", "[fs: [read: [`project .]]]");
     for (words, unknown) in [
@@ -82,7 +83,7 @@ fn a_later_axis_is_refused_before_any_policy_crosses() {
 fn what_the_released_flags_sent_still_crosses() {
     let fixture = Fixture::new();
     fixture.write("app/[id]/page", "hidden");
-    let run = "run --engine $ENGINE --keep-env A_TOKEN --deny 'app/[id]' -- \
+    let run = "run --engine $ENGINE --keep-env A_TOKEN --deny 'app/[id]' --deny 'app/[absent]' -- \
         sh -c 'printenv A_TOKEN; cat app/*/page'";
     let (outcome, sent) = with_old_engine(&fixture, run);
     outcome
