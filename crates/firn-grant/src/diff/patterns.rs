@@ -1,6 +1,8 @@
 //! Comparing patterns. Two that are spelled differently may mean the same, so this can see a gain
 //! where there is none, but it misses none.
 
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -26,6 +28,12 @@ pub(super) fn unheld<'a>(
         let rivals: Vec<_> = rivals.collect();
         let mut unheld = Vec::new();
         for entry in tree.entries().iter().map(|names| Entry::new(tree, names)) {
+            if rivals
+                .iter()
+                .any(|it| (it.under, it.lines) == (entry.under, entry.lines))
+            {
+                continue;
+            }
             let lines = entry.lines.iter().enumerate();
             let lines = lines.filter(|(at, line)| {
                 !line.is_exception && !rivals.iter().any(|it| it.holds(&entry, *at))
@@ -46,26 +54,29 @@ pub(super) fn gained(more: &Projection, less: &Projection) -> Vec<Difference> {
                 .into_iter()
                 .any(|it| is_withheld(less, it) && !is_withheld(more, it))
         };
-        let mut excepted = None;
-        unheld(more, less, access).map(move |(tree, line)| {
+        let excepted = LazyCell::new(|| Vec::from_iter(exceptions(more, access).filter(is_gained)));
+        let (mut found, mut undecided) = (Vec::new(), BTreeMap::new());
+        for (tree, line) in unheld(more, less, access) {
             let (under, plain) = (tree.under().real(), example(tree, line));
-            let excepted: &Vec<_> = excepted
-                .get_or_insert_with(|| exceptions(more, access).filter(is_gained).collect());
             let is_covered = |path: &&PathBuf| {
                 path.strip_prefix(under)
                     .is_ok_and(|it| line.covers(it, true))
             };
-            let witness = Some(&plain)
-                .filter(|it| is_gained(it))
-                .or_else(|| excepted.iter().find(is_covered));
-            let extent = match witness {
-                Some(_) => "and whatever else its pattern matches",
-                None => "perhaps, or something else that its pattern matches",
-            };
-            Difference::Wider {
-                example: access.of(witness.unwrap_or(&plain)),
-                extent: extent.to_owned(),
+            let witness = Some(&plain).filter(|it| is_gained(it));
+            match witness.or_else(|| excepted.iter().find(is_covered)) {
+                Some(witness) => {
+                    found.push((witness.clone(), "and whatever else its pattern matches"))
+                }
+                None => _ = undecided.entry(under).or_insert(plain),
             }
+        }
+        let undecided = undecided
+            .into_values()
+            .map(|it| (it, "perhaps, or something else that these patterns match"));
+        let all = found.into_iter().chain(undecided);
+        all.map(move |(example, extent)| Difference::Wider {
+            example: access.of(example),
+            extent: extent.to_owned(),
         })
     };
     // Whatever may run may be read.
