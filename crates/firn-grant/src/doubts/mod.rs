@@ -49,7 +49,7 @@ impl Authorship<'_> {
         match entry.target() {
             Target::Place(place) | Target::Dir(place) => self.wrote(&place.path),
             Target::Name(name) => self.wrote(name),
-            Target::Matching { .. } => !matches!(self, Self::BuiltIn),
+            Target::Matching { .. } => !matches!(self, Self::BuiltIn | Self::Text("")),
             Target::Selector(selector) => self.wrote(selector.into()),
         }
     }

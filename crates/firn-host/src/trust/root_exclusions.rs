@@ -34,7 +34,8 @@ pub(super) fn lacking(at_root: &Policy, here: &Policy) -> Option<Data> {
 
 /// `None` for an entry that has no place, and so means the same everywhere.
 fn absolute(entry: &Entry) -> Option<Target> {
-    let path = entry.frozen().first()?.surface().to_str()?;
+    let under = entry.pattern().map(|(under, _)| under);
+    let path = under.or(entry.frozen().first())?.surface().to_str()?;
     let place = Place::new(Anchor::Absolute, path);
     match entry.target().clone() {
         Target::Place(_) => Some(Target::Place(place)),

@@ -105,6 +105,22 @@ fn what_it_excludes_at_the_root_stays_excluded_from_a_repository_inside() {
 }
 
 #[test]
+fn a_pattern_under_the_working_directory_holds_at_the_root_from_a_subdirectory() {
+    let fixture = project();
+    fixture.write("site.pem", SECRET);
+    let text = "let base = use 'firn:reasonable'
+        let keys = `matching [under: `cwd ., names: ['*.pem', '#doubtful']]
+        return [...$base[profile], fs: [...$base[fs], deny: [...$base[deny], $keys]]]";
+    fixture.write("firn.ral", text);
+    fixture.firn(&["trust"]).succeeds();
+    let read = |flags: &[&str]| fixture.inside_at("sub", flags, "echo in; cat ../site.pem");
+    read(&["--base=reasonable", "--read=.."]).succeeds();
+    let outcome = read(&["--read=.."]);
+    outcome.exits(1).prints("in\n");
+    assert_eq!(outcome.stderr.matches("it is a comment").count(), 1);
+}
+
+#[test]
 fn a_worktree_that_is_not_trusted_is_warned_of() {
     let fixture = trusted();
     fixture
