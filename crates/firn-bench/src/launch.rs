@@ -8,7 +8,7 @@ use crate::lab::{COMMON_POLICY, Lab};
 use crate::measure::peak_memory;
 use crate::row::{absolute, compare};
 
-const TRUE: &[&str] = &["/bin/true"];
+pub(crate) const TRUE: &[&str] = &["/bin/true"];
 
 pub(crate) fn run(lab: &Lab) -> Result<()> {
     beside_bubblewrap(lab)?;

@@ -11,6 +11,7 @@ mod peers;
 mod policy;
 mod proxy;
 mod row;
+mod server;
 mod shell;
 
 use std::path::PathBuf;

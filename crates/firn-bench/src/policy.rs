@@ -1,16 +1,13 @@
 //! What patterns, hosts, limits and trust cost, and how that grows.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::thread;
-
 use anyhow::Result;
 
 use crate::lab::Lab;
+use crate::launch::TRUE;
 use crate::measure::timed;
 use crate::row::compare;
+use crate::server::serve;
 
-const TRUE: &[&str] = &["/bin/true"];
 const TIERS: [(&str, &str); 2] = [
     ("--enforcer=envelope", ""),
     ("--enforcer=supervised", ", without namespaces"),
@@ -76,15 +73,7 @@ fn opens_under_patterns(lab: &Lab) -> Result<()> {
 
 /// Without namespaces, where each connection is both trapped and judged by the proxy.
 fn requests_among_hosts(lab: &Lab) -> Result<()> {
-    let listener = TcpListener::bind("127.0.0.1:0")?;
-    let port = listener.local_addr()?.port();
-    thread::spawn(move || {
-        for mut client in listener.incoming().flatten() {
-            let head = BufReader::new(&client).lines().map_while(Result::ok);
-            head.take_while(|line| !line.is_empty()).for_each(drop);
-            let _ = client.write_all(b"HTTP/1.0 200 OK\r\nContent-Length: 0\r\n\r\n");
-        }
-    });
+    let port = serve(0)?;
     let requests = |count: usize| {
         let others = (1..count).map(|at| match at % 2 {
             0 => format!("`host h{at}.test, "),

@@ -4,8 +4,7 @@ mod gpu;
 mod registries;
 
 use crate::fixture::Fixture;
-
-const TIERS: [&str; 2] = ["--enforcer=envelope", "--enforcer=supervised"];
+use crate::network::TIERS;
 
 const NAMES: [&str; 2] = ["registries", "gpu"];
 

@@ -10,10 +10,9 @@ use crate::engine::{finish, start};
 use crate::fixture::{FIRN, Fixture, Run, eventually};
 use crate::grant_blocks::shares_envelopes;
 use crate::manual::repository;
+use crate::network::TIERS;
 use crate::outcome::Outcome;
 use crate::terminal::{Terminal, reader_is_gone};
-
-const TIERS: [&str; 2] = ["--enforcer=envelope", "--enforcer=supervised"];
 
 /// Long enough for a program to start on a busy machine.
 const TIMEOUT: &str = "--timeout=2";
