@@ -6,7 +6,6 @@ mod engine_args;
 mod interactive;
 mod interrupt;
 mod launch_args;
-
 mod output;
 mod policy_args;
 mod setting_args;

@@ -5,7 +5,6 @@
 use firn_grant::internal::authoring::compare;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 use firn_host::{Ceiling, UnfrozenPolicy};
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

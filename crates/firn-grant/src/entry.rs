@@ -113,19 +113,26 @@ impl Target {
         const MOST_LINES: usize = 8;
         match self {
             Self::Matching { under, names } if names.texts().len() > MOST_LINES => {
-                let is_wanted = |text: &&String| {
-                    Line::parse(text)
-                        .ok()
-                        .flatten()
-                        .is_some_and(|it| wanted(&it))
-                };
-                let line = names.texts().iter().find(is_wanted);
+                let line = names.parsed().find(|(_, line)| line.is_some_and(&wanted));
                 let line = line
-                    .map(|text| format!(", {}, …", word(text)))
+                    .map(|(text, _)| format!(", {}, …", word(text)))
                     .unwrap_or_default();
                 format!("`matching [under: {under}, names: […{line}]]")
             }
             _ => self.to_string(),
+        }
+    }
+
+    /// The same entry at another place. `None` for one that has no place.
+    pub fn moved(&self, to: impl FnOnce(&Place) -> Place) -> Option<Self> {
+        match self {
+            Self::Place(place) => Some(Self::Place(to(place))),
+            Self::Dir(place) => Some(Self::Dir(to(place))),
+            Self::Matching { under, names } => Some(Self::Matching {
+                under: to(under),
+                names: names.clone(),
+            }),
+            Self::Name(_) | Self::Selector(_) => None,
         }
     }
 
@@ -181,7 +188,7 @@ impl Entry {
             .zip(under)
             .and_then(|(real, under)| real.strip_prefix(under).ok());
         self.target()
-            .briefly(|line| !line.is_exception && relative.is_some_and(|it| line.covers(it, true)))
+            .briefly(|line| !line.is_exception && relative.is_some_and(|it| line.covers(it)))
     }
 
     pub(crate) fn new(target: Target, reach: Reach) -> Self {

@@ -28,7 +28,7 @@ pub mod enforcer {
 pub mod network {
     pub use crate::network::{
         Destination, Destinations, Endpoint, Host, HostError, HostRule, LOOPBACK, Port, PortRange,
-        WEB_PORTS, inward_kind,
+        inward_kind,
     };
 }
 
@@ -64,7 +64,7 @@ pub mod authoring {
     pub use crate::pattern::Names;
     pub use crate::place::{Anchor, Place};
     pub use crate::selector::Selector;
-    pub use crate::variables::{FLOOR as VARIABLE_FLOOR, Secret, Wildcard};
+    pub use crate::variables::{Secret, Wildcard};
     pub use crate::verb::VerbAxis;
 }
 

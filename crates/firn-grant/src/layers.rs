@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::entry::{Entry, List};
 use crate::limits::{Limit, Limits};
-use crate::network::Network;
+use crate::network::{Endpoint, Network};
 use crate::origin::Origin;
 use crate::path::Walk;
 use crate::policy::Policy;
@@ -66,6 +66,11 @@ impl Layers {
 
     pub(crate) fn session_scratch(&self) -> Option<&Path> {
         self.scratch.as_ref().map(|scratch| scratch.real.as_path())
+    }
+
+    pub(crate) fn allowed_endpoints(&self) -> impl Iterator<Item = &Endpoint> {
+        let tables = self.policies().flat_map(Policy::connects);
+        tables.flat_map(|(table, _)| &table.allow)
     }
 
     pub(crate) fn policies(&self) -> impl Iterator<Item = &Policy> {

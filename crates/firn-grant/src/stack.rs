@@ -7,7 +7,7 @@ use crate::entry::List;
 use crate::judge::{Judge, Permit, Refusal};
 use crate::layers::{Layer, Layers};
 use crate::limits::{Limit, Limits};
-use crate::network::{Destinations, Network};
+use crate::network::{Destinations, Endpoint, Network};
 use crate::origin::Origin;
 use crate::path::Resolver;
 use crate::policy::Policy;
@@ -94,6 +94,11 @@ impl GrantStack {
     /// Outermost first.
     pub fn layers(&self) -> &[Arc<Layer>] {
         &self.content().layers
+    }
+
+    /// The entries of every `connect.allow`, whether or not the other layers agree.
+    pub fn allowed_endpoints(&self) -> impl Iterator<Item = &Endpoint> {
+        self.content().allowed_endpoints()
     }
 
     pub fn restricts_fs(&self) -> bool {

@@ -100,12 +100,7 @@ impl Ceiling {
 
     /// A remark on each pin of a name that no layer allows. It is not for a script, whose grants may.
     pub fn idle_pins(&self) -> Vec<Remark> {
-        let tables = self
-            .stack
-            .layers()
-            .iter()
-            .flat_map(|it| it.policy.connects());
-        let allowed: Vec<_> = tables.flat_map(|(table, _)| &table.allow).collect();
+        let allowed: Vec<_> = self.stack.allowed_endpoints().collect();
         let is_allowed = |pin: &&Pin| {
             let mut endpoints = allowed.iter();
             endpoints.any(|it| matches!(it, Endpoint::Host(rule) if rule.names(&pin.host)))

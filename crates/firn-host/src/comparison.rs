@@ -2,7 +2,6 @@
 
 use firn_grant::internal::authoring::{Comparison, compare};
 use firn_grant::internal::messages::escaped;
-
 use firn_shell::Here;
 
 use crate::stacking::Freezer;

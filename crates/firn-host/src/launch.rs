@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use firn_grant::internal::authoring::find_program;
 use firn_grant::internal::enforcer::{Network, missing_interpreter};
-
 use firn_grant::{AdmitError, GrantStack, Request};
 use firn_proxy::{Egress, Listener, NetError, NetRefusal, Proxy};
 use firn_sandbox::internal::Gateway;

@@ -9,7 +9,6 @@ mod advice;
 pub mod builtin;
 mod ceiling;
 mod comparison;
-
 mod environment;
 mod error;
 mod launch;
@@ -26,7 +25,6 @@ pub mod watch;
 pub use advice::{Advice, WORDING};
 pub use ceiling::{Ceiling, Remark, check_profile, here};
 pub use comparison::compare_profiles;
-
 pub use error::ComposeError;
 pub use launch::Launcher;
 pub use request::{Foundation, PolicyRequest, ProfileRef, Quick, Setting, as_file_argument};

@@ -180,11 +180,6 @@ fn denies_a_host(record: &Record) -> bool {
 /// What a denial implies on an open network.
 fn every_other_host(denial: &Record) -> Record {
     let allow = Data::list([Data::tagged("host", "*")]);
-    Record {
-        data: Data::record([("connect", Data::record([("allow", allow)]))]),
-        author: Author::Flag,
-        flag: denial.flag.clone(),
-        written: None,
-        as_path: None,
-    }
+    let data = Data::record([("connect", Data::record([("allow", allow)]))]);
+    Record::of_flag(&denial.flag, data)
 }

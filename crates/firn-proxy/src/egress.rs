@@ -51,8 +51,7 @@ impl Egress {
     /// Refuses what would keep it from serving. A range gives way to a published port in it.
     pub fn check(&self) -> Result<(), NetError> {
         let OutboundConnector { proxy, stack, .. } = &*self.connector;
-        let tables = stack.layers().iter().flat_map(|it| it.policy.connects());
-        let allowed: Vec<_> = tables.flat_map(|(table, _)| &table.allow).collect();
+        let allowed: Vec<_> = stack.allowed_endpoints().collect();
         for &port in self.published_ports() {
             let to_host = SocketAddr::from((Ipv4Addr::LOCALHOST, port)).into();
             let is_range =

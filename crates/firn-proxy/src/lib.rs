@@ -6,7 +6,6 @@
 //! destination is judged here, outside the sandbox, before any name is looked up.
 
 mod accept;
-
 mod advice;
 mod audience;
 mod connections;
@@ -17,7 +16,6 @@ mod error;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod head;
-
 mod http;
 mod notices;
 mod pin;
@@ -26,7 +24,6 @@ mod publish;
 mod refusal;
 mod relay;
 mod request;
-
 mod socks;
 #[cfg(test)]
 mod tests;

@@ -9,7 +9,6 @@ use firn_grant::internal::enforcer::Limit;
 use firn_grant::internal::network::{Destination, Port};
 use firn_grant::{Request, Verb};
 use firn_host::{Ceiling, Question};
-
 use strum::VariantArray;
 
 use crate::engine_args::EngineArgs;

@@ -104,12 +104,18 @@ pub(crate) fn decode(
     Ok((capabilities, freezer.into_warnings()))
 }
 
+pub(crate) const EVERY_HOST: &str = "allow: [`host '*']";
+
+pub(crate) fn allows_nothing(table: &str, rest: &str) -> String {
+    format!("{table} holds only exclusions, so it allows nothing; to keep the rest, add {rest}")
+}
+
 /// Warnings for the tables of a policy that hold exclusions and so allow nothing.
 pub(crate) fn only_exclusions(record: &Data) -> impl Iterator<Item = Warning> {
     let tables = [
         ("fs", "write: [`absolute /]"),
         ("exec", "allow: [`dir `absolute /]"),
-        ("connect", "allow: [`host '*']"),
+        ("connect", EVERY_HOST),
         ("env", "allow: ['*']"),
     ];
     tables.into_iter().filter_map(move |(table, rest)| {
@@ -117,11 +123,8 @@ pub(crate) fn only_exclusions(record: &Data) -> impl Iterator<Item = Warning> {
             return None;
         };
         let excludes = |key: &String| matches!(key.as_str(), "deny" | "readonly");
-        (!lists.is_empty() && lists.keys().all(excludes)).then(|| {
-            Warning::new(format!(
-                "{table} holds only exclusions, so it allows nothing; to keep the rest, add {rest}"
-            ))
-        })
+        (!lists.is_empty() && lists.keys().all(excludes))
+            .then(|| Warning::new(allows_nothing(table, rest)))
     })
 }
 

@@ -95,9 +95,8 @@ fn example_of(hosts: &Hosts, named: &BTreeSet<Hosts>) -> Option<(Host, Option<St
 
 /// A denied address is also denied to every allowed name that leads to it.
 fn addresses(more: &Side<'_>, less: &Side<'_>) -> Vec<Difference> {
-    let tables = more.stack.policies().flat_map(|policy| policy.connects());
     let mut ports = PortSet::default();
-    for endpoint in tables.flat_map(|(table, _)| &table.allow) {
+    for endpoint in more.stack.allowed_endpoints() {
         if let Endpoint::Host(rule) = endpoint
             && rule.only().and_then(Host::address).is_none()
         {

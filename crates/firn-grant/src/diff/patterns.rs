@@ -30,11 +30,11 @@ pub(super) fn unheld<'a>(
         for entry in tree.entries().iter().map(|names| Entry::new(tree, names)) {
             if rivals
                 .iter()
-                .any(|it| (it.under, it.lines) == (entry.under, entry.lines))
+                .any(|it| it.under == entry.under && it.lines == entry.lines)
             {
                 continue;
             }
-            let lines = entry.lines.iter().enumerate();
+            let lines = entry.lines.iter().copied().enumerate();
             let lines = lines.filter(|(at, line)| {
                 !line.is_exception && !rivals.iter().any(|it| it.holds(&entry, *at))
             });
@@ -58,10 +58,8 @@ pub(super) fn gained(more: &Projection, less: &Projection) -> Vec<Difference> {
         let (mut found, mut undecided) = (Vec::new(), BTreeMap::new());
         for (tree, line) in unheld(more, less, access) {
             let (under, plain) = (tree.under().real(), example(tree, line));
-            let is_covered = |path: &&PathBuf| {
-                path.strip_prefix(under)
-                    .is_ok_and(|it| line.covers(it, true))
-            };
+            let is_covered =
+                |path: &&PathBuf| path.strip_prefix(under).is_ok_and(|it| line.covers(it));
             let witness = Some(&plain).filter(|it| is_gained(it));
             match witness.or_else(|| excepted.iter().find(is_covered)) {
                 Some(witness) => {
@@ -114,7 +112,7 @@ fn reaches(side: &Projection, access: Access, directory: &Path) -> bool {
 /// The lines of one `matching` entry.
 struct Entry<'a> {
     under: &'a Path,
-    lines: &'a [Line],
+    lines: Vec<&'a Line>,
     /// Where each shape comes last.
     positions: HashMap<Shape<'a>, usize>,
     exceptions: Vec<usize>,
@@ -122,14 +120,14 @@ struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     fn new(tree: &'a PatternTree, names: &'a Names) -> Self {
-        let lines = names.lines();
+        let lines: Vec<_> = names.lines().collect();
         Self {
             under: tree.under().real(),
-            lines,
-            positions: lines.iter().map(Line::shape).zip(0..).collect(),
+            positions: names.lines().map(Line::shape).zip(0..).collect(),
             exceptions: (0..lines.len())
                 .filter(|at| lines[*at].is_exception)
                 .collect(),
+            lines,
         }
     }
 
@@ -140,14 +138,14 @@ impl<'a> Entry<'a> {
             self.under == other.under || (line.is_floating() && within(self.under, other.under))
         };
         let is_harmless = |position: &usize| {
-            let exception = &self.lines[*position];
+            let exception = self.lines[*position];
             other
                 .positions
                 .get(&exception.shape())
                 .is_some_and(|later| *later > at)
                 && means_the_same(exception)
         };
-        let line = &other.lines[at];
+        let line = other.lines[at];
         // This may be an exception, which must then be harmless too.
         let own = self.positions.get(&line.shape());
         own.is_some_and(|own| {

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use super::{Difference, Side};
 use crate::request::Request;
 use crate::text::escaped;
-use crate::variables::{FLOOR, Wildcard, looks_like_credential};
+use crate::variables::{FLOOR, Wildcard, around_stars, looks_like_credential};
 
 pub(super) fn gained(more: &Side<'_>, less: &Side<'_>) -> Vec<Difference> {
     let sides = [more, less];
@@ -82,13 +82,8 @@ fn entries<'a>(side: &Side<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
 
 /// Wildcards whose names both of these match, with their middles in either order.
 fn overlap(ours: &str, theirs: &str) -> Vec<String> {
-    fn parts(wildcard: &str) -> Option<(&str, &str, &str)> {
-        let (start, rest) = wildcard.split_once('*')?;
-        let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-        Some((start, middle, end))
-    }
     let both = || {
-        let (ours, theirs) = (parts(ours)?, parts(theirs)?);
+        let (ours, theirs) = (around_stars(ours)?, around_stars(theirs)?);
         let start = [ours.0, theirs.0].into_iter().max_by_key(|it| it.len())?;
         let end = [ours.2, theirs.2].into_iter().max_by_key(|it| it.len())?;
         let agree =

@@ -97,6 +97,10 @@ struct Record<'a> {
 }
 
 impl Record<'_> {
+    fn is_flag(&self) -> bool {
+        matches!(self.authorship, Authorship::Flag)
+    }
+
     /// How a sentence about an entry starts. A flag has one entry, and is named before that.
     fn subject(&self, entry: impl ToString) -> String {
         match self.authorship {
@@ -177,8 +181,8 @@ impl<'a> Doubter<'a> {
                 _ => Warning::routine(text),
             }
         });
-        let is_flag = matches!(record.authorship, Authorship::Flag);
-        let passes_all = part.secrets.is_some() && !is_flag && !layer.policy.lists_secrets();
+        let passes_all =
+            part.secrets.is_some() && !record.is_flag() && !layer.policy.lists_secrets();
         let text =
             "the base restricts nothing, so every credential passes; write secrets in the base";
         idle.chain(passes_all.then(|| Warning::new(text.to_owned())))

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use super::spelling::{is_near_miss, oddity};
 use super::{Authorship, Doubter, Record};
 use crate::advice::{Addition, Slot};
+use crate::decode::{EVERY_HOST, allows_nothing};
 use crate::judge::Clause;
 use crate::network::{Destination, Endpoint, LOOPBACK, Network, Unported};
 use crate::request::Request;
@@ -25,26 +26,16 @@ impl Doubter<'_> {
         let mut tables = record.layer.policy.connects();
         if record.is_fragment && !table.deny.is_empty() && tables.all(|(it, _)| it.allow.is_empty())
         {
-            let rest = "to keep the rest, add allow: [`host '*']";
-            return vec![format!(
-                "connect holds only exclusions, so it allows nothing; {rest}"
-            )];
+            return vec![allows_nothing("connect", EVERY_HOST)];
         }
         let doubt = |endpoint: &Endpoint| {
             let entry = record.subject(Clause::Allowed(endpoint));
-            let denied = |mut destinations: &mut dyn Iterator<Item = Destination>| {
-                let rules = self.destinations.get_or_init(|| self.stack.destinations());
-                let is_denied = (&mut destinations).all(|to| rules.denies(&to));
-                is_denied.then(|| format!("{entry} is denied too, and no allowance lifts that"))
-            };
+            let denied = || format!("{entry} is denied too, and no allowance lifts that");
             let rule = match endpoint {
                 Endpoint::Host(rule) => rule,
                 Endpoint::Ports(range) => {
-                    return denied(
-                        &mut range
-                            .numbers()
-                            .map(|port| SocketAddr::new(LOOPBACK[0], port).into()),
-                    );
+                    let at = |port| SocketAddr::new(LOOPBACK[0], port).into();
+                    return self.denies_all(range.numbers().map(at)).then(denied);
                 }
             };
             let host = rule
@@ -62,9 +53,14 @@ impl Doubter<'_> {
                     "{entry} does not reach this machine's loopback; {advice} does, or {port}"
                 ));
             }
-            denied(&mut destinations)
+            self.denies_all(destinations).then(denied)
         };
         table.allow.iter().filter_map(doubt).collect()
+    }
+
+    fn denies_all(&self, mut destinations: impl Iterator<Item = Destination>) -> bool {
+        let rules = self.destinations.get_or_init(|| self.stack.destinations());
+        destinations.all(|to| rules.denies(&to))
     }
 
     pub(super) fn about_variables(&mut self, record: Record<'_>) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::places::why_absent;
 use super::spelling::{foreign_syntax, has_braces, oddity, slips};
-use super::{Authorship, Doubter, Record};
+use super::{Doubter, Record};
 use crate::entry::{Entry, List, Target};
 use crate::path::{Node, within};
 use crate::pattern::{Line, Names};
@@ -28,18 +28,13 @@ impl Doubter<'_> {
         else {
             return Vec::new();
         };
-        let (under, is_flag) = (under.real(), matches!(record.authorship, Authorship::Flag));
+        let (under, is_flag) = (under.real(), record.is_flag());
         let mut doubts = Vec::from_iter(self.about_directory(place, under));
         if !names.excludes_any() {
             doubts.push("has no pattern that excludes anything".to_owned());
         }
-        let lines = names
-            .texts()
-            .iter()
-            .map(|it| Line::parse(it).ok().flatten());
-        let lines: Vec<_> = lines.collect();
         let mut earlier = HashSet::new();
-        for (position, (text, line)) in names.texts().iter().zip(&lines).enumerate() {
+        for (position, (text, line)) in names.parsed().enumerate() {
             let doubt = match line {
                 None if text.starts_with('#') && !text.starts_with("# ") && text.len() > 1 => {
                     Some(r"it is a comment; write \# to match a name that starts so".to_owned())
@@ -60,7 +55,7 @@ impl Doubter<'_> {
                     Some(format!("it does not match {}", escaped(meant)))
                 }),
             };
-            earlier.extend(line.iter().filter(|it| !it.is_exception).map(Line::shape));
+            earlier.extend(line.filter(|it| !it.is_exception).map(Line::shape));
             doubts.extend(
                 doubt.map(|it| format!("may not mean what it says in {}: {it}", word(text))),
             );
@@ -81,8 +76,7 @@ impl Doubter<'_> {
         } else if text.contains(char::is_uppercase) {
             let lower = Line::parse(&text.to_lowercase()).ok()??;
             let names = self.listing(under).iter();
-            let differs =
-                |it: &&String| lower.covers(it.as_ref(), true) && !line.covers(it.as_ref(), true);
+            let differs = |it: &&String| lower.covers(it.as_ref()) && !line.covers(it.as_ref());
             candidates.extend(names.filter(differs).take(MOST_COMPARED).cloned());
         }
         let mut paths = candidates.into_iter().map(|it| under.join(it));

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::spelling::{is_near_miss, oddity, slips};
-use super::{Authorship, Doubter, Record};
+use super::{Doubter, Record};
 use crate::admit::find_program;
 use crate::entry::{Entry, List, Reach, Target};
 use crate::path::Node;
@@ -29,7 +29,7 @@ impl Doubter<'_> {
             return self.about_name(record, list, name, search);
         }
         let (place, real) = (entry.target().place()?, entry.frozen().first()?.real());
-        let is_flag = matches!(record.authorship, Authorship::Flag);
+        let is_flag = record.is_flag();
         // Such a flag is a path only in case something has that very name.
         let has_pattern = || {
             record
@@ -76,7 +76,7 @@ impl Doubter<'_> {
         if is_program(name) {
             return None;
         }
-        let is_flag = matches!(record.authorship, Authorship::Flag);
+        let is_flag = record.is_flag();
         let reason = oddity(name).or_else(|| {
             Some(if name.contains(char::is_whitespace) {
                 NO_ARGUMENTS.to_owned()

@@ -229,4 +229,4 @@ impl fmt::Display for Destination {
 }
 
 /// The ports that a rule without one opens.
-pub const WEB_PORTS: [u16; 2] = [80, 443];
+pub(crate) const WEB_PORTS: [u16; 2] = [80, 443];

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use address::{LOOPBACK, inward_kind};
 pub use destinations::Destinations;
-pub use host::{Destination, Host, HostError, WEB_PORTS};
+pub use host::{Destination, Host, HostError};
 pub(crate) use ports::PortSet;
 pub use ports::{Port, PortRange};
 pub use rule::{Endpoint, HostRule};

@@ -6,7 +6,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Destination, Host, HostError, Port, PortRange, WEB_PORTS};
+use super::host::WEB_PORTS;
+use super::{Destination, Host, HostError, Port, PortRange};
 use crate::data::Data;
 
 /// The payload of `host`.

@@ -84,10 +84,11 @@ impl Line {
         }
     }
 
-    /// Whether it names the object at `relative`, or a directory on the way to it.
-    pub(crate) fn covers(&self, relative: &Path, is_directory: bool) -> bool {
+    /// Whether it names the object at `relative`, or a directory on the way to it. The object
+    /// is taken for a directory.
+    pub(crate) fn covers(&self, relative: &Path) -> bool {
         let names: Vec<_> = relative.iter().map(OsStr::as_encoded_bytes).collect();
-        (1..=names.len()).any(|end| self.matches(&names[..end], is_directory || end < names.len()))
+        (1..=names.len()).any(|end| self.matches(&names[..end], true))
     }
 
     /// Whether only an object's own name decides, wherever it lies.

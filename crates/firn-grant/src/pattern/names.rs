@@ -20,7 +20,8 @@ pub struct Names(Arc<Parsed>);
 #[derive(Debug)]
 struct Parsed {
     texts: Vec<String>,
-    lines: Vec<Line>,
+    /// One for each text: `None` for a blank line or a comment.
+    lines: Vec<Option<Line>>,
     compiled: Compiled,
 }
 
@@ -41,7 +42,7 @@ impl Compiled {
         is_directory: bool,
         folds: bool,
     ) -> bool {
-        let exact = || Matcher::new(entries.iter().map(|names| names.lines().iter().cloned()));
+        let exact = || Matcher::new(entries.iter().map(|names| names.lines().cloned()));
         let loose = || {
             let parse = |text: &String| Line::parse(&folded(text).collect::<String>()).ok()?;
             let lines = entries.iter().map(|it| it.texts().iter().filter_map(parse));
@@ -62,12 +63,18 @@ impl Names {
     }
 
     /// Without blank lines and comments.
-    pub(crate) fn lines(&self) -> &[Line] {
-        &self.0.lines
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.0.lines.iter().flatten()
+    }
+
+    /// Each text with its pattern, which a blank line or a comment lacks.
+    pub(crate) fn parsed(&self) -> impl Iterator<Item = (&str, Option<&Line>)> {
+        let lines = self.0.lines.iter().map(Option::as_ref);
+        self.texts().iter().map(String::as_str).zip(lines)
     }
 
     pub(crate) fn excludes_any(&self) -> bool {
-        self.lines().iter().any(|line| !line.is_exception)
+        self.lines().any(|line| !line.is_exception)
     }
 
     /// Whether it excludes the object at `relative`, or a directory on the way to it.
@@ -87,9 +94,7 @@ impl TryFrom<Vec<String>> for Names {
     fn try_from(texts: Vec<String>) -> Result<Self, Complaint> {
         let lines = texts.iter().map(|text| Line::parse(text));
         Ok(Self(Arc::new(Parsed {
-            lines: lines
-                .filter_map(Result::transpose)
-                .collect::<Result<_, _>>()?,
+            lines: lines.collect::<Result<_, _>>()?,
             texts,
             compiled: Compiled::default(),
         })))

@@ -11,14 +11,14 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use credentials::looks_like_credential;
 pub use wildcard::Wildcard;
-pub(crate) use wildcard::check_name;
+pub(crate) use wildcard::{around_stars, check_name};
 
 use crate::data::Data;
 use crate::policy::Policy;
 
 /// What passes any `env` table, unless it is denied. `docs/environment.md` lists these too.
 #[rustfmt::skip]
-pub const FLOOR: [&str; 19] = [
+pub(crate) const FLOOR: [&str; 19] = [
     "PATH", "HOME", "USER", "LOGNAME", "SHELL", "PWD", "TMPDIR",
     "TERM", "TERMINFO", "COLORTERM", "NO_COLOR", "COLUMNS", "LINES",
     "LANG", "LANGUAGE", "LC_*", "LOCALE_ARCHIVE", "TZ", "TZDIR",

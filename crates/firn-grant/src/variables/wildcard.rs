@@ -21,11 +21,17 @@ pub(crate) fn check_name(name: &str) -> Result<(), Complaint> {
     }
 }
 
+/// What lies before the first `*`, between that and the last, and after the last.
+pub(crate) fn around_stars(pattern: &str) -> Option<(&str, &str, &str)> {
+    let (start, rest) = pattern.split_once('*')?;
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    Some((start, middle, end))
+}
+
 pub(super) fn matches(pattern: &str, name: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else {
+    let Some((start, middle, end)) = around_stars(pattern) else {
         return pattern == name;
     };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = name.strip_prefix(start).and_then(|it| it.strip_suffix(end));
     let mut pieces = middle.split('*');
     let past = |left, piece| Some(str::split_once(left, piece)?.1);

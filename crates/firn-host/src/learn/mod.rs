@@ -20,7 +20,6 @@ use self::draft::Draft;
 pub use self::text::Lesson;
 use self::text::Text;
 use self::usage::Usage;
-
 use crate::watch::{Refusals, Watcher};
 use crate::{Launcher, lock};
 

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use firn_grant::internal::enforcer::{Access, Projection, floor};
-
 use firn_sandbox::internal::decisions::{
     Attempt, Decision, FileKind, FileUse, Location, Permission, Verdict,
 };

@@ -119,15 +119,7 @@ impl<'a> Vocabulary<'a> {
             let path = path.as_deref().and_then(Path::to_str);
             path.map_or(place.clone(), |path| Place::beneath(self.anchor, path))
         };
-        match target {
-            Target::Place(place) => Target::Place(moved(place)),
-            Target::Dir(place) => Target::Dir(moved(place)),
-            Target::Matching { under, names } => Target::Matching {
-                under: moved(under),
-                names: names.clone(),
-            },
-            Target::Name(_) | Target::Selector(_) => target.clone(),
-        }
+        target.moved(moved).unwrap_or_else(|| target.clone())
     }
 }
 

@@ -36,14 +36,5 @@ pub(super) fn lacking(at_root: &Policy, here: &Policy) -> Option<Data> {
 fn absolute(entry: &Entry) -> Option<Target> {
     let under = entry.pattern().map(|(under, _)| under);
     let path = under.or(entry.frozen().first())?.surface().to_str()?;
-    let place = Place::new(Anchor::Absolute, path);
-    match entry.target().clone() {
-        Target::Place(_) => Some(Target::Place(place)),
-        Target::Dir(_) => Some(Target::Dir(place)),
-        Target::Matching { names, .. } => Some(Target::Matching {
-            under: place,
-            names,
-        }),
-        Target::Name(_) | Target::Selector(_) => None,
-    }
+    entry.target().moved(|_| Place::new(Anchor::Absolute, path))
 }

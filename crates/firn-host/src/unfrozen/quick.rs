@@ -15,7 +15,7 @@ use crate::advice::Advice;
 use crate::request::{Quick, Setting};
 
 impl Record {
-    pub(super) fn of_flag(flag: impl ToString, data: Data) -> Self {
+    pub(crate) fn of_flag(flag: impl ToString, data: Data) -> Self {
         Self {
             data,
             flag: flag.to_string(),
