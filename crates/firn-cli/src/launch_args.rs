@@ -16,6 +16,7 @@ use firn_proxy::Notices;
 use firn_sandbox::Enforcer;
 
 use crate::output;
+use crate::record_args::RecordArgs;
 use crate::status::{Failure, SUCCESS};
 
 #[derive(clap::Args, Debug)]
@@ -30,6 +31,8 @@ pub(crate) struct LaunchArgs {
     /// Force a Linux tier; the default is the first that works
     #[arg(long, value_parser = enforcer())]
     pub(crate) enforcer: Option<Enforcer>,
+    #[command(flatten)]
+    pub(crate) recording: RecordArgs,
 }
 
 fn enforcer() -> impl TypedValueParser<Value = Enforcer> {
@@ -53,26 +56,31 @@ impl LaunchArgs {
     pub(crate) fn start(
         &self,
         request: &PolicyRequest,
+        command: &[OsString],
     ) -> Result<(Launcher, Option<Arc<Refusals>>), Failure> {
-        let ceiling = self.ceiling(request, None)?;
+        let ceiling = self.ceiling(request, command, None)?;
         let is_watched = self.explain || self.audit.is_some();
         let refusals = is_watched.then(|| self.refusals()).transpose()?;
         let watcher = refusals.clone().map(|refusals| refusals as _);
         Ok((self.launcher(ceiling, watcher)?, refusals))
     }
 
-    /// `output` is one more file that the program must not change.
+    /// `command` is what a record calls the run. `output` is one more file that the program must
+    /// not change.
     pub(crate) fn ceiling(
         &self,
         request: &PolicyRequest,
+        command: &[OsString],
         output: Option<PathBuf>,
     ) -> Result<Arc<Ceiling>, Failure> {
         let audit = self.protected_audit()?;
-        let ceiling = Ceiling::compose_with(request, |plan| {
+        let mut ceiling = Ceiling::compose_with(request, |plan| {
             plan.audit = audit;
+            plan.is_recorded = self.recording.is_given();
             plan.protected.extend(output);
         })?;
         warn_of(&ceiling.remarks);
+        self.recording.begin(&mut ceiling, command)?;
         Ok(Arc::new(ceiling))
     }
 

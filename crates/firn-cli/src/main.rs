@@ -8,6 +8,9 @@ mod interrupt;
 mod launch_args;
 mod output;
 mod policy_args;
+mod record_args;
+#[cfg(target_os = "linux")]
+mod records;
 mod setting_args;
 mod settings;
 mod status;
@@ -32,6 +35,7 @@ use crate::commands::{
     after_help = "Examples:
   firn run -- cargo test              write only this project, and see no credentials
   firn run --offline --explain make   list what the command was refused
+  firn run --record npm install       then review it with `firn changes`, or `firn undo` it
   firn why write ~/.bashrc            give the verdict and its reason"
 )]
 struct Cli {
@@ -46,6 +50,21 @@ struct Cli {
 enum Command {
     /// Run any program confined
     Run(run::Args),
+    /// List what a recorded run changed
+    #[cfg(target_os = "linux")]
+    Changes(commands::changes::Args),
+    /// Put back what a recorded run changed
+    #[cfg(target_os = "linux")]
+    Undo(commands::undo::Args),
+    /// Take back the last undo
+    #[cfg(target_os = "linux")]
+    Redo(commands::undo::Args),
+    /// List recorded runs
+    #[cfg(target_os = "linux")]
+    Ps(commands::ps::Args),
+    /// Remove the record of a run
+    #[cfg(target_os = "linux")]
+    Forget(commands::forget::Args),
     /// Print the frozen authority, layer by layer
     Show(show::Args),
     /// Say whether a request is permitted, and why
@@ -89,7 +108,10 @@ fn main() -> ExitCode {
         }
     };
     #[cfg(target_os = "linux")]
-    firn_sandbox::internal::await_keepers();
+    {
+        firn_sandbox::internal::await_keepers();
+        records::recording::finish();
+    }
     interrupt::pass_on();
     outcome
         .unwrap_or_else(|failure| failure.report(own_failure()))
@@ -100,6 +122,16 @@ fn dispatch(cli: &Cli) -> status::Outcome {
     match &cli.command {
         None => script::main(&cli.script, Cli::command),
         Some(Command::Run(args)) => run::main(args),
+        #[cfg(target_os = "linux")]
+        Some(Command::Changes(args)) => commands::changes::main(args),
+        #[cfg(target_os = "linux")]
+        Some(Command::Undo(args)) => commands::undo::undo(args),
+        #[cfg(target_os = "linux")]
+        Some(Command::Redo(args)) => commands::undo::redo(args),
+        #[cfg(target_os = "linux")]
+        Some(Command::Ps(args)) => commands::ps::main(args),
+        #[cfg(target_os = "linux")]
+        Some(Command::Forget(args)) => commands::forget::main(args),
         Some(Command::Show(args)) => show::main(args),
         Some(Command::Why(args)) => why::main(args),
         Some(Command::Check(args)) => check::main(args),

@@ -5,7 +5,7 @@
 pub mod enforcer {
     pub use crate::exclusion::{Excluded, Exclusion};
     pub use crate::interpreter::{has_byte_order_mark, interpreters_of, missing_interpreter};
-    pub use crate::limits::{Limit, Limits};
+    pub use crate::limits::{Limit, Limits, size_in_bytes};
     pub use crate::network::Network;
     pub use crate::path::{Allowance, Link, tree_order, within};
     pub use crate::pattern::PatternTree;
@@ -32,6 +32,13 @@ pub mod enforcer {
     pub mod lossless {
         pub use crate::path::lossless::{deserialize, serialize};
     }
+}
+
+/// The changes of a recorded run, from the enforcers to `firn-journal`, and what that must know of
+/// git.
+pub mod recording {
+    pub use crate::git::index::staged;
+    pub use crate::witness::{Change, Identity, Outcome, Target, Witness};
 }
 
 /// Hosts and ports as `connect` states them, for the proxy and the flags.
@@ -67,8 +74,8 @@ pub mod authoring {
     pub use crate::doubts::{Authorship, Doubter};
     pub use crate::entry::{Entry, List, Target, Triggers};
     pub use crate::git::{
-        git_certificates, git_triggers, git_user_files, main_worktree, project_root,
-        repository_root,
+        git_certificates, git_directories, git_trigger_paths, git_triggers, git_user_files,
+        main_worktree, project_root, repository_root,
     };
     pub use crate::judge::{Obstacle, Remedy};
     pub use crate::layers::Layer;

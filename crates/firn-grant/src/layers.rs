@@ -10,6 +10,7 @@ use crate::origin::Origin;
 use crate::path::Walk;
 use crate::policy::Policy;
 use crate::triggers::{OwnHolder, Project};
+use crate::witness::Witness;
 
 /// A policy and where it came from.
 #[derive(Debug)]
@@ -28,6 +29,8 @@ pub(crate) struct Layers {
     pub scratch: Option<Walk>,
     /// For what firn itself writes in a project. Stacks that derive from one another share it.
     pub holder: OwnHolder,
+    /// Set in a recorded run.
+    pub witness: Option<Arc<dyn Witness>>,
 }
 
 impl Layers {

@@ -57,6 +57,7 @@ mod variables;
 mod verb;
 mod warning;
 mod wire;
+mod witness;
 mod wording;
 
 pub use admit::{AdmitError, Admitted};

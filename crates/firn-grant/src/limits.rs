@@ -75,26 +75,8 @@ impl Limit {
         })
     }
 
-    /// Reads a size such as `512M`, `4G`, `1.5GiB` or `4gb`.
     pub fn memory(size: &str) -> Result<Self, Complaint> {
-        let bytes = || {
-            let size = size.to_ascii_uppercase();
-            let (number, unit) = size.split_at(size.find(char::is_alphabetic)?);
-            let mut unit = unit.chars();
-            let letter = unit.next()?;
-            let power = UNITS.iter().position(|known| *known == letter)?;
-            let number: f64 = number.trim_end().parse().ok()?;
-            let bytes = number * 1024_f64.powi(power as i32 + 1);
-            let is_sound = (1024.0..i64::MAX as f64).contains(&bytes);
-            (is_sound && matches!(unit.as_str(), "" | "B" | "IB")).then_some(bytes as u64)
-        };
-        let whole_kibibytes = |bytes: u64| Self::Memory(bytes - bytes % 1024);
-        bytes().map(whole_kibibytes).ok_or_else(|| {
-            Complaint::new(
-                "a size is a number above 0 and one of the units K, M, G and T",
-                "write, for example, 512M or 4G",
-            )
-        })
+        size_in_bytes(size).map(|bytes| Self::Memory(bytes - bytes % 1024))
     }
 
     pub fn processes(count: i64) -> Result<Self, Complaint> {
@@ -149,6 +131,27 @@ impl Limit {
             }
         }
     }
+}
+
+/// Reads a size such as `512M`, `4G`, `1.5GiB` or `4gb`.
+pub fn size_in_bytes(size: &str) -> Result<u64, Complaint> {
+    let bytes = || {
+        let size = size.to_ascii_uppercase();
+        let (number, unit) = size.split_at(size.find(char::is_alphabetic)?);
+        let mut unit = unit.chars();
+        let letter = unit.next()?;
+        let power = UNITS.iter().position(|known| *known == letter)?;
+        let number: f64 = number.trim_end().parse().ok()?;
+        let bytes = number * 1024_f64.powi(power as i32 + 1);
+        let is_sound = (1024.0..i64::MAX as f64).contains(&bytes);
+        (is_sound && matches!(unit.as_str(), "" | "B" | "IB")).then_some(bytes as u64)
+    };
+    bytes().ok_or_else(|| {
+        Complaint::new(
+            "a size is a number above 0 and one of the units K, M, G and T",
+            "write, for example, 512M or 4G",
+        )
+    })
 }
 
 impl From<Limit> for Limits {

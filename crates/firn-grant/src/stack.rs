@@ -14,6 +14,7 @@ use crate::policy::Policy;
 use crate::projection::Projection;
 use crate::request::{Access, Request};
 use crate::variables::Variables;
+use crate::witness::Witness;
 
 /// The authority in force. A request must satisfy every layer. Clones share their layers.
 #[derive(Clone, Debug, Default)]
@@ -89,6 +90,16 @@ impl GrantStack {
 
     pub fn session_scratch(&self) -> Option<&Path> {
         self.content().session_scratch()
+    }
+
+    /// Has `witness` hear of each change that is made under it, or under a stack derived from it.
+    #[must_use]
+    pub fn with_witness(&self, witness: Arc<dyn Witness>) -> Self {
+        self.derived(|content| content.witness = Some(witness))
+    }
+
+    pub fn witness(&self) -> Option<&Arc<dyn Witness>> {
+        self.content().witness.as_ref()
     }
 
     /// Outermost first.

@@ -14,6 +14,7 @@ use firn_sandbox::internal::{Gateway, NamedPipes};
 use firn_sandbox::{Command, Enforcer};
 use firn_shell::{Config, TrailHook};
 
+use crate::runs::{RUN_VARIABLE, run_id};
 use crate::watch::Watcher;
 use crate::{Ceiling, builtin};
 
@@ -148,6 +149,12 @@ impl Launcher {
         let watcher = self.watcher.clone().filter(|_| !self.is_blind);
         if let Some(observer) = watcher.and_then(|it| it.observer(stack)) {
             command.observe(observer);
+        }
+        if let Some(witness) = stack.witness() {
+            command.record(Arc::clone(witness));
+        }
+        if command.needs_sandbox() {
+            command.env(RUN_VARIABLE, run_id());
         }
     }
 

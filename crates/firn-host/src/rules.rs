@@ -9,6 +9,7 @@ use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
 
 use crate::ComposeError;
 use crate::advice::Advice;
+use crate::runs::records_directories;
 use crate::trust::Store;
 use crate::unfrozen::{Author, Record, UnfrozenPolicy, configuration_directory};
 
@@ -37,41 +38,56 @@ pub(crate) fn keep_home_unwritable(
     Err(ComposeError::HomeIsNoProject(ctx.cwd().into()))
 }
 
-/// Adds the layer that keeps a program from changing what the next run will obey.
+/// Adds the layer that keeps a program from changing what the next run will obey, and from the
+/// records of runs.
 pub(crate) fn protect_the_rules(
     stack: GrantStack,
     unfrozen: &UnfrozenPolicy,
     ctx: &FreezeCtx,
 ) -> Result<GrantStack, ComposeError> {
     let mut files: BTreeSet<PathBuf> = unfrozen.audit.iter().cloned().collect();
-    if stack.restricts_fs() {
+    let guards_files = stack.restricts_fs() || unfrozen.is_recorded;
+    if guards_files {
         files.extend(unfrozen.protected.iter().cloned());
         files.extend(configuration_directory(ctx));
         files.insert(std::env::current_exe().map_err(ComposeError::OwnBinary)?);
     }
     let store = Store::of(ctx).map(|store| store.directory().to_owned());
-    let store = store.filter(|it| !stack.restricts_fs() && it.to_str().is_some());
+    let store = store.filter(|it| !guards_files && it.to_str().is_some());
+    let mut records = records_directories(ctx);
+    // No run is recorded in a directory that cannot be denied.
+    records.retain(|it| unfrozen.is_recorded || it.to_str().is_some());
     if files.is_empty() {
         // A script's grant, or a call's, may yet restrict files.
-        let reserve = store.and_then(|store| own_layer([store].into(), ctx).ok());
-        return Ok(match reserve {
-            Some(_) => stack.with_reserve(reserve),
+        let has_work = store.is_some() || !records.is_empty();
+        let reserve = has_work.then(|| own_layer(store.into_iter().collect(), &records, ctx).ok());
+        return Ok(match reserve.flatten() {
+            reserve @ Some(_) => stack.with_reserve(reserve),
             None => stack,
         });
     }
     files.extend(store);
-    let Layer { policy, origin } = own_layer(files, ctx)?;
+    let Layer { policy, origin } = own_layer(files, &records, ctx)?;
     Ok(stack.push(policy, origin))
 }
 
-fn own_layer(files: BTreeSet<PathBuf>, ctx: &FreezeCtx) -> Result<Layer, ComposeError> {
+fn own_layer(
+    files: BTreeSet<PathBuf>,
+    records: &[PathBuf],
+    ctx: &FreezeCtx,
+) -> Result<Layer, ComposeError> {
     let readonly = files.iter().map(|file| absolute(file));
+    let deny = records.iter().map(|directory| absolute(directory));
+    let deny = deny.collect::<Result<Vec<_>, _>>()?;
+    let note = "firn lets no program change the profiles in use, its configuration, its binary or its reports";
+    let origin = Origin::new("firn's own layer")
+        .with_note("the records of runs hold old copies of your files", &deny)
+        .with_note(note, &[]);
     let table = Data::record([
         ("write", Data::list([absolute(Path::new("/"))?])),
         ("readonly", Data::List(readonly.collect::<Result<_, _>>()?)),
+        ("deny", Data::List(deny)),
     ]);
-    let note = "firn lets no program change the profiles in use, its configuration, its binary or its reports";
-    let origin = Origin::new("firn's own layer").with_note(note, &[]);
     match Policy::decode(&Data::record([("fs", table)]), ctx) {
         Ok((policy, _)) => Ok(Layer { policy, origin }),
         Err(error) => Err(ComposeError::Freeze { origin, error }),

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use firn_grant::Admitted;
 use firn_grant::internal::enforcer::Network;
+use firn_grant::internal::recording::Witness;
 use firn_process::Group;
 
 use crate::budget::Budget;
@@ -132,6 +133,9 @@ impl Command {
         if !limits.is_unlimited() && self.spec.group == Group::Detached {
             return Err(Cause::DetachedUnderLimit.into());
         }
+        if self.spec.witness.is_some() && self.spec.group == Group::Detached {
+            return Err(Cause::DetachedWhileRecorded.into());
+        }
         match self.spec.budget.clone() {
             Some(budget) => self.spawn_within(budget),
             None if limits.is_unlimited() => {
@@ -209,6 +213,12 @@ impl Command {
     /// Supplies the way out of a Managed network.
     pub fn gateway(&mut self, gateway: Arc<dyn Gateway>) -> &mut Self {
         self.spec.gateway = Some(gateway);
+        self
+    }
+
+    /// Has `witness` hear of each change in its directories. The grant must restrict files.
+    pub fn record(&mut self, witness: Arc<dyn Witness>) -> &mut Self {
+        self.spec.witness = Some(witness);
         self
     }
 

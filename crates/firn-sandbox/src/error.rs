@@ -48,6 +48,10 @@ pub(crate) enum Cause {
         "cannot detach a program under a limit, as nothing would go on holding it to that; use `spawn`, or detach it outside the limit"
     )]
     DetachedUnderLimit,
+    #[error(
+        "cannot detach a program in a recorded run, as nothing would go on recording its changes; use `spawn`"
+    )]
+    DetachedWhileRecorded,
     #[error("{}", Overrun::from(*.0))]
     Passed(Limit),
     #[error("{0}")]

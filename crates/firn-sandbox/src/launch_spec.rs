@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use firn_grant::Admitted;
 use firn_grant::internal::enforcer::Projection;
+use firn_grant::internal::recording::Witness;
 use firn_process::Group;
 
 use crate::Enforcer;
@@ -30,6 +31,7 @@ pub(crate) struct LaunchSpec {
     pub(crate) group: Group,
     pub(crate) gateway: Option<Arc<dyn Gateway>>,
     pub(crate) observer: Option<Observer>,
+    pub(crate) witness: Option<Arc<dyn Witness>>,
     pub(crate) budget: Option<Budget>,
 }
 
@@ -49,6 +51,7 @@ impl LaunchSpec {
             group: Group::Inherit,
             gateway: None,
             observer: None,
+            witness: None,
             budget: None,
         }
     }

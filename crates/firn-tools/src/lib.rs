@@ -3,7 +3,8 @@
 //! This crate is internal to firn: its API may change in any release.
 //!
 //! The knowledge is data, in `ecosystems`. Three things are made of it: [`tool_places`] and
-//! [`package_mirrors`] for profiles, and the [`OwnPlace`] that a launch points tools at.
+//! [`package_mirrors`] for profiles, and the [`OwnPlace`] that a launch points tools at. `review`
+//! knows which of a project's files deserve a look after a run, and which do not.
 
 mod account;
 mod ecosystems;
@@ -13,9 +14,11 @@ mod own_place;
 mod places;
 mod project;
 mod public_files;
+mod review;
 mod settings;
 mod spot;
 
 pub use mirrors::package_mirrors;
 pub use own_place::OwnPlace;
 pub use places::tool_places;
+pub use review::{is_generated, may_run_later};

@@ -15,6 +15,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn main(Args { policy, launch }: &Args) -> Outcome {
+    launch.recording.refuse_for_engine()?;
     let owner = OwnerPolicy::compose(
         &policy.request(Fallback::Unrestricted),
         launch.protected_audit()?,

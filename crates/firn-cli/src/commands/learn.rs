@@ -41,7 +41,7 @@ pub(crate) fn main(Args { output, run }: &Args) -> Outcome {
     check_writable(&file).map_err(unwritable)?;
     let request = run.policy.request(Fallback::Reasonable);
     let protected = (!is_stream(&file)).then(|| file.clone());
-    let ceiling = run.launch.ceiling(&request, protected)?;
+    let ceiling = run.launch.ceiling(&request, &run.command, protected)?;
     let refusals = run.launch.refusals()?;
     let learner = Arc::new(Learner::new(refusals.clone()));
     let mut launcher = run.launch.launcher(ceiling, Some(learner.clone()))?;

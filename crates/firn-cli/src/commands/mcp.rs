@@ -31,8 +31,11 @@ pub(crate) fn main(
         Some(remote) => Arc::new(remote),
         None => {
             firn_process::terminal::leave();
-            let ceiling = Arc::unwrap_or_clone(launch.ceiling(&request, None)?);
-            Arc::new(Local::new(ceiling, launch.options()?)?)
+            let ceiling = launch.ceiling(&request, &["firn".into(), "mcp".into()], None)?;
+            Arc::new(Local::new(
+                Arc::unwrap_or_clone(ceiling),
+                launch.options()?,
+            )?)
         }
     };
     firn_engine::mcp::serve(executor)?;

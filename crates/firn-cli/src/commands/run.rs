@@ -52,7 +52,7 @@ pub(crate) fn main(args: &Args) -> Outcome {
         };
         return Ok(engine_args::perform(remote, work, &args.launch)?);
     }
-    let (launcher, refusals) = args.launch.start(&request)?;
+    let (launcher, refusals) = args.launch.start(&request, &args.command)?;
     warn_of(&launcher.ceiling().idle_pins());
     let status = launch(&launcher, &args.command)?;
     match refusals {

@@ -32,6 +32,13 @@ pub(crate) struct Args {
     engine: EngineArgs,
 }
 
+impl Args {
+    fn as_command(&self) -> Vec<OsString> {
+        let firn = ["firn"].into_iter().chain(self.code.then_some("-c"));
+        firn.map(Into::into).chain(self.words.clone()).collect()
+    }
+}
+
 /// `cli` describes the subcommands, in case the script's name was meant as one.
 pub(crate) fn main(args: &Args, cli: fn() -> clap::Command) -> Outcome {
     let script = match args.words.first() {
@@ -54,7 +61,7 @@ pub(crate) fn main(args: &Args, cli: fn() -> clap::Command) -> Outcome {
     if args.engine.is_given() {
         return run_on_engine(&script, words, &request, args);
     }
-    let (launcher, refusals) = args.launch.start(&request)?;
+    let (launcher, refusals) = args.launch.start(&request, &args.as_command())?;
     let launcher = launcher.offering_pipes(&args.words);
 
     let result = Session::new(launcher.shell(words)).run_main(&script);
@@ -108,7 +115,7 @@ fn run_on_engine(
 
 fn interactive(args: &Args) -> Outcome {
     let request = args.policy.request(Fallback::Unrestricted);
-    let (launcher, refusals) = args.launch.start(&request)?;
+    let (launcher, refusals) = args.launch.start(&request, &args.as_command())?;
     let explain = || {
         if let Some(refusals) = &refusals {
             args.launch.conclude(refusals);
@@ -131,16 +138,22 @@ fn text(word: &OsStr) -> Result<String, Failure> {
     Ok(text.ok_or_else(|| format!("the argument {} is not UTF-8: {advice}", escaped(word)))?)
 }
 
-/// A word that names no file was more likely meant as a subcommand.
+/// A word that names no file was more likely meant as a subcommand. So was a subcommand's own name,
+/// though a confined program may have left a file of that name.
 fn script_path(word: &OsStr, cli: fn() -> clap::Command) -> Result<&Path, Failure> {
     let path = Path::new(word);
-    let is_bare = |word: &&str| !word.contains(['.', '/']) && !path.exists();
-    let Some(word) = word.to_str().filter(is_bare) else {
+    let Some(word) = word.to_str().filter(|word| !word.contains(['.', '/'])) else {
         return Ok(path);
     };
     let cli = cli();
     let name = escaped(word);
-    let advice = match nearest(word, cli.get_subcommands().map(|c| c.get_name())) {
+    let meant = nearest(word, cli.get_subcommands().map(|c| c.get_name()));
+    let advice = match meant {
+        Some(meant) if meant == word && path.exists() => {
+            let advice = format!("its flags go after it, and the script is ./{name}");
+            return Err(format!("{name} is a subcommand; {advice}").into());
+        }
+        _ if path.exists() => return Ok(path),
         Some(meant) if meant == word => format!("flags go after the subcommand: firn {name} FLAGS"),
         Some(meant) => format!("did you mean `firn {meant}`?"),
         None => format!("to confine a program, write `firn run {name}`"),

@@ -16,8 +16,8 @@ pub(crate) mod url;
 
 pub use author::Author;
 pub(crate) use repository::Repository;
-pub use repository::{main_worktree, project_root, repository_root};
+pub use repository::{git_directories, main_worktree, project_root, repository_root};
 pub(crate) use settings::{Settings, User};
 pub use settings::{git_certificates, git_user_files};
 pub(crate) use triggers::Survey;
-pub use triggers::git_triggers;
+pub use triggers::{git_trigger_paths, git_triggers};

@@ -32,6 +32,15 @@ pub fn repository_root(ctx: &FreezeCtx) -> Option<PathBuf> {
     root.map(Path::to_owned)
 }
 
+/// Those of the repository whose root is the real directory `root`. The one that holds the other is
+/// first.
+pub fn git_directories(root: &Path) -> Vec<PathBuf> {
+    let repository = Repository::at(root, &mut Resolver::default()).into_iter();
+    let mut directories: Vec<_> = repository.flat_map(|it| [it.common, it.gitdir]).collect();
+    directories.dedup();
+    directories
+}
+
 /// In a linked worktree, the directory that holds its repository.
 pub fn main_worktree(ctx: &FreezeCtx) -> Option<PathBuf> {
     let Repository { gitdir, common, .. } =

@@ -46,6 +46,14 @@ pub fn git_triggers(ctx: &FreezeCtx) -> Vec<Place> {
     found.filter_map(|path| place(path, &anchors)).collect()
 }
 
+/// The same as paths, for the repository whose root is the real directory `root`.
+pub fn git_trigger_paths(root: &Path, ctx: &FreezeCtx) -> Vec<PathBuf> {
+    let repository = Repository::at(root, &mut Resolver::default()).ok();
+    let survey = repository.map(|it| Survey::of(&it, &User::of(ctx).settings(DISK)));
+    let Survey { at_home, elsewhere } = survey.unwrap_or_default();
+    at_home.into_iter().chain(elsewhere).collect()
+}
+
 /// Those files as the disk stands, by where they lie.
 #[derive(Default)]
 pub(crate) struct Survey {

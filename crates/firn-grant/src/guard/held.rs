@@ -11,7 +11,9 @@ use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, Stat};
 use rustix::io::Errno;
 
 use super::Info;
+use super::recording::Recording;
 use crate::path::{Disk, Node, Walk, descriptor, true_name, walk};
+use crate::witness::Change;
 
 #[cfg(target_os = "linux")]
 const SEARCH: OFlags = OFlags::PATH;
@@ -179,17 +181,16 @@ impl HeldName {
         !self.wants_directory && matches!(self.place(), Err(Errno::NOENT))
     }
 
-    pub(super) fn make_parents(&mut self) -> io::Result<()> {
+    pub(super) fn make_parents(&mut self, recording: &Recording) -> io::Result<()> {
         for depth in 0..self.directories.steps.len().saturating_sub(1) {
             let (name, Err(Errno::NOENT)) = &self.directories.steps[depth] else {
                 continue;
             };
             let parent = self.directories.directory(depth)?;
-            match fs::mkdirat(parent, name, Mode::from_raw_mode(0o777)) {
-                Ok(()) | Err(Errno::EXIST) => {
-                    self.directories.steps[depth].1 = Ok(open_directory(parent, name)?)
-                }
-                Err(errno) => return Err(errno.into()),
+            let make = || Ok(fs::mkdirat(parent, name, Mode::from_raw_mode(0o777))?);
+            match recording.around(parent, |entry| Ok(Change::Make(entry(name)?)), make) {
+                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+                _ => self.directories.steps[depth].1 = Ok(open_directory(parent, name)?),
             }
         }
         Ok(())

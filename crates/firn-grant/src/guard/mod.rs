@@ -6,6 +6,7 @@
 
 mod held;
 mod info;
+mod recording;
 mod replace;
 
 use std::ffi::{OsStr, OsString};
@@ -21,6 +22,7 @@ pub use info::{Info, Kind};
 pub use replace::Replacement;
 
 use self::held::HeldName;
+use self::recording::Recording;
 use crate::floor;
 use crate::judge::{Judge, Refusal};
 use crate::request::Access;
@@ -66,15 +68,15 @@ impl<'a> Guard<'a> {
 
     /// Opens a file for writing from its start, creating or emptying it.
     pub fn create(&self, path: &Path) -> Result<File, GuardError> {
-        self.write(path, |held| {
-            held.open(OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC)
+        self.write(path, |held, recording| {
+            recording.open(&held, OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC)
         })
     }
 
     /// Opens a file for writing at its end, creating it if need be.
     pub fn append(&self, path: &Path) -> Result<File, GuardError> {
-        self.write(path, |held| {
-            held.open(OFlags::WRONLY | OFlags::CREATE | OFlags::APPEND)
+        self.write(path, |held, recording| {
+            recording.open(&held, OFlags::WRONLY | OFlags::CREATE | OFlags::APPEND)
         })
     }
 
@@ -140,8 +142,9 @@ impl<'a> Guard<'a> {
     fn write<T>(
         &self,
         path: &Path,
-        action: impl FnOnce(HeldName) -> io::Result<T>,
+        action: impl FnOnce(HeldName, Recording) -> io::Result<T>,
     ) -> Result<T, GuardError> {
+        let recording = Recording::of(self.stack);
         self.act(Access::Write, path, |mut held| {
             let layers = self.stack.content();
             for project in layers.projects() {
@@ -154,10 +157,10 @@ impl<'a> Guard<'a> {
                 let projection = self.stack.projection();
                 let mut places = projection.allowances(Access::Write).iter();
                 if places.any(|place| place.path() == held.real()) {
-                    held.make_parents()?;
+                    held.make_parents(&recording)?;
                 }
             }
-            action(held)
+            action(held, recording)
         })
     }
 

@@ -4,12 +4,14 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 use rustix::fs::{self, Access, AtFlags, FileType, Mode, OFlags, Stat};
 use rustix::io::Errno;
 
 use super::held::HeldName;
+use super::recording::{Recording, identity};
+use crate::witness::{Change, Target};
 
 /// New contents for a path. Dropped without [`Self::commit`], it leaves the old file as it was.
 #[derive(Debug)]
@@ -25,10 +27,11 @@ struct Staged {
     name: OsString,
     /// The new file's name for now, once it has one.
     temporary: Option<String>,
+    recording: Recording,
 }
 
 impl Replacement {
-    pub(super) fn begin(held: HeldName) -> io::Result<Self> {
+    pub(super) fn begin(held: HeldName, recording: Recording) -> io::Result<Self> {
         let old = match held.stat() {
             Err(Errno::NOENT) => None,
             found => Some(found?),
@@ -36,7 +39,7 @@ impl Replacement {
         let irregular = |old: &Stat| FileType::from_raw_mode(old.st_mode) != FileType::RegularFile;
         if held.is_descriptor() || old.as_ref().is_some_and(irregular) {
             return Ok(Self {
-                file: held.open(OFlags::WRONLY | OFlags::TRUNC)?,
+                file: recording.open(&held, OFlags::WRONLY | OFlags::TRUNC)?,
                 staged: None,
             });
         }
@@ -50,6 +53,7 @@ impl Replacement {
             directory: directory.try_clone_to_owned()?,
             name: name.to_owned(),
             temporary: None,
+            recording,
         };
         let file = staged.create(directory, mode)?;
         if let Some(old) = old {
@@ -77,11 +81,17 @@ impl Replacement {
             Some(temporary) => temporary,
             None => staged.link(&self.file)?,
         };
-        fs::renameat(
-            &staged.directory,
-            temporary,
-            &staged.directory,
-            &staged.name,
+        let (directory, name) = (staged.directory.as_fd(), &staged.name);
+        staged.recording.around(
+            directory,
+            |entry| {
+                Ok(Change::Rename {
+                    from: entry(temporary.as_ref())?,
+                    to: entry(name)?,
+                    exchanges: false,
+                })
+            },
+            || Ok(fs::renameat(directory, &temporary, directory, name)?),
         )?;
         staged.temporary = None;
         Ok(())
@@ -97,11 +107,11 @@ impl Staged {
             return Ok(unnamed.into());
         }
         let temporary = fresh_name();
-        let file = fs::openat(
+        let flags = flags | OFlags::CREATE | OFlags::EXCL;
+        let file = self.recording.around(
             directory,
-            &temporary,
-            flags | OFlags::CREATE | OFlags::EXCL,
-            mode,
+            |entry| Ok(Change::Open(entry(temporary.as_ref())?)),
+            || Ok(fs::openat(directory, &temporary, flags, mode)?),
         )?;
         self.temporary = Some(temporary);
         Ok(file.into())
@@ -110,12 +120,24 @@ impl Staged {
     fn link(&mut self, unnamed: &File) -> io::Result<String> {
         let temporary = fresh_name();
         let by_descriptor = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(unnamed));
-        fs::linkat(
-            fs::CWD,
-            by_descriptor,
-            &self.directory,
-            &temporary,
-            AtFlags::SYMLINK_FOLLOW,
+        let (directory, follow) = (self.directory.as_fd(), AtFlags::SYMLINK_FOLLOW);
+        self.recording.around(
+            directory,
+            |entry| {
+                Ok(Change::Link {
+                    from: Target::Unnamed(identity(&fs::fstat(unnamed)?)),
+                    to: entry(temporary.as_ref())?,
+                })
+            },
+            || {
+                Ok(fs::linkat(
+                    fs::CWD,
+                    by_descriptor,
+                    directory,
+                    &temporary,
+                    follow,
+                )?)
+            },
         )?;
         Ok(self.temporary.insert(temporary).clone())
     }
@@ -124,7 +146,11 @@ impl Staged {
 impl Drop for Staged {
     fn drop(&mut self) {
         if let Some(temporary) = &self.temporary {
-            let _ = fs::unlinkat(&self.directory, temporary, AtFlags::empty());
+            let _ = self.recording.around(
+                self.directory.as_fd(),
+                |entry| Ok(Change::Remove(entry(temporary.as_ref())?)),
+                || Ok(fs::unlinkat(&self.directory, temporary, AtFlags::empty())?),
+            );
         }
     }
 }

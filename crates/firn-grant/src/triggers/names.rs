@@ -83,6 +83,13 @@ impl ToolName {
         (!self.text.contains('*')).then(|| Path::new(&self.text))
     }
 
+    /// Whether a path from a project's root is one of `names`, or lies in one, in any directory that
+    /// a tool may be opened in.
+    pub fn any_covers(names: &[Self], relative: &Path) -> bool {
+        let spelling = Spelling::of(relative);
+        !spelling.is_in_dependency() && spelling.matches(names).next().is_some()
+    }
+
     /// A path that it matches.
     pub(crate) fn example(&self) -> PathBuf {
         self.text.replace('*', "example").into()

@@ -35,6 +35,9 @@ pub struct UnfrozenPolicy {
     /// A file of this machine that a program must not change, whatever the layers say.
     #[serde(skip)]
     pub audit: Option<PathBuf>,
+    /// Whether the run is recorded, which takes a sandbox even if no layer restricts `fs`.
+    #[serde(skip)]
+    pub is_recorded: bool,
     /// Set if the base is a project's own profile, which must pass before it is used.
     #[serde(skip)]
     pub(crate) trusted: Option<Box<Trusted>>,

@@ -29,6 +29,9 @@ pub(super) struct Blueprint {
     /// Whether the keeper serves many commands, or ends with its first.
     pub(super) resident: bool,
     pub(super) observed: bool,
+    /// The directories in which a witness must hear of every change.
+    #[serde(with = "lossless")]
+    pub(super) recorded: Vec<PathBuf>,
     /// A standard stream is a file that may only be read. It lies on the host's own mount, where
     /// nothing but the supervisor stops `chmod`.
     pub(super) exposed_stream: bool,
@@ -103,6 +106,12 @@ impl Blueprint {
             group: spec.group,
             resident: false,
             observed: spec.observer.is_some(),
+            recorded: spec
+                .witness
+                .iter()
+                .flat_map(|it| it.trees())
+                .cloned()
+                .collect(),
             exposed_stream: (streams.iter().chain(&pipes))
                 .any(|stream| streams::is_exposed(*stream, &projection)),
             console: streams.into_iter().find_map(streams::terminal_path),
@@ -133,6 +142,7 @@ impl Blueprint {
             lends_descriptors: survey::lends_descriptors(),
             exposed_stream: self.exposed_stream,
             observed: self.observed,
+            recorded: self.recorded.clone(),
             ports: self.ports.clone(),
         };
         plan(projection, &host)
@@ -165,7 +175,7 @@ impl Blueprint {
     /// Whether an envelope built from `self` holds a launch that asks for `wanted`.
     pub(super) fn serves(&self, wanted: &Self) -> bool {
         (Arc::ptr_eq(&self.projection, &wanted.projection) || self.projection == wanted.projection)
-            && self.observed == wanted.observed
+            && (self.observed, &self.recorded) == (wanted.observed, &wanted.recorded)
             && (self.exposed_stream || !wanted.exposed_stream)
             && (&self.ports.outward, &self.ports.published)
                 == (&wanted.ports.outward, &wanted.ports.published)

@@ -56,6 +56,7 @@ fn plan_for(projection: Arc<Projection>, directory: &Path, enforcer: Enforcer, a
         abi,
         lends_descriptors: survey::lends_descriptors(),
         exposed_stream: false,
+        recorded: Vec::new(),
         observed: false,
         ports: Ports::default(),
     };

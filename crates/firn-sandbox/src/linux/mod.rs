@@ -24,6 +24,7 @@ mod network;
 mod paths;
 mod place_requests;
 mod plan;
+mod recorder;
 mod reporters;
 mod residents;
 mod rights;

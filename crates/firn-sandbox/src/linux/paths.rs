@@ -5,6 +5,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
+use firn_grant::internal::recording;
 use rustix::fs::{
     AtFlags, CWD, FileType, Mode, OFlags, ResolveFlags, Stat, StatxAttributes, StatxFlags, fstat,
     mkdirat, openat2, readlinkat, statx,
@@ -25,6 +26,12 @@ impl Identity {
 
     pub(super) fn of_fd(fd: impl AsFd) -> Result<Self> {
         fstat(fd).map(|stat| Self::of(&stat))
+    }
+}
+
+impl From<Identity> for recording::Identity {
+    fn from(Identity(device, inode): Identity) -> Self {
+        Self { device, inode }
     }
 }
 

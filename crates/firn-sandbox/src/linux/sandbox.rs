@@ -14,9 +14,9 @@ use super::blueprint::Blueprint;
 use super::channel::{Channel, CommandEvent, CommandRequest, KeeperNews, Order};
 use super::clean_start::{self, BlankKeeper, Role, announced};
 use super::failure::{Context, Failure};
-use super::keeper::Setup;
+use super::keeper::setup::{self, Lines};
 use super::network::{Managed, PendingNetwork};
-use super::{errands, streams};
+use super::{errands, recorder, streams};
 use crate::gateway::Gateway;
 use crate::launch_spec::LaunchSpec;
 
@@ -36,7 +36,7 @@ pub(crate) struct Sandbox {
 impl Sandbox {
     /// All that runs in it counts against the launch's budget.
     pub(super) fn start_for(spec: &LaunchSpec, blueprint: Blueprint) -> Result<Arc<Self>, Failure> {
-        let sandbox = Arc::new(Self::start(blueprint, spec.gateway.as_ref())?);
+        let sandbox = Arc::new(Self::start(blueprint, spec)?);
         match &spec.budget {
             Some(budget) if !budget.enrol(&sandbox) => Err(Failure::Gone),
             _ => Ok(sandbox),
@@ -44,10 +44,8 @@ impl Sandbox {
     }
 
     /// Returns while the keeper is still building, unless there is a network to open.
-    fn start(
-        mut blueprint: Blueprint,
-        gateway: Option<&Arc<dyn Gateway>>,
-    ) -> Result<Self, Failure> {
+    fn start(mut blueprint: Blueprint, spec: &LaunchSpec) -> Result<Self, Failure> {
+        let gateway = spec.gateway.as_ref();
         let gateway = gateway.filter(|_| blueprint.projection.network() == Network::Managed);
         let pending = gateway
             .map(|gateway| PendingNetwork::prepare(&mut blueprint, &**gateway))
@@ -70,16 +68,21 @@ impl Sandbox {
         };
         let socket_requests = pending.as_ref().and_then(PendingNetwork::far_end);
         let (errands, far) = Channel::pair().to("make a socket for the sandbox")?;
-        match Setup::send(
-            &sandbox.blueprint,
-            far.as_fd(),
+        let recorded = spec.witness.as_ref().map(|witness| {
+            let (changes, far) = Channel::pair()?;
+            recorder::serve(changes, Arc::clone(witness)).map(|()| (far, witness.presence()))
+        });
+        let recorded = recorded.transpose().to("start recording the sandbox")?;
+        let lines = Lines {
+            errands: far.as_fd(),
+            recorder: (recorded.as_ref()).map(|(far, presence)| [far.as_fd(), presence.as_fd()]),
             socket_requests,
-            &sandbox.control,
-        ) {
+        };
+        match setup::send(&sandbox.blueprint, lines, &sandbox.control) {
             Err(error) if is_hang_up(&error) => return Err(sandbox.why_it_ended()),
             sent => sent.to("send the blueprint to the sandbox")?,
         }
-        drop(far);
+        drop((far, recorded));
         // Without the thread, the keeper finds nobody there, and few commands would notice.
         let _ = errands::serve(errands);
         if role == Role::Sweeper {

@@ -25,6 +25,9 @@ const KNOWN_MORE_FLAGS: usize = 0x6000;
 /// A crafted file can have the same bytes read again and again. A sound one needs far less.
 const MOST_READINGS: usize = 200;
 
+/// How much longer the paths of a sound index are, at most, once they are spelled out.
+const MOST_GROWTH: usize = 8;
+
 /// A big-endian number.
 fn number(bytes: &[u8], at: usize, width: usize) -> Option<usize> {
     let digits = bytes.get(at..)?.get(..width)?.iter();
@@ -149,6 +152,35 @@ pub(crate) fn leads_astray(bytes: &[u8], files: &dyn Files) -> bool {
         }
     }
     false
+}
+
+/// What an index stages, without the parts that git refreshes by itself, as in `git status`.
+pub fn staged(bytes: &[u8]) -> Option<Vec<u8>> {
+    const MODE: std::ops::Range<usize> = 24..28;
+    const CACHES: [&[u8]; 5] = [b"TREE", b"UNTR", b"FSMN", b"EOIE", b"IEOT"];
+    let with_hash = |hash| {
+        let (mut entries, mut staged) = (Entries::at(bytes, hash, HEADER), Vec::new());
+        for _ in 0..number(bytes, 8, 4)? {
+            let entry = bytes.get(entries.at..)?;
+            let flags = STATUS + hash;
+            let has_more = number(entry, flags, 2)? & HAS_MORE_FLAGS != 0;
+            staged.extend(entry.get(MODE)?);
+            staged.extend(entry.get(STATUS..flags + if has_more { 4 } else { 2 })?);
+            staged.extend(entries.next()?);
+            (staged.len() <= MOST_GROWTH * bytes.len()).then_some(())?;
+        }
+        let mut rest = bytes.get(entries.at..)?;
+        while rest.len() != hash {
+            let extension;
+            (extension, rest) = rest.split_at_checked(8 + number(rest, 4, 4)?)?;
+            if !CACHES.iter().any(|name| extension.starts_with(name)) {
+                staged.extend(extension);
+            }
+        }
+        Some(staged)
+    };
+    bytes.starts_with(b"DIRC").then_some(())?;
+    with_hash(SHA1).or_else(|| with_hash(SHA256))
 }
 
 /// An index as it stood.

@@ -67,11 +67,14 @@ pub(super) fn open<'a, H>(found: &mut Findings, file: &'a Lookup<H>, how: Open) 
         _ if is_terminal_alias(&place.path) => perform(Opening::Terminal),
         (_, Some(Err(_))) => perform(Opening::Existing),
         // It may wait, so it cannot keep directories from moving, as making a file must.
-        _ if may_wait && how.writes() && plan.is_in_project(&place.path) => {
+        _ if may_wait
+            && how.writes()
+            && (plan.is_in_project(&place.path) || plan.is_recorded()) =>
+        {
             perform(Opening::SameObject)
         }
         (_, Some(_)) if may_wait && plan.has_patterns() => perform(Opening::Existing),
-        _ if may_wait && plan.holds_triggers() && (how.writes() || how.creates()) => {
+        _ if may_wait && plan.changes_in_turn() && (how.writes() || how.creates()) => {
             perform(Opening::Existing)
         }
         _ => perform(Opening::Freely),

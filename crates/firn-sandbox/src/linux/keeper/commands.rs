@@ -128,9 +128,11 @@ impl<'a> Commands<'a> {
         Ok(())
     }
 
-    /// Whether there is something to do once no process is left.
+    /// Whether there is something to do once no process is left. An undo waits for the keeper.
     pub(super) fn has_files_to_finish(&self) -> bool {
-        self.for_neighbours.is_some() || self.sandbox.held.as_ref().is_some_and(|it| it.is_used())
+        self.for_neighbours.is_some()
+            || self.sandbox.held.as_ref().is_some_and(|it| it.is_used())
+            || self.sandbox.plan.current().is_recorded()
     }
 
     /// Once no process is left.
@@ -247,6 +249,7 @@ impl<'a> Commands<'a> {
             tracing: self.tracing.clone(),
             reporters: Arc::clone(&self.reporters),
             held: self.sandbox.held.clone(),
+            recorder: Arc::clone(&self.sandbox.recorder),
         };
         Ok(Confinement {
             envelope: plan.has_namespaces().then(|| (Arc::clone(root), *umask)),

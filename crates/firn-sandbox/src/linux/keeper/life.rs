@@ -12,7 +12,7 @@ use rustix::process::{WaitOptions, getpid, waitpid};
 
 use super::process;
 use super::serve::{CallerSockets, serve};
-use super::setup::Setup;
+use super::setup;
 use super::starter::Starter;
 use super::state::KeptSandbox;
 use crate::linux::blueprint::Blueprint;
@@ -20,6 +20,7 @@ use crate::linux::channel::{Channel, KeeperNews};
 use crate::linux::envelope::{self, OwnNetwork, Owner, Stage};
 use crate::linux::errands::Errands;
 use crate::linux::failure::{Context, Failure};
+use crate::linux::recorder::Recorder;
 use crate::linux::{fork, system_v};
 
 /// The life of an envelope's keeper, which is the first process of its namespaces.
@@ -38,12 +39,12 @@ pub(in crate::linux) fn keep_envelope(owner: Owner, control: &Channel) {
         let stage = Stage::new()?;
         let queues = envelope::queues().ok();
         envelope::process_ids::spread();
-        let (setup, caller) = receive_setup(control)?;
-        let blueprint = &setup.blueprint;
+        let (blueprint, caller) = &receive_setup(control)?;
         let _ = want_network.send(blueprint.projection.network() != Network::Open);
-        let mut sandbox = KeptSandbox::in_envelope(blueprint, stage, network, umask)?;
+        let mut sandbox =
+            KeptSandbox::in_envelope(blueprint, &caller.recorder, stage, network, umask)?;
         sandbox.queues = queues;
-        serve(&sandbox, starter, &caller, None)?;
+        serve(&sandbox, starter, caller, None)?;
         // The caller waits for this process, which should not spend its time freeing memory.
         fork::exit(0)
     };
@@ -56,8 +57,7 @@ pub(in crate::linux) fn sweep_after(control: &Channel) {
     let sweep = || {
         let umask = process::start_afresh(control)?;
         system_v::open_ledger().to("map memory")?;
-        let (setup, caller) = receive_setup(control)?;
-        let blueprint = &setup.blueprint;
+        let (blueprint, caller) = &receive_setup(control)?;
         adopt_orphans().to("adopt the command's descendants")?;
         let scratch = blueprint
             .projection
@@ -70,7 +70,7 @@ pub(in crate::linux) fn sweep_after(control: &Channel) {
         let keeper = fork::fork(|| {
             alive = None;
             report(
-                keep_on_host(blueprint, &caller, scratch.as_ref(), gone.as_fd(), umask),
+                keep_on_host(blueprint, caller, scratch.as_ref(), gone.as_fd(), umask),
                 control,
             );
             process::clear_up(scratch.as_ref());
@@ -89,14 +89,16 @@ pub(in crate::linux) fn sweep_after(control: &Channel) {
     report(sweep(), control);
 }
 
-fn receive_setup(control: &Channel) -> Result<(Setup, CallerSockets<'_>), Failure> {
-    let (setup, errands, socket_requests) = Setup::receive(control)?;
+fn receive_setup(control: &Channel) -> Result<(Blueprint, CallerSockets<'_>), Failure> {
+    let (blueprint, lines) = setup::receive(control)?;
+    let recorder = (lines.recorder).map(|[witness, presence]| Recorder::new(witness, presence));
     let caller = CallerSockets {
         control,
-        errands: Arc::new(Errands::new(errands)),
-        socket_requests,
+        errands: Arc::new(Errands::new(lines.errands)),
+        recorder: Arc::new(recorder.unwrap_or_default()),
+        socket_requests: lines.socket_requests,
     };
-    Ok((setup, caller))
+    Ok((blueprint, caller))
 }
 
 fn keep_on_host(
@@ -118,6 +120,7 @@ fn keep_on_host(
     let starter = Starter::new(|| ())?;
     let sandbox = KeptSandbox::on_host(
         blueprint,
+        &caller.recorder,
         scratch.map(|scratch| scratch.path().into()),
         umask,
     )?;

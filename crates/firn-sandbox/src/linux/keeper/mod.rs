@@ -14,7 +14,7 @@ mod life;
 mod neighbours;
 mod process;
 mod serve;
-mod setup;
+pub(super) mod setup;
 mod sole;
 mod starter;
 mod state;
@@ -22,4 +22,3 @@ mod waiter;
 mod watcher;
 
 pub(super) use life::{keep_envelope, sweep_after};
-pub(super) use setup::Setup;

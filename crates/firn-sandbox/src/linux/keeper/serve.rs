@@ -18,6 +18,7 @@ use crate::linux::channel::{Channel, Order};
 use crate::linux::errands::Errands;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::place_requests::PlaceQueue;
+use crate::linux::recorder::Recorder;
 use crate::linux::supervisor::Tracer;
 use crate::linux::{keeper_requests, network};
 
@@ -25,6 +26,7 @@ use crate::linux::{keeper_requests, network};
 pub(super) struct CallerSockets<'a> {
     pub(super) control: &'a Channel,
     pub(super) errands: Arc<Errands>,
+    pub(super) recorder: Arc<Recorder>,
     /// Where the caller asks for sockets on a Managed network's loopback.
     pub(super) socket_requests: Option<OwnedFd>,
 }

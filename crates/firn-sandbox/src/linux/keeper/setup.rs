@@ -3,37 +3,44 @@
 use std::io;
 use std::os::fd::{BorrowedFd, OwnedFd};
 
-use serde::{Deserialize, Serialize};
+use rustix::io::Errno;
 
 use crate::linux::blueprint::Blueprint;
 use crate::linux::channel::Channel;
 use crate::linux::failure::{Context, Failure};
 
-#[derive(Serialize, Deserialize)]
-pub(in crate::linux) struct Setup {
-    pub(super) blueprint: Blueprint,
+/// The descriptors that go with the blueprint.
+pub(in crate::linux) struct Lines<Fd> {
+    pub(in crate::linux) errands: Fd,
+    /// In a recorded run, the socket to its witness, and the file that shows it to be live.
+    pub(in crate::linux) recorder: Option<[Fd; 2]>,
+    /// Where the caller will ask for sockets on a Managed network's loopback.
+    pub(in crate::linux) socket_requests: Option<Fd>,
 }
 
-impl Setup {
-    /// `socket_requests` is where the caller will ask for sockets on a Managed network's loopback.
-    pub(in crate::linux) fn send(
-        blueprint: &Blueprint,
-        errands: BorrowedFd<'_>,
-        socket_requests: Option<BorrowedFd<'_>>,
-        control: &Channel,
-    ) -> io::Result<()> {
-        let setup = Self {
-            blueprint: blueprint.clone(),
-        };
-        control.send(&setup, &[&[errands], socket_requests.as_slice()].concat())
-    }
+pub(in crate::linux) fn send(
+    blueprint: &Blueprint,
+    lines: Lines<BorrowedFd<'_>>,
+    control: &Channel,
+) -> io::Result<()> {
+    let mut attached = vec![lines.errands];
+    attached.extend(lines.recorder.into_iter().flatten());
+    attached.extend(lines.socket_requests);
+    control.send(blueprint, &attached)
+}
 
-    /// With the same two sockets.
-    pub(super) fn receive(control: &Channel) -> Result<(Self, OwnedFd, Option<OwnedFd>), Failure> {
-        const STEP: &str = "receive the sandbox's blueprint";
-        let (setup, attached) = control.receive().to(STEP)?;
-        let mut attached = attached.into_iter();
-        let errands = attached.next().ok_or(rustix::io::Errno::MFILE).to(STEP)?;
-        Ok((setup, errands, attached.next()))
-    }
+pub(super) fn receive(control: &Channel) -> Result<(Blueprint, Lines<OwnedFd>), Failure> {
+    const STEP: &str = "receive the sandbox's blueprint";
+    let (blueprint, attached) = control.receive::<Blueprint>().to(STEP)?;
+    let mut attached = attached.into_iter();
+    let mut next = || attached.next().ok_or(Errno::MFILE).to(STEP);
+    let lines = Lines {
+        errands: next()?,
+        recorder: match blueprint.recorded.is_empty() {
+            true => None,
+            false => Some([next()?, next()?]),
+        },
+        socket_requests: attached.next(),
+    };
+    Ok((blueprint, lines))
 }

@@ -18,6 +18,7 @@ use crate::linux::moved::Marks;
 use crate::linux::paths::{pin, pin_allowance};
 use crate::linux::place_requests::{PlaceRequest, make_on_host, replace_on_host};
 use crate::linux::plan::{Layout, Plan};
+use crate::linux::recorder::Recorder;
 use crate::linux::spares::Spares;
 use crate::linux::supervisor::HeldFiles;
 
@@ -28,6 +29,7 @@ pub(super) struct KeptSandbox<'a> {
     pub(super) blueprint: &'a Blueprint,
     pub(super) plan: Arc<LivePlan>,
     pub(super) held: Option<Arc<HeldFiles>>,
+    pub(super) recorder: Arc<Recorder>,
     pub(super) spares: Spares,
     pub(super) neighbours: Arc<Neighbours>,
     view: Option<View>,
@@ -44,6 +46,7 @@ impl<'a> KeptSandbox<'a> {
     /// No command may start before [`Self::complete`].
     pub(super) fn in_envelope(
         blueprint: &'a Blueprint,
+        recorder: &Arc<Recorder>,
         stage: Stage,
         network: ComingNetwork,
         umask: Mode,
@@ -53,24 +56,26 @@ impl<'a> KeptSandbox<'a> {
         let view = View::frame(stage, layout, blueprint.console.clone())?;
         let root = view.root().try_clone_to_owned();
         let root = root.to("open the envelope's root")?;
-        let mut sandbox = Self::new(blueprint, plan, root, view.host_root(), umask)?;
+        let mut sandbox = Self::new(blueprint, recorder, plan, root, view.host_root(), umask)?;
         (sandbox.view, sandbox.network) = (Some(view), Some(network));
         Ok(sandbox)
     }
 
     pub(super) fn on_host(
         blueprint: &'a Blueprint,
+        recorder: &Arc<Recorder>,
         private: Option<PathBuf>,
         umask: Mode,
     ) -> Result<Self, Failure> {
         let plan = blueprint.plan(private);
         let root = host_root(&plan)?;
         let own = root.try_clone().to("open the root directory")?;
-        Self::new(blueprint, plan, own, root.as_fd(), umask)
+        Self::new(blueprint, recorder, plan, own, root.as_fd(), umask)
     }
 
     fn new(
         blueprint: &'a Blueprint,
+        recorder: &Arc<Recorder>,
         plan: Plan,
         root: OwnedFd,
         host_root: BorrowedFd<'_>,
@@ -86,6 +91,7 @@ impl<'a> KeptSandbox<'a> {
                 Arc::clone(&plan),
                 Arc::clone(&root),
                 host_root()?,
+                Arc::clone(recorder),
                 here,
             )))
         };
@@ -97,6 +103,7 @@ impl<'a> KeptSandbox<'a> {
                 Arc::clone(&root),
                 blueprint.temp_dir.clone(),
             )),
+            recorder: Arc::clone(recorder),
             root,
             plan,
             spares,

@@ -34,6 +34,7 @@ pub(in crate::linux) fn supervised(abi: i32) -> Host {
         lends_descriptors: true,
         exposed_stream: false,
         observed: false,
+        recorded: Vec::new(),
         ports: Ports::default(),
     }
 }

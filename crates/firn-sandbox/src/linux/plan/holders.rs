@@ -84,6 +84,7 @@ impl Holders {
         // writes even for a policy that restricts no file.
         let landlock_files = files || !abi.reparents();
         let triggers = changes_projects(projection);
+        let recorded = !host.recorded.is_empty();
         let supervised_writes = layout.map_or(landlock_files, |layout| {
             layout.supervises_any() || lets_truncation_through(host) || patterns || triggers
         });
@@ -105,9 +106,9 @@ impl Holders {
             (Reads,           Supervisor,       (on_host && landlock_files) || denies_patterns),
             (Writes,          Mounts,           envelope && files),
             (Writes,          Landlock,         landlock_files),
-            (Writes,          Supervisor,       supervised_writes),
+            (Writes,          Supervisor,       supervised_writes || recorded),
             (Metadata,        Mounts,           envelope && files),
-            (Metadata,        Supervisor,       files && (on_host || host.exposed_stream || patterns || sight.has_doubles())),
+            (Metadata,        Supervisor,       files && (on_host || host.exposed_stream || patterns || recorded || sight.has_doubles())),
             (DeniedFiles,     Masks,            denies && envelope),
             (DeniedFiles,     Supervisor,       (denies && on_host) || denies_patterns),
             (ExcludedNames,   Mounts,           protects && !in_writable_tree),

@@ -19,6 +19,8 @@ pub(in crate::linux) struct Host {
     pub(in crate::linux) exposed_stream: bool,
     /// Whether somebody listens to the decisions.
     pub(in crate::linux) observed: bool,
+    /// The directories in which a witness must hear of every change.
+    pub(in crate::linux) recorded: Vec<PathBuf>,
     pub(in crate::linux) ports: Ports,
 }
 

@@ -9,7 +9,7 @@ use firn_grant::internal::enforcer::floor::{
 use firn_grant::internal::enforcer::{Access, Excluded, Projection, within};
 
 use super::doubles::TMP;
-use super::host::{Abi, Disk};
+use super::host::{Disk, Host};
 use super::path_map::PathMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +51,8 @@ pub(in crate::linux) enum Supervised {
     Replaceable,
     #[strum(to_string = "needs renames that this Landlock forbids")]
     NoRenames,
+    #[strum(to_string = "is recorded")]
+    Recorded,
 }
 
 #[derive(Clone)]
@@ -88,7 +90,7 @@ impl Mount {
 }
 
 impl Layout {
-    pub(super) fn new(projection: &Projection, disk: &Disk, abi: Abi) -> Self {
+    pub(super) fn new(projection: &Projection, disk: &Disk, host: &Host) -> Self {
         let mut layout = Self {
             root: Mount::of(Source::Skeleton),
             others: PathMap::new(),
@@ -107,7 +109,7 @@ impl Layout {
         }
         layout.add(PROCESSES, Source::Processes);
         layout.note_absent(|place| disk.absent.contains(place));
-        layout.assign_supervisor(projection, disk, abi);
+        layout.assign_supervisor(projection, disk, host);
         layout
     }
 
@@ -182,16 +184,21 @@ impl Layout {
         }
     }
 
-    fn assign_supervisor(&mut self, projection: &Projection, disk: &Disk, abi: Abi) {
+    fn assign_supervisor(&mut self, projection: &Projection, disk: &Disk, host: &Host) {
         let holding: BTreeSet<_> = self.holding_exclusions(projection).collect();
         // Such a place is most often a build's output, which the build removes and makes again.
         let is_output = |place: &Path| {
             let parent = place.parent();
             parent.is_some_and(|parent| parent.starts_with(&disk.working_directory))
         };
+        let is_recorded = |place: &Path| {
+            let mut trees = host.recorded.iter();
+            trees.any(|tree| within(tree, place) || within(place, tree))
+        };
         let reason = |path: &Path, mount: &Mount| match mount.source {
             _ if holding.contains(path) => Some(Supervised::HoldsExclusion),
-            _ if !abi.reparents() => Some(Supervised::NoRenames),
+            _ if !host.abi.reparents() => Some(Supervised::NoRenames),
+            Source::Host { .. } if is_recorded(path) => Some(Supervised::Recorded),
             Source::Scratch => self
                 .shelters_allowance(path)
                 .then_some(Supervised::SheltersAllowance),

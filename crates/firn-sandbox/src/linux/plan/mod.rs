@@ -14,6 +14,7 @@ mod layout;
 mod network;
 mod path_map;
 mod programs;
+mod recording;
 mod sight;
 mod summary;
 #[cfg(test)]
@@ -51,6 +52,7 @@ pub(super) struct Plan {
     ids: Ids,
     ports: Ports,
     observed: bool,
+    recorded: Arc<[PathBuf]>,
     lends_descriptors: bool,
     /// The denied files that the host could move to a name that may be read.
     denied_objects: Arc<[Identity]>,
@@ -77,14 +79,15 @@ enum Ground {
 pub(super) fn plan(projection: Arc<Projection>, host: &Host) -> Plan {
     let (holders, ground, sight) = match &host.tier {
         Tier::Envelope(disk) => {
-            let layout = Layout::new(&projection, disk, host.abi);
+            let layout = Layout::new(&projection, disk, host);
             let sight = Sight::in_envelope(&projection, disk, &layout);
             let holders = Holders::choose(&projection, host, Some(&layout), &sight);
             let ground = Ground::Envelope {
-                // Without Landlock's say on truncating, only a mount keeps a file whole, and a match or a trigger has none.
+                // Without Landlock's say on truncating, only a mount keeps a file whole, and a match, a trigger or a recorded file has none.
                 refuses_enough: !holders::lets_truncation_through(host)
                     && (host.abi.truncates()
                         || (projection.pattern_trees().is_empty()
+                            && host.recorded.is_empty()
                             && !holders::changes_projects(&projection))),
                 awaited_any: layout.awaits("/".as_ref(), true),
                 layout: Arc::new(layout),
@@ -110,6 +113,7 @@ pub(super) fn plan(projection: Arc<Projection>, host: &Host) -> Plan {
         ids: Ids::default(),
         ports: host.ports.clone(),
         observed: host.observed,
+        recorded: host.recorded.as_slice().into(),
         lends_descriptors: host.lends_descriptors,
         denied_objects: Arc::default(),
         missing_names: Arc::default(),

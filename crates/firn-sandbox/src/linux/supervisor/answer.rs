@@ -14,6 +14,7 @@ use super::launchers::Launchers;
 use super::listener::{Listener, Notification, Reply};
 use super::name_files;
 use super::perform::{Performer, first_fault};
+use super::recording::change_of;
 use super::records::Records;
 use super::resolve::Resolver;
 use super::substitute::{Substitute, substitute};
@@ -27,12 +28,15 @@ use crate::linux::fork;
 use crate::linux::live_plan::LivePlan;
 use crate::linux::place_requests::PlaceRequests;
 use crate::linux::plan::Plan;
+use crate::linux::recorder::Recorder;
 use crate::linux::reporters::Reporters;
 use crate::linux::streams::Reopenable;
 use crate::linux::syscalls::{self, Call, Destination, SocketCall, TracingCall};
 
 /// How often a name may turn into a link under the supervisor's hands before the caller is told.
 const ATTEMPTS: usize = 8;
+/// The same, for a path that others change before the witness of a recorded run has seen it.
+const RECORDED_ATTEMPTS: usize = 64;
 
 pub(in crate::linux) struct Config {
     pub(in crate::linux) plan: Arc<LivePlan>,
@@ -48,6 +52,7 @@ pub(in crate::linux) struct Config {
     pub(in crate::linux) reporters: Arc<Reporters>,
     /// Set if the plan holds a project's triggers.
     pub(in crate::linux) held: Option<Arc<HeldFiles>>,
+    pub(in crate::linux) recorder: Arc<Recorder>,
 }
 
 struct Supervisor {
@@ -148,7 +153,7 @@ impl Supervisor {
             Call::Open(_, how) if how.follows() => ATTEMPTS,
             _ => 1,
         };
-        let attempt = |_| {
+        let attempt = || {
             let turn = is_ours.then(|| self.turn_on_tree(&plan, &call)).flatten();
             let mut pending = Pending {
                 turn,
@@ -158,24 +163,25 @@ impl Supervisor {
             self.release(&mut pending);
             outcome
         };
-        (0..attempts)
-            .map(attempt)
-            .find(|outcome| !matches!(outcome, Err(Errno::LOOP)))
-            .unwrap_or(Err(Errno::LOOP))
+        let attempt = || retrying(Errno::LOOP, attempts, attempt);
+        match plan.is_recorded() {
+            true => retrying(Errno::STALE, RECORDED_ATTEMPTS, attempt),
+            false => attempt(),
+        }
     }
 
     /// Binding a named socket walks its path a second time, and a rename under patterns is judged
     /// by all that it moves. So no other name may be made or changed meanwhile. Where triggers are
-    /// held, any change is judged by the files around it.
+    /// held, any change is judged by the files around it. A witness must hear where each one leads.
     fn turn_on_tree(&self, plan: &Plan, call: &Call) -> Option<Turn<'_>> {
         let is_alone = match call {
             Call::Socket(SocketCall::Bind(_, address)) => {
                 matches!(address.destination(), Destination::Named(_)).then_some(true)?
             }
-            Call::Rename { .. } => plan.has_patterns() || plan.holds_triggers(),
-            Call::Make(..) | Call::Link { .. } | Call::Remove(..) => plan.holds_triggers(),
-            Call::Open(_, how) if (how.writes() || how.creates()) && plan.holds_triggers() => true,
-            Call::Change(..) if plan.holds_triggers() => true,
+            Call::Rename { .. } => plan.has_patterns() || plan.changes_in_turn(),
+            Call::Make(..) | Call::Link { .. } | Call::Remove(..) => plan.changes_in_turn(),
+            Call::Open(_, how) if (how.writes() || how.creates()) && plan.changes_in_turn() => true,
+            Call::Change(..) if plan.changes_in_turn() => true,
             Call::Open(_, how) if how.creates() && plan.has_patterns() => false,
             _ => return None,
         };
@@ -249,11 +255,19 @@ impl Supervisor {
             Action::HandBack => Ok(Reply::HandBack),
             Action::Fail(errno) => Err(errno),
             Action::Perform(step) => {
-                match config.held.as_ref().filter(|_| pending.turn.is_some()) {
+                let perform = || match change_of(&plan, &facts.resolved, &step)? {
                     None => performer.perform(step),
+                    Some(change) => {
+                        let program = caller.program().ok();
+                        let perform = || performer.perform(step);
+                        (config.recorder).around(change, program.as_deref(), perform)
+                    }
+                };
+                match config.held.as_ref().filter(|_| pending.turn.is_some()) {
+                    None => perform(),
                     Some(held) => {
                         let asker = (caller, &records.umasks.of(caller));
-                        match held.perform(&facts.resolved, asker, || performer.perform(step)) {
+                        match held.perform(&facts.resolved, asker, perform) {
                             Ok(reply) => Ok(reply),
                             Err(Failed::Otherwise(errno)) => Err(errno),
                             Err(Failed::Refused(notice)) => {
@@ -267,6 +281,12 @@ impl Supervisor {
         };
         outcome.or_else(|errno| first_fault(&facts, errno))
     }
+}
+
+fn retrying(errno: Errno, most: usize, attempt: impl Fn() -> Result<Reply>) -> Result<Reply> {
+    let mut outcomes = (0..most).map(|_| attempt());
+    let is_final = |outcome: &Result<Reply>| outcome.as_ref().err() != Some(&errno);
+    outcomes.find(is_final).unwrap_or(Err(errno))
 }
 
 /// The last of a call's decisions is about the name that it would have changed.

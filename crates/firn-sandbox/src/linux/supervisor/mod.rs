@@ -19,6 +19,7 @@ mod listener;
 mod loopback;
 mod name_files;
 mod perform;
+mod recording;
 mod records;
 mod resolve;
 mod same_processor;

@@ -13,11 +13,13 @@ use rustix::io::{Errno, Result};
 use super::changes::{change_of, is_bound_to_fail, made_by};
 use super::drafts::Draft;
 use super::host_files::HostFiles;
+use super::publish::Publisher;
+use super::standard_error;
 use super::turn::{Failed, Outcome, State, Turn};
-use super::{publish, standard_error};
 use crate::linux::decide::Resolved;
 use crate::linux::fork;
 use crate::linux::live_plan::LivePlan;
+use crate::linux::recorder::Recorder;
 use crate::linux::supervisor::caller::Caller;
 use crate::linux::supervisor::handle::Handle;
 use crate::linux::supervisor::listener::Reply;
@@ -27,6 +29,7 @@ pub(in crate::linux) struct HeldFiles {
     plan: Arc<LivePlan>,
     root: Arc<OwnedFd>,
     host_root: OwnedFd,
+    recorder: Arc<Recorder>,
     /// Where the user is, for whom paths are shortened.
     here: PathBuf,
     state: Mutex<State>,
@@ -41,12 +44,14 @@ impl HeldFiles {
         plan: Arc<LivePlan>,
         root: Arc<OwnedFd>,
         host_root: OwnedFd,
+        recorder: Arc<Recorder>,
         here: PathBuf,
     ) -> Self {
         Self {
             plan,
             root,
             host_root,
+            recorder,
             here,
             state: Mutex::default(),
             has_drafts: AtomicBool::new(false),
@@ -55,14 +60,25 @@ impl HeldFiles {
         }
     }
 
-    fn in_turn<T>(&self, act: impl FnOnce(Turn<'_>) -> T) -> T {
+    fn in_turn<T>(&self, caller: Option<&Caller<'_>>, act: impl FnOnce(Turn<'_>) -> T) -> T {
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let files = &HostFiles {
             plan: &self.plan.current(),
             root: self.root.as_fd(),
             host_root: self.host_root.as_fd(),
         };
-        let outcome = act(Turn { state, files });
+        let publisher = Publisher {
+            plan: files.plan,
+            root: files.root,
+            recorder: &self.recorder,
+            caller,
+            insists: false,
+        };
+        let outcome = act(Turn {
+            state,
+            files,
+            publisher,
+        });
         self.has_drafts.store(!state.drafts.is_empty(), SeqCst);
         self.has_news_for_git
             .store(state.holder.has_news_for_git(), SeqCst);
@@ -75,7 +91,7 @@ impl HeldFiles {
         if !self.has_drafts.load(SeqCst) {
             return;
         }
-        let refused = self.in_turn(|mut turn| {
+        let refused = self.in_turn(None, |mut turn| {
             let drafts = turn.state.drafts.take_finished().into_iter();
             let refused = drafts.filter_map(|draft| match turn.settle(&draft) {
                 Err(Failed::Refused(notice)) => Some((draft.errors?, notice)),
@@ -105,13 +121,13 @@ impl HeldFiles {
         is_bound_to_fail(resolved).map_or(Ok(()), Err)?;
         self.is_used.store(true, SeqCst);
         let author = LazyCell::new(|| author_of(caller));
-        self.in_turn(|mut turn| {
+        self.in_turn(Some(caller), |mut turn| {
             caller.confirm()?;
             let holder = &mut turn.state.holder;
             let ruling = holder.rule(turn.files.around(), change, &|| *author)?;
             match (ruling, resolved) {
                 (Ruling::Proceed(rewrites), _) => {
-                    publish::rewrite(turn.files.root, &rewrites)?;
+                    turn.publisher.rewrite(&rewrites)?;
                     Ok(perform()?)
                 }
                 (Ruling::Pretend, _) => Ok(Reply::Done),
@@ -140,7 +156,7 @@ impl HeldFiles {
         if !self.has_drafts.load(SeqCst) {
             return Ok(Reply::HandBack);
         }
-        self.in_turn(|mut turn| {
+        self.in_turn(Some(caller), |mut turn| {
             let Some(mut draft) = turn.state.drafts.take_behind(caller, number) else {
                 return Ok(Reply::HandBack);
             };
@@ -177,7 +193,7 @@ impl HeldFiles {
     /// It may wait for a reader, so no lock may be held.
     pub(in crate::linux::supervisor) fn tell_git(&self, caller: &Caller<'_>) {
         if self.has_news_for_git.load(SeqCst) && author_of(caller).is_git() {
-            let news = self.in_turn(|turn| turn.state.holder.take_for_git());
+            let news = self.in_turn(None, |turn| turn.state.holder.take_for_git());
             let here = caller.path_of(libc::AT_FDCWD).unwrap_or_default();
             let text = standard_error::lines(news.iter().map(|it| it.sentence(&here)));
             if let Ok(stream) = standard_error::of(caller) {
@@ -197,13 +213,13 @@ impl HeldFiles {
         if !self.is_used.swap(false, SeqCst) {
             return String::new();
         }
-        self.in_turn(|mut turn| {
+        self.in_turn(None, |mut turn| {
             for draft in turn.state.drafts.take_all() {
                 // A refusal is among the closing's sentences.
                 let _ = turn.settle(&draft);
             }
             let closing = turn.state.holder.close(turn.files.around());
-            let failures = publish::clear_up(turn.files.root, &closing);
+            let failures = turn.publisher.clear_up(&closing);
             let failures = failures.iter().map(|it| it.sentence(&self.here));
             standard_error::lines(closing.sentences(&self.here).chain(failures))
         })

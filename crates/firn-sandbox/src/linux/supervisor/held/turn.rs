@@ -6,12 +6,12 @@ use std::path::Path;
 use firn_grant::internal::enforcer::triggers::{
     Accepted, Arrival, Author, Files, Holder, Judging, LONGEST, Notice,
 };
-use rustix::fs::{AtFlags, Mode, OFlags, fstat, unlinkat};
+use rustix::fs::{Mode, OFlags, fstat};
 use rustix::io::{Errno, Result};
 
 use super::drafts::{Draft, Drafts, Start};
 use super::host_files::{HostFiles, read_start};
-use super::publish::{self, Model};
+use super::publish::{Model, Publisher};
 use crate::linux::decide::Place;
 use crate::linux::paths::pin_under;
 use crate::linux::supervisor::caller::Caller;
@@ -50,6 +50,7 @@ pub(super) type Outcome<T = Reply> = std::result::Result<T, Failed>;
 pub(super) struct Turn<'a> {
     pub(super) state: &'a mut State,
     pub(super) files: &'a HostFiles<'a>,
+    pub(super) publisher: Publisher<'a>,
 }
 
 impl Turn<'_> {
@@ -106,7 +107,7 @@ impl Turn<'_> {
         });
         let written = self.write(&to.path, (&bytes, model), arrival);
         self.counting(written, author)?;
-        unlinkat(&from.handle.anchor, &from.handle.name, AtFlags::empty())?;
+        self.publisher.remove(&from.path)?;
         Ok(Reply::Done)
     }
 
@@ -134,12 +135,12 @@ impl Turn<'_> {
         (bytes, model): (&[u8], Model),
         arrival: Arrival,
     ) -> Outcome<()> {
-        let (holder, root) = (&mut self.state.holder, self.files.root);
+        let holder = &mut self.state.holder;
         if let Accepted::New(rewrites) =
             holder.rule_on_contents(self.files.around(), path, bytes, arrival)?
         {
-            publish::rewrite(root, &rewrites)?;
-            publish::publish(root, path, bytes, model)?;
+            self.publisher.rewrite(&rewrites)?;
+            self.publisher.publish(path, bytes, model)?;
         }
         Ok(())
     }

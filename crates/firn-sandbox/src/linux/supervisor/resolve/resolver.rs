@@ -266,11 +266,15 @@ impl Resolver<'_> {
             path,
             stat,
             is_nameless,
+            is_deleted,
             links,
             is_diverted,
             ..
         } = found;
         handle.identity = stat.as_ref().ok().map(Identity::of);
+        handle.has_other_names =
+            stat.is_ok_and(|it| it.st_nlink > 1 && file_kind(&it) != FileKind::Directory);
+        handle.is_deleted = is_deleted;
         if handle
             .identity
             .is_some_and(|it| self.plan.has_lost_sight_of(it, &path))

@@ -272,6 +272,8 @@ impl<'a> Walk<'a> {
                 name: OsStr::from_bytes(name).into(),
                 is_literal: direct && self.links.is_empty() && !self.is_diverted,
                 identity: None,
+                has_other_names: false,
+                is_deleted: false,
             },
             path,
             is_nameless: false,

@@ -1,0 +1,128 @@
+//! Taking back one log: a run's, which is an undo, or an undo's, which is a redo.
+//!
+//! The tree may have been arranged by a hostile program, so every path is walked without links.
+
+mod directories;
+mod displace;
+mod editor;
+mod obstacles;
+mod plan;
+mod restore;
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::error::{Context, Error};
+use crate::history::History;
+use crate::log::Subject;
+use crate::record::Record;
+use crate::spot::Spot;
+use crate::survey::{Standing, Survey};
+
+use self::editor::Editor;
+use self::plan::{Plan, chosen};
+
+#[derive(Default)]
+pub struct Request {
+    /// Real paths, each with all that lies beneath it. None means everything.
+    pub paths: Vec<PathBuf>,
+    /// Whether to displace what other programs have changed.
+    pub force: bool,
+}
+
+#[derive(Default)]
+pub struct Report {
+    /// How many paths were changed.
+    pub restored: usize,
+    /// A directory stands for what lies in it.
+    pub left: Vec<(PathBuf, Left)>,
+    /// Those that were restored although another program may have changed them.
+    pub doubted: Vec<PathBuf>,
+    /// Those that held another program's work, and the directory that has copies of that.
+    pub displaced: Option<(Vec<PathBuf>, PathBuf)>,
+    /// Whether the log stopped before its end, as after a kill.
+    pub was_cut_short: bool,
+}
+
+/// Why a path was not put back.
+#[derive(Debug)]
+pub enum Left {
+    /// Another program has changed it.
+    Changed,
+    /// It is a directory that was to go, and another program has put this in it.
+    Holds(PathBuf),
+    /// Another program has removed or replaced its directory.
+    Homeless,
+    /// It is a git directory, in which this path is in the way.
+    Git(PathBuf),
+    /// It was moved from this path, to which it cannot go back.
+    Stranded(PathBuf),
+    /// Its old contents were never copied, and another program has written to the file itself.
+    ContentsChanged,
+    /// The same, and the file has gone.
+    ContentsGone,
+    Failed(io::Error),
+}
+
+impl Left {
+    pub fn yields_to_force(&self) -> bool {
+        !matches!(self, Self::ContentsGone | Self::Failed(_))
+    }
+}
+
+pub(crate) fn revert(
+    record: &Record,
+    number: u32,
+    request: &Request,
+) -> Result<Option<Report>, Error> {
+    let history = History::of(record, number)?;
+    let (ledger, vault) = (&history.log.ledger, &record.vault);
+    let survey = Survey {
+        history: &history,
+        vault,
+    };
+    let chosen = chosen(survey, &record.about, request);
+    let is_due = |name: &_| {
+        let standing = survey.standing(*name, &Spot::find(ledger.path(*name)));
+        history.is_interrupted || !matches!(standing, Standing::AsBefore | Standing::NotOurs)
+    };
+    if !chosen.iter().any(is_due) {
+        return Ok(None);
+    }
+    history.verify(vault)?;
+    let subject = match number {
+        0 => Subject::Undo,
+        undo => Subject::Redo(undo),
+    };
+    let editor = Editor::start(record, history.last + 1, subject);
+    let mut editor = editor.to("write to the record", vault.path())?;
+    directories::open_up(survey, &mut editor);
+    let plan = Plan::of(survey, record, &editor, &chosen, request.force);
+    Ok(Some(restore::carry_out(plan, editor)))
+}
+
+/// An undo that was interrupted and the one that finished its work are taken back together.
+pub(crate) fn redo(record: &Record, undo: u32, request: &Request) -> Result<Option<Report>, Error> {
+    let undos = record.undos()?;
+    let mut whole = revert(record, undo, request)?;
+    for earlier in (1..undo).rev() {
+        let is_undo = undos.iter().any(|(number, _)| *number == earlier);
+        if is_undo && History::of(record, earlier)?.log.ledger.has_ended {
+            break;
+        }
+        if is_undo && let Some(part) = revert(record, earlier, request)? {
+            whole.get_or_insert_default().absorb(part);
+        }
+    }
+    Ok(whole)
+}
+
+impl Report {
+    fn absorb(&mut self, other: Self) {
+        self.restored += other.restored;
+        self.left.extend(other.left);
+        self.doubted.extend(other.doubted);
+        self.displaced = self.displaced.take().or(other.displaced);
+        self.was_cut_short |= other.was_cut_short;
+    }
+}

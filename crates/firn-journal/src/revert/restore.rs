@@ -1,0 +1,345 @@
+//! Carrying out a plan: first what is to go, from the bottom up, and then what is to come back.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+use rustix::fs::{Access, Mode};
+use rustix::io::Errno;
+
+use super::directories;
+use super::displace::Displaced;
+use super::editor::Editor;
+use super::plan::{Fate, Plan};
+use super::{Left, Report};
+use crate::contents::Contents;
+use crate::git::git_directory_of;
+use crate::ledger::Altered;
+use crate::log::{NameId, ObjectId};
+use crate::spot::{Spot, walk};
+use crate::state::{Inode, State};
+use crate::survey::Standing;
+use crate::vault::copy_whole;
+
+struct Restorer<'a> {
+    plan: Plan<'a>,
+    editor: Editor<'a>,
+    displaced: Displaced<'a>,
+    /// The objects that are to come back themselves, and that the record now holds.
+    gathered: HashSet<ObjectId>,
+    /// Where each object that had several names has its first again.
+    placed: HashMap<ObjectId, NameId>,
+    /// Set once the disk is full, since each further step would leave one more path half done.
+    full: Option<io::ErrorKind>,
+    is_complete: bool,
+}
+
+pub(super) fn carry_out<'a>(plan: Plan<'a>, editor: Editor<'a>) -> Report {
+    let chosen = plan.chosen;
+    let mut restorer = Restorer {
+        displaced: Displaced::new(plan.record, editor.number),
+        plan,
+        editor,
+        gathered: HashSet::default(),
+        placed: HashMap::default(),
+        full: None,
+        is_complete: true,
+    };
+    restorer.note_placed();
+    restorer.each(chosen.iter(), Restorer::prepare);
+    restorer.mend_borrowed();
+    let moving = restorer.gathered_inodes();
+    restorer.each(chosen.iter().rev(), |it, name| {
+        it.clear_early(name, &moving)
+    });
+    restorer.each(chosen.iter(), Restorer::bring_back);
+    restorer.release();
+    restorer.finish()
+}
+
+impl Restorer<'_> {
+    fn each<'n>(
+        &mut self,
+        names: impl Iterator<Item = &'n NameId>,
+        step: impl Fn(&mut Self, NameId) -> io::Result<()>,
+    ) {
+        for &name in names {
+            if !self.plan.item(name).fate.changes() {
+                continue;
+            }
+            let stepped = self
+                .full
+                .map_or_else(|| step(self, name), |it| Err(it.into()));
+            stepped.err().into_iter().for_each(|it| self.fail(name, it));
+        }
+    }
+
+    fn fail(&mut self, name: NameId, error: io::Error) {
+        use io::ErrorKind::{QuotaExceeded, StorageFull};
+        let is_full = matches!(error.kind(), StorageFull | QuotaExceeded);
+        self.full = self.full.or(is_full.then_some(error.kind()));
+        self.is_complete = false;
+        self.plan.leave(name, Left::Failed(error));
+    }
+
+    fn note_placed(&mut self) {
+        for name in self.plan.ledger().names() {
+            let item = self.plan.item(name);
+            if let Some((object, before)) = self.plan.ledger().before(name)
+                && before.has_other_names()
+                && (item.standing == Standing::AsBefore || matches!(item.fate, Fate::Mend))
+            {
+                self.placed.insert(object, name);
+            }
+        }
+    }
+
+    /// Puts all that is needed out of reach of the removals.
+    fn prepare(&mut self, name: NameId) -> io::Result<()> {
+        let (ledger, item) = (self.plan.ledger(), self.plan.item(name));
+        if item.standing == Standing::Foreign {
+            self.displaced.keep(ledger.path(name))?;
+        }
+        let Some((object, before)) = ledger.before(name) else {
+            return Ok(());
+        };
+        let is_uncopied = ledger.object(object).is_uncopied();
+        if matches!(item.fate, Fate::Replace)
+            && (is_uncopied || before.has_other_names())
+            && !self.gathered.contains(&object)
+            && let Some((spot, found)) = self.plan.locate(object, before)
+            && (is_uncopied || self.plan.survey.is_intact(object, &found))
+        {
+            let held = self.plan.record.vault.held(before.inode);
+            match spot.link_as(&held) {
+                Err(_) if held.look()?.is_some() => {}
+                Err(_) if is_uncopied => hold_copy(&spot, &found, &held)?,
+                Err(_) => return Ok(()),
+                Ok(()) => {}
+            }
+            self.gathered.insert(object);
+        }
+        Ok(())
+    }
+
+    /// An undo may have changed a file for the sake of names that no log knows.
+    fn mend_borrowed(&mut self) {
+        let ledger = self.plan.ledger();
+        let mut known: HashSet<_> = ledger
+            .names()
+            .filter_map(|it| ledger.name(it).before)
+            .collect();
+        for &name in self.plan.chosen {
+            let item = self.plan.item(name);
+            if let Some(object) = ledger.name(name).holds
+                && let Some(before) = &ledger.object(object).original
+                && ledger.object(object).altered != Altered::No
+                && item.fate.changes()
+                && item.found.is_some_and(|it| it.inode == before.inode)
+                && known.insert(object)
+                && let Err(error) = self.mend(ledger.path(name), object, before)
+            {
+                self.fail(name, error);
+            }
+        }
+    }
+
+    fn gathered_inodes(&self) -> HashSet<Inode> {
+        let original = |it: &ObjectId| self.plan.ledger().object(*it).original.as_ref();
+        self.gathered
+            .iter()
+            .filter_map(original)
+            .map(|it| it.inode)
+            .collect()
+    }
+
+    /// A file that only makes way for another stays until then.
+    fn clear_early(&mut self, name: NameId, moving: &HashSet<Inode>) -> io::Result<()> {
+        let goes_early = self.plan.item(name).found.is_some_and(|it| {
+            it.is_directory
+                || moving.contains(&it.inode)
+                || self.plan.ledger().before(name).is_none()
+        });
+        if goes_early { self.clear(name) } else { Ok(()) }
+    }
+
+    fn clear(&mut self, name: NameId) -> io::Result<()> {
+        let (item, path) = (self.plan.item(name), self.plan.ledger().path(name));
+        let (Fate::Replace, Some(found)) = (&item.fate, item.found) else {
+            return Ok(());
+        };
+        if found.is_directory && self.plan.force {
+            self.displace_all_in(path)?;
+        }
+        self.editor.remove(path, found.is_directory)?;
+        self.plan.item_mut(name).found = None;
+        Ok(())
+    }
+
+    fn displace_all_in(&mut self, directory: &Path) -> io::Result<()> {
+        let mut inside: Vec<(PathBuf, bool)> = Vec::new();
+        walk(directory, |path, _, found| {
+            inside.push((path.into(), found.is_directory()));
+            self.editor
+                .open_up(path, Access::READ_OK | Access::EXEC_OK)?;
+            self.displaced.keep(path)
+        })?;
+        let mut deepest_first = inside.iter().rev();
+        deepest_first.try_for_each(|(path, is_directory)| self.editor.remove(path, *is_directory))
+    }
+
+    fn bring_back(&mut self, name: NameId) -> io::Result<()> {
+        let (ledger, item) = (self.plan.ledger(), self.plan.item(name));
+        let (path, Some((object, before))) = (ledger.path(name), ledger.before(name)) else {
+            return Ok(());
+        };
+        match item.fate {
+            Fate::Mend if before.is_directory() => return Ok(()),
+            Fate::Mend => return self.mend(path, object, before),
+            _ => {}
+        }
+        let successor = item.found.map(|it| self.plan.record.vault.held(it.inode));
+        self.clear(name)?;
+        self.make_parents(path)?;
+        let made = self.make(name, object, before);
+        if let (Err(_), Some(held)) = (&made, successor) {
+            // Better what the run left than nothing.
+            let _ = self
+                .editor
+                .link(&self.plan.record.vault.path_of(&held), path);
+        }
+        made
+    }
+
+    fn make_parents(&mut self, path: &Path) -> io::Result<()> {
+        let parent = path.parent().filter(|it| self.plan.record.about.covers(it));
+        let (None, Some(parent)) = (Spot::at(path)?, parent) else {
+            return Ok(());
+        };
+        self.make_parents(parent)?;
+        if self.plan.force && Spot::find(parent)?.is_some() {
+            self.displaced.keep(parent)?;
+            self.editor.remove(parent, false)?;
+        }
+        (self.editor).make_directory(parent, Mode::from_raw_mode(0o777))
+    }
+
+    fn make(&mut self, name: NameId, object: ObjectId, before: &State) -> io::Result<()> {
+        let (ledger, vault) = (self.plan.ledger(), &self.plan.record.vault);
+        let path = ledger.path(name);
+        if before.is_directory() {
+            return self.editor.make_directory(path, Mode::RWXU);
+        }
+        if let Some(first) = self.placed.get(&object) {
+            return self.editor.link(ledger.path(*first), path);
+        }
+        // With a name that it did not have before, the file would be shared with that one.
+        let held = vault.find_held(before.inode).filter(|(_, found)| {
+            self.gathered.contains(&object) && (before.has_other_names() || found.links == 1)
+        });
+        if held.is_some_and(|(it, _)| self.editor.link(&vault.path_of(&it), path).is_ok()) {
+            self.mend(path, object, before)?;
+        } else {
+            let contents = before
+                .is_file()
+                .then(|| self.plan.survey.old_contents(object));
+            let contents = contents.map(|it| it.ok_or(Errno::NOENT)).transpose()?;
+            self.editor.make(path, before, contents.as_ref())?;
+        }
+        if before.has_other_names() {
+            self.placed.insert(object, name);
+        }
+        Ok(())
+    }
+
+    fn mend(&mut self, path: &Path, object: ObjectId, before: &State) -> io::Result<()> {
+        let survey = self.plan.survey;
+        let (spot, found) = Spot::find(path)?.ok_or(Errno::NOENT)?;
+        let saved = survey.vault.saved(&survey.history.log, object)?;
+        let contents = saved.filter(|_| !survey.has_old_contents(object, &spot, &found));
+        let mut model = before.clone();
+        if contents.is_none() && !survey.is_intact(object, &found) {
+            // It has another's contents, which must not pass for the old ones.
+            let is_uncopied = self.plan.ledger().object(object).is_uncopied();
+            model.modified = if is_uncopied {
+                found.modified
+            } else {
+                model.modified
+            };
+        }
+        self.editor.mend(path, &model, contents.as_ref())
+    }
+
+    /// The record gives up its link to a file that is back under all its names.
+    fn release(&mut self) {
+        let (ledger, vault) = (self.plan.ledger(), &self.plan.record.vault);
+        let is_due = |name: &NameId| {
+            let item = self.plan.item(*name);
+            let is_done = !matches!(item.fate, Fate::Ignore | Fate::Leave(_));
+            !is_done && !self.plan.survey.history.is_reverted(*name) && !ledger.is_untouched(*name)
+        };
+        let due = ledger.names().filter(is_due);
+        let wanted: HashSet<_> = due.filter_map(|name| ledger.name(name).before).collect();
+        for &name in self.plan.chosen {
+            let item = self.plan.item(name);
+            if let Some(object) = ledger.name(name).before.filter(|it| !wanted.contains(it))
+                && (self.gathered.contains(&object)
+                    || item.found.is_some_and(|it| it.has_other_names))
+                && let Ok(Some((_, found))) = Spot::find(ledger.path(name))
+                && ledger
+                    .before(name)
+                    .is_some_and(|(_, it)| it.inode == found.inode)
+                && vault.holds(&found)
+                && self.editor.note(ledger.path(name)).is_ok()
+            {
+                let _ = vault.held(found.inode).remove(false);
+            }
+        }
+    }
+
+    fn finish(mut self) -> Report {
+        let (ledger, about) = (self.plan.ledger(), &self.plan.record.about);
+        let mut report = Report {
+            was_cut_short: !ledger.has_ended,
+            ..Report::default()
+        };
+        for (path, error) in directories::close_up(&self.plan, &mut self.editor) {
+            match ledger.id_of(&path) {
+                Some(name) => self.fail(name, error),
+                None => report.left.push((path, Left::Failed(error))),
+            }
+        }
+        for &name in self.plan.chosen {
+            let (item, path) = (self.plan.item_mut(name), ledger.path(name));
+            match &mut item.fate {
+                Fate::Leave(why) => report.left.extend(why.take().map(|why| {
+                    let whole =
+                        git_directory_of(path, about).filter(|_| matches!(why, Left::Git(_)));
+                    (whole.unwrap_or(path).into(), why)
+                })),
+                fate => {
+                    let is_doubted = fate.changes() && item.standing == Standing::InDoubt;
+                    report.doubted.extend(is_doubted.then(|| path.into()));
+                    report.restored += usize::from(fate.changes());
+                    self.editor.settle(path);
+                }
+            }
+        }
+        report.displaced = self.displaced.finish();
+        if let Err(error) = self.editor.finish(self.is_complete) {
+            let record = self.plan.record.vault.path();
+            report.left.push((record.into(), Left::Failed(error)));
+        }
+        report
+    }
+}
+
+/// Where no link can be made. It has its name only once it is whole.
+fn hold_copy(spot: &Spot, found: &State, held: &Spot) -> io::Result<()> {
+    let draft = held.beside("draft");
+    let _ = draft.remove(false);
+    copy_whole(&Contents::at(spot, found)?, &draft)?;
+    found.apply(&draft, &draft.look()?.ok_or(Errno::NOENT)?)?;
+    let ((directory, old), (_, new)) = (draft.parts(), held.parts());
+    Ok(rustix::fs::renameat(directory, old, directory, new)?)
+}

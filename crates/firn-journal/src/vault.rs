@@ -1,0 +1,121 @@
+//! The directory of one record, and the files in it that hold old contents.
+
+use std::fs::{self, DirBuilder, File};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustix::fs::CWD;
+
+use crate::contents::Contents;
+use crate::ledger::{Replayed, Saved};
+use crate::log::ObjectId;
+use crate::spot::{Spot, open_directory};
+use crate::state::{Inode, State};
+
+pub(crate) const RUN_LOG: &str = "run";
+const STEP_LOG: &str = "step-";
+pub(crate) const PRESENCE: &str = "presence";
+pub(crate) const DISPLACED: &str = "displaced";
+
+#[derive(Clone)]
+pub(crate) struct Vault {
+    /// Real.
+    path: PathBuf,
+    directory: Arc<OwnedFd>,
+}
+
+pub(crate) fn make_private(directory: &Path) -> io::Result<()> {
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(directory)
+}
+
+pub(crate) fn create_private(file: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.write(true).create_new(true).mode(0o600).open(file)
+}
+
+impl Vault {
+    pub(crate) fn open(path: PathBuf) -> io::Result<Self> {
+        let directory = Arc::new(open_directory(CWD, path.as_os_str().as_bytes())?);
+        Ok(Self { path, directory })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The run's own has the number 0.
+    pub(crate) fn log(&self, number: u32) -> PathBuf {
+        self.path.join(match number {
+            0 => RUN_LOG.into(),
+            _ => format!("{STEP_LOG}{number}"),
+        })
+    }
+
+    /// Where the file itself is kept, by a link. All logs of a record look for it there.
+    pub(crate) fn held(&self, Inode { number, born }: Inode) -> Spot {
+        let name = format!("held-{number}-{}.{:09}", born.seconds, born.nanoseconds);
+        Spot::new(self.directory.clone(), name)
+    }
+
+    pub(crate) fn find_held(&self, inode: Inode) -> Option<(Spot, State)> {
+        let spot = self.held(inode);
+        let found = spot.look().ok()??;
+        Some((spot, found))
+    }
+
+    pub(crate) fn holds(&self, found: &State) -> bool {
+        let is_it = |(_, held): (Spot, State)| held.identity() == found.identity();
+        found.has_other_names() && self.find_held(found.inode).is_some_and(is_it)
+    }
+
+    pub(crate) fn copy(&self, log: u32, object: ObjectId) -> Spot {
+        Spot::new(self.directory.clone(), format!("copy-{log}-{}", object.0))
+    }
+
+    pub(crate) fn path_of(&self, spot: &Spot) -> PathBuf {
+        self.path.join(spot.parts().1)
+    }
+
+    /// An object's old contents, if they were copied.
+    pub(crate) fn saved(&self, log: &Replayed, object: ObjectId) -> io::Result<Option<Contents>> {
+        Ok(Some(match log.ledger.object(object).saved {
+            None => return Ok(None),
+            Some(Saved::InLog { start, size }) => {
+                let mut bytes = vec![0; size as usize];
+                log.file.read_exact_at(&mut bytes, start)?;
+                Contents::Bytes(bytes)
+            }
+            Some(Saved::Copy { .. }) => {
+                let spot = self.copy(log.number, object);
+                Contents::at(&spot, &spot.look()?.ok_or(io::ErrorKind::NotFound)?)?
+            }
+        }))
+    }
+
+    /// Each file counts at its full length.
+    pub(crate) fn size(&self) -> u64 {
+        fn of(directory: &Path) -> u64 {
+            let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+            let size = |entry: fs::DirEntry| match entry.metadata() {
+                Ok(about) if about.is_dir() => of(&entry.path()),
+                about => about.map_or(0, |it| it.len()),
+            };
+            entries.map(size).sum()
+        }
+        of(&self.path)
+    }
+}
+
+/// Makes a new file at `spot`, or nothing.
+pub(crate) fn copy_whole(contents: &Contents, spot: &Spot) -> io::Result<File> {
+    let copy = spot.create()?;
+    let copied = contents.copy_to(&copy).map(|()| copy);
+    copied.inspect_err(|_| drop(spot.remove(false)))
+}

@@ -1,0 +1,130 @@
+//! A step that has been decided on, as the change that a recorded run's witness hears of.
+
+use std::path::Path;
+
+use firn_grant::internal::enforcer::within;
+use firn_grant::internal::recording::{Change, Target};
+use rustix::fs::{OFlags, RenameFlags, fstat};
+use rustix::io::{Errno, Result};
+
+use super::handle::Handle;
+use crate::decision::FileKind;
+use crate::linux::decide::{Lookup, Opening, Place, Resolved, SocketStep, Step, Zone};
+use crate::linux::paths::Identity;
+use crate::linux::plan::Plan;
+use crate::linux::syscalls::{self, Open};
+
+/// `None` if it cannot change anything in a recorded directory.
+pub(super) fn change_of(
+    plan: &Plan,
+    resolved: &Resolved<'_, Handle>,
+    step: &Step<'_, Handle>,
+) -> Result<Option<Change>> {
+    if !plan.is_recorded() {
+        return Ok(None);
+    }
+    let by_path = |path: &Path| plan.records(path).then(|| Target::Path(path.into()));
+    let one = |change: fn(Target) -> Change, place: &Place<Handle>| {
+        let target = concerns(plan, place).then(|| target(plan, place));
+        target.transpose().map(|target| target.map(change))
+    };
+    match (step, resolved) {
+        (&Step::Open(file, how, opening), _) => match (opening_as(file, how), opening) {
+            (None, _) => Ok(None),
+            (Some(change), Opening::NewPlace) => Ok(by_path(&file.path).map(change)),
+            (Some(change), _) => one(change, file),
+        },
+        (Step::Change(file, syscalls::Change::Length(_)), _) => one(Change::Rewrite, file),
+        (Step::Change(object, _), _) => one(Change::Describe, object),
+        (Step::Make(name, _) | Step::Socket(SocketStep::BindName(_, _, name)), _) => {
+            one(Change::Make, name)
+        }
+        (Step::Remove(..), Resolved::Remove(name, _)) => one(Change::Remove, place(name)?),
+        (Step::MakePlace(path, _), _) => Ok(by_path(path).map(Change::Make)),
+        (Step::RemovePlace(path, _), _) => Ok(by_path(path).map(Change::Remove)),
+        (Step::Save { to, .. }, _) => Ok(by_path(to).map(Change::Replace)),
+        (Step::Link { .. }, Resolved::Link { from, to }) => {
+            Ok(both(plan, place(from)?, place(to)?)?.map(|(from, to)| Change::Link { from, to }))
+        }
+        (Step::Rename { flags, .. }, Resolved::Rename { from, to, .. }) => {
+            let exchanges = flags.contains(RenameFlags::EXCHANGE);
+            let targets = both(plan, place(from)?, place(to)?)?;
+            Ok(targets.map(|(from, to)| Change::Rename {
+                from,
+                to,
+                exchanges,
+            }))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn place(lookup: &Lookup<Handle>) -> Result<&Place<Handle>> {
+    lookup.inside.as_ref().map_err(|errno| *errno)
+}
+
+/// A pipe may keep its opener waiting, and the plan has it opened only if it is still that pipe.
+fn opening_as(file: &Place<Handle>, how: Open) -> Option<fn(Target) -> Change> {
+    let goes_on_writing = [OFlags::WRONLY, OFlags::RDWR].contains(&(how.flags & OFlags::ACCMODE));
+    match () {
+        () if how.is_nameless() || file.found == Ok(FileKind::Special) => None,
+        () if how.is_exclusive() && file.found.is_ok() => Some(Change::Make),
+        () if goes_on_writing => Some(Change::Open),
+        () if how.writes() => Some(Change::Rewrite),
+        () => how.creates().then_some(Change::Make),
+    }
+}
+
+/// An object elsewhere may have a name in a recorded directory too, or have had one.
+fn concerns(
+    plan: &Plan,
+    Place {
+        handle, path, zone, ..
+    }: &Place<Handle>,
+) -> bool {
+    let is_above = || plan.recorded().iter().any(|tree| within(path, tree));
+    // The kernel makes and changes nothing through `.` or `..`.
+    (handle.is_entry() || handle.is_on_object())
+        && *zone != Zone::Nameless
+        && (plan.records(path) || is_above() || handle.has_other_names || handle.is_deleted)
+}
+
+fn both(plan: &Plan, from: &Place<Handle>, to: &Place<Handle>) -> Result<Option<(Target, Target)>> {
+    let is_named = |it: &Place<Handle>| it.handle.is_entry() || it.handle.is_on_object();
+    let is_ours = [from, to].map(|it| concerns(plan, it)).contains(&true);
+    if !is_ours || !is_named(from) || !is_named(to) {
+        return Ok(None);
+    }
+    // The witness cannot look into an envelope's scratch, which is a file system of its own.
+    if plan.has_namespaces() && plan.is_scratch(&from.path) != plan.is_scratch(&to.path) {
+        return Err(Errno::XDEV);
+    }
+    let is_private = plan.has_namespaces() && plan.is_scratch(&to.path);
+    let targets = (!is_private).then(|| Ok((target(plan, from)?, target(plan, to)?)));
+    targets.transpose()
+}
+
+fn target(plan: &Plan, place: &Place<Handle>) -> Result<Target> {
+    let (handle, path) = (&place.handle, place.path.clone());
+    let object = handle.identity.map(Into::into);
+    let is_unnamed = handle.is_deleted
+        || place.zone == Zone::Nameless
+        || (plan.has_namespaces() && plan.is_scratch(&path));
+    // The directory around a mount may be the envelope's own.
+    let is_mount = || plan.layout().is_some_and(|it| it.is_write_place(&path));
+    match (place.found, object) {
+        (Err(errno), _) if errno != Errno::NOENT => Err(errno),
+        (_, Some(object)) if is_unnamed => Ok(Target::Unnamed(object)),
+        (_, Some(object)) if handle.is_on_object() || is_mount() => {
+            Ok(Target::Object(path, object))
+        }
+        _ => match fstat(&handle.anchor)? {
+            removed if removed.st_nlink == 0 => Err(Errno::NOENT),
+            directory => Ok(Target::Entry {
+                path,
+                directory: Identity::of(&directory).into(),
+                object,
+            }),
+        },
+    }
+}
