@@ -38,7 +38,7 @@ pub mod enforcer {
 /// git.
 pub mod recording {
     pub use crate::git::index::staged;
-    pub use crate::witness::{Change, Identity, Outcome, Target, Witness};
+    pub use crate::witness::{Change, Identity, Move, Outcome, Target, Witness};
 }
 
 /// Hosts and ports as `connect` states them, for the proxy and the flags.

@@ -63,15 +63,27 @@ pub enum Change {
     Remove(Target),
     /// Puts a new file in the place of whatever has the name.
     Replace(Target),
-    Link {
-        from: Target,
-        to: Target,
-    },
-    Rename {
-        from: Target,
-        to: Target,
-        exchanges: bool,
-    },
+    Link(Move),
+    Rename(Move),
+    Exchange(Move),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Move {
+    pub from: Target,
+    pub to: Target,
+    /// Whether it brings in a file that was opened for writing elsewhere, and is still open.
+    pub brings_open_file: bool,
+}
+
+impl Move {
+    pub fn new(from: Target, to: Target) -> Self {
+        Self {
+            from,
+            to,
+            brings_open_file: false,
+        }
+    }
 }
 
 impl Change {
@@ -83,9 +95,8 @@ impl Change {
             | Self::Describe(target)
             | Self::Make(target)
             | Self::Remove(target)
-            | Self::Replace(target)
-            | Self::Link { to: target, .. }
-            | Self::Rename { to: target, .. } => target,
+            | Self::Replace(target) => target,
+            Self::Link(it) | Self::Rename(it) | Self::Exchange(it) => &it.to,
         }
     }
 }

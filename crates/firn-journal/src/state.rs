@@ -248,10 +248,7 @@ impl State {
 }
 
 fn attributes_at(path: &Path) -> rustix::io::Result<Box<[Attribute]>> {
-    if matches!(
-        fs::llistxattr(path, &mut [0u8; 0]),
-        Ok(0) | Err(Errno::NOTSUP)
-    ) {
+    if matches!(fs::llistxattr_query(path), Ok(0) | Err(Errno::NOTSUP)) {
         return Ok(Box::default());
     }
     let (mut names, mut all) = (Vec::with_capacity(LONGEST_ATTRIBUTE), Vec::new());

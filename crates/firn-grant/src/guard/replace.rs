@@ -11,7 +11,7 @@ use rustix::io::Errno;
 
 use super::held::HeldName;
 use super::recording::{Recording, identity};
-use crate::witness::{Change, Target};
+use crate::witness::{Change, Move, Target};
 
 /// New contents for a path. Dropped without [`Self::commit`], it leaves the old file as it was.
 #[derive(Debug)]
@@ -85,11 +85,10 @@ impl Replacement {
         staged.recording.around(
             directory,
             |entry| {
-                Ok(Change::Rename {
-                    from: entry(temporary.as_ref())?,
-                    to: entry(name)?,
-                    exchanges: false,
-                })
+                Ok(Change::Rename(Move::new(
+                    entry(temporary.as_ref())?,
+                    entry(name)?,
+                )))
             },
             || Ok(fs::renameat(directory, &temporary, directory, name)?),
         )?;
@@ -124,10 +123,11 @@ impl Staged {
         self.recording.around(
             directory,
             |entry| {
-                Ok(Change::Link {
+                Ok(Change::Link(Move {
                     from: Target::Unnamed(identity(&fs::fstat(unnamed)?)),
                     to: entry(temporary.as_ref())?,
-                })
+                    brings_open_file: true,
+                }))
             },
             || {
                 Ok(fs::linkat(

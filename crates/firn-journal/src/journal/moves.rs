@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::recording::Target;
+use firn_grant::internal::recording::{Move, Target};
 use foldhash::HashMap;
 use rustix::io::Errno;
 
@@ -15,19 +15,15 @@ use crate::spot::{Spot, walk};
 use crate::state::State;
 
 /// An object on its way from one name to a path.
-struct Move {
+struct Passage {
     object: ObjectId,
     from: Option<NameId>,
     to: PathBuf,
 }
 
 impl Scribe {
-    pub(super) fn link(
-        &mut self,
-        from: &Target,
-        to: &Target,
-        forecast: &mut Forecast,
-    ) -> Result<(), Unrecorded> {
+    pub(super) fn link(&mut self, link: &Move, forecast: &mut Forecast) -> Result<(), Unrecorded> {
+        let Move { from, to, .. } = link;
         if !self.covers(to) {
             let source = self.object_of(from)?;
             return source.map_or(Ok(()), |(it, spot, found)| self.let_go(it, &spot, &found));
@@ -45,9 +41,9 @@ impl Scribe {
             }
         };
         let Some((object, spot, found)) = source else {
-            // Such a file was made without a name, and is most likely still open.
-            return self.fill(name, true, forecast);
+            return self.fill(name, link.brings_open_file, forecast);
         };
+        self.await_unseen_writer(link, object, (&spot, &found));
         self.insure(object, (&spot, &found), &mut Insured::default());
         let name = self.vacate(&name, forecast)?;
         (forecast.names).extend(name.map(|name| (name, Arrival::Object(object))));
@@ -56,10 +52,11 @@ impl Scribe {
 
     pub(super) fn rename(
         &mut self,
-        targets: [&Target; 2],
+        rename: &Move,
         exchanges: bool,
         forecast: &mut Forecast,
     ) -> Result<(), Unrecorded> {
+        let targets = [&rename.from, &rename.to];
         targets
             .iter()
             .try_for_each(|it| self.keep_trees_in_place(it))?;
@@ -79,9 +76,16 @@ impl Scribe {
             true => self.take_along(&to, from.path, &mut moves, &mut insured)?,
             false => drop(self.vacate(&to, forecast)?),
         }
+        for Sight { path, spot, found } in [&from, &to] {
+            if let Some(found) = found.as_ref().filter(|_| !self.about.covers(path))
+                && let Some(object) = self.recognise(found)
+            {
+                self.await_unseen_writer(rename, object, (spot, found));
+            }
+        }
         let left = moves.iter().filter_map(|it| it.from);
         let mut arrivals: HashMap<_, _> = left.map(|name| (name, Arrival::Nothing)).collect();
-        for Move {
+        for Passage {
             object, to: path, ..
         } in moves
         {
@@ -92,6 +96,13 @@ impl Scribe {
         }
         forecast.names.extend(arrivals);
         Ok(())
+    }
+
+    fn await_unseen_writer(&mut self, by: &Move, object: ObjectId, (spot, found): (&Spot, &State)) {
+        if by.brings_open_file && found.is_file() && !self.closes.awaits(object) {
+            self.await_close(object, spot, Some(found.stamp(None)));
+            self.push(Entry::Altering(object, true));
+        }
     }
 
     /// Beyond the recorded directories, an object may change unseen, and then come back.
@@ -128,7 +139,7 @@ impl Scribe {
         &mut self,
         top: &Sight<'_>,
         destination: &Path,
-        moves: &mut Vec<Move>,
+        moves: &mut Vec<Passage>,
         insured: &mut Insured,
     ) -> Result<(), Unrecorded> {
         let found = top.found.clone().ok_or(Errno::NOENT)?;
@@ -147,7 +158,7 @@ impl Scribe {
             }
             let mut to = destination.to_owned();
             to.extend(path.iter().skip(top.path.iter().count()));
-            moves.push(Move { object, from, to });
+            moves.push(Passage { object, from, to });
             Ok(())
         };
         take(top.path, &top.spot, found)?;

@@ -101,12 +101,9 @@ impl Scribe {
             }
             Change::Remove(target) => self.keep_trees_in_place(target),
             Change::Make(_) | Change::Replace(_) => Ok(()),
-            Change::Link { from, to } => self.link(from, to, forecast),
-            Change::Rename {
-                from,
-                to,
-                exchanges,
-            } => self.rename([from, to], *exchanges, forecast),
+            Change::Link(link) => self.link(link, forecast),
+            Change::Rename(rename) => self.rename(rename, false, forecast),
+            Change::Exchange(exchange) => self.rename(exchange, true, forecast),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use firn_grant::internal::recording::{Change, Target};
+use firn_grant::internal::recording::{Change, Move, Target};
 use rustix::fs::{Access, Mode, OFlags};
 use rustix::io::Errno;
 
@@ -111,10 +111,7 @@ impl<'a> Editor<'a> {
 
     pub(super) fn link(&mut self, from: &Path, to: &Path) -> io::Result<()> {
         let source = Spot::needed(from)?;
-        let change = Change::Link {
-            from: at(from),
-            to: at(to),
-        };
+        let change = Change::Link(Move::new(at(from), at(to)));
         self.change_name(to, &change, |spot| source.link_as(spot))
     }
 

@@ -33,7 +33,7 @@ type Answer = std::result::Result<(), i32>;
 fn awaits_witness(change: &Change) -> bool {
     match change {
         Change::Open(target) => target.object().is_none(),
-        Change::Link { from, .. } => matches!(from, Target::Unnamed(_)),
+        Change::Link(link) => matches!(link.from, Target::Unnamed(_)),
         _ => false,
     }
 }

@@ -1,16 +1,17 @@
 //! A step that has been decided on, as the change that a recorded run's witness hears of.
 
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::Path;
 
 use firn_grant::internal::enforcer::within;
-use firn_grant::internal::recording::{Change, Target};
-use rustix::fs::{OFlags, RenameFlags, fstat};
+use firn_grant::internal::recording::{Change, Move, Target};
+use rustix::fs::{Mode, OFlags, RenameFlags, fstat};
 use rustix::io::{Errno, Result};
 
-use super::handle::Handle;
+use super::handle::{Handle, reopen};
 use crate::decision::FileKind;
 use crate::linux::decide::{Lookup, Opening, Place, Resolved, SocketStep, Step, Zone};
-use crate::linux::paths::Identity;
+use crate::linux::paths::{Identity, checked};
 use crate::linux::plan::Plan;
 use crate::linux::syscalls::{self, Open};
 
@@ -44,16 +45,14 @@ pub(super) fn change_of(
         (Step::RemovePlace(path, _), _) => Ok(by_path(path).map(Change::Remove)),
         (Step::Save { to, .. }, _) => Ok(by_path(to).map(Change::Replace)),
         (Step::Link { .. }, Resolved::Link { from, to }) => {
-            Ok(both(plan, place(from)?, place(to)?)?.map(|(from, to)| Change::Link { from, to }))
+            Ok(both(plan, place(from)?, place(to)?)?.map(Change::Link))
         }
         (Step::Rename { flags, .. }, Resolved::Rename { from, to, .. }) => {
-            let exchanges = flags.contains(RenameFlags::EXCHANGE);
-            let targets = both(plan, place(from)?, place(to)?)?;
-            Ok(targets.map(|(from, to)| Change::Rename {
-                from,
-                to,
-                exchanges,
-            }))
+            let change = match flags.contains(RenameFlags::EXCHANGE) {
+                true => Change::Exchange,
+                false => Change::Rename,
+            };
+            Ok(both(plan, place(from)?, place(to)?)?.map(change))
         }
         _ => Ok(None),
     }
@@ -89,7 +88,7 @@ fn concerns(
         && (plan.records(path) || is_above() || handle.has_other_names || handle.is_deleted)
 }
 
-fn both(plan: &Plan, from: &Place<Handle>, to: &Place<Handle>) -> Result<Option<(Target, Target)>> {
+fn both(plan: &Plan, from: &Place<Handle>, to: &Place<Handle>) -> Result<Option<Move>> {
     let is_named = |it: &Place<Handle>| it.handle.is_entry() || it.handle.is_on_object();
     let is_ours = [from, to].map(|it| concerns(plan, it)).contains(&true);
     if !is_ours || !is_named(from) || !is_named(to) {
@@ -99,9 +98,29 @@ fn both(plan: &Plan, from: &Place<Handle>, to: &Place<Handle>) -> Result<Option<
     if plan.has_namespaces() && plan.is_scratch(&from.path) != plan.is_scratch(&to.path) {
         return Err(Errno::XDEV);
     }
-    let is_private = plan.has_namespaces() && plan.is_scratch(&to.path);
-    let targets = (!is_private).then(|| Ok((target(plan, from)?, target(plan, to)?)));
-    targets.transpose()
+    if plan.has_namespaces() && plan.is_scratch(&to.path) {
+        return Ok(None);
+    }
+    let is_elsewhere = |it: &&Place<Handle>| it.handle.is_deleted || !plan.records(&it.path);
+    Ok(Some(Move {
+        from: target(plan, from)?,
+        to: target(plan, to)?,
+        brings_open_file: [from, to]
+            .into_iter()
+            .filter(is_elsewhere)
+            .any(has_a_writer),
+    }))
+}
+
+/// The kernel gives no lease on such a file. One that it gives ends here with its descriptor.
+fn has_a_writer(place: &Place<Handle>) -> bool {
+    let is_file = matches!(place.found, Ok(FileKind::File | FileKind::Program));
+    let open = || reopen(place.handle.pin()?, OFlags::NONBLOCK, Mode::empty());
+    let lease = |file: OwnedFd| {
+        // SAFETY: the call takes no pointer. The keeper blocks the signal that a lease can bring.
+        checked(unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, libc::F_RDLCK) })
+    };
+    is_file && open().and_then(lease).is_err()
 }
 
 fn target(plan: &Plan, place: &Place<Handle>) -> Result<Target> {

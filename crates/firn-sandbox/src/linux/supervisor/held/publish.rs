@@ -6,7 +6,7 @@ use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::Path;
 
 use firn_grant::internal::enforcer::triggers::{Closing, Notice, Rewrite};
-use firn_grant::internal::recording::{Change, Target};
+use firn_grant::internal::recording::{Change, Move, Target};
 use rustix::fs::{
     AtFlags, FileType, Mode, OFlags, Stat, Timespec, Timestamps, chmod, fchmod, fstat, futimens,
     openat, renameat, statat, unlinkat,
@@ -75,11 +75,8 @@ impl Publisher<'_> {
             write,
         )?;
         let rename = || {
-            Ok(Change::Rename {
-                from: entry(&directory, &passing)?,
-                to: entry(&directory, path)?,
-                exchanges: false,
-            })
+            let (from, to) = (entry(&directory, &passing)?, entry(&directory, path)?);
+            Ok(Change::Rename(Move::new(from, to)))
         };
         let placed = self.record(path, rename, || {
             renameat(&directory, &temporary, &directory, name)
