@@ -5,7 +5,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::lab::{COMMON_POLICY, Lab};
-use crate::measure::peak_memory;
+use crate::measure::usage;
 use crate::row::{absolute, compare};
 
 pub(crate) const TRUE: &[&str] = &["/bin/true"];
@@ -50,7 +50,7 @@ fn beside_bubblewrap(lab: &Lab) -> Result<()> {
     );
     absolute(
         "Launch: peak memory",
-        peak_memory(&lab.confined(&[], TRUE))?,
+        usage(&lab.confined(&[], TRUE))?.memory,
         "MB",
         15.0,
     );

@@ -11,6 +11,7 @@ mod measure;
 mod peers;
 mod policy;
 mod proxy;
+mod record;
 mod row;
 mod server;
 mod shell;
@@ -45,6 +46,7 @@ enum Group {
     Files,
     Policy,
     Git,
+    Record,
     Builds,
     Shell,
     Authoring,
@@ -67,6 +69,7 @@ fn main() -> Result<()> {
             Group::Files => files::run(&lab),
             Group::Policy => policy::run(&lab),
             Group::Git => git::run(&lab),
+            Group::Record => record::run(&lab),
             Group::Builds => builds::run(&lab),
             Group::Shell => shell::run(&lab),
             Group::Authoring => authoring::run(&lab),

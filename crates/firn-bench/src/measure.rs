@@ -61,12 +61,25 @@ pub(crate) fn timed(command: &mut Command) -> Result<Duration> {
     Ok(time)
 }
 
-/// The largest resident set of any one process of a command, in megabytes.
-pub(crate) fn peak_memory(command: &Command) -> Result<f64> {
+/// What one run of a command took. Sizes are in megabytes.
+pub(crate) struct Usage {
+    /// The largest resident set of any one of its processes.
+    pub(crate) memory: f64,
+    /// To file systems.
+    pub(crate) written: f64,
+    pub(crate) seconds: f64,
+}
+
+pub(crate) fn usage(command: &Command) -> Result<Usage> {
     let mut time = Command::new("/usr/bin/time");
-    time.args(["--format", "%M"])
+    time.args(["--format", "%M %O %e"])
         .arg(command.get_program())
-        .args(command.get_args());
+        .args(command.get_args())
+        .envs(
+            command
+                .get_envs()
+                .filter_map(|(name, value)| Some((name, value?))),
+        );
     if let Some(directory) = command.get_current_dir() {
         time.current_dir(directory);
     }
@@ -76,6 +89,11 @@ pub(crate) fn peak_memory(command: &Command) -> Result<f64> {
         .context("cannot run /usr/bin/time; install GNU time")?;
     let report = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{command:?} failed: {report}");
-    let kibibytes: f64 = report.lines().last().unwrap_or_default().parse()?;
-    Ok(kibibytes * 1024.0 / 1e6)
+    let mut figures = report.lines().last().unwrap_or_default().split(' ');
+    let mut next = || figures.next().unwrap_or_default().parse::<f64>();
+    Ok(Usage {
+        memory: next()? * 1024.0 / 1e6,
+        written: next()? * 512.0 / 1e6,
+        seconds: next()?,
+    })
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::lab::Lab;
-use crate::measure::peak_memory;
+use crate::measure::usage;
 use crate::row::{absolute, compare};
 
 const LOOP: &str = "echo !{fold { |sum n| return $[$sum + $n * 2] } 0 !{range 0 1000000}}";
@@ -30,7 +30,7 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
     let stream = lab.firn(["-c", "head -c 2G /dev/zero | cat | wc -c"]);
     absolute(
         "A 2 GiB pipeline: peak memory",
-        peak_memory(&stream)?,
+        usage(&stream)?.memory,
         "MB",
         15.0,
     );

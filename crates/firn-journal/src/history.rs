@@ -130,7 +130,7 @@ impl History {
             };
             let copy = vault.saved(&self.log, object).ok().flatten();
             if !copy.is_some_and(|it| it.size() == size && it.sample().ok() == Some(sample)) {
-                let file = vault.path_of(&vault.copy(self.log.number, object));
+                let file = vault.copy(self.log.number, object).former_path();
                 return Err(Error::damaged(&file, "it is not the copy that was saved"));
             }
         }

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,18 +17,50 @@ use crate::state::{Inode, Kind, State};
 /// The kernel takes no path of 4,096 bytes, and a move can put a file deeper than that.
 const LONGEST_STEP: usize = 4000;
 
+pub(crate) struct Directory {
+    handle: OwnedFd,
+    /// Where it was when it was opened.
+    path: PathBuf,
+}
+
+impl Directory {
+    pub(crate) fn open(real: &Path) -> rustix::io::Result<Arc<Self>> {
+        let (handle, path) = (
+            open_directory(CWD, real.as_os_str().as_bytes())?,
+            real.into(),
+        );
+        Ok(Arc::new(Self { handle, path }))
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn spot(self: &Arc<Self>, name: impl Into<OsString>) -> Spot {
+        let (directory, name) = (Arc::clone(self), name.into());
+        Spot { directory, name }
+    }
+}
+
+impl AsFd for Directory {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.handle.as_fd()
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Spot {
-    directory: Arc<OwnedFd>,
+    directory: Arc<Directory>,
     name: OsString,
 }
 
 impl Spot {
     /// `None` if something other than a directory is on the way to the real path.
     pub(crate) fn at(path: &Path) -> io::Result<Option<Self>> {
-        let name = path.file_name().unwrap_or(".".as_ref());
-        match open_directory(CWD, path.parent().unwrap_or(path).as_os_str().as_bytes()) {
-            Ok(directory) => Ok(Some(Self::new(Arc::new(directory), name))),
+        match Directory::open(path.parent().unwrap_or(path)) {
+            Ok(directory) => Ok(Some(
+                directory.spot(path.file_name().unwrap_or(".".as_ref())),
+            )),
             Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => Ok(None),
             Err(errno) => Err(errno.into()),
         }
@@ -37,15 +69,6 @@ impl Spot {
     /// The same, where that is an error.
     pub(crate) fn needed(path: &Path) -> io::Result<Self> {
         Self::at(path)?.ok_or(Errno::NOENT.into())
-    }
-
-    pub(crate) fn new(directory: Arc<OwnedFd>, name: impl Into<OsString>) -> Self {
-        let name = name.into();
-        Self { directory, name }
-    }
-
-    pub(crate) fn beside(&self, name: &str) -> Self {
-        Self::new(self.directory.clone(), name)
     }
 
     /// What is at a real path.
@@ -60,7 +83,7 @@ impl Spot {
         State::read(self)
     }
 
-    pub(crate) fn parts(&self) -> (&OwnedFd, &OsStr) {
+    pub(crate) fn parts(&self) -> (&Arc<Directory>, &OsStr) {
         (&self.directory, &self.name)
     }
 
@@ -75,6 +98,12 @@ impl Spot {
     /// For calls that take no directory. They must not follow its last name.
     pub(crate) fn spelling(&self) -> PathBuf {
         name_for(&*self.directory).join(&self.name)
+    }
+
+    /// It is several times quicker to walk, but may lead elsewhere by now. So it is not for calls
+    /// that read or change a file and follow links on the way.
+    pub(crate) fn former_path(&self) -> PathBuf {
+        self.directory.path.join(&self.name)
     }
 
     pub(crate) fn permits(&self, access: Access) -> bool {
@@ -100,12 +129,15 @@ impl Spot {
 
     /// The names in the directory that was found here.
     pub(crate) fn list(&self, found: Inode) -> io::Result<Vec<Self>> {
-        let directory = Arc::new(OwnedFd::from(self.open(found, OFlags::DIRECTORY)?));
+        let directory = Arc::new(Directory {
+            handle: self.open(found, OFlags::DIRECTORY)?.into(),
+            path: self.former_path(),
+        });
         let mut inside = Vec::new();
         for entry in Dir::read_from(&directory)? {
             match entry?.file_name().to_bytes() {
                 b"." | b".." => {}
-                name => inside.push(Self::new(directory.clone(), OsStr::from_bytes(name))),
+                name => inside.push(directory.spot(OsStr::from_bytes(name))),
             }
         }
         Ok(inside)
@@ -170,7 +202,7 @@ pub(crate) fn name_for(handle: &impl AsFd) -> PathBuf {
     format!("/proc/self/fd/{}", handle.as_fd().as_raw_fd()).into()
 }
 
-pub(crate) fn open_directory(base: impl AsFd, path: &[u8]) -> rustix::io::Result<OwnedFd> {
+fn open_directory(base: impl AsFd, path: &[u8]) -> rustix::io::Result<OwnedFd> {
     let open = |path| {
         let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
         fs::openat2(&base, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)

@@ -3,7 +3,6 @@
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
 use firn_grant::internal::recording::Identity;
 use rustix::buffer::spare_capacity;
@@ -138,7 +137,7 @@ impl State {
                 number: found.stx_ino,
                 born: time(found.stx_btime),
             },
-            attributes: match attributes_at(&spot.spelling()) {
+            attributes: match attributes_at(spot) {
                 Err(Errno::ACCESS) => None,
                 attributes => Some(attributes?),
             },
@@ -183,7 +182,9 @@ impl State {
     }
 
     pub(crate) fn stamp(&self, sample: Option<Sample>) -> Stamp {
-        let description = (&self.kind, self.mode, self.owner, &self.attributes);
+        // The stamp must not depend on whether they were read in spite of the mode.
+        let attributes = self.attributes.as_ref().filter(|_| self.mode & 0o400 != 0);
+        let description = (&self.kind, self.mode, self.owner, attributes);
         Stamp {
             shape: self.shape(),
             description: xxh3_64(&postcard::to_stdvec(&description).unwrap_or_default()),
@@ -225,7 +226,7 @@ impl State {
         let attributes = self.attributes.as_deref().filter(differing);
         if let Some(wanted) = attributes {
             set_mode(found.mode | 0o600)?;
-            for (stray, _) in attributes_at(&spot.spelling())? {
+            for (stray, _) in attributes_at(spot)? {
                 fs::removexattr(&name, OsStr::from_bytes(&stray))?;
             }
             // An access list sets the mode too, which the others need as it is. It sorts first.
@@ -247,10 +248,12 @@ impl State {
     }
 }
 
-fn attributes_at(path: &Path) -> rustix::io::Result<Box<[Attribute]>> {
-    if matches!(fs::llistxattr_query(path), Ok(0) | Err(Errno::NOTSUP)) {
+fn attributes_at(spot: &Spot) -> rustix::io::Result<Box<[Attribute]>> {
+    let has_none = |path| matches!(fs::llistxattr_query(path), Ok(0) | Err(Errno::NOTSUP));
+    if has_none(spot.former_path()) || has_none(spot.spelling()) {
         return Ok(Box::default());
     }
+    let path = &spot.spelling();
     let (mut names, mut all) = (Vec::with_capacity(LONGEST_ATTRIBUTE), Vec::new());
     fs::llistxattr(path, spare_capacity(&mut names))?;
     let names = names.split(|byte| *byte == 0);

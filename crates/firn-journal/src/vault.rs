@@ -2,18 +2,14 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io;
-use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustix::fs::CWD;
-
 use crate::contents::Contents;
 use crate::ledger::{Replayed, Saved};
 use crate::log::ObjectId;
-use crate::spot::{Spot, open_directory};
+use crate::spot::{Directory, Spot};
 use crate::state::{Inode, State};
 
 pub(crate) const RUN_LOG: &str = "run";
@@ -22,11 +18,7 @@ pub(crate) const PRESENCE: &str = "presence";
 pub(crate) const DISPLACED: &str = "displaced";
 
 #[derive(Clone)]
-pub(crate) struct Vault {
-    /// Real.
-    path: PathBuf,
-    directory: Arc<OwnedFd>,
-}
+pub(crate) struct Vault(Arc<Directory>);
 
 pub(crate) fn make_private(directory: &Path) -> io::Result<()> {
     DirBuilder::new()
@@ -41,18 +33,17 @@ pub(crate) fn create_private(file: &Path) -> io::Result<File> {
 }
 
 impl Vault {
-    pub(crate) fn open(path: PathBuf) -> io::Result<Self> {
-        let directory = Arc::new(open_directory(CWD, path.as_os_str().as_bytes())?);
-        Ok(Self { path, directory })
+    pub(crate) fn open(real: PathBuf) -> io::Result<Self> {
+        Ok(Self(Directory::open(&real)?))
     }
 
     pub(crate) fn path(&self) -> &Path {
-        &self.path
+        self.0.path()
     }
 
     /// The run's own has the number 0.
     pub(crate) fn log(&self, number: u32) -> PathBuf {
-        self.path.join(match number {
+        self.path().join(match number {
             0 => RUN_LOG.into(),
             _ => format!("{STEP_LOG}{number}"),
         })
@@ -61,7 +52,7 @@ impl Vault {
     /// Where the file itself is kept, by a link. All logs of a record look for it there.
     pub(crate) fn held(&self, Inode { number, born }: Inode) -> Spot {
         let name = format!("held-{number}-{}.{:09}", born.seconds, born.nanoseconds);
-        Spot::new(self.directory.clone(), name)
+        self.0.spot(name)
     }
 
     pub(crate) fn find_held(&self, inode: Inode) -> Option<(Spot, State)> {
@@ -76,11 +67,7 @@ impl Vault {
     }
 
     pub(crate) fn copy(&self, log: u32, object: ObjectId) -> Spot {
-        Spot::new(self.directory.clone(), format!("copy-{log}-{}", object.0))
-    }
-
-    pub(crate) fn path_of(&self, spot: &Spot) -> PathBuf {
-        self.path.join(spot.parts().1)
+        self.0.spot(format!("copy-{log}-{}", object.0))
     }
 
     /// An object's old contents, if they were copied.
@@ -109,7 +96,7 @@ impl Vault {
             };
             entries.map(size).sum()
         }
-        of(&self.path)
+        of(self.path())
     }
 }
 

@@ -6,9 +6,10 @@
 use std::collections::hash_map::Entry as Slot;
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 
 use super::{Scribe, lock};
@@ -21,6 +22,10 @@ pub(super) struct Closes {
     events: Option<Arc<OwnedFd>>,
     open: HashMap<ObjectId, Open>,
     watched: HashMap<i32, ObjectId>,
+    /// Those that have been closed, and that nobody has looked at since.
+    unstamped: HashSet<ObjectId>,
+    /// The same, while the thread that takes closes is reading them.
+    reading: HashSet<ObjectId>,
 }
 
 struct Open {
@@ -38,6 +43,12 @@ impl Closes {
 
     pub(super) fn awaits(&self, object: ObjectId) -> bool {
         self.open.contains_key(&object)
+    }
+
+    /// Whoever calls this is about to stamp the object, or to change it.
+    pub(super) fn take_over(&mut self, object: ObjectId) {
+        self.unstamped.remove(&object);
+        self.reading.remove(&object);
     }
 
     pub(super) fn count_off(&mut self, object: ObjectId) {
@@ -74,6 +85,7 @@ impl Scribe {
             events,
             open,
             watched,
+            ..
         } = &mut self.closes;
         if events.is_none() {
             let flags = CreateFlags::CLOEXEC | CreateFlags::NONBLOCK;
@@ -86,11 +98,13 @@ impl Scribe {
         match open.entry(object) {
             Slot::Occupied(mut open) => {
                 // The kernel merges equal events in a row. The directory's own come between them.
-                add(name_for(spot.parts().0), WatchFlags::ONLYDIR);
+                add(name_for(&**spot.parts().0), WatchFlags::ONLYDIR);
                 (open.get_mut().count, open.get_mut().last) = (open.get().count + 1, None);
             }
             Slot::Vacant(vacant) => {
-                let (watch, count) = (add(spot.spelling(), WatchFlags::DONT_FOLLOW), 1);
+                let mut paths = [Spot::former_path, Spot::spelling].into_iter();
+                let watch = paths.find_map(|path| add(path(spot), WatchFlags::DONT_FOLLOW));
+                let count = 1;
                 watched.extend(watch.map(|watch| (watch, object)));
                 vacant.insert(Open { watch, count, last });
             }
@@ -106,7 +120,8 @@ impl Scribe {
     fn note_close(&mut self, object: ObjectId) {
         self.closes.count_off(object);
         if !self.closes.awaits(object) {
-            return self.restamp(object, None);
+            self.closes.unstamped.insert(object);
+            return;
         }
         let last = self.locate(object).map(|(_, found)| found.stamp(None));
         (self.closes.open.entry(object)).and_modify(|open| open.last = last);
@@ -115,6 +130,9 @@ impl Scribe {
     /// Once the run has ended, a file that still counts as open is one whose close was missed.
     pub(super) fn close_all(&mut self) {
         self.take_closes();
+        for object in &self.closes.unstamped | &self.closes.reading {
+            self.restamp(object, None);
+        }
         for (object, Open { last, .. }) in std::mem::take(&mut self.closes.open) {
             self.restamp(object, None);
             let stamps = self.ledger.object(object).stamp.zip(last);
@@ -126,8 +144,31 @@ impl Scribe {
     }
 }
 
+/// The files are read without the lock, for which the run would otherwise wait.
 pub(super) fn take_in_background(scribe: &Mutex<Scribe>) {
-    let mut scribe = lock(scribe);
-    scribe.take_closes();
-    let _ = scribe.flush();
+    let mut locked = lock(scribe);
+    locked.take_closes();
+    let closed = locked.closes.unstamped.iter().map(|&object| {
+        let name = locked.ledger.object(object).names.first();
+        let path = name.map(|name| locked.ledger.path(*name).to_owned());
+        (object, locked.inode_of(object), path)
+    });
+    let closed: Vec<_> = closed.collect();
+    locked.closes.reading = std::mem::take(&mut locked.closes.unstamped);
+    drop(locked);
+    let read = |(object, inode, path): (_, _, Option<PathBuf>)| {
+        let found = path.and_then(|path| Spot::find(&path).ok()?);
+        let found = found.filter(|(_, found)| found.inode == inode);
+        (object, found.map(|(spot, found)| found.stamp_at(&spot)))
+    };
+    let stamps: Vec<_> = closed.into_iter().map(read).collect();
+    let mut locked = lock(scribe);
+    for (object, stamp) in stamps {
+        match stamp {
+            _ if !locked.closes.reading.remove(&object) => {}
+            Some(stamp) => locked.push(Entry::Stamped(object, stamp)),
+            None => locked.restamp(object, None),
+        }
+    }
+    let _ = locked.flush();
 }

@@ -18,6 +18,8 @@ use firn_grant::internal::recording::{Change, Outcome, Witness};
 use firn_process::signals::SignalSet;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
+use rustix::process::getpid;
+use rustix::thread::{sched_getaffinity, sched_setaffinity};
 
 pub(crate) use self::scribe::Scribe;
 
@@ -111,6 +113,8 @@ impl Journal {
         self.watching.call_once(|| {
             let (events, scribe) = (Arc::clone(events), Arc::downgrade(&self.scribe));
             let watch = move || {
+                // The thread that starts it may be held on one processor.
+                let _ = sched_getaffinity(Some(getpid())).map(|all| sched_setaffinity(None, &all));
                 while poll(&mut [PollFd::new(&events, PollFlags::IN)], None).is_ok() {
                     std::thread::sleep(BATCH);
                     match scribe.upgrade() {

@@ -28,14 +28,14 @@ impl Scribe {
             let source = self.object_of(from)?;
             return source.map_or(Ok(()), |(it, spot, found)| self.let_go(it, &spot, &found));
         }
-        let name = Sight::of(to)?;
+        let name = self.sight(to)?;
         if name.found.is_some() {
             return Ok(());
         }
         let source = match from {
             Target::Unnamed(_) => self.object_of(from)?,
             _ => {
-                let Sight { path, spot, found } = Sight::of(from)?;
+                let Sight { path, spot, found } = self.sight(from)?;
                 let found = found.ok_or(Errno::NOENT)?;
                 Some((self.note_object(path, &spot, &found)?.1, spot, found))
             }
@@ -63,7 +63,7 @@ impl Scribe {
         if !targets.iter().any(|target| self.covers(target)) {
             return Ok(());
         }
-        let (from, to) = (Sight::of(targets[0])?, Sight::of(targets[1])?);
+        let (from, to) = (self.sight(targets[0])?, self.sight(targets[1])?);
         if from.spot.directory_identity()?.device != to.spot.directory_identity()?.device {
             return Err(Errno::XDEV.into());
         }
@@ -145,7 +145,7 @@ impl Scribe {
         let found = top.found.clone().ok_or(Errno::NOENT)?;
         let (is_directory, leaves) = (found.is_directory(), !self.about.covers(destination));
         self.note_parent(top.path)?;
-        let mut take = |path: &Path, spot: &Spot, found: State| {
+        let mut take = |path: &Path, spot: &Spot, found: State| -> Result<(), Unrecorded> {
             let (from, object) = self.note_object(path, spot, &found)?;
             if leaves {
                 self.let_go(object, spot, &found)?;
@@ -162,9 +162,10 @@ impl Scribe {
             Ok(())
         };
         take(top.path, &top.spot, found)?;
-        match is_directory {
-            true => walk(top.path, take),
-            false => Ok(()),
+        if is_directory {
+            walk(top.path, take)?;
+            self.last_directory = None;
         }
+        Ok(())
     }
 }

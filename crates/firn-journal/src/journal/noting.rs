@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use firn_grant::internal::recording::Target;
+use firn_grant::internal::recording::{Identity, Target};
 use rustix::io::Errno;
 
 use super::{Scribe, Unrecorded};
@@ -17,28 +17,38 @@ pub(super) struct Sight<'a> {
     pub(super) found: Option<State>,
 }
 
-impl<'a> Sight<'a> {
+impl Scribe {
     /// It is an error if the path no longer leads where it led the enforcer.
-    pub(super) fn of(target: &'a Target) -> Result<Self, Unrecorded> {
+    pub(super) fn sight<'a>(&mut self, target: &'a Target) -> Result<Sight<'a>, Unrecorded> {
         let path = target.path().ok_or(Errno::XDEV)?;
-        let spot = Spot::at(path)?.ok_or(Errno::STALE)?;
-        let found = spot.look()?;
-        let is_same_object = found.as_ref().map(State::identity) == target.object();
-        let is_current = match target {
-            Target::Path(_) => true,
-            Target::Entry { directory, .. } => {
-                is_same_object && spot.directory_identity()? == *directory
-            }
-            _ => is_same_object,
+        let spot = match target {
+            Target::Entry { directory, .. } => self.spot_in(*directory, path)?,
+            _ => Spot::at(path)?.ok_or(Errno::STALE)?,
         };
-        match is_current {
-            true => Ok(Self { path, spot, found }),
+        let found = spot.look()?;
+        match matches!(target, Target::Path(_))
+            || found.as_ref().map(State::identity) == target.object()
+        {
+            true => Ok(Sight { path, spot, found }),
             false => Err(Errno::STALE.into()),
         }
     }
-}
 
-impl Scribe {
+    fn spot_in(&mut self, wanted: Identity, path: &Path) -> Result<Spot, Unrecorded> {
+        if let Some((identity, last)) = &self.last_directory
+            && let Some(name) = path.file_name()
+            && (*identity, Some(last.path())) == (wanted, path.parent())
+        {
+            return Ok(last.spot(name));
+        }
+        let spot = Spot::at(path)?.ok_or(Errno::STALE)?;
+        if spot.directory_identity()? != wanted {
+            return Err(Errno::STALE.into());
+        }
+        self.last_directory = Some((wanted, spot.parts().0.clone()));
+        Ok(spot)
+    }
+
     /// Enters a path as it stands, though nothing is about to change it.
     pub(crate) fn note_path(&mut self, path: &Path) -> Result<(), Unrecorded> {
         if let Some((spot, found)) = Spot::find(path)? {
@@ -140,6 +150,7 @@ impl Scribe {
         if self.closes.awaits(id) {
             self.take_closes();
         }
+        self.closes.take_over(id);
         let stamp = self.ledger.object(id).stamp;
         if self.closes.awaits(id) || stamp.is_some_and(|it| it.matches(&found.stamp(None))) {
             return;
@@ -161,6 +172,7 @@ impl Scribe {
         if self.closes.awaits(object) {
             return;
         }
+        self.closes.take_over(object);
         let inode = self.inode_of(object);
         let nearby = at.and_then(|spot| Some((spot.clone(), spot.look().ok()??)));
         let nearby = nearby.filter(|(_, found)| found.inode == inode);

@@ -1,6 +1,7 @@
 //! The one writer of a log, and what it remembers of the objects in it.
 
 use std::io;
+use std::sync::Arc;
 
 use firn_grant::internal::recording::Identity;
 use foldhash::HashMap;
@@ -9,7 +10,7 @@ use super::closes::Closes;
 use super::saving::Loan;
 use crate::ledger::Ledger;
 use crate::log::{About, Appender, Entry, Header, ObjectId};
-use crate::spot::Spot;
+use crate::spot::{Directory, Spot};
 use crate::state::{Inode, State};
 use crate::vault::{Vault, create_private};
 
@@ -26,6 +27,8 @@ pub(crate) struct Scribe {
     pub(super) known: HashMap<Identity, ObjectId>,
     /// Of each object in the ledger.
     inodes: Vec<Inode>,
+    /// Most changes are in the same directory as the last. It is dropped when any directory moves.
+    pub(super) last_directory: Option<(Identity, Arc<Directory>)>,
     pub(super) loans: Vec<Loan>,
     pub(super) closes: Closes,
 }
@@ -49,6 +52,7 @@ impl Scribe {
             saved_bytes: 0,
             known: HashMap::default(),
             inodes: Vec::new(),
+            last_directory: None,
             loans: Vec::new(),
             closes: Closes::default(),
         })

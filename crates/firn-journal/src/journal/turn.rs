@@ -87,15 +87,17 @@ impl Scribe {
             Change::Open(target) => self.alter(target, Alteration::Opening, forecast),
             Change::Rewrite(target) => self.alter(target, Alteration::Contents, forecast),
             Change::Describe(target) => self.alter(target, Alteration::Description, forecast),
-            Change::Make(target) if self.covers(target) => match Sight::of(target)? {
+            Change::Make(target) if self.covers(target) => match self.sight(target)? {
                 sight @ Sight { found: None, .. } => self.fill(sight, false, forecast),
                 _ => Ok(()),
             },
             Change::Replace(target) if self.covers(target) => {
-                self.fill(Sight::of(target)?, false, forecast)
+                let sight = self.sight(target)?;
+                self.fill(sight, false, forecast)
             }
             Change::Remove(target) if self.covers(target) => {
-                let name = self.vacate(&Sight::of(target)?, forecast)?;
+                let sight = self.sight(target)?;
+                let name = self.vacate(&sight, forecast)?;
                 forecast.names.extend(name.map(|it| (it, Arrival::Nothing)));
                 Ok(())
             }
@@ -126,7 +128,7 @@ impl Scribe {
         target: &Target,
     ) -> Result<Option<(ObjectId, Spot, State)>, Unrecorded> {
         if self.covers(target) {
-            let Sight { path, spot, found } = Sight::of(target)?;
+            let Sight { path, spot, found } = self.sight(target)?;
             let Some(found) = found else {
                 return Ok(None);
             };
@@ -134,11 +136,17 @@ impl Scribe {
             return Ok(Some((object, spot, found)));
         }
         let known = target.object().and_then(|it| self.known.get(&it).copied());
-        let located = known.and_then(|object| Some((object, self.locate(object)?)));
-        Ok(located.map(|(object, (spot, found))| {
+        let Some(object) = known else {
+            return Ok(None);
+        };
+        if let Some((spot, found)) = self.locate(object) {
             self.check(object, &spot, &found);
-            (object, spot, found)
-        }))
+            return Ok(Some((object, spot, found)));
+        }
+        // Its names may only lie in a directory that has been closed.
+        let mut names = self.ledger.object(object).names.iter();
+        let closed = names.find_map(|name| Spot::find(self.ledger.path(*name)).err());
+        closed.map_or(Ok(None), |error| Err(error.into()))
     }
 
     fn alter(
@@ -161,7 +169,8 @@ impl Scribe {
             }
             None if self.covers(target) && alteration != Alteration::Description => {
                 let is_open = alteration == Alteration::Opening;
-                self.fill(Sight::of(target)?, is_open, forecast)?;
+                let sight = self.sight(target)?;
+                self.fill(sight, is_open, forecast)?;
             }
             _ => {}
         }

@@ -8,6 +8,7 @@ mod editor;
 mod obstacles;
 mod plan;
 mod restore;
+mod sharing;
 
 use std::io;
 use std::path::PathBuf;

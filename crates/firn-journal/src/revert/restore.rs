@@ -12,23 +12,20 @@ use super::displace::Displaced;
 use super::editor::Editor;
 use super::plan::{Fate, Plan};
 use super::{Left, Report};
-use crate::contents::Contents;
 use crate::git::git_directory_of;
-use crate::ledger::Altered;
 use crate::log::{NameId, ObjectId};
 use crate::spot::{Spot, walk};
 use crate::state::{Inode, State};
 use crate::survey::Standing;
-use crate::vault::copy_whole;
 
-struct Restorer<'a> {
-    plan: Plan<'a>,
-    editor: Editor<'a>,
+pub(super) struct Restorer<'a> {
+    pub(super) plan: Plan<'a>,
+    pub(super) editor: Editor<'a>,
     displaced: Displaced<'a>,
     /// The objects that are to come back themselves, and that the record now holds.
-    gathered: HashSet<ObjectId>,
+    pub(super) gathered: HashSet<ObjectId>,
     /// Where each object that had several names has its first again.
-    placed: HashMap<ObjectId, NameId>,
+    pub(super) placed: HashMap<ObjectId, PathBuf>,
     /// Set once the disk is full, since each further step would leave one more path half done.
     full: Option<io::ErrorKind>,
     is_complete: bool,
@@ -45,8 +42,9 @@ pub(super) fn carry_out<'a>(plan: Plan<'a>, editor: Editor<'a>) -> Report {
         full: None,
         is_complete: true,
     };
-    restorer.note_placed();
-    restorer.each(chosen.iter(), Restorer::prepare);
+    restorer.each(chosen.iter(), Restorer::displace);
+    restorer.each(chosen.iter(), Restorer::gather);
+    restorer.find_first_names();
     restorer.mend_borrowed();
     let moving = restorer.gathered_inodes();
     restorer.each(chosen.iter().rev(), |it, name| {
@@ -74,7 +72,7 @@ impl Restorer<'_> {
         }
     }
 
-    fn fail(&mut self, name: NameId, error: io::Error) {
+    pub(super) fn fail(&mut self, name: NameId, error: io::Error) {
         use io::ErrorKind::{QuotaExceeded, StorageFull};
         let is_full = matches!(error.kind(), StorageFull | QuotaExceeded);
         self.full = self.full.or(is_full.then_some(error.kind()));
@@ -82,75 +80,11 @@ impl Restorer<'_> {
         self.plan.leave(name, Left::Failed(error));
     }
 
-    fn note_placed(&mut self) {
-        for name in self.plan.ledger().names() {
-            let item = self.plan.item(name);
-            if let Some((object, before)) = self.plan.ledger().before(name)
-                && before.has_other_names()
-                && (item.standing == Standing::AsBefore || matches!(item.fate, Fate::Mend))
-            {
-                self.placed.insert(object, name);
-            }
+    fn displace(&mut self, name: NameId) -> io::Result<()> {
+        match self.plan.item(name).standing {
+            Standing::Foreign => self.displaced.keep(self.plan.ledger().path(name)),
+            _ => Ok(()),
         }
-    }
-
-    /// Puts all that is needed out of reach of the removals.
-    fn prepare(&mut self, name: NameId) -> io::Result<()> {
-        let (ledger, item) = (self.plan.ledger(), self.plan.item(name));
-        if item.standing == Standing::Foreign {
-            self.displaced.keep(ledger.path(name))?;
-        }
-        let Some((object, before)) = ledger.before(name) else {
-            return Ok(());
-        };
-        let is_uncopied = ledger.object(object).is_uncopied();
-        if matches!(item.fate, Fate::Replace)
-            && (is_uncopied || before.has_other_names())
-            && !self.gathered.contains(&object)
-            && let Some((spot, found)) = self.plan.locate(object, before)
-            && (is_uncopied || self.plan.survey.is_intact(object, &found))
-        {
-            let held = self.plan.record.vault.held(before.inode);
-            match spot.link_as(&held) {
-                Err(_) if held.look()?.is_some() => {}
-                Err(_) if is_uncopied => hold_copy(&spot, &found, &held)?,
-                Err(_) => return Ok(()),
-                Ok(()) => {}
-            }
-            self.gathered.insert(object);
-        }
-        Ok(())
-    }
-
-    /// An undo may have changed a file for the sake of names that no log knows.
-    fn mend_borrowed(&mut self) {
-        let ledger = self.plan.ledger();
-        let mut known: HashSet<_> = ledger
-            .names()
-            .filter_map(|it| ledger.name(it).before)
-            .collect();
-        for &name in self.plan.chosen {
-            let item = self.plan.item(name);
-            if let Some(object) = ledger.name(name).holds
-                && let Some(before) = &ledger.object(object).original
-                && ledger.object(object).altered != Altered::No
-                && item.fate.changes()
-                && item.found.is_some_and(|it| it.inode == before.inode)
-                && known.insert(object)
-                && let Err(error) = self.mend(ledger.path(name), object, before)
-            {
-                self.fail(name, error);
-            }
-        }
-    }
-
-    fn gathered_inodes(&self) -> HashSet<Inode> {
-        let original = |it: &ObjectId| self.plan.ledger().object(*it).original.as_ref();
-        self.gathered
-            .iter()
-            .filter_map(original)
-            .map(|it| it.inode)
-            .collect()
     }
 
     /// A file that only makes way for another stays until then.
@@ -204,9 +138,7 @@ impl Restorer<'_> {
         let made = self.make(name, object, before);
         if let (Err(_), Some(held)) = (&made, successor) {
             // Better what the run left than nothing.
-            let _ = self
-                .editor
-                .link(&self.plan.record.vault.path_of(&held), path);
+            let _ = self.editor.link(&held.former_path(), path);
         }
         made
     }
@@ -231,13 +163,13 @@ impl Restorer<'_> {
             return self.editor.make_directory(path, Mode::RWXU);
         }
         if let Some(first) = self.placed.get(&object) {
-            return self.editor.link(ledger.path(*first), path);
+            return self.editor.link(first, path);
         }
         // With a name that it did not have before, the file would be shared with that one.
         let held = vault.find_held(before.inode).filter(|(_, found)| {
             self.gathered.contains(&object) && (before.has_other_names() || found.links == 1)
         });
-        if held.is_some_and(|(it, _)| self.editor.link(&vault.path_of(&it), path).is_ok()) {
+        if held.is_some_and(|(it, _)| self.editor.link(&it.former_path(), path).is_ok()) {
             self.mend(path, object, before)?;
         } else {
             let contents = before
@@ -247,12 +179,12 @@ impl Restorer<'_> {
             self.editor.make(path, before, contents.as_ref())?;
         }
         if before.has_other_names() {
-            self.placed.insert(object, name);
+            self.placed.insert(object, path.into());
         }
         Ok(())
     }
 
-    fn mend(&mut self, path: &Path, object: ObjectId, before: &State) -> io::Result<()> {
+    pub(super) fn mend(&mut self, path: &Path, object: ObjectId, before: &State) -> io::Result<()> {
         let survey = self.plan.survey;
         let (spot, found) = Spot::find(path)?.ok_or(Errno::NOENT)?;
         let saved = survey.vault.saved(&survey.history.log, object)?;
@@ -268,33 +200,6 @@ impl Restorer<'_> {
             };
         }
         self.editor.mend(path, &model, contents.as_ref())
-    }
-
-    /// The record gives up its link to a file that is back under all its names.
-    fn release(&mut self) {
-        let (ledger, vault) = (self.plan.ledger(), &self.plan.record.vault);
-        let is_due = |name: &NameId| {
-            let item = self.plan.item(*name);
-            let is_done = !matches!(item.fate, Fate::Ignore | Fate::Leave(_));
-            !is_done && !self.plan.survey.history.is_reverted(*name) && !ledger.is_untouched(*name)
-        };
-        let due = ledger.names().filter(is_due);
-        let wanted: HashSet<_> = due.filter_map(|name| ledger.name(name).before).collect();
-        for &name in self.plan.chosen {
-            let item = self.plan.item(name);
-            if let Some(object) = ledger.name(name).before.filter(|it| !wanted.contains(it))
-                && (self.gathered.contains(&object)
-                    || item.found.is_some_and(|it| it.has_other_names))
-                && let Ok(Some((_, found))) = Spot::find(ledger.path(name))
-                && ledger
-                    .before(name)
-                    .is_some_and(|(_, it)| it.inode == found.inode)
-                && vault.holds(&found)
-                && self.editor.note(ledger.path(name)).is_ok()
-            {
-                let _ = vault.held(found.inode).remove(false);
-            }
-        }
     }
 
     fn finish(mut self) -> Report {
@@ -332,14 +237,4 @@ impl Restorer<'_> {
         }
         report
     }
-}
-
-/// Where no link can be made. It has its name only once it is whole.
-fn hold_copy(spot: &Spot, found: &State, held: &Spot) -> io::Result<()> {
-    let draft = held.beside("draft");
-    let _ = draft.remove(false);
-    copy_whole(&Contents::at(spot, found)?, &draft)?;
-    found.apply(&draft, &draft.look()?.ok_or(Errno::NOENT)?)?;
-    let ((directory, old), (_, new)) = (draft.parts(), held.parts());
-    Ok(rustix::fs::renameat(directory, old, directory, new)?)
 }

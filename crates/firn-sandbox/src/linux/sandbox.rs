@@ -68,14 +68,11 @@ impl Sandbox {
         };
         let socket_requests = pending.as_ref().and_then(PendingNetwork::far_end);
         let (errands, far) = Channel::pair().to("make a socket for the sandbox")?;
-        let recorded = spec.witness.as_ref().map(|witness| {
-            let (changes, far) = Channel::pair()?;
-            recorder::serve(changes, Arc::clone(witness)).map(|()| (far, witness.presence()))
-        });
+        let recorded = spec.witness.as_ref().map(recorder::serve);
         let recorded = recorded.transpose().to("start recording the sandbox")?;
         let lines = Lines {
             errands: far.as_fd(),
-            recorder: (recorded.as_ref()).map(|(far, presence)| [far.as_fd(), presence.as_fd()]),
+            recorder: recorded.as_ref().map(|it| it.each_ref().map(AsFd::as_fd)),
             socket_requests,
         };
         match setup::send(&sandbox.blueprint, lines, &sandbox.control) {

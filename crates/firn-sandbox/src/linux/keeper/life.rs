@@ -91,7 +91,7 @@ pub(in crate::linux) fn sweep_after(control: &Channel) {
 
 fn receive_setup(control: &Channel) -> Result<(Blueprint, CallerSockets<'_>), Failure> {
     let (blueprint, lines) = setup::receive(control)?;
-    let recorder = (lines.recorder).map(|[witness, presence]| Recorder::new(witness, presence));
+    let recorder = lines.recorder.map(Recorder::new);
     let caller = CallerSockets {
         control,
         errands: Arc::new(Errands::new(lines.errands)),

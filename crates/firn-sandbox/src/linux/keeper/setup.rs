@@ -12,8 +12,8 @@ use crate::linux::failure::{Context, Failure};
 /// The descriptors that go with the blueprint.
 pub(in crate::linux) struct Lines<Fd> {
     pub(in crate::linux) errands: Fd,
-    /// In a recorded run, the socket to its witness, and the file that shows it to be live.
-    pub(in crate::linux) recorder: Option<[Fd; 2]>,
+    /// In a recorded run, the pipes to its witness, and the file that shows it to be live.
+    pub(in crate::linux) recorder: Option<[Fd; 3]>,
     /// Where the caller will ask for sockets on a Managed network's loopback.
     pub(in crate::linux) socket_requests: Option<Fd>,
 }
@@ -38,7 +38,7 @@ pub(super) fn receive(control: &Channel) -> Result<(Blueprint, Lines<OwnedFd>), 
         errands: next()?,
         recorder: match blueprint.recorded.is_empty() {
             true => None,
-            false => Some([next()?, next()?]),
+            false => Some([next()?, next()?, next()?]),
         },
         socket_requests: attached.next(),
     };
