@@ -47,5 +47,6 @@ mod secrets;
 mod toolchains;
 mod tools;
 mod triggers;
+mod undo;
 mod usage;
 mod wording;

@@ -10,7 +10,7 @@ use crate::engine::{STUBBORN, kill_engine, mortal_engine};
 use crate::fixture::{FIRN, Fixture, SECRET, eventually};
 use crate::terminal::{POLICIES, reader_is_gone};
 
-struct Server {
+pub(crate) struct Server {
     firn: Child,
     replies: BufReader<ChildStdout>,
     id: u32,
@@ -18,7 +18,7 @@ struct Server {
 }
 
 impl Server {
-    fn start(fixture: &Fixture, flags: &[&str]) -> Self {
+    pub(crate) fn start(fixture: &Fixture, flags: &[&str]) -> Self {
         let mut firn = fixture.command(FIRN);
         firn.arg("mcp").args(flags).env("A_TOKEN", SECRET);
         firn.env("OLDPWD", &fixture.outside);
@@ -73,11 +73,11 @@ impl Server {
         Answer(self.result())
     }
 
-    fn shell(&mut self, command: &str) -> Answer {
+    pub(crate) fn shell(&mut self, command: &str) -> Answer {
         self.call("shell", &json!({"command": command}))
     }
 
-    fn ral(&mut self, code: &str) -> Answer {
+    pub(crate) fn ral(&mut self, code: &str) -> Answer {
         self.call("ral", &json!({"code": code}))
     }
 
@@ -111,7 +111,7 @@ impl Drop for Server {
     }
 }
 
-struct Answer(Value);
+pub(crate) struct Answer(Value);
 
 impl Answer {
     fn field(&self, name: &str) -> &Value {
@@ -123,7 +123,7 @@ impl Answer {
     }
 
     #[track_caller]
-    fn prints(&self, text: &str) {
+    pub(crate) fn prints(&self, text: &str) {
         assert!(
             self.0["isError"] == false && self.field("stdout") == text,
             "{}",
