@@ -1,7 +1,9 @@
 //! All that undo restores of an object but its contents, and the stamp that tells of a change.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 
 use firn_grant::internal::recording::Identity;
@@ -22,6 +24,8 @@ use crate::spot::{Spot, name_for};
 const LONGEST_ATTRIBUTE: usize = 1 << 16;
 /// The system sets these, and a user may neither copy nor remove them.
 const LABELS: &[u8] = b"security.";
+
+const OVERLAY: fs::FsWord = 0x794c_7630;
 
 type Attribute = (Box<[u8]>, Box<[u8]>);
 
@@ -113,6 +117,7 @@ impl State {
         let wanted = StatxFlags::BASIC_STATS | StatxFlags::BTIME;
         let found = fs::statx(directory, name, AtFlags::SYMLINK_NOFOLLOW, wanted)?;
         let time = |it: StatxTimestamp| Time::new(it.tv_sec, it.tv_nsec);
+        let device = fs::makedev(found.stx_dev_major, found.stx_dev_minor);
         let kind = match FileType::from_raw_mode(found.stx_mode.into()) {
             FileType::RegularFile => Kind::File,
             FileType::Directory => Kind::Directory,
@@ -135,13 +140,16 @@ impl State {
             links: found.stx_nlink,
             inode: Inode {
                 number: found.stx_ino,
-                born: time(found.stx_btime),
+                born: match keeps_births(directory, device) {
+                    true => time(found.stx_btime),
+                    false => Time::default(),
+                },
             },
             attributes: match attributes_at(spot) {
                 Err(Errno::ACCESS) => None,
                 attributes => Some(attributes?),
             },
-            device: fs::makedev(found.stx_dev_major, found.stx_dev_minor),
+            device,
             changed: time(found.stx_ctime),
         })
     }
@@ -246,6 +254,16 @@ impl State {
         };
         Ok(fs::utimensat(CWD, &name, &times, AtFlags::empty())?)
     }
+}
+
+/// On an overlay, as in a container, a file is born again when it first changes.
+fn keeps_births(directory: impl AsFd, device: u64) -> bool {
+    thread_local!(static LAST: Cell<Option<(u64, bool)>> = const { Cell::new(None) });
+    let ask = || !fs::fstatfs(directory).is_ok_and(|it| it.f_type == OVERLAY);
+    let known = LAST.get().filter(|(last, _)| *last == device);
+    let answer = known.map_or_else(ask, |(_, answer)| answer);
+    LAST.set(Some((device, answer)));
+    answer
 }
 
 fn attributes_at(spot: &Spot) -> rustix::io::Result<Box<[Attribute]>> {

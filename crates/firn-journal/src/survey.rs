@@ -84,7 +84,10 @@ impl Survey<'_> {
     }
 
     pub(crate) fn old_stamp(self, object: ObjectId, original: &State) -> Stamp {
-        let contents = self.vault.saved(&self.history.log, object).ok().flatten();
+        let contents = original
+            .is_file()
+            .then(|| self.old_contents(object))
+            .flatten();
         original.stamp(contents.and_then(|it| it.sample().ok()))
     }
 

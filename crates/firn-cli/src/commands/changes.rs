@@ -43,6 +43,8 @@ struct Review<'a> {
     others: &'a [&'a Changed<'a>],
     touched: usize,
     undone: usize,
+    /// Whether `firn undo` would pass over this run if it changed nothing.
+    has_predecessor: bool,
 }
 
 pub(crate) fn main(args: &Args) -> Outcome {
@@ -64,6 +66,9 @@ pub(crate) fn main(args: &Args) -> Outcome {
         others: &others,
         touched,
         undone,
+        has_predecessor: candidates
+            .last()
+            .is_some_and(|it| it.listed.id != record.id),
     };
     match args.json {
         true => crate::output::print(review.json())?,
@@ -121,7 +126,16 @@ impl Review<'_> {
     fn lines(&self, most: usize) -> [Vec<Line<'_>>; 2] {
         let (about, asked) = (&self.record.about, self.asked);
         let first = self.runs_later.iter().map(|it| Line::One(it)).collect();
-        [first, Folding { about, asked, most }.lines(self.others)]
+        [
+            first,
+            Folding {
+                about,
+                asked,
+                listed_first: self.runs_later,
+                most,
+            }
+            .lines(self.others),
+        ]
     }
 
     fn write(&self, out: &mut dyn Write, with_diff: bool) -> io::Result<()> {
@@ -131,10 +145,11 @@ impl Review<'_> {
             (false, false) => "",
         };
         let [first, rest] = self.lines(MOST_LISTED);
-        let verb = if first.is_empty() && rest.is_empty() {
-            "No changes"
-        } else {
-            "Changes"
+        let is_empty = first.is_empty() && rest.is_empty();
+        let verb = match (is_empty, self.asked.is_empty()) {
+            (false, _) => "Changes",
+            (true, true) => "No changes",
+            (true, false) => "No changes to those paths",
         };
         writeln!(
             out,
@@ -168,6 +183,14 @@ impl Review<'_> {
                 out,
                 "\n{DIM}Undone already: {paths}, which `firn redo` brings back.{DIM:#}"
             )?;
+        }
+        if is_empty
+            && self.touched + self.undone == 0
+            && self.has_predecessor
+            && !self.record.is_live()
+        {
+            let advice = "`firn undo` would go on to an earlier run; `firn ps --all` lists them.";
+            writeln!(out, "\n{DIM}{advice}{DIM:#}")?;
         }
         match with_diff {
             true => self.write_diff(out),

@@ -65,7 +65,7 @@ pub(crate) fn undo(args: &Args) -> Outcome {
         let record = candidate.record()?;
         let report = record.undo(&args.request(&records, record));
         if let Some(report) = report.map_err(|it| failure(&record.id, &it))? {
-            return tell(record, &report, ["undo", "Undid"]);
+            return tell(record, &report, args.force, ["undo", "Undid"]);
         }
     }
     output::print("Nothing is left to undo.\n")?;
@@ -85,7 +85,7 @@ pub(crate) fn redo(args: &Args) -> Outcome {
     for &(_, record, number) in &undos {
         let report = record.redo(number, &args.request(&records, record));
         if let Some(report) = report.map_err(|it| failure(&record.id, &it))? {
-            return tell(record, &report, ["redo", "Redid"]);
+            return tell(record, &report, args.force, ["redo", "Redid"]);
         }
     }
     candidates.iter().try_for_each(|it| it.record().map(drop))?;
@@ -96,7 +96,7 @@ pub(crate) fn redo(args: &Args) -> Outcome {
     Ok(status::SUCCESS)
 }
 
-fn tell(record: &Record, report: &Report, [verb, past]: [&str; 2]) -> Outcome {
+fn tell(record: &Record, report: &Report, is_forced: bool, [verb, past]: [&str; 2]) -> Outcome {
     let shown = |path: &Path| words::path(&record.about, path);
     let (run, paths) = (words::run(record), count(report.restored, "path"));
     let part = if report.left.is_empty() {
@@ -105,7 +105,7 @@ fn tell(record: &Record, report: &Report, [verb, past]: [&str; 2]) -> Outcome {
         "part of "
     };
     output::print(match report.restored {
-        0 if !report.left.is_empty() => format!("Could not {verb} what is left of {run}.\n"),
+        0 if !report.left.is_empty() => format!("Put back nothing of {run}.\n"),
         _ => format!("{past} {part}{run}: {paths} put back.\n"),
     })?;
     if report.was_cut_short {
@@ -134,7 +134,7 @@ fn tell(record: &Record, report: &Report, [verb, past]: [&str; 2]) -> Outcome {
         "left these as they are",
         left.map(|(path, why)| format!("{}: {}", shown(path), reason(why, &shown))),
     );
-    if report.left.iter().any(|(_, why)| why.yields_to_force()) {
+    if !is_forced && report.left.iter().any(|(_, why)| why.yields_to_force()) {
         output::error(format_args!(
             "`firn {verb} --force` puts them back too, and keeps a copy of what it displaces"
         ));
@@ -161,10 +161,12 @@ fn reason(why: &Left, shown: &impl Fn(&Path) -> String) -> String {
         ),
         Left::Stranded(path) => format!("it came from {}, which was left", shown(path)),
         Left::ContentsChanged => {
-            "it was not copied, and something else has since written to the file itself".into()
+            "firn kept the file itself and no copy, and something else has since written to it"
+                .into()
         }
         Left::ContentsGone => {
-            "it was not copied, and something else has since removed the file itself".into()
+            "firn kept no copy, as the run only moved it or changed its mode, and it has gone since"
+                .into()
         }
         Left::Failed(error) => error.to_string(),
     }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Component, Path, PathBuf};
 
 use firn_grant::FreezeCtx;
-use firn_grant::internal::authoring::project_root;
+use firn_grant::internal::authoring::{project_root, repository_root};
 use firn_grant::internal::messages::escaped;
 use firn_host::{here, records_directory};
 use firn_journal::{About, Error, Listed, Record, Store};
@@ -96,7 +96,19 @@ impl Records {
         let (mut all, project) = (self.all()?, project_root(&self.ctx));
         let Some(id) = run else {
             // The run may have removed or made a `.git`, and so moved the project's root.
-            let is_here = |it: &About| it.project == project || it.cwd == self.ctx.cwd();
+            let cwd = self.ctx.cwd();
+            let is_exact = |it: &About| it.project == project || it.cwd == cwd;
+            // Outside a repository, the project is the nearest recorded directory around this one.
+            let abouts = || {
+                all.iter()
+                    .filter_map(|it| Some(&it.record.as_ref().ok()?.about))
+            };
+            let is_lost = !abouts().any(is_exact) && repository_root(&self.ctx).is_none();
+            let around = abouts()
+                .map(|it| &it.project)
+                .filter(|it| is_lost && cwd.starts_with(it));
+            let around = around.max().cloned();
+            let is_here = |it: &About| is_exact(it) || around.as_ref() == Some(&it.project);
             all.retain(|it| it.record.as_ref().map_or(true, |it| is_here(&it.about)));
             let advice = "start one with --record, or see `firn ps --all` for other projects'";
             let none = || format!("no run in {} has a record; {advice}", escaped(&project));

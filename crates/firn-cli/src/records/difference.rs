@@ -36,9 +36,14 @@ pub(crate) fn write(
     writeln!(out, "{BOLD}--- {}{BOLD:#}", name(old, 'a'))?;
     writeln!(out, "{BOLD}+++ {}{BOLD:#}", name(new, 'b'))?;
     let [old_kind, new_kind] = sides.each_ref().map(|side| side.as_ref().map(kind));
+    let is_same_text =
+        matches!(sides, [Some(old), Some(new)] if text(old).is_some() && text(old) == text(new));
     let is_plain = |it: &Version| it.shape == Shape::File && it.mode & 0o7111 == 0;
     match (old_kind, new_kind) {
         (Some(old), Some(new)) if old != new => writeln!(out, "was {old}, and is {new}")?,
+        (Some(_), Some(_)) if is_same_text => {
+            writeln!(out, "its owner or extended attributes differ")?
+        }
         (Some(only), None) | (None, Some(only)) if !sides.iter().flatten().all(is_plain) => {
             writeln!(out, "{only}")?;
         }

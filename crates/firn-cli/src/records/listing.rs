@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use firn_grant::FreezeCtx;
 use firn_grant::internal::authoring::git_trigger_paths;
-use firn_grant::internal::enforcer::within;
+use firn_grant::internal::enforcer::{tree_order, within};
 use firn_journal::{About, Changed, Effect, Shape, git_directory_of};
 use firn_tools::{is_generated, may_run_later};
 
@@ -40,6 +40,7 @@ pub(crate) struct Folding<'a> {
     pub(crate) about: &'a About,
     /// The user has asked to see into these.
     pub(crate) asked: &'a [PathBuf],
+    pub(crate) listed_first: &'a [&'a Changed<'a>],
     /// Any new or removed tree of more paths is one line.
     pub(crate) most: usize,
 }
@@ -56,15 +57,25 @@ impl Folding<'_> {
                 continue;
             }
             // As in git, the files in a directory say that it came or went.
+            let holds_next = rest
+                .first()
+                .is_some_and(|next| within(first.path, next.path));
             let is_implied = first.shape == Shape::Directory
                 && first.effect != Effect::Modified
-                && rest
-                    .first()
-                    .is_some_and(|next| within(first.path, next.path));
+                && (holds_next || self.holds_one_listed_first(first.path));
             lines.extend((!is_implied).then_some(Line::One(first)));
             changes = rest;
         }
         lines
+    }
+
+    fn holds_one_listed_first(&self, directory: &Path) -> bool {
+        let after = self
+            .listed_first
+            .partition_point(|it| tree_order(it.path, directory).is_le());
+        self.listed_first
+            .get(after)
+            .is_some_and(|it| within(directory, it.path))
     }
 
     fn tree_at<'a>(&self, first: &Changed<'a>, all: &[&Changed<'_>]) -> Option<(&'a Path, usize)> {

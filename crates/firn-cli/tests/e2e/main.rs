@@ -44,6 +44,7 @@ mod released;
 mod run;
 mod scripts;
 mod secrets;
+mod stored_records;
 mod toolchains;
 mod tools;
 mod triggers;

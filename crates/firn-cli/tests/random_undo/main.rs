@@ -1,7 +1,7 @@
 //! Random calls from several processes, undone and redone, and the same with kills.
 //!
-//! `FIRN_TRIALS` says how many trials each test makes, `FIRN_SEED` the seed of the first, and
-//! `FIRN_BINARY` which firn to try, such as a release build.
+//! `FIRN_TEST_SCALE` multiplies the number of trials, `FIRN_TEST_SEED` is the seed of the first, and
+//! `FIRN_TEST_BINARY` names another firn to try, such as a release build.
 
 #![allow(
     clippy::unwrap_used,
@@ -32,10 +32,10 @@ fn main() {
         })
     };
     let tests = vec![
-        test("random_calls_are_undone_and_redone", 60, trial::round_trip),
+        test("random_calls_are_undone_and_redone", 50, trial::round_trip),
         test(
             "a_second_undo_finishes_after_any_kill",
-            24,
+            25,
             kills::kill_and_finish,
         ),
     ];

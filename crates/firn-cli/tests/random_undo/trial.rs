@@ -28,11 +28,12 @@ pub(crate) struct Trial<'a> {
 
 pub(crate) fn repeat(usual: u64, each: fn(&Trial)) {
     let number = |name, usual| std::env::var(name).map_or(usual, |it| it.parse().unwrap());
-    let (first, trials) = (number("FIRN_SEED", 1), number("FIRN_TRIALS", usual));
+    let first = number("FIRN_TEST_SEED", 1);
+    let trials = usual * number("FIRN_TEST_SCALE", 1);
     // The build directory may be closed to an ordinary user.
     let programs = tempfile::tempdir_in("/var/tmp").unwrap();
     fs::set_permissions(&programs, fs::Permissions::from_mode(0o755)).unwrap();
-    let firn = std::env::var_os("FIRN_BINARY").unwrap_or(env!("CARGO_BIN_EXE_firn").into());
+    let firn = std::env::var_os("FIRN_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_firn").into());
     for (name, program) in [
         ("firn", firn.into()),
         ("player", std::env::current_exe().unwrap()),

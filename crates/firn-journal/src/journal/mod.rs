@@ -6,6 +6,7 @@ mod noting;
 mod saving;
 mod scribe;
 mod turn;
+mod watches;
 
 use std::fmt;
 use std::fs::File;
@@ -107,7 +108,7 @@ impl Journal {
 
     /// Without this thread, a close is noticed only at the file's next change, or at the end.
     fn watch_closes(&self, scribe: &Scribe) {
-        let Some(events) = scribe.closes.events() else {
+        let Some(events) = scribe.watches.events() else {
             return;
         };
         self.watching.call_once(|| {

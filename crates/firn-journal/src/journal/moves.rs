@@ -99,8 +99,9 @@ impl Scribe {
     }
 
     fn await_unseen_writer(&mut self, by: &Move, object: ObjectId, (spot, found): (&Spot, &State)) {
-        if by.brings_open_file && found.is_file() && !self.closes.awaits(object) {
-            self.await_close(object, spot, Some(found.stamp(None)));
+        if by.brings_open_file && found.is_file() && !self.watches.has_writer(object) {
+            self.watches
+                .add_writer(object, spot, Some(found.stamp(None)));
             self.push(Entry::Altering(object, true));
         }
     }

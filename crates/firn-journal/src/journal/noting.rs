@@ -147,12 +147,12 @@ impl Scribe {
 
     /// Compares an object with how the run last left it.
     pub(super) fn check(&mut self, id: ObjectId, spot: &Spot, found: &State) {
-        if self.closes.awaits(id) {
+        if self.watches.watches(id) {
             self.take_closes();
         }
-        self.closes.take_over(id);
+        self.closed.take_over(id);
         let stamp = self.ledger.object(id).stamp;
-        if self.closes.awaits(id) || stamp.is_some_and(|it| it.matches(&found.stamp(None))) {
+        if self.watches.has_writer(id) || stamp.is_some_and(|it| it.matches(&found.stamp(None))) {
             return;
         }
         // It may have been written and closed since it was found.
@@ -169,10 +169,10 @@ impl Scribe {
 
     /// Takes note of how the run has left an object, unless it may still be writing it.
     pub(super) fn restamp(&mut self, object: ObjectId, at: Option<&Spot>) {
-        if self.closes.awaits(object) {
+        if self.watches.has_writer(object) {
             return;
         }
-        self.closes.take_over(object);
+        self.closed.take_over(object);
         let inode = self.inode_of(object);
         let nearby = at.and_then(|spot| Some((spot.clone(), spot.look().ok()??)));
         let nearby = nearby.filter(|(_, found)| found.inode == inode);

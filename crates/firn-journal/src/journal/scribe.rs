@@ -6,8 +6,9 @@ use std::sync::Arc;
 use firn_grant::internal::recording::Identity;
 use foldhash::HashMap;
 
-use super::closes::Closes;
+use super::closes::Closed;
 use super::saving::Loan;
+use super::watches::Watches;
 use crate::ledger::Ledger;
 use crate::log::{About, Appender, Entry, Header, ObjectId};
 use crate::spot::{Directory, Spot};
@@ -30,7 +31,8 @@ pub(crate) struct Scribe {
     /// Most changes are in the same directory as the last. It is dropped when any directory moves.
     pub(super) last_directory: Option<(Identity, Arc<Directory>)>,
     pub(super) loans: Vec<Loan>,
-    pub(super) closes: Closes,
+    pub(super) watches: Watches,
+    pub(super) closed: Closed,
 }
 
 impl Scribe {
@@ -54,7 +56,8 @@ impl Scribe {
             inodes: Vec::new(),
             last_directory: None,
             loans: Vec::new(),
-            closes: Closes::default(),
+            watches: Watches::default(),
+            closed: Closed::default(),
         })
     }
 

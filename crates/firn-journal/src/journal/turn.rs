@@ -157,13 +157,17 @@ impl Scribe {
     ) -> Result<(), Unrecorded> {
         match self.object_of(target)? {
             Some((object, spot, found)) if alteration == Alteration::Description => {
+                if found.is_directory() {
+                    // Its files may be out of reach afterwards.
+                    self.stamp_closed();
+                }
                 self.insure(object, (&spot, &found), &mut Insured::default());
                 forecast.altered = Some((object, spot, alteration));
             }
             Some((object, spot, found)) if found.is_file() => {
                 self.save(object, &spot, &found)?;
                 if alteration == Alteration::Opening {
-                    self.await_close(object, &spot, None);
+                    self.watches.add_writer(object, &spot, None);
                 }
                 forecast.altered = Some((object, spot, alteration));
             }
@@ -251,7 +255,7 @@ impl Scribe {
         }
         if let Some((object, spot, alteration)) = forecast.altered {
             if alteration == Alteration::Opening && !is_made {
-                self.closes.count_off(object);
+                self.watches.withdraw_writer(object);
             }
             self.restamp(object, Some(&spot));
         }
@@ -268,7 +272,9 @@ impl Scribe {
         let found = spot.look()?.ok_or(Errno::NOENT)?;
         let object = self.add_new(&found);
         match is_open && found.is_file() {
-            true => self.await_close(object, spot, Some(found.stamp(None))),
+            true => self
+                .watches
+                .add_writer(object, spot, Some(found.stamp(None))),
             false => self.push(Entry::Stamped(object, found.stamp_at(spot))),
         }
         Ok(object)

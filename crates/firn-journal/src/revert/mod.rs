@@ -67,7 +67,10 @@ pub enum Left {
 
 impl Left {
     pub fn yields_to_force(&self) -> bool {
-        !matches!(self, Self::ContentsGone | Self::Failed(_))
+        !matches!(
+            self,
+            Self::ContentsChanged | Self::ContentsGone | Self::Failed(_)
+        )
     }
 }
 
@@ -82,6 +85,13 @@ pub(crate) fn revert(
         history: &history,
         vault,
     };
+    let project = &record.about.project;
+    if ledger
+        .id_of(project)
+        .is_none_or(|it| ledger.is_untouched(it))
+    {
+        project.metadata().to("find the project", project)?;
+    }
     let chosen = chosen(survey, &record.about, request);
     let is_due = |name: &_| {
         let standing = survey.standing(*name, &Spot::find(ledger.path(*name)));

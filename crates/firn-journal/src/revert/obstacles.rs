@@ -21,9 +21,9 @@ impl Plan<'_> {
         loop {
             let changing = self.count_changing();
             self.keep_git_directories_whole();
+            self.keep_what_cannot_move_back();
+            self.keep_occupied_directories();
             if !self.force {
-                self.keep_what_cannot_move_back();
-                self.keep_occupied_directories();
                 self.leave_the_homeless();
             }
             if changing == self.count_changing() {
@@ -43,7 +43,7 @@ impl Plan<'_> {
             self.item(name).fate.changes() && self.ledger().object(object).is_uncopied();
         match is_needed.then(|| self.locate(object, before))? {
             None => Some(Left::ContentsGone),
-            Some((_, now)) if self.force || self.survey.is_intact(object, &now) => None,
+            Some((_, now)) if self.survey.is_intact(object, &now) => None,
             Some(_) => Some(Left::ContentsChanged),
         }
     }
@@ -139,8 +139,7 @@ impl Plan<'_> {
     fn heed_later_work_in_git(&mut self) {
         let ledger = self.ledger();
         let with_later_work = |(top, names): (&Path, Vec<NameId>)| {
-            let changes = names.iter().any(|it| self.item(*it).fate.changes());
-            let later = changes.then(|| later_work(top, &self.survey.history.log))??;
+            let later = later_work(top, &self.survey.history.log)?;
             Some((top.to_owned(), names, later))
         };
         let groups = self
@@ -149,7 +148,11 @@ impl Plan<'_> {
             .filter_map(with_later_work);
         for (top, names, later) in groups.collect::<Vec<_>>() {
             // A run that only refreshed the index has nothing there to take back.
-            let is_idle = !names.iter().any(|it| self.survey.had_effect(*it));
+            let is_due = |it: &NameId| {
+                !matches!(self.item(*it).fate, Fate::Keep | Fate::Ignore)
+                    && self.survey.had_effect(*it)
+            };
+            let is_idle = !names.iter().any(is_due);
             let is_new_object = |name: NameId| {
                 let mut inside = ledger.path(name).iter().skip(top.iter().count());
                 ledger.before(name).is_none() && inside.any(|it| it == "objects")

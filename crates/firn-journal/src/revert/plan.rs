@@ -74,13 +74,18 @@ pub(super) fn chosen(survey: Survey<'_>, about: &About, request: &Request) -> Ve
         let path = ledger.path(*name);
         let comes_back =
             |it: &NameId| within(path, ledger.path(*it)) && ledger.before(*it).is_some();
+        let is_missing = || !matches!(Spot::find(path), Ok(Some((_, it))) if it.is_directory());
+        let stays_changed = |it: NameId| {
+            ledger.path(it).parent() == Some(path) && !is_asked(&it) && !ledger.is_untouched(it)
+        };
+        // With its last changed name, a directory gets its time back.
+        let is_done = || ledger.is_untouched(*name) && !pending().any(stays_changed);
         tops.iter().any(|top| within(path, top))
             && !is_asked(name)
             && ledger
                 .before(*name)
                 .is_some_and(|(_, it)| it.is_directory())
-            && !matches!(Spot::find(path), Ok(Some((_, found))) if found.is_directory())
-            && chosen.iter().any(comes_back)
+            && (is_done() || (is_missing() && chosen.iter().any(comes_back)))
     };
     let parents: Vec<_> = pending().filter(is_needed).collect();
     chosen.extend(parents);

@@ -189,17 +189,7 @@ impl Restorer<'_> {
         let (spot, found) = Spot::find(path)?.ok_or(Errno::NOENT)?;
         let saved = survey.vault.saved(&survey.history.log, object)?;
         let contents = saved.filter(|_| !survey.has_old_contents(object, &spot, &found));
-        let mut model = before.clone();
-        if contents.is_none() && !survey.is_intact(object, &found) {
-            // It has another's contents, which must not pass for the old ones.
-            let is_uncopied = self.plan.ledger().object(object).is_uncopied();
-            model.modified = if is_uncopied {
-                found.modified
-            } else {
-                model.modified
-            };
-        }
-        self.editor.mend(path, &model, contents.as_ref())
+        self.editor.mend(path, before, contents.as_ref())
     }
 
     fn finish(mut self) -> Report {
@@ -214,20 +204,28 @@ impl Restorer<'_> {
                 None => report.left.push((path, Left::Failed(error))),
             }
         }
+        // What not even force brings back must not stand for ever before the earlier runs.
+        let has_failed =
+            |it: &NameId| matches!(self.plan.item(*it).fate, Fate::Leave(Some(Left::Failed(_))));
+        let gives_up = self.plan.force && !self.plan.chosen.iter().any(has_failed);
+        let survey = self.plan.survey;
         for &name in self.plan.chosen {
             let (item, path) = (self.plan.item_mut(name), ledger.path(name));
-            match &mut item.fate {
-                Fate::Leave(why) => report.left.extend(why.take().map(|why| {
-                    let whole =
-                        git_directory_of(path, about).filter(|_| matches!(why, Left::Git(_)));
-                    (whole.unwrap_or(path).into(), why)
-                })),
-                fate => {
-                    let is_doubted = fate.changes() && item.standing == Standing::InDoubt;
-                    report.doubted.extend(is_doubted.then(|| path.into()));
-                    report.restored += usize::from(fate.changes());
-                    self.editor.settle(path);
-                }
+            let is_left = matches!(item.fate, Fate::Leave(_));
+            if let Fate::Leave(why) = &mut item.fate
+                && let Some(why) = why.take()
+            {
+                let whole = git_directory_of(path, about).filter(|_| matches!(why, Left::Git(_)));
+                report.left.push((whole.unwrap_or(path).into(), why));
+            }
+            let is_directory = item.found.is_some_and(|it| it.is_directory);
+            if item.fate.changes() && (!is_directory || survey.had_effect(name)) {
+                report.restored += 1;
+                let is_doubted = item.standing == Standing::InDoubt;
+                report.doubted.extend(is_doubted.then(|| path.into()));
+            }
+            if !is_left || gives_up {
+                self.editor.settle(path);
             }
         }
         report.displaced = self.displaced.finish();

@@ -97,6 +97,16 @@ fn a_record_may_be_on_another_file_system() {
 }
 
 #[test]
+fn the_project_may_be_on_an_overlay() {
+    let Some(world) = World::on_an_overlay("put a b c d/e; noise 20000000 large") else {
+        return;
+    };
+    world.round_trip(
+        "echo new >>a; chmod 600 a b large; rm b large; mv c c2; mv d d2; echo new >>a",
+    );
+}
+
+#[test]
 fn a_run_does_not_start_without_a_place_for_its_record() {
     let mut world = World::new(OWN, "put ../file");
     world.state = world.fixture.root.join("file");

@@ -91,14 +91,27 @@ impl World {
     /// `directory` is a file system of 2 MiB. `None` where a user cannot have mounts of its own.
     #[track_caller]
     pub(super) fn with_small_disk(directory: &str, setup: &str) -> Option<Self> {
-        let mut world = Self::new(OWN, ":");
-        (world.sh("unshare -Urm true").status == Some(0)).then_some(())?;
         let mount = format!("mkdir -p {directory}; mount -t tmpfs -o size=2m tmpfs {directory}");
-        let mut holder = world.command("unshare");
-        holder.args(["-Urm", "sh", "-ec", &format!("{mount}; echo; read -r _")]);
-        world.mounts = Some(Live::start(holder));
+        let world = Self::new(OWN, ":").with_mount(&mount)?;
         world.prepare(setup);
         Some(world)
+    }
+
+    /// The project is an overlay, and what `setup` makes lies in its lower layer.
+    #[track_caller]
+    pub(super) fn on_an_overlay(setup: &str) -> Option<Self> {
+        let layers = "lowerdir=$PWD,upperdir=../upper,workdir=../work,userxattr";
+        let mount = format!("mkdir ../upper ../work; mount -t overlay -o {layers} overlay $PWD");
+        Self::new(OWN, setup).with_mount(&mount)
+    }
+
+    #[track_caller]
+    fn with_mount(mut self, mount: &str) -> Option<Self> {
+        (self.sh("unshare -Urm true").status == Some(0)).then_some(())?;
+        let mut holder = self.command("unshare");
+        holder.args(["-Urm", "sh", "-ec", &format!("{mount}; echo; read -r _")]);
+        self.mounts = Some(Live::start(holder));
+        Some(self)
     }
 
     fn command(&self, program: &str) -> Command {
@@ -173,6 +186,7 @@ impl World {
         let live = self.start(first, last);
         std::thread::sleep(CLOSES_ARE_NOTICED);
         self.sh(others).succeeds();
+        std::thread::sleep(CLOSES_ARE_NOTICED);
         live.finish();
     }
 
