@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::ffi::OsStr;
 use std::io;
-use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 
 use firn_grant::internal::recording::Identity;
@@ -140,7 +139,7 @@ impl State {
             links: found.stx_nlink,
             inode: Inode {
                 number: found.stx_ino,
-                born: match keeps_births(directory, device) {
+                born: match keeps_births(spot, device) {
                     true => time(found.stx_btime),
                     false => Time::default(),
                 },
@@ -257,9 +256,22 @@ impl State {
 }
 
 /// On an overlay, as in a container, a file is born again when it first changes.
-fn keeps_births(directory: impl AsFd, device: u64) -> bool {
+fn keeps_births(spot: &Spot, device: u64) -> bool {
     thread_local!(static LAST: Cell<Option<(u64, bool)>> = const { Cell::new(None) });
-    let ask = || !fs::fstatfs(directory).is_ok_and(|it| it.f_type == OVERLAY);
+    let (directory, name) = spot.parts();
+    let open = || {
+        fs::openat(
+            directory,
+            name,
+            OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+            Mode::empty(),
+        )
+    };
+    let ask = || {
+        !open()
+            .and_then(fs::fstatfs)
+            .is_ok_and(|it| it.f_type == OVERLAY)
+    };
     let known = LAST.get().filter(|(last, _)| *last == device);
     let answer = known.map_or_else(ask, |(_, answer)| answer);
     LAST.set(Some((device, answer)));

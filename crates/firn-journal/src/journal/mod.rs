@@ -25,7 +25,7 @@ use rustix::thread::{sched_getaffinity, sched_setaffinity};
 pub(crate) use self::scribe::Scribe;
 
 /// Closes are taken in batches. Another program's write within this time counts as the run's.
-const BATCH: Duration = Duration::from_millis(2);
+const BATCH: Duration = Duration::from_millis(5);
 
 /// Why a change was not let through.
 #[derive(Debug)]
