@@ -102,6 +102,12 @@ impl GrantStack {
         self.content().witness.as_ref()
     }
 
+    /// Whether its allowances let a program read `directory` or anything in it, or change the way
+    /// to it. Exclusions are not heeded, which makes this far quicker than a judgment.
+    pub fn may_reach(&self, directory: &Path) -> bool {
+        Projection::would_reach(self.content(), directory)
+    }
+
     /// Outermost first.
     pub fn layers(&self) -> &[Arc<Layer>] {
         &self.content().layers

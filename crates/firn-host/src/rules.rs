@@ -57,6 +57,7 @@ pub(crate) fn protect_the_rules(
     let mut records = records_directories(ctx);
     // No run is recorded in a directory that cannot be denied.
     records.retain(|it| unfrozen.is_recorded || it.to_str().is_some());
+    records.retain(|it| stack.may_reach(it));
     if files.is_empty() {
         // A script's grant, or a call's, may yet restrict files.
         let has_work = store.is_some() || !records.is_empty();

@@ -40,6 +40,15 @@ impl Projection {
         projection
     }
 
+    pub(crate) fn would_reach(stack: &Layers, directory: &Path) -> bool {
+        let mut disk = Resolver::default();
+        let (regions, walk) = (Regions::of_stack(stack, &mut disk), disk.resolve(directory));
+        let (read, write) = (regions.of(Access::Read), regions.of(Access::Write));
+        read.covers(&walk.real)
+            || read.reaches_into(&walk.real)
+            || walk.route().iter().any(|name| write.covers(name))
+    }
+
     /// Exactly what the stack says.
     pub(crate) fn as_written(stack: &Layers, disk: &mut Resolver) -> Self {
         let regions = Regions::of_stack(stack, disk);

@@ -255,8 +255,9 @@ fn show_and_why_say_what_a_program_gets_and_make_nothing() {
         fixture.sh("env").stdout,
         run(&fixture, "", "", "env").stdout,
     );
-    let is_new =
-        |line: &&str| !outside.lines().any(|it| it == *line) && !line.starts_with("TMPDIR=");
+    // These two have a new value in each run.
+    let is_the_runs = |line: &str| line.starts_with("TMPDIR=") || line.starts_with("FIRN_RUN=");
+    let is_new = |line: &&str| !outside.lines().any(|it| it == *line) && !is_the_runs(line);
     let mut new: Vec<_> = inside.lines().filter(is_new).collect();
     let mut told: Vec<_> = set
         .iter()
