@@ -25,7 +25,7 @@ pub fn git_directory_of<'a>(path: &'a Path, about: &About) -> Option<&'a Path> {
 /// shares no path with the run, and still needs the commits that the run made.
 pub(crate) fn later_work(directory: &Path, log: &Replayed) -> Option<PathBuf> {
     let mut later = None;
-    let _ = walk(directory, |path, _, found| {
+    let _ = walk(directory, |path, spot, found| {
         let is_new =
             !found.is_directory() && found.modified.min(found.changed) > log.header.started;
         let is_incidental = || INCIDENTAL.iter().any(|name| path.ends_with(name));
@@ -38,7 +38,7 @@ pub(crate) fn later_work(directory: &Path, log: &Replayed) -> Option<PathBuf> {
             later = Some(path.to_owned());
             return Err(io::Error::from(io::ErrorKind::Interrupted));
         }
-        Ok(())
+        Ok(found.is_directory() && spot.may_be_listed())
     });
     later
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::error::{Context, Error};
 use crate::ledger::{Remains, Replayed, Saved};
@@ -18,6 +18,8 @@ pub(crate) struct History {
     is_reverted: Vec<bool>,
     /// How a step that did not finish with a name has left it.
     halfway: HashMap<NameId, Remains>,
+    /// The names that an undo found so. Its redo makes them so again.
+    were_halfway: HashSet<NameId>,
     /// The copy of an object that a redo found in its place, and so holds in its stead.
     successors: HashMap<ObjectId, Inode>,
     /// The directories that such steps opened up or wrote in, as they were before.
@@ -50,6 +52,7 @@ impl History {
             is_reverted: log.ledger.names().map(|_| false).collect(),
             log,
             halfway: HashMap::default(),
+            were_halfway: HashSet::default(),
             successors: HashMap::default(),
             disturbed: HashMap::default(),
             is_interrupted: false,
@@ -72,6 +75,9 @@ impl History {
             _ => self.log.number == 0,
         };
         let reapplies = !reverts && self.log.number == 0;
+        if reverts {
+            self.were_halfway.extend(self.halfway.keys());
+        }
         for changed in theirs.names().filter(|name| !theirs.is_untouched(*name)) {
             let Some(name) = own.id_of(theirs.path(changed)) else {
                 continue;
@@ -93,7 +99,11 @@ impl History {
             }
         }
         for name in theirs.settled.iter().filter_map(|path| own.id_of(path)) {
-            self.halfway.remove(&name);
+            let left = theirs.id_of(own.path(name)).map(|it| theirs.remains(it));
+            match left.filter(|_| reapplies && self.were_halfway.contains(&name)) {
+                Some(left) => self.halfway.insert(name, left),
+                None => self.halfway.remove(&name),
+            };
             if reverts || reapplies {
                 self.is_reverted[name.0 as usize] = reverts;
             }

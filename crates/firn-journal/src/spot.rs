@@ -111,6 +111,10 @@ impl Spot {
         fs::accessat(&self.directory, &self.name, access, flags) != Err(Errno::ACCESS)
     }
 
+    pub(crate) fn may_be_listed(&self) -> bool {
+        self.permits(Access::READ_OK | Access::EXEC_OK)
+    }
+
     /// Opens the object that was found here, and no successor of it.
     pub(crate) fn open(&self, found: Inode, flags: OFlags) -> io::Result<File> {
         // A pipe in its place, or a lease, would keep the opener waiting.
@@ -175,10 +179,11 @@ impl Spot {
     }
 }
 
-/// Calls `visit` with each name beneath the directory `top`, a directory before what it holds.
+/// Calls `visit` with each name beneath the directory `top`, a directory before what it holds. It
+/// says whether to enter a directory.
 pub(crate) fn walk<E: From<io::Error>>(
     top: &Path,
-    mut visit: impl FnMut(&Path, &Spot, State) -> Result<(), E>,
+    mut visit: impl FnMut(&Path, &Spot, State) -> Result<bool, E>,
 ) -> Result<(), E> {
     let mut unseen = vec![top.to_owned()];
     while let Some(directory) = unseen.pop() {
@@ -190,8 +195,9 @@ pub(crate) fn walk<E: From<io::Error>>(
                 continue;
             };
             let is_directory = state.is_directory();
-            visit(&path, &spot, state)?;
-            unseen.extend(is_directory.then_some(path));
+            if visit(&path, &spot, state)? && is_directory {
+                unseen.push(path);
+            }
         }
     }
     Ok(())

@@ -29,9 +29,14 @@ pub(crate) fn main() {
     let mut words = std::env::args().skip(2);
     let mut number = || words.next().unwrap().parse().unwrap();
     let (seed, calls): (u64, u64) = (number(), number());
+    // Sandboxes that race there can make firn blame another program, and so leave a path alone.
+    let elsewhere: Vec<_> = words
+        .map(|directory| format!("{directory}/{seed}"))
+        .collect();
+    elsewhere.iter().for_each(|it| fs::create_dir(it).unwrap());
     let mut player = Player {
         dice: Rng::with_seed(seed),
-        elsewhere: words.collect(),
+        elsewhere,
         open: Vec::new(),
     };
     for _ in 0..calls {

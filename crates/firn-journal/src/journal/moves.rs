@@ -43,7 +43,9 @@ impl Scribe {
         let Some((object, spot, found)) = source else {
             return self.fill(name, link.brings_open_file, forecast);
         };
-        self.await_unseen_writer(link, object, (&spot, &found));
+        if !self.watches.has_writer(object) {
+            self.await_unseen_writer(link, object, (&spot, &found));
+        }
         self.insure(object, (&spot, &found), &mut Insured::default());
         let name = self.vacate(&name, forecast)?;
         (forecast.names).extend(name.map(|name| (name, Arrival::Object(object))));
@@ -99,9 +101,10 @@ impl Scribe {
     }
 
     fn await_unseen_writer(&mut self, by: &Move, object: ObjectId, (spot, found): (&Spot, &State)) {
-        if by.brings_open_file && found.is_file() && !self.watches.has_writer(object) {
+        if by.brings_open_file && found.is_file() {
             self.watches
                 .add_writer(object, spot, Some(found.stamp(None)));
+            self.watches.lose_count(object);
             self.push(Entry::Altering(object, true));
         }
     }
@@ -109,6 +112,7 @@ impl Scribe {
     /// Beyond the recorded directories, an object may change unseen, and then come back.
     fn let_go(&mut self, object: ObjectId, spot: &Spot, found: &State) -> Result<(), Unrecorded> {
         self.save(object, spot, found)?;
+        self.watches.lose_count(object);
         let stamp = self.ledger.object(object).stamp;
         self.push(Entry::Altering(object, true));
         (stamp.into_iter()).for_each(|stamp| self.push(Entry::Stamped(object, stamp)));
@@ -164,7 +168,9 @@ impl Scribe {
         };
         take(top.path, &top.spot, found)?;
         if is_directory {
-            walk(top.path, take)?;
+            walk(top.path, |path, spot, found| {
+                take(path, spot, found).and(Ok(true))
+            })?;
             self.last_directory = None;
         }
         Ok(())

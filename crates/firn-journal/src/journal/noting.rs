@@ -88,7 +88,10 @@ impl Scribe {
         let known = self.recognise(found);
         known.inspect(|object| self.check(*object, spot, found));
         if !self.about.covers(path) {
-            return Ok((None, known.unwrap_or_else(|| self.add_arrival(spot, found))));
+            return Ok((
+                None,
+                known.map_or_else(|| self.add_arrival(spot, found), Ok)?,
+            ));
         }
         let (name, object) = match (self.ledger.id_of(path), known) {
             (None, None) => {
@@ -118,13 +121,14 @@ impl Scribe {
 
     /// What a run brings in from outside is new. An undo brings back files that it must restore
     /// for their other names, and a redo needs those as they were.
-    fn add_arrival(&mut self, spot: &Spot, found: &State) -> ObjectId {
+    fn add_arrival(&mut self, spot: &Spot, found: &State) -> Result<ObjectId, Unrecorded> {
         if self.number != 0 && found.has_other_names() {
-            return self.add_original(found);
+            let object = self.add_original(found);
+            return self.read_attributes(object, spot, found).and(Ok(object));
         }
         let object = self.add_new(found);
         self.push(Entry::Stamped(object, found.stamp_at(spot)));
-        object
+        Ok(object)
     }
 
     fn add_name(&mut self, path: &Path, before: Option<ObjectId>) -> NameId {

@@ -29,6 +29,8 @@ struct Watched {
     writers: u32,
     /// Anybody's opens for anything, less the closes.
     users: i32,
+    /// Whether writers may have opened it unseen. It then counts as open until the end.
+    is_uncounted: bool,
     /// How it looked at the last moment at which the run may have finished with it.
     last: Option<Stamp>,
 }
@@ -77,11 +79,19 @@ impl Watches {
             number,
             writers: 0,
             users: 0,
+            is_uncounted: false,
             last: None,
         });
         file.writers += 1;
         file.users += i32::from(already.is_some());
         file.last = already;
+    }
+
+    /// For a file that is open while it lies outside the recorded directories.
+    pub(super) fn lose_count(&mut self, object: ObjectId) {
+        if let Some(file) = self.files.get_mut(&object).filter(|it| it.writers > 0) {
+            (file.is_uncounted, file.last) = (true, None);
+        }
     }
 
     fn add(&mut self, path: PathBuf, more: WatchFlags) -> Option<i32> {
@@ -147,6 +157,11 @@ impl Watched {
         self.users += i32::from(event.contains(ReadFlags::OPEN));
         self.users -=
             i32::from(event.intersects(ReadFlags::CLOSE_WRITE | ReadFlags::CLOSE_NOWRITE));
+        if self.is_uncounted {
+            // Any change after the first close is in doubt.
+            let is_first = event.contains(ReadFlags::CLOSE_WRITE) && self.last.is_none();
+            return is_first.then_some(Close::OneOfSeveral);
+        }
         event.contains(ReadFlags::CLOSE_WRITE).then(|| {
             let writers = self.writers;
             self.writers = writers.saturating_sub(1);

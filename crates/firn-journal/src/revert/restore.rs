@@ -116,7 +116,7 @@ impl Restorer<'_> {
             inside.push((path.into(), found.is_directory()));
             self.editor
                 .open_up(path, Access::READ_OK | Access::EXEC_OK)?;
-            self.displaced.keep(path)
+            self.displaced.keep(path).and(Ok(true))
         })?;
         let mut deepest_first = inside.iter().rev();
         deepest_first.try_for_each(|(path, is_directory)| self.editor.remove(path, *is_directory))

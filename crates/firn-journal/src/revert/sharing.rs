@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
+use rustix::fs::Access;
 use rustix::io::Errno;
 
 use super::plan::Fate;
@@ -75,7 +76,7 @@ impl Restorer<'_> {
             if wanted.is_empty() {
                 return;
             }
-            let _ = walk(tree, |path, _, found| {
+            let _ = walk(tree, |path, spot, found| {
                 let stays = |it| !self.plan.item(it).fate.changes();
                 if ledger.id_of(path).is_none_or(stays)
                     && let Some((name, object, before)) = wanted.remove(&found.inode)
@@ -83,7 +84,11 @@ impl Restorer<'_> {
                 {
                     self.place_at(path, name, (object, before));
                 }
-                io::Result::Ok(())
+                let goes_on = found.is_directory() && !wanted.is_empty();
+                if goes_on {
+                    let _ = self.editor.open_up(path, Access::READ_OK | Access::EXEC_OK);
+                }
+                io::Result::Ok(goes_on && spot.may_be_listed())
             });
         }
     }

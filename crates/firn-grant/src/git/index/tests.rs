@@ -5,7 +5,7 @@ use std::process::{Command, Output};
 
 use bstr::ByteSlice;
 
-use super::{Index, leads_astray};
+use super::{Index, leads_astray, staged};
 use crate::path::{Files, OwnFiles};
 
 /// One changed byte turns several of these into a path that leads astray.
@@ -32,6 +32,32 @@ fn repository(hash: &str, version: u8, last: &str) -> tempfile::TempDir {
 }
 
 const THREADS: &str = "git config index.threads 3; git add new";
+
+#[test]
+fn what_is_staged_changes_with_an_addition_and_not_with_a_refresh() {
+    for (hash, version) in [("sha1", 2), ("sha1", 4), ("sha256", 2), ("sha256", 4)] {
+        let directory = repository(hash, version, THREADS);
+        let after = |script| {
+            assert!(shell(directory.path(), script).status.success());
+            std::fs::read(directory.path().join(".git/index")).unwrap()
+        };
+        let first = after(":");
+        let refreshed = after("touch -d 2001-01-01 a; git status; git write-tree");
+        assert!(first != refreshed && staged(&first).is_some());
+        assert_eq!(staged(&first), staged(&refreshed));
+        let mut last = staged(&refreshed);
+        for script in [
+            "echo a >a; git add a",
+            "chmod +x a; git add a",
+            "git mv a b",
+            "git update-index --skip-worktree b",
+        ] {
+            let next = staged(&after(script));
+            assert!(next.is_some() && next != last, "{hash} {version} {script}");
+            last = next;
+        }
+    }
+}
 
 #[test]
 fn sound_indexes_give_the_paths_that_git_lists() {

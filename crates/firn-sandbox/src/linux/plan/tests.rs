@@ -149,6 +149,22 @@ fn writes_are_handed_back_only_where_the_kernel_refuses_enough() {
 }
 
 #[test]
+fn no_change_in_a_recorded_directory_is_handed_back() {
+    for (host, tree) in hosts().flat_map(|it| ["/p", "/p/in", "/"].map(|tree| (it.clone(), tree))) {
+        let recorded = vec![tree.into()];
+        let plan = plan_of("write /p, write /q", Host { recorded, ..host });
+        assert!(!plan.hands_back_writes_at("/p/in/file".as_ref()));
+        assert!(plan.supervises(Guarantee::Writes) && plan.supervises(Guarantee::Metadata));
+        assert!(plan.changes_in_turn() && plan.records("/p/in/file".as_ref()));
+        assert_eq!(plan.records("/q/file".as_ref()), tree == "/");
+        assert!(!plan.records(&plan.scratch().unwrap().join("file")));
+        // Where Landlock cannot refuse a truncation, a rewritten path could lead there.
+        let is_elsewhere = plan.has_namespaces() && plan.abi().truncates() && tree != "/";
+        assert_eq!(plan.hands_back_writes_at("/q/file".as_ref()), is_elsewhere);
+    }
+}
+
+#[test]
 fn a_place_is_supervised_for_a_reason() {
     use Supervised::*;
     let latest = |grant, place| (grant, LATEST, place);

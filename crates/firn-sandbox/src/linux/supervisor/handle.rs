@@ -20,8 +20,6 @@ pub(super) struct Handle {
     pub(super) is_literal: bool,
     /// The object that was there.
     pub(super) identity: Option<Identity>,
-    /// Whether that is a file with hard links.
-    pub(super) has_other_names: bool,
     /// Whether it has lost the name by which it was opened.
     pub(super) is_deleted: bool,
 }
@@ -33,7 +31,6 @@ impl Handle {
             name: OsString::new(),
             is_literal: false,
             identity: None,
-            has_other_names: false,
             is_deleted: false,
         }
     }

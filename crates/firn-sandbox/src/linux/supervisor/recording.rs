@@ -26,17 +26,24 @@ pub(super) fn change_of(
     }
     let by_path = |path: &Path| plan.records(path).then(|| Target::Path(path.into()));
     let one = |change: fn(Target) -> Change, place: &Place<Handle>| {
-        let target = concerns(plan, place).then(|| target(plan, place));
+        let target = is_recorded(plan, place).then(|| target(plan, place));
         target.transpose().map(|target| target.map(change))
+    };
+    // An object elsewhere may have a name in a recorded directory too, or have had one.
+    let altering = |change: fn(Target) -> Change, place: &Place<Handle>| match is_hosts(plan, place)
+        && place.found.is_ok()
+    {
+        true => Ok(Some(change(target(plan, place)?))),
+        false => one(change, place),
     };
     match (step, resolved) {
         (&Step::Open(file, how, opening), _) => match (opening_as(file, how), opening) {
             (None, _) => Ok(None),
             (Some(change), Opening::NewPlace) => Ok(by_path(&file.path).map(change)),
-            (Some(change), _) => one(change, file),
+            (Some(change), _) => altering(change, file),
         },
-        (Step::Change(file, syscalls::Change::Length(_)), _) => one(Change::Rewrite, file),
-        (Step::Change(object, _), _) => one(Change::Describe, object),
+        (Step::Change(file, syscalls::Change::Length(_)), _) => altering(Change::Rewrite, file),
+        (Step::Change(object, _), _) => altering(Change::Describe, object),
         (Step::Make(name, _) | Step::Socket(SocketStep::BindName(_, _, name)), _) => {
             one(Change::Make, name)
         }
@@ -74,32 +81,31 @@ fn opening_as(file: &Place<Handle>, how: Open) -> Option<fn(Target) -> Change> {
     }
 }
 
-/// An object elsewhere may have a name in a recorded directory too, or have had one.
-fn concerns(
-    plan: &Plan,
-    Place {
-        handle, path, zone, ..
-    }: &Place<Handle>,
-) -> bool {
-    let is_above = || plan.recorded().iter().any(|tree| within(path, tree));
-    // The kernel makes and changes nothing through `.` or `..`.
-    (handle.is_entry() || handle.is_on_object())
-        && *zone != Zone::Nameless
-        && (plan.records(path) || is_above() || handle.has_other_names || handle.is_deleted)
+/// The kernel makes and changes nothing through `.` or `..`.
+fn is_changeable(Place { handle, zone, .. }: &Place<Handle>) -> bool {
+    (handle.is_entry() || handle.is_on_object()) && *zone != Zone::Nameless
+}
+
+/// An envelope's scratch is a file system of its own.
+fn is_hosts(plan: &Plan, place: &Place<Handle>) -> bool {
+    is_changeable(place) && !(plan.has_namespaces() && plan.is_scratch(&place.path))
+}
+
+/// Whether it lies in a recorded directory, or holds one.
+fn is_recorded(plan: &Plan, place: &Place<Handle>) -> bool {
+    let is_above = || plan.recorded().iter().any(|tree| within(&place.path, tree));
+    is_hosts(plan, place) && (plan.records(&place.path) || is_above())
 }
 
 fn both(plan: &Plan, from: &Place<Handle>, to: &Place<Handle>) -> Result<Option<Move>> {
-    let is_named = |it: &Place<Handle>| it.handle.is_entry() || it.handle.is_on_object();
-    let is_ours = [from, to].map(|it| concerns(plan, it)).contains(&true);
-    if !is_ours || !is_named(from) || !is_named(to) {
+    let is_ours = is_recorded(plan, from) || is_recorded(plan, to) || from.handle.is_deleted;
+    if !is_ours || !is_changeable(from) || !is_changeable(to) {
         return Ok(None);
     }
-    // The witness cannot look into an envelope's scratch, which is a file system of its own.
-    if plan.has_namespaces() && plan.is_scratch(&from.path) != plan.is_scratch(&to.path) {
-        return Err(Errno::XDEV);
-    }
-    if plan.has_namespaces() && plan.is_scratch(&to.path) {
-        return Ok(None);
+    match (is_hosts(plan, from), is_hosts(plan, to)) {
+        (true, true) => {}
+        (false, false) => return Ok(None),
+        _ => return Err(Errno::XDEV),
     }
     let is_elsewhere = |it: &&Place<Handle>| it.handle.is_deleted || !plan.records(&it.path);
     Ok(Some(Move {
@@ -126,14 +132,11 @@ fn has_a_writer(place: &Place<Handle>) -> bool {
 fn target(plan: &Plan, place: &Place<Handle>) -> Result<Target> {
     let (handle, path) = (&place.handle, place.path.clone());
     let object = handle.identity.map(Into::into);
-    let is_unnamed = handle.is_deleted
-        || place.zone == Zone::Nameless
-        || (plan.has_namespaces() && plan.is_scratch(&path));
     // The directory around a mount may be the envelope's own.
     let is_mount = || plan.layout().is_some_and(|it| it.is_write_place(&path));
     match (place.found, object) {
         (Err(errno), _) if errno != Errno::NOENT => Err(errno),
-        (_, Some(object)) if is_unnamed => Ok(Target::Unnamed(object)),
+        (_, Some(object)) if handle.is_deleted => Ok(Target::Unnamed(object)),
         (_, Some(object)) if handle.is_on_object() || is_mount() => {
             Ok(Target::Object(path, object))
         }

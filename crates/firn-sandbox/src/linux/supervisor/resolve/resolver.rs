@@ -272,8 +272,6 @@ impl Resolver<'_> {
             ..
         } = found;
         handle.identity = stat.as_ref().ok().map(Identity::of);
-        handle.has_other_names =
-            stat.is_ok_and(|it| it.st_nlink > 1 && file_kind(&it) != FileKind::Directory);
         handle.is_deleted = is_deleted;
         if handle
             .identity

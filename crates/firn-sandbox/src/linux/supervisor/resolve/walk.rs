@@ -272,7 +272,6 @@ impl<'a> Walk<'a> {
                 name: OsStr::from_bytes(name).into(),
                 is_literal: direct && self.links.is_empty() && !self.is_diverted,
                 identity: None,
-                has_other_names: false,
                 is_deleted: false,
             },
             path,
