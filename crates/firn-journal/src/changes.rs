@@ -45,6 +45,7 @@ pub enum Effect {
 pub enum Since {
     Nothing,
     ChangedByOthers,
+    RevertedByOthers,
     Undone,
 }
 
@@ -67,14 +68,13 @@ impl<'a> Changes<'a> {
         !self.history.log.ledger.has_ended
     }
 
-    /// Whether an undo has taken back all that the run did.
+    /// Whether the run had an effect, and all of that has been taken back in some way.
     pub fn are_undone(&self) -> bool {
         let ledger = &self.history.log.ledger;
-        let mut touched = ledger
-            .names()
-            .filter(|it| !ledger.is_untouched(*it))
-            .peekable();
-        touched.peek().is_some() && touched.all(|it| self.history.is_reverted(it))
+        let touched = ledger.names().filter(|it| !ledger.is_untouched(*it));
+        let mut effects = touched.filter_map(|name| self.describe(name)).peekable();
+        effects.peek().is_some()
+            && effects.all(|it| matches!(it.since, Since::Undone | Since::RevertedByOthers))
     }
 
     /// Whether the run has been at any path that passes `is_wanted`.
@@ -114,6 +114,12 @@ impl<'a> Changes<'a> {
         let left = match ledger.remains(name) {
             Remains::Unknown if standing == Standing::AsBefore || is_undone => return None,
             _ if !is_current && !survey.had_effect(name) => return None,
+            Remains::Object(stamp)
+                if standing == Standing::AsBefore
+                    && now.is_some_and(|(spot, it)| it.bears(&stamp, spot)) =>
+            {
+                return None;
+            }
             Remains::Unknown => now.map(|(_, it)| it.stamp(None)),
             Remains::Nothing => None,
             Remains::Object(stamp) => Some(stamp),
@@ -141,7 +147,8 @@ impl<'a> Changes<'a> {
         };
         let since = match standing {
             _ if is_undone => Since::Undone,
-            Standing::AsBefore | Standing::Foreign => Since::ChangedByOthers,
+            Standing::AsBefore => Since::RevertedByOthers,
+            Standing::Foreign => Since::ChangedByOthers,
             _ => Since::Nothing,
         };
         Some(Changed {

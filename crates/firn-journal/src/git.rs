@@ -9,9 +9,6 @@ use crate::ledger::Replayed;
 use crate::log::About;
 use crate::spot::walk;
 
-/// git writes these by itself, and needs nothing from them that an undo could take away.
-const INCIDENTAL: [&str; 2] = ["index", "FETCH_HEAD"];
-
 /// The outermost git directory that a path is, or lies in. It may also be a `.git` file.
 pub fn git_directory_of<'a>(path: &'a Path, about: &About) -> Option<&'a Path> {
     let recorded = path.ancestors().take_while(|it| about.covers(it));
@@ -21,24 +18,35 @@ pub fn git_directory_of<'a>(path: &'a Path, about: &About) -> Option<&'a Path> {
     may_be.then(|| recorded.filter(is_git).last())?
 }
 
-/// A file in `directory` that another program has written since `log` began. A new branch, say,
-/// shares no path with the run, and still needs the commits that the run made.
-pub(crate) fn later_work(directory: &Path, log: &Replayed) -> Option<PathBuf> {
-    let mut later = None;
+/// What other programs have written in a git directory since a log began, at paths that are not in
+/// the log. A new branch, say, shares no path with the run, and still needs the commits that it made.
+#[derive(Default)]
+pub(crate) struct LaterWork {
+    /// Some file that git does not write by itself.
+    pub(crate) first: Option<PathBuf>,
+    /// It may only have been refreshed.
+    pub(crate) has_index: bool,
+    pub(crate) has_packed_refs: bool,
+}
+
+/// Whether git keeps many refs in this one file, and removes the others that held them.
+pub(crate) fn packs_refs(path: &Path) -> bool {
+    path.ends_with("packed-refs") || path.ends_with("reftable/tables.list")
+}
+
+pub(crate) fn later_work(directory: &Path, log: &Replayed) -> LaterWork {
+    let mut later = LaterWork::default();
     let _ = walk(directory, |path, spot, found| {
-        let is_new =
-            !found.is_directory() && found.modified.min(found.changed) > log.header.started;
-        let is_incidental = || INCIDENTAL.iter().any(|name| path.ends_with(name));
-        let is_ours = || {
-            log.ledger
-                .id_of(path)
-                .is_some_and(|it| !log.ledger.is_untouched(it))
-        };
-        if is_new && !is_incidental() && !is_ours() {
-            later = Some(path.to_owned());
-            return Err(io::Error::from(io::ErrorKind::Interrupted));
+        let is_new = found.modified.min(found.changed) > log.header.started;
+        let is_ours = || (log.ledger.id_of(path)).is_some_and(|it| !log.ledger.is_untouched(it));
+        if is_new && !found.is_directory() && !is_ours() && !path.ends_with("FETCH_HEAD") {
+            later.has_packed_refs |= packs_refs(path);
+            match path.ends_with("index") {
+                true => later.has_index = true,
+                false => drop(later.first.get_or_insert_with(|| path.into())),
+            }
         }
-        Ok(found.is_directory() && spot.may_be_listed())
+        io::Result::Ok(found.is_directory() && spot.may_be_listed())
     });
     later
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use foldhash::{HashMap, HashSet};
 
 use crate::error::{Context, Error};
-use crate::ledger::{Remains, Replayed, Saved};
+use crate::ledger::{Altered, Remains, Replayed, Saved};
 use crate::log::{NameId, ObjectId, Subject};
 use crate::record::Record;
 use crate::state::{Inode, State};
@@ -94,8 +94,23 @@ impl History {
             // A directory that only got its time back may still be another's.
             let is_as_found = matches!((before, left), (Some((_, it)), Remains::Object(left))
                 if it.is_directory() && left.matches(&it.stamp(None)));
-            if !is_as_found {
-                self.halfway.insert(name, left);
+            if is_as_found {
+                continue;
+            }
+            self.halfway.insert(name, left);
+            // What is done to a file in place shows at its other names.
+            if let Some((object, ours)) = own.before(name)
+                && let Some(changed) = theirs.name(changed).holds.map(|it| theirs.object(it))
+                && changed
+                    .original
+                    .as_ref()
+                    .is_some_and(|it| it.inode == ours.inode)
+                && changed.altered != Altered::No
+            {
+                let others = own.object(object).names.iter();
+                let left = changed.stamp.map_or(Remains::Unknown, Remains::Object);
+                let unknown_to_it = others.filter(|it| theirs.id_of(own.path(**it)).is_none());
+                self.halfway.extend(unknown_to_it.map(|it| (*it, left)));
             }
         }
         for name in theirs.settled.iter().filter_map(|path| own.id_of(path)) {

@@ -38,6 +38,10 @@ pub(crate) struct Object {
     /// `None` while it is changing.
     pub(crate) stamp: Option<Stamp>,
     pub(crate) altered: Altered,
+    /// Whether its time may have been set, so that an old one proves nothing.
+    pub(crate) is_described: bool,
+    /// Whether it is older than the run, which moved it in from elsewhere.
+    pub(crate) is_brought: bool,
     pub(crate) is_doubted: bool,
     pub(crate) is_foreign: bool,
     pub(crate) names: Vec<NameId>,
@@ -125,6 +129,8 @@ impl Ledger {
                 original,
                 saved: None,
                 altered: Altered::No,
+                is_described: false,
+                is_brought: false,
                 is_doubted: false,
                 is_foreign: false,
                 names: Vec::new(),
@@ -161,6 +167,7 @@ impl Ledger {
             Entry::Altering(id, has_contents) => {
                 let (program, object) = (self.program, self.object_mut(id)?);
                 object.stamp = None;
+                object.is_described |= !has_contents;
                 object.altered = object.altered.max(match has_contents {
                     true => Altered::Contents,
                     false => Altered::Description,
@@ -174,6 +181,7 @@ impl Ledger {
                 self.for_names_of(id, |name| name.is_foreign = true)?;
             }
             Entry::ForeignName(id) => self.name_mut(id)?.is_foreign = true,
+            Entry::Brought(id) => self.object_mut(id)?.is_brought = true,
             Entry::Settled(path) => self.settled.push(as_path(path).into()),
             Entry::End => self.has_ended = true,
         }

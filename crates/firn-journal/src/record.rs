@@ -9,7 +9,8 @@ use crate::error::{Context, Error};
 use crate::history::{History, steps_in};
 use crate::log::{About, Header, Reader, Subject, Time};
 use crate::revert::{self, Report, Request};
-use crate::vault::{DISPLACED, PRESENCE, RUN_LOG, Vault};
+use crate::survey::Survey;
+use crate::vault::{DISPLACED, OVERWRITTEN, PRESENCE, RUN_LOG, Vault};
 
 /// How long the processes of a run whose firn was killed may take to end.
 const LAST_WAIT: Duration = Duration::from_secs(10);
@@ -59,6 +60,11 @@ impl Record {
         self.vault.path().join(DISPLACED)
     }
 
+    /// Where the work of other programs is that the run overwrote, if there was any.
+    pub fn overwritten(&self) -> Option<PathBuf> {
+        Some(self.vault.path().join(OVERWRITTEN)).filter(|it| it.exists())
+    }
+
     pub fn holds_displaced_work(&self) -> bool {
         self.displaced().exists()
     }
@@ -95,6 +101,19 @@ impl Record {
     pub fn redo(&self, undo: u32, request: &Request) -> Result<Option<Report>, Error> {
         let _claim = self.claim()?;
         revert::redo(self, undo, request)
+    }
+
+    /// Whether nothing of one of [`Self::undos`] is left to take back.
+    pub fn is_redone(&self, undo: u32) -> Result<bool, Error> {
+        let history = History::of(self, undo)?;
+        let (ledger, vault) = (&history.log.ledger, &self.vault);
+        let survey = Survey {
+            history: &history,
+            vault,
+        };
+        Ok(ledger
+            .names()
+            .all(|it| history.is_reverted(it) || !survey.had_effect(it)))
     }
 
     /// Until it is dropped, no other process writes to the record.

@@ -15,7 +15,7 @@ use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::contents::{Contents, Sample};
+use crate::contents::{Contents, SMALL, Sample};
 use crate::log::Time;
 use crate::spot::{Spot, name_for};
 
@@ -92,14 +92,18 @@ impl Stamp {
             }
     }
 
+    pub(crate) fn describes(&self, state: &State) -> bool {
+        self.description == state.stamp(None).description
+    }
+
     pub(crate) fn is_of_an_index(&self) -> bool {
         matches!(self.sample, Some(Sample::Staged(_)))
     }
 
-    /// Whether only the time differs, as far as stamps can tell.
+    /// Whether only the time differs. The stamps of large files cannot tell.
     pub(crate) fn matches_but_for_time(&self, other: &Self) -> bool {
         let modified = other.modified;
-        Self { modified, ..*self }.matches(other)
+        self.size <= SMALL && Self { modified, ..*self }.matches(other)
     }
 }
 
@@ -166,6 +170,11 @@ impl State {
 
     pub(crate) fn is_directory(&self) -> bool {
         self.kind == Kind::Directory
+    }
+
+    pub(crate) fn is_older_than(&self, time: Time) -> bool {
+        let born = Some(self.inode.born).filter(|it| *it != Time::default());
+        born.unwrap_or(self.modified) < time
     }
 
     /// Whether a change through one name shows at another.

@@ -49,8 +49,10 @@ impl Store {
                 started: Time::now(),
                 subject: Subject::Run(about.clone()),
             };
-            let scribe = Scribe::start((about, &vault), 0, &header, limit)?;
-            fs::rename(&draft, self.0.join(id))?;
+            let mut scribe = Scribe::start((about, &vault), 0, &header, limit)?;
+            let listed = vault.path().with_file_name(id);
+            fs::rename(&draft, &listed)?;
+            scribe.vault = Vault::open(listed)?;
             io::Result::Ok(Journal::new(scribe, presence, Box::new(complain)))
         };
         let begun = begin().inspect_err(|_| drop(fs::remove_dir_all(&draft)));

@@ -67,20 +67,23 @@ impl Survey<'_> {
             .unwrap_or_else(|| unless_idle(Standing::Foreign))
     }
 
-    /// Whether the run left it otherwise than it found it, as far as stamps can tell.
+    /// Whether the run may have left it otherwise than it found it. A program can make a file fit
+    /// any stamp, but it cannot keep a file's time through a write without setting that.
     pub(crate) fn had_effect(self, id: NameId) -> bool {
         let ledger = &self.history.log.ledger;
-        let before = || {
-            ledger
-                .before(id)
-                .map(|(object, it)| self.old_stamp(object, it))
+        let name = ledger.name(id);
+        let (Remains::Object(left), Some((old, before))) = (ledger.remains(id), ledger.before(id))
+        else {
+            return name.is_moving || name.holds.is_some() || name.before.is_some();
         };
-        !ledger.is_untouched(id)
-            && match ledger.remains(id) {
-                Remains::Unknown => true,
-                Remains::Nothing => ledger.name(id).before.is_some(),
-                Remains::Object(left) => !before().is_some_and(|it| it.matches(&left)),
-            }
+        let Some(object) = name.holds.map(|it| ledger.object(it)) else {
+            return true;
+        };
+        let is_unwritten = name.holds == name.before
+            && (object.altered < Altered::Contents || !object.is_described);
+        let is_credible = !object.is_doubted && (is_unwritten || left.is_of_an_index());
+        let is_as_it_was = || is_credible && self.old_stamp(old, before).matches(&left);
+        !ledger.is_untouched(id) && !is_as_it_was()
     }
 
     pub(crate) fn old_stamp(self, object: ObjectId, original: &State) -> Stamp {
@@ -96,15 +99,21 @@ impl Survey<'_> {
         let (Some((object, before)), Some((spot, now))) = (ledger.before(id), found) else {
             return ledger.name(id).before.is_none() && found.is_none();
         };
-        // Unless the run has set it, the time of a directory or a pipe follows ordinary use.
-        let is_timed =
-            before.stamp(None).modified.is_some() || ledger.object(object).altered != Altered::No;
         let is_linked_alike =
             before.inode == now.inode || !(before.has_other_names() || now.has_other_names());
-        before.is_described_as(now)
-            && (before.modified == now.modified || !is_timed)
-            && is_linked_alike
-            && self.has_old_contents(object, spot, now)
+        is_linked_alike && self.is_like_before(object, spot, now)
+    }
+
+    /// Whether it is as the object was, be it that very one or not.
+    pub(crate) fn is_like_before(self, id: ObjectId, spot: &Spot, now: &State) -> bool {
+        let object = self.history.log.ledger.object(id);
+        object.original.as_ref().is_some_and(|before| {
+            // Unless the run has set it, the time of a directory or a pipe follows ordinary use.
+            let is_timed = before.stamp(None).modified.is_some() || object.altered != Altered::No;
+            before.is_described_as(now)
+                && (before.modified == now.modified || !is_timed)
+                && self.has_old_contents(id, spot, now)
+        })
     }
 
     /// It compares bytes, as a program could craft a file to fit a stamp.
@@ -114,7 +123,7 @@ impl Survey<'_> {
             return true;
         };
         if object.is_uncopied() && before.inode == now.inode {
-            return self.is_intact(id, now);
+            return self.is_unwritten(id, now);
         }
         let is_equal = |old: Contents| Contents::at(spot, now).and_then(|it| it.equals(&old));
         let old = (before.size == now.size).then(|| self.old_contents(id));
@@ -152,8 +161,19 @@ impl Survey<'_> {
             .or_else(|| named.find(is_it))
     }
 
-    /// Whether nothing but the run has written to the object itself, which is `now`.
+    /// Whether nothing but the run has changed the object itself, which is `now`.
     pub(crate) fn is_intact(self, id: ObjectId, now: &State) -> bool {
+        let object = self.history.log.ledger.object(id);
+        let is_as_before = object
+            .original
+            .as_ref()
+            .is_some_and(|it| it.is_described_as(now));
+        let is_as_left = !object.is_foreign && object.stamp.is_none_or(|it| it.describes(now));
+        (is_as_before || is_as_left) && self.is_unwritten(id, now)
+    }
+
+    /// The same, for its contents alone.
+    pub(crate) fn is_unwritten(self, id: ObjectId, now: &State) -> bool {
         let object = self.history.log.ledger.object(id);
         let is_like = |it: &Stamp| (it.size, it.modified) == (now.size, now.stamp(None).modified);
         let Some(before) = &object.original else {

@@ -6,15 +6,18 @@ use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustix::fs::Mode;
+
 use crate::contents::Contents;
 use crate::ledger::{Replayed, Saved};
 use crate::log::ObjectId;
 use crate::spot::{Directory, Spot};
-use crate::state::{Inode, State};
+use crate::state::{Inode, Kind, State};
 
 pub(crate) const RUN_LOG: &str = "run";
 const STEP_LOG: &str = "step-";
 pub(crate) const PRESENCE: &str = "presence";
+pub(crate) const OVERWRITTEN: &str = "overwritten";
 pub(crate) const DISPLACED: &str = "displaced";
 
 #[derive(Clone)]
@@ -105,4 +108,23 @@ pub(crate) fn copy_whole(contents: &Contents, spot: &Spot) -> io::Result<File> {
     let copy = spot.create()?;
     let copied = contents.copy_to(&copy).map(|()| copy);
     copied.inspect_err(|_| drop(spot.remove(false)))
+}
+
+/// Copies a file or a link to its own path under `directory`, where a person can find it. Says
+/// whether there was one.
+pub(crate) fn keep_plain_copy(path: &Path, project: &Path, directory: &Path) -> io::Result<bool> {
+    let has_contents = |(_, it): &(Spot, State)| matches!(it.kind, Kind::File | Kind::Link(_));
+    let Some((spot, found)) = Spot::find(path)?.filter(has_contents) else {
+        return Ok(false);
+    };
+    let relative = path.strip_prefix(project).or(path.strip_prefix("/"));
+    let copy = directory.join(relative.map_err(io::Error::other)?);
+    make_private(copy.parent().unwrap_or(&copy))?;
+    let copy = Spot::needed(&copy)?;
+    match found.is_file().then(|| Contents::at(&spot, &found)) {
+        Some(Ok(contents)) => drop(copy_whole(&contents, &copy)?),
+        Some(Err(_)) => spot.link_as(&copy)?,
+        None => copy.make(&found.kind, Mode::empty())?,
+    }
+    Ok(true)
 }

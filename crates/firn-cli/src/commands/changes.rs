@@ -170,6 +170,9 @@ impl Review<'_> {
             rest.iter()
                 .try_for_each(|line| self.write_line(out, line, " "))?;
         }
+        if let Some(note) = words::overwritten(self.record) {
+            writeln!(out, "\n{CAUTION}Note:{CAUTION:#} {note}")?;
+        }
         if self.touched > 0 {
             let paths = count(self.touched, "path");
             writeln!(
@@ -215,7 +218,9 @@ impl Review<'_> {
             let files = changes.iter().filter(|it| it.shape != Shape::Directory);
             notes.push(count(files.count(), "file"));
         }
-        if changes.iter().any(|it| it.since == Since::ChangedByOthers) {
+        if changes.iter().all(|it| it.since == Since::RevertedByOthers) {
+            notes.push("something else has put it back".into());
+        } else if changes.iter().any(|it| it.since != Since::Nothing) {
             notes.push("also changed by something else".into());
         }
         let path = words::path(&self.record.about, path);
@@ -235,7 +240,7 @@ impl Review<'_> {
             match line {
                 Line::One(changed) => {
                     let path = words::path(&self.record.about, changed.path);
-                    if changed.since == Since::ChangedByOthers {
+                    if changed.since != Since::Nothing {
                         writeln!(
                             out,
                             "{DIM}This includes changes that the run did not make.{DIM:#}"

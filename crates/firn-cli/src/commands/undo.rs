@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use firn_grant::internal::enforcer::within;
 use firn_grant::internal::messages::escaped;
-use firn_journal::{Left, Record, Report, Request};
+use firn_journal::{Left, Record, Report, Request, Time};
 
 use crate::output;
 use crate::records::choice::{Candidate, Records, RunArg, failure};
@@ -82,7 +82,10 @@ pub(crate) fn redo(args: &Args) -> Outcome {
         undos.extend(own.into_iter().map(|(number, time)| (time, record, number)));
     }
     undos.sort_by_key(|(time, ..)| Reverse(*time));
-    for &(_, record, number) in &undos {
+    for &(time, record, number) in &undos {
+        if args.run.run.is_some() && !args.force {
+            check_order(&records, record, time)?;
+        }
         let report = record.redo(number, &args.request(&records, record));
         if let Some(report) = report.map_err(|it| failure(&record.id, &it))? {
             return tell(record, &report, args.force, ["redo", "Redid"]);
@@ -94,6 +97,28 @@ pub(crate) fn redo(args: &Args) -> Outcome {
     }
     output::print("Nothing is left to redo.\n")?;
     Ok(status::SUCCESS)
+}
+
+/// A later undo may have removed what this run built on, such as a commit.
+fn check_order(records: &Records, record: &Record, undone: Time) -> Result<(), Failure> {
+    let all = records.all()?;
+    let others = all.iter().filter_map(|it| it.record.as_ref().ok());
+    for other in
+        others.filter(|it| it.about.project == record.about.project && it.started < record.started)
+    {
+        let unreadable = |error| failure(&other.id, &error);
+        for (number, time) in other.undos().map_err(unreadable)? {
+            if time > undone && !other.is_redone(number).map_err(unreadable)? {
+                let advice = "`firn redo` takes that back first, and --force does without";
+                return Err(format!(
+                    "the earlier {} has been undone too; {advice}",
+                    words::run(other)
+                )
+                .into());
+            }
+        }
+    }
+    Ok(())
 }
 
 fn tell(record: &Record, report: &Report, is_forced: bool, [verb, past]: [&str; 2]) -> Outcome {
@@ -122,6 +147,10 @@ fn tell(record: &Record, report: &Report, is_forced: bool, [verb, past]: [&str; 
         &format!("could not tell whose change was last at these, and put them back{back}"),
         report.doubted.iter().map(|path| shown(path)),
     );
+    list(
+        "these are back, with what something else wrote to them after they were removed",
+        report.outdated.iter().map(|path| shown(path)),
+    );
     if let Some((paths, directory)) = &report.displaced {
         let heading = format!(
             "displaced other work, and kept copies in {}",
@@ -129,6 +158,7 @@ fn tell(record: &Record, report: &Report, is_forced: bool, [verb, past]: [&str; 
         );
         list(&heading, paths.iter().map(|path| shown(path)));
     }
+    words::overwritten(record).inspect(|note| output::error(note));
     let left = report.left.iter();
     list(
         "left these as they are",
@@ -159,6 +189,7 @@ fn reason(why: &Left, shown: &impl Fn(&Path) -> String) -> String {
             "a git directory is restored whole or not at all, and something else has changed {}",
             shown(path)
         ),
+        Left::Repacked => "git has packed its refs since, as `git gc` does, so they cannot go back; use `git reflog`".into(),
         Left::Stranded(path) => format!("it came from {}, which was left", shown(path)),
         Left::ContentsChanged => {
             "firn kept the file itself and no copy, and something else has since written to it"

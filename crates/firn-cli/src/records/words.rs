@@ -35,6 +35,13 @@ pub(crate) fn run(record: &Record) -> String {
     format!("run {} ({command}, {ago})", record.id)
 }
 
+pub(crate) fn overwritten(record: &Record) -> Option<String> {
+    let directory = escaped(record.overwritten()?);
+    Some(format!(
+        "the run overwrote edits that were made while it ran; copies are in {directory}"
+    ))
+}
+
 pub(crate) fn ago(time: Time) -> String {
     let seconds = time.elapsed().as_secs() as usize;
     let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];

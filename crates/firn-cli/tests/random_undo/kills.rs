@@ -10,6 +10,8 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::trial::Trial;
 
+const UNSHARE: &str = "chmod -R u+rwX . && find . ! -type d -links +1 -delete";
+
 fn start(command: &mut Command) -> Child {
     let command = command.stdout(Stdio::piped()).stderr(Stdio::null());
     command.spawn().unwrap()
@@ -33,6 +35,10 @@ fn keepers_under(process: u32) -> Vec<u32> {
 
 pub(crate) fn kill_and_finish(trial: &Trial) {
     let mut dice = Rng::with_seed(trial.seed);
+    if trial.has_record_elsewhere {
+        // After a kill, such a record cannot find the other names of a file, as the manual says.
+        trial.succeeds(trial.command("sh").args(["-c", UNSHARE]));
+    }
     let before = trial.snapshot();
     let mut run = start(&mut trial.recorded(0, u64::MAX, "echo started"));
     let mut line = String::new();

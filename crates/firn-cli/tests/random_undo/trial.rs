@@ -20,8 +20,9 @@ pub(crate) struct Trial<'a> {
     pub(crate) seed: u64,
     programs: &'a Path,
     root: TempDir,
-    /// It is on another file system in some trials.
     state: TempDir,
+    /// On another file system.
+    pub(crate) has_record_elsewhere: bool,
     user: Option<u32>,
     flags: Vec<&'static str>,
 }
@@ -60,6 +61,7 @@ impl<'a> Trial<'a> {
         flags.extend((dice.u8(..3) == 0).then_some("--record-limit=200K"));
         let trial = Self {
             seed,
+            has_record_elsewhere: is_elsewhere,
             programs,
             root: tempfile::tempdir_in("/var/tmp").unwrap(),
             state: tempfile::tempdir_in(if is_elsewhere { "/dev/shm" } else { "/var/tmp" })

@@ -123,11 +123,8 @@ impl Staged {
         self.recording.around(
             directory,
             |entry| {
-                Ok(Change::Link(Move {
-                    from: Target::Unnamed(identity(&fs::fstat(unnamed)?)),
-                    to: entry(temporary.as_ref())?,
-                    brings_open_file: true,
-                }))
+                let from = Target::Unnamed(identity(&fs::fstat(unnamed)?));
+                Ok(Change::Link(Move::new(from, entry(temporary.as_ref())?)))
             },
             || {
                 Ok(fs::linkat(

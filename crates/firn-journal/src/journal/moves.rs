@@ -8,7 +8,7 @@ use rustix::io::Errno;
 
 use super::noting::Sight;
 use super::saving::Insured;
-use super::turn::{Arrival, Forecast};
+use super::turn::{Arrival, Forecast, Writers};
 use super::{Scribe, Unrecorded};
 use crate::log::{Entry, NameId, ObjectId};
 use crate::spot::{Spot, walk};
@@ -41,7 +41,11 @@ impl Scribe {
             }
         };
         let Some((object, spot, found)) = source else {
-            return self.fill(name, link.brings_open_file, forecast);
+            let writers = match link.brings_open_file {
+                true => Writers::Unknown,
+                false => Writers::None,
+            };
+            return self.fill(name, writers, forecast);
         };
         if !self.watches.has_writer(object) {
             self.await_unseen_writer(link, object, (&spot, &found));
@@ -114,6 +118,7 @@ impl Scribe {
         self.save(object, spot, found)?;
         self.watches.lose_count(object);
         let stamp = self.ledger.object(object).stamp;
+        self.push(Entry::Altering(object, false));
         self.push(Entry::Altering(object, true));
         (stamp.into_iter()).for_each(|stamp| self.push(Entry::Stamped(object, stamp)));
         Ok(())
@@ -157,6 +162,11 @@ impl Scribe {
                 self.secure(object, spot, &found)?;
             } else {
                 self.insure(object, (spot, &found), insured);
+            }
+            let is_strangers =
+                self.ledger.object(object).original.is_none() && found.is_older_than(self.started);
+            if from.is_none() && is_strangers && !found.has_other_names() {
+                self.push(Entry::Brought(object));
             }
             if found.is_directory() {
                 self.borrow(object, spot, &found)?;

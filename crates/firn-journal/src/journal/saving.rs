@@ -4,10 +4,11 @@ use rustix::fs::Access;
 
 use super::{Scribe, Unrecorded};
 use crate::contents::{Contents, SMALL};
+use crate::git::git_directory_of;
 use crate::log::{Entry, ObjectId};
 use crate::spot::Spot;
 use crate::state::{Stamp, State};
-use crate::vault::copy_whole;
+use crate::vault::{OVERWRITTEN, copy_whole, keep_plain_copy};
 
 /// How much one call may copy although it loses nothing.
 const MOST_INSURED: u64 = 16 << 20;
@@ -90,6 +91,28 @@ impl Scribe {
         }
         self.saved_bytes += size;
         Ok(Some(held))
+    }
+
+    /// Keeps a plain copy of what another program wrote during the run, before the run destroys it.
+    pub(super) fn rescue(&mut self, object: ObjectId, found: &State) -> Result<(), Unrecorded> {
+        let (entry, is_at_risk) = (self.ledger.object(object), self.unrescued.contains(&object));
+        let path = entry.names.first().map(|name| self.ledger.path(*name));
+        // git keeps its own past, and an undo has copied whatever it displaces.
+        if let Some(path) =
+            path.filter(|it| is_at_risk && git_directory_of(it, &self.about).is_none())
+            && self.number == 0
+        {
+            self.afford(found.size)?;
+            self.rescues += 1;
+            let directory = self
+                .vault
+                .path()
+                .join(format!("{OVERWRITTEN}/{}", self.rescues));
+            keep_plain_copy(path, &self.about.project, &directory)?;
+            self.saved_bytes += found.size;
+            self.unrescued.remove(&object);
+        }
+        Ok(())
     }
 
     fn afford(&self, size: u64) -> Result<(), Unrecorded> {

@@ -4,24 +4,25 @@ use std::io;
 use std::sync::Arc;
 
 use firn_grant::internal::recording::Identity;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::closes::Closed;
 use super::saving::Loan;
 use super::watches::Watches;
 use crate::ledger::Ledger;
-use crate::log::{About, Appender, Entry, Header, ObjectId};
+use crate::log::{About, Appender, Entry, Header, ObjectId, Time};
 use crate::spot::{Directory, Spot};
 use crate::state::{Inode, State};
 use crate::vault::{Vault, create_private};
 
 pub(crate) struct Scribe {
     pub(super) about: About,
-    pub(super) vault: Vault,
+    pub(crate) vault: Vault,
     /// Its log's, which is 0 for the run's own.
     pub(super) number: u32,
     pub(super) log: Appender,
     pub(crate) ledger: Ledger,
+    pub(super) started: Time,
     pub(super) limit: u64,
     /// The size of the files that are saved beside the log.
     pub(super) saved_bytes: u64,
@@ -30,6 +31,9 @@ pub(crate) struct Scribe {
     inodes: Vec<Inode>,
     /// Most changes are in the same directory as the last. It is dropped when any directory moves.
     pub(super) last_directory: Option<(Identity, Arc<Directory>)>,
+    /// The files that hold work of another program, which no log has saved.
+    pub(super) unrescued: HashSet<ObjectId>,
+    pub(super) rescues: u32,
     pub(super) loans: Vec<Loan>,
     pub(super) watches: Watches,
     pub(super) closed: Closed,
@@ -50,11 +54,14 @@ impl Scribe {
             number,
             log: Appender::start(file, header)?,
             ledger: Ledger::default(),
+            started: header.started,
             limit,
             saved_bytes: 0,
             known: HashMap::default(),
             inodes: Vec::new(),
             last_directory: None,
+            unrescued: HashSet::default(),
+            rescues: 0,
             loans: Vec::new(),
             watches: Watches::default(),
             closed: Closed::default(),
@@ -62,6 +69,9 @@ impl Scribe {
     }
 
     pub(crate) fn push(&mut self, entry: Entry<'_>) {
+        if let Entry::ForeignObject(object) = entry {
+            self.unrescued.insert(object);
+        }
         self.log.push(&entry);
         let applied = self.ledger.apply(entry, self.log.size());
         debug_assert!(applied.is_some());

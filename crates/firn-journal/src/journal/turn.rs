@@ -32,7 +32,15 @@ pub(super) struct Forecast {
 pub(super) enum Arrival {
     Nothing,
     Object(ObjectId),
-    New { spot: Spot, is_open: bool },
+    New { spot: Spot, writers: Writers },
+}
+
+/// How many descriptors can write a new file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Writers {
+    None,
+    One,
+    Unknown,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,12 +96,12 @@ impl Scribe {
             Change::Rewrite(target) => self.alter(target, Alteration::Contents, forecast),
             Change::Describe(target) => self.alter(target, Alteration::Description, forecast),
             Change::Make(target) if self.covers(target) => match self.sight(target)? {
-                sight @ Sight { found: None, .. } => self.fill(sight, false, forecast),
+                sight @ Sight { found: None, .. } => self.fill(sight, Writers::None, forecast),
                 _ => Ok(()),
             },
             Change::Replace(target) if self.covers(target) => {
                 let sight = self.sight(target)?;
-                self.fill(sight, false, forecast)
+                self.fill(sight, Writers::None, forecast)
             }
             Change::Remove(target) if self.covers(target) => {
                 let sight = self.sight(target)?;
@@ -165,6 +173,7 @@ impl Scribe {
                 forecast.altered = Some((object, spot, alteration));
             }
             Some((object, spot, found)) if found.is_file() => {
+                self.rescue(object, &found)?;
                 self.save(object, &spot, &found)?;
                 if alteration == Alteration::Opening {
                     self.watches.add_writer(object, &spot, None);
@@ -172,9 +181,12 @@ impl Scribe {
                 forecast.altered = Some((object, spot, alteration));
             }
             None if self.covers(target) && alteration != Alteration::Description => {
-                let is_open = alteration == Alteration::Opening;
+                let writers = match alteration {
+                    Alteration::Opening => Writers::One,
+                    _ => Writers::None,
+                };
                 let sight = self.sight(target)?;
-                self.fill(sight, is_open, forecast)?;
+                self.fill(sight, writers, forecast)?;
             }
             _ => {}
         }
@@ -185,11 +197,11 @@ impl Scribe {
     pub(super) fn fill(
         &mut self,
         sight: Sight<'_>,
-        is_open: bool,
+        writers: Writers,
         forecast: &mut Forecast,
     ) -> Result<(), Unrecorded> {
         let (name, spot) = (self.vacate(&sight, forecast)?, sight.spot);
-        let arrival = Arrival::New { spot, is_open };
+        let arrival = Arrival::New { spot, writers };
         forecast.names.extend(name.map(|name| (name, arrival)));
         Ok(())
     }
@@ -208,6 +220,7 @@ impl Scribe {
             return Ok(self.note_absence(path));
         };
         let (name, object) = self.note_object(path, spot, found)?;
+        self.rescue(object, found)?;
         forecast.held = self.secure(object, spot, found)?;
         let is_last = forecast.held.is_none() && !found.has_other_names();
         forecast.gone = is_last.then(|| found.identity());
@@ -247,7 +260,7 @@ impl Scribe {
                 _ if !is_made => Ok(self.ledger.name(name).holds),
                 Arrival::Nothing => Ok(None),
                 Arrival::Object(object) => Ok(Some(object)),
-                Arrival::New { spot, is_open } => self.adopt(&spot, is_open).map(Some),
+                Arrival::New { spot, writers } => self.adopt(&spot, writers).map(Some),
             };
             if let Ok(object) = object {
                 self.push(Entry::Holds(name, object));
@@ -268,14 +281,17 @@ impl Scribe {
         }
     }
 
-    fn adopt(&mut self, spot: &Spot, is_open: bool) -> io::Result<ObjectId> {
+    fn adopt(&mut self, spot: &Spot, writers: Writers) -> io::Result<ObjectId> {
         let found = spot.look()?.ok_or(Errno::NOENT)?;
         let object = self.add_new(&found);
-        match is_open && found.is_file() {
+        match writers != Writers::None && found.is_file() {
             true => self
                 .watches
                 .add_writer(object, spot, Some(found.stamp(None))),
             false => self.push(Entry::Stamped(object, found.stamp_at(spot))),
+        }
+        if writers == Writers::Unknown {
+            self.watches.lose_count(object);
         }
         Ok(object)
     }

@@ -127,4 +127,6 @@ pub(crate) enum Entry<'a> {
     /// An undo or a redo has finished with this path.
     Settled(&'a [u8]),
     End,
+    /// It is older than the run, and has no name left outside the recorded directories.
+    Brought(ObjectId),
 }

@@ -1,15 +1,10 @@
-//! Plain copies of the work that `--force` takes out of the tree.
+//! Plain copies of the work that an undo takes out of the tree, and that was not the run's.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::Mode;
-
-use crate::contents::Contents;
 use crate::record::Record;
-use crate::spot::Spot;
-use crate::state::Kind;
-use crate::vault::{copy_whole, make_private};
+use crate::vault::keep_plain_copy;
 
 pub(super) struct Displaced<'a> {
     project: &'a Path,
@@ -28,22 +23,9 @@ impl<'a> Displaced<'a> {
     }
 
     pub(super) fn keep(&mut self, path: &Path) -> io::Result<()> {
-        let found = Spot::find(path)?;
-        let Some((spot, found)) =
-            found.filter(|it| matches!(it.1.kind, Kind::File | Kind::Link(_)))
-        else {
-            return Ok(());
-        };
-        let relative = path.strip_prefix(self.project).or(path.strip_prefix("/"));
-        let copy = self.directory.join(relative.map_err(io::Error::other)?);
-        make_private(copy.parent().unwrap_or(&copy))?;
-        let copy = Spot::needed(&copy)?;
-        match found.is_file().then(|| Contents::at(&spot, &found)) {
-            Some(Ok(contents)) => drop(copy_whole(&contents, &copy)?),
-            Some(Err(_)) => spot.link_as(&copy)?,
-            None => copy.make(&found.kind, Mode::empty())?,
+        if keep_plain_copy(path, self.project, &self.directory)? {
+            self.paths.push(path.into());
         }
-        self.paths.push(path.into());
         Ok(())
     }
 

@@ -65,6 +65,21 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// Opens a file even if its mode forbids its owner that.
+    pub(super) fn read(&mut self, spot: &Spot, found: &State) -> io::Result<Contents> {
+        if spot.permits(Access::READ_OK) {
+            return Contents::at(spot, found);
+        }
+        let mut contents = Err(Errno::ACCESS.into());
+        self.scribe
+            .record(&Change::Describe(at(&spot.former_path())), || {
+                spot.set_mode(found, found.mode | 0o400)?;
+                contents = Contents::at(spot, found);
+                spot.set_mode(found, found.mode)
+            })?;
+        contents
+    }
+
     fn change_name(
         &mut self,
         path: &Path,

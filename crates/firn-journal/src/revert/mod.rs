@@ -39,6 +39,8 @@ pub struct Report {
     pub left: Vec<(PathBuf, Left)>,
     /// Those that were restored although another program may have changed them.
     pub doubted: Vec<PathBuf>,
+    /// Those that are back with what another program wrote to the file after it lost that name.
+    pub outdated: Vec<PathBuf>,
     /// Those that held another program's work, and the directory that has copies of that.
     pub displaced: Option<(Vec<PathBuf>, PathBuf)>,
     /// Whether the log stopped before its end, as after a kill.
@@ -56,6 +58,8 @@ pub enum Left {
     Homeless,
     /// It is a git directory, in which this path is in the way.
     Git(PathBuf),
+    /// It is a git directory whose refs git has packed since, so that they cannot go back.
+    Repacked,
     /// It was moved from this path, to which it cannot go back.
     Stranded(PathBuf),
     /// Its old contents were never copied, and another program has written to the file itself.
@@ -69,7 +73,7 @@ impl Left {
     pub fn yields_to_force(&self) -> bool {
         !matches!(
             self,
-            Self::ContentsChanged | Self::ContentsGone | Self::Failed(_)
+            Self::Repacked | Self::ContentsChanged | Self::ContentsGone | Self::Failed(_)
         )
     }
 }
@@ -132,6 +136,7 @@ impl Report {
     fn absorb(&mut self, other: Self) {
         self.restored += other.restored;
         self.left.extend(other.left);
+        self.outdated.extend(other.outdated);
         self.doubted.extend(other.doubted);
         self.displaced = self.displaced.take().or(other.displaced);
         self.was_cut_short |= other.was_cut_short;

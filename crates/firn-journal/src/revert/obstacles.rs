@@ -6,9 +6,10 @@ use foldhash::HashMap;
 
 use super::Left;
 use super::plan::{Fate, Plan};
-use crate::git::{git_directory_of, later_work};
+use crate::git::{LaterWork, git_directory_of, later_work, packs_refs};
 use crate::log::NameId;
 use crate::spot::Spot;
+use crate::survey::Standing;
 
 impl Plan<'_> {
     pub(super) fn heed_obstacles(&mut self) {
@@ -17,7 +18,11 @@ impl Plan<'_> {
             obstacle.into_iter().for_each(|why| self.leave(name, why));
         }
         self.heed_later_work_in_git();
-        // Each of these can give the others more to leave.
+        self.leave_dependents();
+    }
+
+    /// Each of these can give the others more to leave.
+    pub(super) fn leave_dependents(&mut self) {
         loop {
             let changing = self.count_changing();
             self.keep_git_directories_whole();
@@ -43,7 +48,9 @@ impl Plan<'_> {
             self.item(name).fate.changes() && self.ledger().object(object).is_uncopied();
         match is_needed.then(|| self.locate(object, before))? {
             None => Some(Left::ContentsGone),
-            Some((_, now)) if self.survey.is_intact(object, &now) => None,
+            Some((_, now)) if self.survey.is_unwritten(object, &now) => None,
+            // Such as a database that its server kept open. It is better back than gone.
+            Some(_) if self.record.vault.find_held(before.inode).is_some() => None,
             Some(_) => Some(Left::ContentsChanged),
         }
     }
@@ -138,32 +145,36 @@ impl Plan<'_> {
 
     fn heed_later_work_in_git(&mut self) {
         let ledger = self.ledger();
-        let with_later_work = |(top, names): (&Path, Vec<NameId>)| {
-            let later = later_work(top, &self.survey.history.log)?;
-            Some((top.to_owned(), names, later))
-        };
-        let groups = self
-            .git_directories()
-            .into_iter()
-            .filter_map(with_later_work);
-        for (top, names, later) in groups.collect::<Vec<_>>() {
+        let groups = self.git_directories().into_iter();
+        let groups: Vec<_> = groups.map(|(top, names)| (top.to_owned(), names)).collect();
+        for (top, names) in groups {
+            let LaterWork {
+                first,
+                has_index,
+                has_packed_refs,
+            } = later_work(&top, &self.survey.history.log);
             // A run that only refreshed the index has nothing there to take back.
             let is_due = |it: &NameId| {
                 !matches!(self.item(*it).fate, Fate::Keep | Fate::Ignore)
                     && self.survey.had_effect(*it)
             };
-            let is_idle = !names.iter().any(is_due);
+            let is_idle = first.is_some() && !names.iter().any(is_due);
+            let is_repacked = |it: &NameId| {
+                self.item(*it).standing == Standing::Foreign && packs_refs(ledger.path(*it))
+            };
             let is_new_object = |name: NameId| {
                 let mut inside = ledger.path(name).iter().skip(top.iter().count());
                 ledger.before(name).is_none() && inside.any(|it| it == "objects")
             };
-            if !is_idle && !self.force {
-                self.leave_git_directory(&names, &later);
-                continue;
-            }
-            // The later work may need the run's objects, and spare ones do no harm.
-            for name in names.into_iter().filter(|it| is_idle || is_new_object(*it)) {
-                self.item_mut(name).fate = Fate::Ignore;
+            if !is_idle && (has_packed_refs || names.iter().any(is_repacked)) {
+                self.leave_git_directory(&names, Left::Repacked);
+            } else if let Some(later) = first.as_ref().filter(|_| !is_idle && !self.force) {
+                self.leave_git_directory(&names, Left::Git(later.clone()));
+            } else if first.is_some() || has_index {
+                // The later work may need the run's objects, and spare ones do no harm.
+                for name in names.into_iter().filter(|it| is_idle || is_new_object(*it)) {
+                    self.item_mut(name).fate = Fate::Ignore;
+                }
             }
         }
     }
@@ -175,19 +186,19 @@ impl Plan<'_> {
                 Fate::Leave(why) => Some((*name, why)),
                 _ => None,
             };
-            let is_said = |(_, why): (_, &Option<Left>)| matches!(why, Some(Left::Git(_)));
+            let is_said =
+                |(_, why): (_, &Option<Left>)| matches!(why, Some(Left::Git(_) | Left::Repacked));
             let first = names.iter().filter_map(reason).find(|it| it.1.is_some());
             let first = first.or_else(|| names.iter().find_map(reason));
             // A `.git` file is one path like any other.
             if let Some((name, _)) = first.filter(|it| !is_said(*it) && names.len() > 1) {
-                self.leave_git_directory(&names, self.ledger().path(name));
+                self.leave_git_directory(&names, Left::Git(self.ledger().path(name).into()));
             }
         }
     }
 
-    fn leave_git_directory(&mut self, names: &[NameId], because_of: &Path) {
-        for (index, name) in names.iter().enumerate() {
-            self.leave(*name, (index == 0).then(|| Left::Git(because_of.into())));
-        }
+    fn leave_git_directory(&mut self, names: &[NameId], why: Left) {
+        let mut why = Some(why);
+        names.iter().for_each(|name| self.leave(*name, why.take()));
     }
 }

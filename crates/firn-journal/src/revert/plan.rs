@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use firn_grant::internal::enforcer::{tree_order, within};
-use foldhash::HashMap;
+use firn_grant::internal::enforcer::tree_order;
+use foldhash::{HashMap, HashSet};
 
 use super::editor::Editor;
 use super::{Left, Request};
 use crate::git::git_directory_of;
-use crate::ledger::{Altered, Ledger};
+use crate::ledger::{Altered, Ledger, Replayed};
 use crate::log::{About, NameId, ObjectId};
 use crate::record::Record;
 use crate::spot::Spot;
@@ -63,32 +63,35 @@ impl Fate {
 pub(super) fn chosen(survey: Survey<'_>, about: &About, request: &Request) -> Vec<NameId> {
     let ledger = &survey.history.log.ledger;
     let widened = |path| git_directory_of(path, about).unwrap_or(path);
-    let tops: Vec<_> = request.paths.iter().map(|it| widened(it)).collect();
+    let tops: HashSet<&Path> = request.paths.iter().map(|it| widened(it)).collect();
     let is_asked = |name: &NameId| {
-        let mut tops = tops.iter();
-        request.paths.is_empty() || tops.any(|top| within(top, ledger.path(*name)))
+        tops.is_empty() || ledger.path(*name).ancestors().any(|it| tops.contains(it))
     };
-    let pending = || (ledger.names()).filter(|name| !survey.history.is_reverted(*name));
-    let mut chosen: Vec<_> = pending().filter(is_asked).collect();
-    let is_needed = |name: &NameId| {
+    let pending = (ledger.names()).filter(|name| !survey.history.is_reverted(*name));
+    let (mut chosen, rest): (Vec<_>, Vec<_>) = pending.partition(is_asked);
+    let above_tops: HashSet<&Path> = tops.iter().flat_map(|it| it.ancestors()).collect();
+    let comes_back = chosen
+        .iter()
+        .filter(|it| !rest.is_empty() && ledger.before(**it).is_some());
+    let needed: HashSet<&Path> = comes_back
+        .flat_map(|it| ledger.path(*it).ancestors())
+        .collect();
+    let stays_changed = rest.iter().filter(|it| !ledger.is_untouched(**it));
+    let unfinished: HashSet<&Path> = stays_changed
+        .filter_map(|it| ledger.path(*it).parent())
+        .collect();
+    let goes_along = |name: &NameId| {
         let path = ledger.path(*name);
-        let comes_back =
-            |it: &NameId| within(path, ledger.path(*it)) && ledger.before(*it).is_some();
         let is_missing = || !matches!(Spot::find(path), Ok(Some((_, it))) if it.is_directory());
-        let stays_changed = |it: NameId| {
-            ledger.path(it).parent() == Some(path) && !is_asked(&it) && !ledger.is_untouched(it)
-        };
         // With its last changed name, a directory gets its time back.
-        let is_done = || ledger.is_untouched(*name) && !pending().any(stays_changed);
-        tops.iter().any(|top| within(path, top))
-            && !is_asked(name)
+        let is_done = ledger.is_untouched(*name) && !unfinished.contains(path);
+        above_tops.contains(path)
             && ledger
                 .before(*name)
                 .is_some_and(|(_, it)| it.is_directory())
-            && (is_done() || (is_missing() && chosen.iter().any(comes_back)))
+            && (is_done || (needed.contains(path) && is_missing()))
     };
-    let parents: Vec<_> = pending().filter(is_needed).collect();
-    chosen.extend(parents);
+    chosen.extend(rest.iter().copied().filter(goes_along));
     chosen.sort_by(|a, b| tree_order(ledger.path(*a), ledger.path(*b)));
     chosen
 }
@@ -129,7 +132,7 @@ impl<'a> Plan<'a> {
                 (Standing::NotOurs, _) => Fate::Ignore,
                 (_, Err(error)) => Fate::Leave(Some(Left::Failed(error))),
                 (Standing::Foreign, _) if !force => Fate::Leave(Some(Left::Changed)),
-                (_, Ok(found)) => way_back(ledger, name, &found),
+                (_, Ok(found)) => way_back(&survey.history.log, name, &found),
             };
             plan.by_inode.extend(seen.map(|it| (it.inode, name)));
             plan.items.push(Item {
@@ -172,7 +175,8 @@ impl<'a> Plan<'a> {
 
 /// A file is written in place only for the sake of the other names that it had. One that the run
 /// gave it may lie anywhere.
-fn way_back(ledger: &Ledger, name: NameId, found: &Found) -> Fate {
+fn way_back(log: &Replayed, name: NameId, found: &Found) -> Fate {
+    let (ledger, is_of_an_undo) = (&log.ledger, log.number != 0);
     let (Some((object, before)), Some((_, now))) = (ledger.before(name), found) else {
         return Fate::Replace;
     };
@@ -182,7 +186,10 @@ fn way_back(ledger: &Ledger, name: NameId, found: &Found) -> Fate {
         true => now.is_directory(),
         false => {
             (before.inode, &before.kind) == (now.inode, &now.kind)
-                && (before.has_other_names() || object.is_uncopied() || is_only_described)
+                && (before.has_other_names()
+                    || object.is_uncopied()
+                    || is_only_described
+                    || is_of_an_undo)
         }
     };
     if stays { Fate::Mend } else { Fate::Replace }

@@ -29,6 +29,7 @@ pub(super) struct Restorer<'a> {
     /// Set once the disk is full, since each further step would leave one more path half done.
     full: Option<io::ErrorKind>,
     is_complete: bool,
+    outdated: Vec<PathBuf>,
 }
 
 pub(super) fn carry_out<'a>(plan: Plan<'a>, editor: Editor<'a>) -> Report {
@@ -41,9 +42,11 @@ pub(super) fn carry_out<'a>(plan: Plan<'a>, editor: Editor<'a>) -> Report {
         placed: HashMap::default(),
         full: None,
         is_complete: true,
+        outdated: Vec::new(),
     };
     restorer.each(chosen.iter(), Restorer::displace);
     restorer.each(chosen.iter(), Restorer::gather);
+    restorer.plan.leave_dependents();
     restorer.find_first_names();
     restorer.mend_borrowed();
     let moving = restorer.gathered_inodes();
@@ -81,9 +84,14 @@ impl Restorer<'_> {
     }
 
     fn displace(&mut self, name: NameId) -> io::Result<()> {
-        match self.plan.item(name).standing {
-            Standing::Foreign => self.displaced.keep(self.plan.ledger().path(name)),
-            _ => Ok(()),
+        let ledger = self.plan.ledger();
+        let is_brought = ledger
+            .name(name)
+            .holds
+            .is_some_and(|it| ledger.object(it).is_brought);
+        match is_brought || self.plan.item(name).standing == Standing::Foreign {
+            true => self.displaced.keep(ledger.path(name)),
+            false => Ok(()),
         }
     }
 
@@ -165,19 +173,36 @@ impl Restorer<'_> {
         if let Some(first) = self.placed.get(&object) {
             return self.editor.link(first, path);
         }
-        // With a name that it did not have before, the file would be shared with that one.
-        let held = vault.find_held(before.inode).filter(|(_, found)| {
-            self.gathered.contains(&object) && (before.has_other_names() || found.links == 1)
+        let survey = self.plan.survey;
+        let held = vault
+            .find_held(before.inode)
+            .filter(|_| self.gathered.contains(&object));
+        let is_outdated = held
+            .as_ref()
+            .is_some_and(|(_, it)| !survey.is_unwritten(object, it));
+        // With a name that it did not have before, the file would be shared with that one. What
+        // another program has done to it is not undone, as that would show at its other names.
+        let itself = held.as_ref().filter(|(_, found)| {
+            (before.has_other_names() || found.links == 1)
+                && (is_outdated || survey.is_intact(object, found))
         });
-        if held.is_some_and(|(it, _)| self.editor.link(&it.former_path(), path).is_ok()) {
+        if itself.is_none_or(|(it, _)| self.editor.link(&it.former_path(), path).is_err()) {
+            let model = held
+                .as_ref()
+                .filter(|_| is_outdated)
+                .map_or(before, |(_, it)| it);
+            let contents = match (vault.saved(&survey.history.log, object)?, &held) {
+                (None, Some((spot, found))) if before.is_file() => {
+                    Some(self.editor.read(spot, found)?)
+                }
+                (None, None) if before.is_file() => return Err(Errno::NOENT.into()),
+                (saved, _) => saved,
+            };
+            self.editor.make(path, model, contents.as_ref())?;
+        } else if !is_outdated {
             self.mend(path, object, before)?;
-        } else {
-            let contents = before
-                .is_file()
-                .then(|| self.plan.survey.old_contents(object));
-            let contents = contents.map(|it| it.ok_or(Errno::NOENT)).transpose()?;
-            self.editor.make(path, before, contents.as_ref())?;
         }
+        self.outdated.extend(is_outdated.then(|| path.into()));
         if before.has_other_names() {
             self.placed.insert(object, path.into());
         }
@@ -196,6 +221,7 @@ impl Restorer<'_> {
         let (ledger, about) = (self.plan.ledger(), &self.plan.record.about);
         let mut report = Report {
             was_cut_short: !ledger.has_ended,
+            outdated: std::mem::take(&mut self.outdated),
             ..Report::default()
         };
         for (path, error) in directories::close_up(&self.plan, &mut self.editor) {
@@ -215,7 +241,8 @@ impl Restorer<'_> {
             if let Fate::Leave(why) = &mut item.fate
                 && let Some(why) = why.take()
             {
-                let whole = git_directory_of(path, about).filter(|_| matches!(why, Left::Git(_)));
+                let whole = git_directory_of(path, about)
+                    .filter(|_| matches!(why, Left::Git(_) | Left::Repacked));
                 report.left.push((whole.unwrap_or(path).into(), why));
             }
             let is_directory = item.found.is_some_and(|it| it.is_directory);

@@ -35,7 +35,9 @@ impl Restorer<'_> {
             let held = self.plan.record.vault.held(before.inode);
             match spot.link_as(&held) {
                 Err(_) if held.look()?.is_some() => {}
-                Err(_) if is_uncopied => hold_copy(&spot, &found, &held)?,
+                Err(_) if is_uncopied => {
+                    hold_copy(&self.editor.read(&spot, &found)?, &found, &held)?
+                }
                 Err(_) => return Ok(()),
                 Ok(()) => {}
             }
@@ -64,7 +66,15 @@ impl Restorer<'_> {
                     .find_held(before.inode)
                     .is_some_and(|it| it.1.inode == before.inode)
             };
-            if item.standing == Standing::AsBefore || matches!(item.fate, Fate::Mend) {
+            // An earlier undo may have put back a copy.
+            let is_back = || {
+                let found = Spot::find(ledger.path(name)).ok().flatten();
+                found.is_some_and(|(spot, it)| self.plan.survey.is_like_before(object, &spot, &it))
+            };
+            if item.standing == Standing::AsBefore
+                || (self.plan.survey.history.is_reverted(name) && is_back())
+                || matches!(item.fate, Fate::Mend)
+            {
                 self.placed.insert(object, ledger.path(name).into());
             } else if item.fate.changes() && !is_held() {
                 wanted.insert(before.inode, (name, object, before));
@@ -151,10 +161,10 @@ impl Restorer<'_> {
 }
 
 /// Where no link can be made. It has its name only once it is whole.
-fn hold_copy(spot: &Spot, found: &State, held: &Spot) -> io::Result<()> {
+fn hold_copy(contents: &Contents, found: &State, held: &Spot) -> io::Result<()> {
     let draft = held.parts().0.spot("draft");
     let _ = draft.remove(false);
-    copy_whole(&Contents::at(spot, found)?, &draft)?;
+    copy_whole(contents, &draft)?;
     found.apply(&draft, &draft.look()?.ok_or(Errno::NOENT)?)?;
     let ((directory, old), (_, new)) = (draft.parts(), held.parts());
     Ok(rustix::fs::renameat(directory, old, directory, new)?)

@@ -241,9 +241,9 @@ fn moves_to_and_from_the_temporary_directory() {
 #[test]
 fn moves_to_and_from_a_directory_that_is_not_recorded() {
     for way in TIERS {
-        let world = World::new(way, "put a b d/c ../outside/b ../outside/tree/x");
+        let world = World::new(way, "put a b d/c");
         let script = "o=../outside; mv a d $o; echo more >>$o/a; echo more >>$o/d/c
-            mv $o/b $o/tree .";
+            put $o/b $o/tree/x; mv $o/b $o/tree .";
         let mut outside = None;
         world.round_trip_of(&["."], || {
             world.record_with(&["--write=../outside"], script);

@@ -140,3 +140,43 @@ fn two_runs_that_commit_are_undone_in_turn_and_redone() {
     world.sh("firn redo; firn redo").succeeds();
     world.tree().is(&after);
 }
+
+#[test]
+fn the_objects_that_a_later_index_needs_stay() {
+    let world = World::new(
+        OWN,
+        &format!("{REPOSITORY}; git clone -q . ../other; cd ../other; commit b 1"),
+    );
+    world.record_with(&["--read=../other"], "git fetch -q ../other main:theirs");
+    world
+        .sh("git checkout -q theirs -- b; firn undo")
+        .succeeds();
+    world
+        .sh("git fsck; git commit -qm mine; ! git rev-parse -q --verify theirs")
+        .succeeds();
+}
+
+#[test]
+fn not_even_force_restores_refs_that_git_has_packed_since() {
+    let world = World::new(OWN, REPOSITORY);
+    world.record("commit a 2");
+    world.sh("git gc -q").succeeds();
+    let git = world.tree_at(".git");
+    world.sh("firn undo --force").exits(1).says("git reflog");
+    world.tree_at(".git").is(&git);
+    world.holds("a", "1\n");
+}
+
+#[test]
+fn a_run_is_not_redone_before_the_one_that_it_built_on() {
+    let world = World::new(OWN, REPOSITORY);
+    world.record("commit a 2");
+    let second = world.record("git branch later");
+    world.sh("firn undo; firn undo").succeeds();
+    world
+        .sh(&format!("firn redo --run {second}"))
+        .exits(2)
+        .says("undone too");
+    let script = format!("firn redo; firn redo --run {second}; git fsck; git rev-parse later");
+    world.sh(&script).succeeds();
+}

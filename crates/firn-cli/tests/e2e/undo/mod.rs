@@ -2,6 +2,7 @@
 
 mod calls;
 mod choosing;
+mod disguises;
 mod git;
 mod hosts;
 mod keeping;

@@ -211,3 +211,45 @@ fn redo_leaves_what_was_edited_since_the_undo() {
         }
     }
 }
+
+#[test]
+fn an_edit_that_the_run_goes_on_to_overwrite_is_kept() {
+    for last in ["echo again >a", "rm a", "echo again >new; mv new a"] {
+        let world = World::new(OWN, "put a");
+        world.meanwhile(["echo run >a", "echo mine >saved; mv saved a", last]);
+        let listed = world.sh("firn changes");
+        let (_, copies) = listed.stdout.split_once("copies are in ").unwrap();
+        world.holds(&format!("{}/1/a", copies.lines().next().unwrap()), "mine\n");
+    }
+}
+
+#[test]
+fn a_removed_file_that_its_server_went_on_writing_comes_back() {
+    let world = World::new(OWN, "put database");
+    let script = "exec 7>>database; firn run --record rm database 7>&-; echo more >&7; firn undo";
+    world
+        .sh(script)
+        .succeeds()
+        .says("with what something else wrote");
+    world.holds("database", "old database\nmore\n");
+}
+
+#[test]
+fn a_later_mode_on_another_name_stays() {
+    let world = World::new(OWN, "put a; chmod 644 a; ln a other");
+    world.record("rm a");
+    let modes = world.sh("chmod 600 other; firn undo >&2; stat -c %a a other");
+    modes.prints("644\n600\n");
+}
+
+#[test]
+fn what_the_run_moved_in_is_kept_as_displaced_work() {
+    let world = World::new(OWN, "put ../notes/mine");
+    world.record_with(&["--base=dangerous"], "mv ../notes .");
+    let undo = world.sh("firn undo");
+    world.lacks("notes");
+    world.holds(
+        &format!("{}/notes/mine", copies(&undo)),
+        "old ../notes/mine\n",
+    );
+}

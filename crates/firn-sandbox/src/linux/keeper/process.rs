@@ -4,6 +4,7 @@ use std::ffi::c_uint;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use firn_process::descendants;
 use firn_process::signals::{self, SignalSet};
@@ -20,6 +21,8 @@ use crate::linux::paths::{checked, unguessable};
 use crate::linux::plan::FOR_TMPDIR;
 use crate::linux::spares;
 use crate::scratch::remove_scratch;
+
+const BETWEEN_KILLS: Duration = Duration::from_micros(200);
 
 /// Descriptors 0 to 2. Taking them keeps every later one clear of a command's streams.
 fn spares() -> MutexGuard<'static, Vec<OwnedFd>> {
@@ -116,7 +119,13 @@ pub(super) fn ended_cleanly(keeper: Pid) -> bool {
 pub(super) fn clear_up(scratch: Option<&Scratch>) {
     if getpid().is_init() {
         kill_all_in_reach();
-        while retry_on_intr(|| wait(WaitOptions::empty())).is_ok() {}
+        while let Ok(reaped) = retry_on_intr(|| wait(WaitOptions::NOHANG)) {
+            if reaped.is_none() {
+                // A runner may have started its command only now.
+                kill_all_in_reach();
+                std::thread::sleep(BETWEEN_KILLS);
+            }
+        }
     } else {
         // Finding them takes descriptors, and the command may have had the supervisor use up the rest.
         spares().clear();

@@ -54,6 +54,10 @@ pub(super) fn change_of(
         (Step::Link { .. }, Resolved::Link { from, to }) => {
             Ok(both(plan, place(from)?, place(to)?)?.map(Change::Link))
         }
+        // It would leave a device where the witness expects nothing. Many file systems refuse it so.
+        (Step::Rename { flags, .. }, _) if flags.contains(RenameFlags::WHITEOUT) => {
+            Err(Errno::INVAL)
+        }
         (Step::Rename { flags, .. }, Resolved::Rename { from, to, .. }) => {
             let change = match flags.contains(RenameFlags::EXCHANGE) {
                 true => Change::Exchange,
