@@ -188,9 +188,23 @@ impl Scribe {
                 let sight = self.sight(target)?;
                 self.fill(sight, writers, forecast)?;
             }
+            None if !self.covers(target) => self.alter_unseen(target, alteration),
             _ => {}
         }
         Ok(())
+    }
+
+    /// For an object that has no name left where the journal could look at it.
+    fn alter_unseen(&mut self, target: &Target, alteration: Alteration) {
+        if let Some(&object) = target.object().and_then(|it| self.known.get(&it)) {
+            self.push(Entry::Altering(
+                object,
+                alteration != Alteration::Description,
+            ));
+            if alteration == Alteration::Opening {
+                self.watches.add_unseen_writer(object);
+            }
+        }
     }
 
     /// Readies a name for a new object.

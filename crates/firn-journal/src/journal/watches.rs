@@ -94,6 +94,12 @@ impl Watches {
         }
     }
 
+    /// The same, for one that is opened there. Nothing is noted unless it is watched already.
+    pub(super) fn add_unseen_writer(&mut self, object: ObjectId) {
+        self.files.entry(object).and_modify(|it| it.writers += 1);
+        self.lose_count(object);
+    }
+
     fn add(&mut self, path: PathBuf, more: WatchFlags) -> Option<i32> {
         if self.events.is_none() {
             let flags = CreateFlags::CLOEXEC | CreateFlags::NONBLOCK;
