@@ -70,5 +70,6 @@ pub(crate) fn kill_and_finish(trial: &Trial) {
     (0..dice.u8(1..3)).for_each(|_| interrupt(&mut dice, "undo"));
     trial.arrives_at(&before, &["undo"]);
     interrupt(&mut dice, "redo");
-    trial.arrives_at(&before, &["undo"]);
+    // A kill of an undo and then of its redo can cost a directory its time, as the manual says.
+    trial.arrives_but_for_directory_times(&before, &["undo"]);
 }

@@ -144,10 +144,21 @@ impl<'a> Trial<'a> {
     pub(crate) fn arrives_at(&self, wanted: &Snapshot, words: &[&str]) -> bool {
         let said = self.succeeds(self.command("firn").args(words));
         let has_acted = !said.starts_with("Nothing");
-        let differences = self.snapshot().differences(wanted, has_acted);
-        let report = format!("after {words:?}: {said}{}", differences.join("\n"));
-        self.require(differences.is_empty(), &report);
+        self.compare(wanted, has_acted, &format!("after {words:?}: {said}"));
         has_acted
+    }
+
+    #[track_caller]
+    pub(crate) fn arrives_but_for_directory_times(&self, wanted: &Snapshot, words: &[&str]) {
+        let said = self.succeeds(self.command("firn").args(words));
+        self.compare(wanted, false, &format!("after {words:?}: {said}"));
+    }
+
+    #[track_caller]
+    fn compare(&self, wanted: &Snapshot, heeds_directory_times: bool, heading: &str) {
+        let differences = self.snapshot().differences(wanted, heeds_directory_times);
+        let report = format!("{heading}{}", differences.join("\n"));
+        self.require(differences.is_empty(), &report);
     }
 
     /// A failed trial's files are kept, to be looked at.
