@@ -39,7 +39,7 @@ fn what_is_staged_changes_with_an_addition_and_not_with_a_refresh() {
         let directory = repository(hash, version, THREADS);
         let after = |script| {
             assert!(shell(directory.path(), script).status.success());
-            std::fs::read(directory.path().join(".git/index")).unwrap()
+            shell(directory.path(), "cat .git/index").stdout
         };
         let first = after(":");
         let refreshed = after("touch -d 2001-01-01 a; git status; git write-tree");
