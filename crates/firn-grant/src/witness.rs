@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 use std::fs::File;
 use std::io;
+use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -119,7 +120,7 @@ impl Outcome {
 }
 
 /// Saves what each change would lose, before it is made.
-pub trait Witness: Debug + Send + Sync {
+pub trait Witness: Debug + Send + Sync + RefUnwindSafe {
     /// The real directories that it records. None lies in another.
     fn trees(&self) -> &[PathBuf];
 

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
+use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -37,7 +38,7 @@ impl Store {
         id: &str,
         about: &About,
         limit: u64,
-        complain: impl Fn(&Path, &Unrecorded) + Send + Sync + 'static,
+        complain: impl Fn(&Path, &Unrecorded) + Send + Sync + RefUnwindSafe + 'static,
     ) -> Result<Journal, Error> {
         let draft = self.0.join(format!("{UNLISTED}{id}"));
         let begin = || {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
+use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -72,7 +73,7 @@ fn directory(named: &Path) -> Result<PathBuf, Failure> {
         .map_err(|error: io::Error| format!("--record={}: {error}; {advice}", escaped(named)))?)
 }
 
-fn complainer(about: About) -> impl Fn(&Path, &Unrecorded) + Send + Sync {
+fn complainer(about: About) -> impl Fn(&Path, &Unrecorded) + Send + Sync + RefUnwindSafe {
     let told = Mutex::new(HashSet::new());
     move |path, why| {
         let mut told = told.lock().unwrap_or_else(PoisonError::into_inner);

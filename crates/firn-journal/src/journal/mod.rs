@@ -11,6 +11,7 @@ mod watches;
 use std::fmt;
 use std::fs::File;
 use std::io;
+use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 use std::time::Duration;
@@ -68,7 +69,7 @@ impl Unrecorded {
 }
 
 /// Hears of each change that was refused, with its path.
-pub(crate) type Complain = Box<dyn Fn(&Path, &Unrecorded) + Send + Sync>;
+pub(crate) type Complain = Box<dyn Fn(&Path, &Unrecorded) + Send + Sync + RefUnwindSafe>;
 
 /// The witness of one live run.
 pub struct Journal {
