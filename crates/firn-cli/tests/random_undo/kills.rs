@@ -10,7 +10,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::trial::Trial;
 
-const UNSHARE: &str = "chmod -R u+rwX . && find . ! -type d -links +1 -delete";
+const UNSHARE: &str = "chmod -R u+rwX . && find . ! -type d -links +1 -exec rm -f {} +";
 
 fn start(command: &mut Command) -> Child {
     let command = command.stdout(Stdio::piped()).stderr(Stdio::null());

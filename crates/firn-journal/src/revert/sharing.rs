@@ -162,6 +162,9 @@ impl Restorer<'_> {
 
 /// Where no link can be made. It has its name only once it is whole.
 fn hold_copy(contents: &Contents, found: &State, held: &Spot) -> io::Result<()> {
+    // The log has the attributes, which the record's file system may not support.
+    let mut found = found.clone();
+    found.attributes = None;
     let draft = held.parts().0.spot("draft");
     let _ = draft.remove(false);
     copy_whole(contents, &draft)?;

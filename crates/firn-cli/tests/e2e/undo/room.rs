@@ -97,6 +97,15 @@ fn a_record_may_be_on_another_file_system() {
 }
 
 #[test]
+fn the_records_file_system_needs_no_extended_attributes() {
+    let setup = r#"noise 20000000 large; py "os.setxattr('large', 'user.k', b'old')""#;
+    let Some(world) = World::with_records_on_ramfs(setup) else {
+        return;
+    };
+    world.round_trip("mv large moved");
+}
+
+#[test]
 fn the_project_may_be_on_an_overlay() {
     let Some(world) = World::on_an_overlay("put a b c d/e; noise 20000000 large") else {
         return;

@@ -97,6 +97,13 @@ impl World {
         Some(world)
     }
 
+    /// The records are on a file system that has no extended attributes.
+    #[track_caller]
+    pub(super) fn with_records_on_ramfs(setup: &str) -> Option<Self> {
+        let mount = "mkdir -p $XDG_STATE_HOME; mount -t ramfs ramfs $XDG_STATE_HOME";
+        Self::new(OWN, setup).with_mount(mount)
+    }
+
     /// The project is an overlay, and what `setup` makes lies in its lower layer.
     #[track_caller]
     pub(super) fn on_an_overlay(setup: &str) -> Option<Self> {
