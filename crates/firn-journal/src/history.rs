@@ -22,6 +22,8 @@ pub(crate) struct History {
     were_halfway: HashSet<NameId>,
     /// The copy of an object that a redo found in its place, and so holds in its stead.
     successors: HashMap<ObjectId, Inode>,
+    /// The files that a step was changing in place when it stopped.
+    torn: HashSet<Inode>,
     /// The directories that such steps opened up or wrote in, as they were before.
     pub(crate) disturbed: HashMap<Box<Path>, State>,
     /// Whether the last attempt to take this log back did not finish.
@@ -54,6 +56,7 @@ impl History {
             halfway: HashMap::default(),
             were_halfway: HashSet::default(),
             successors: HashMap::default(),
+            torn: HashSet::default(),
             disturbed: HashMap::default(),
             is_interrupted: false,
             last: number,
@@ -123,6 +126,14 @@ impl History {
                 self.is_reverted[name.0 as usize] = reverts;
             }
         }
+        let objects = theirs.objects().map(|it| theirs.object(it));
+        for object in objects.filter(|it| it.altered != Altered::No) {
+            match (&object.original, object.stamp) {
+                (Some(file), None) => drop(self.torn.insert(file.inode)),
+                (Some(file), Some(_)) => drop(self.torn.remove(&file.inode)),
+                (None, _) => {}
+            }
+        }
         self.is_interrupted = reverts && !theirs.has_ended;
         if theirs.has_ended {
             return self.disturbed.clear();
@@ -141,6 +152,11 @@ impl History {
 
     pub(crate) fn halfway(&self, name: NameId) -> Option<Remains> {
         self.halfway.get(&name).copied()
+    }
+
+    /// Whether a step has left this file half changed, and the log has what it held.
+    pub(crate) fn can_mend_torn(&self, object: ObjectId, now: &State) -> bool {
+        self.torn.contains(&now.inode) && self.log.ledger.object(object).saved.is_some()
     }
 
     pub(crate) fn successor(&self, object: ObjectId) -> Option<Inode> {

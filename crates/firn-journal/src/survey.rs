@@ -169,7 +169,8 @@ impl Survey<'_> {
             .as_ref()
             .is_some_and(|it| it.is_described_as(now));
         let is_as_left = !object.is_foreign && object.stamp.is_none_or(|it| it.describes(now));
-        (is_as_before || is_as_left) && self.is_unwritten(id, now)
+        let is_torn = self.history.can_mend_torn(id, now);
+        (is_as_before || is_as_left || is_torn) && self.is_unwritten(id, now)
     }
 
     /// The same, for its contents alone.
@@ -182,6 +183,7 @@ impl Survey<'_> {
         let may_be_as_left =
             !object.is_foreign && (!object.is_uncopied() || before.size == now.size);
         is_like(&before.stamp(None))
+            || self.history.can_mend_torn(id, now)
             || (may_be_as_left && object.stamp.as_ref().is_none_or(is_like))
     }
 }
