@@ -32,6 +32,7 @@ pub(crate) fn to_json(ceiling: &Ceiling) -> Value {
         "network": summary::network(ceiling),
         "writable_and_runnable": both.iter().map(|path| path.to_string_lossy()).collect::<Value>(),
         "dropped_variables": ceiling.dropped_variables().map(escaped).collect::<Value>(),
+        "sealed_variables": ceiling.sealed_variables().into_iter().collect::<Value>(),
         "own_place": own.as_ref().map(|it| it.directory().to_string_lossy()),
         "set_variables": set.map(|(name, value)| (name, value.to_string_lossy())).collect::<Value>(),
         "limits": limits(stack.limits()),

@@ -79,8 +79,20 @@ impl LaunchArgs {
             plan.is_recorded = self.recording.is_given();
             plan.protected.extend(output);
         })?;
+        let sealed = ceiling.seal(0);
+        // One may name the variable that was meant.
         warn_of(&ceiling.remarks);
-        self.recording.begin(&mut ceiling, command)?;
+        sealed?;
+        let shown = Vec::from_iter(command.iter().map(|it| ceiling.stack.without_values(it)));
+        if shown != command {
+            output::warn(
+                "a sealed value is among the arguments, where your other processes can see it; let the program read its variable instead, as in sh -c 'tool \"$NAME\"'",
+            );
+            // One that was forked early has a copy of them.
+            #[cfg(target_os = "linux")]
+            firn_sandbox::internal::await_keepers();
+        }
+        self.recording.begin(&mut ceiling, &shown)?;
         Ok(Arc::new(ceiling))
     }
 

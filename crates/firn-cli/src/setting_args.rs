@@ -1,7 +1,8 @@
-//! The flags for hosts, variables and limits. Unlike those for files, they choose no base.
+//! The flags for hosts, variables, secrets and limits. Unlike those for files, they choose no base.
 
 use firn_grant::internal::enforcer::Limit;
-use firn_grant::internal::network::{Endpoint, HostRule, Port, PortRange};
+use firn_grant::internal::network::{Endpoint, HostError, HostRule, Port, PortRange};
+use firn_grant::internal::secrets::Secret;
 use firn_host::Setting;
 use firn_proxy::Pin;
 
@@ -31,6 +32,22 @@ pub(crate) struct SettingArgs {
     #[arg(long, value_name = "NAME", value_parser = variable_name)]
     pub(crate) keep_env: Vec<String>,
 
+    /// Give programs a stand-in for this variable, which becomes its value on the way to these hosts
+    #[arg(long, value_name = "NAME=HOST[:PORT][,…]", value_parser = sealed)]
+    seal: Vec<Secret>,
+
+    /// Let git use your login for this host over HTTPS, without seeing it
+    #[arg(long, value_name = "HOST[:PORT]", value_parser = |word: &str| login(word, Secret::GitLogin))]
+    git_login: Vec<Secret>,
+
+    /// Let ssh log in to this host, and to no other, through your agent
+    #[arg(long, value_name = "HOST[:PORT]", value_parser = |word: &str| login(word, Secret::Ssh))]
+    ssh: Vec<Secret>,
+
+    /// Let git sign commits, and nothing else, through your ssh agent
+    #[arg(long)]
+    git_signing: bool,
+
     /// Withhold a variable; * stands for any text
     #[arg(long, value_name = "NAME", value_parser = variable_name)]
     drop_env: Vec<String>,
@@ -54,7 +71,13 @@ impl SettingArgs {
         let hosts = self.allow_host.iter().cloned().map(Endpoint::Host);
         let ports = self.allow_port.iter().copied().map(Endpoint::Ports);
         let limits = [&self.timeout, &self.memory, &self.processes];
+        let secrets = [&self.seal, &self.git_login, &self.ssh]
+            .into_iter()
+            .flatten()
+            .cloned();
+        let secrets = secrets.chain(self.git_signing.then_some(Secret::GitSigning));
         (hosts.chain(ports).map(Setting::Allow))
+            .chain(secrets.map(Setting::Secret))
             .chain(self.deny_host.iter().cloned().map(Setting::Deny))
             .chain(self.publish.iter().copied().map(Setting::Publish))
             .chain(self.drop_env.iter().cloned().map(Setting::Drop))
@@ -68,6 +91,17 @@ pub(crate) fn variable_name(word: &str) -> Result<String, &'static str> {
         return Err("give the variable's name alone; its value comes from firn's environment");
     }
     Ok(word.into())
+}
+
+fn sealed(word: &str) -> Result<Secret, String> {
+    Secret::read_sealed(word).map_err(|complaint| complaint.to_string())
+}
+
+fn login(word: &str, entry: fn(HostRule) -> Secret) -> Result<Secret, String> {
+    let host = word.parse().map_err(|error: HostError| error.to_string())?;
+    entry(host)
+        .checked()
+        .map_err(|complaint| complaint.to_string())
 }
 
 pub(crate) fn time(word: &str) -> Result<Limit, String> {

@@ -172,6 +172,18 @@ impl Summary<'_> {
                 &flow(dropped.iter().map(|name| format!("${name}"))),
             )?;
         }
+        let sealed = ceiling.sealed_variables();
+        if !sealed.is_empty() {
+            let is_set = |name: &str| ceiling.ctx.var(name).is_some();
+            let word = |name: &str| {
+                format!(
+                    "${}{}",
+                    escaped(name),
+                    if is_set(name) { "" } else { " (not set)" }
+                )
+            };
+            row(f, "seals", &flow(sealed.into_iter().map(word)))?;
+        }
         if let Some(own) = ceiling.own_place() {
             row(f, "own place", &[self.short(own.directory())])?;
             row(

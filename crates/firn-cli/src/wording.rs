@@ -17,6 +17,10 @@ pub(crate) fn choose() {
 fn on_grants(advice: &grant::Advice) -> String {
     use grant::Advice::{Add, AddOrExtend};
     match advice {
+        Add(Addition {
+            slot: slot @ Slot::GitSigning,
+            ..
+        }) => flag_of(*slot).into(),
         Add(Addition { slot, argument }) => format!("{} {argument}", flag_of(*slot)),
         AddOrExtend { addition, entry } => {
             format!("pass {addition}, or --extend a profile with {entry}")
@@ -37,6 +41,10 @@ fn flag_of(slot: Slot) -> &'static str {
         Slot::AllowedPort => "--allow-port",
         Slot::PublishedPort => "--publish",
         Slot::Secret => "--keep-env",
+        Slot::Seal => "--seal",
+        Slot::GitLogin => "--git-login",
+        Slot::Ssh => "--ssh",
+        Slot::GitSigning => "--git-signing",
         Slot::DroppedVariable => "--drop-env",
         Slot::Seconds => "--timeout",
         Slot::Memory => "--memory",

@@ -104,11 +104,18 @@ impl Local {
         let origin = Origin::new("this call's grant");
         let (stack, doubts) = stack.push_doubting(policy, origin, ctx, Authorship::Text(grant));
         remarks.extend(doubts);
-        for remark in remarks.iter().filter(|remark| !remark.is_routine()) {
-            writeln!(warnings, "firn: warning: this call's grant: {remark}")?;
-        }
         let mut narrowed = Ceiling::clone(&self.ceiling);
         narrowed.stack = stack;
+        let known = narrowed.remarks.len();
+        let sealed = narrowed.seal(self.ceiling.stack.layers().len());
+        sealed.map_err(|error| bad(error.to_string()))?;
+        let remarks = remarks
+            .iter()
+            .filter(|it| !it.is_routine())
+            .map(ToString::to_string);
+        for remark in remarks.chain(narrowed.remarks.drain(known..).map(|it| it.text)) {
+            writeln!(warnings, "firn: warning: this call's grant: {remark}")?;
+        }
         Ok(Arc::new(narrowed))
     }
 

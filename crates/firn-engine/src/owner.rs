@@ -21,11 +21,12 @@ impl OwnerPolicy {
     /// Evaluates and freezes the engine's own flags. No job may change `audit`.
     pub fn compose(request: &PolicyRequest, audit: Option<PathBuf>) -> Result<Self, ComposeError> {
         let mut profiles = Vec::new();
-        let own = Ceiling::compose_with(request, |policy| {
+        let mut own = Ceiling::compose_with(request, |policy| {
             policy.attribute_to("the engine's");
             policy.audit = audit;
             profiles.clone_from(&policy.protected);
         })?;
+        own.seal(0)?;
         Ok(Self { own, profiles })
     }
 
@@ -53,17 +54,22 @@ impl OwnerPolicy {
         policy.protected.extend_from_slice(&self.profiles);
         // The client's own layer of firn's takes its place.
         let stack = &stack.with_reserve(None);
-        let ceiling = Ceiling::freeze(&policy, ctx.clone(), stack, pins.clone())?;
+        let mut ceiling = Ceiling::freeze(&policy, ctx.clone(), stack, pins.clone())?;
+        ceiling.seal(stack.layers().len()).map_err(|error| {
+            EngineError::Failed(format!(
+                "{error}. An engine seals its own variables, and is sent none of its client's"
+            ))
+        })?;
 
         let is_news = |text: &String| !self.own.remarks.iter().any(|own| own.text == *text);
         let remarks = ceiling.remarks.iter().filter(|remark| !remark.routine);
         let listed = ceiling
             .requested_layers()
             .flat_map(|it| it.policy.secrets());
-        let listed = listed.map(|(secret, _)| secret.variable());
+        let listed = listed.filter_map(|(secret, _)| secret.variable());
         let wanted = BTreeSet::from_iter(listed.chain(policy.keep_env.iter().map(String::as_str)));
         let own = stack.variables();
-        let withheld = wanted.into_iter().filter(|name| !own.passes(name.as_ref()));
+        let withheld = wanted.into_iter().filter(|name| !own.reaches(name));
         let withheld = withheld.map(|name| {
             format!(
                 "the engine's own policy drops {}; it needs {} too",

@@ -1,8 +1,8 @@
 //! What a profile learns about the engine's machine while it is evaluated.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::enforcer::Variables;
 use firn_grant::{Data, FreezeCtx, GrantStack, Request};
 use firn_host::Ceiling;
 use firn_shell::{Error, Here, Kind, Surroundings};
@@ -65,7 +65,7 @@ impl Probe {
 /// This machine, less the variables that a ceiling drops and the paths that `reader` cannot read.
 pub(super) struct FilteredSurroundings {
     here: Here,
-    environment: Variables,
+    stack: GrantStack,
     reader: GrantStack,
 }
 
@@ -73,7 +73,7 @@ impl FilteredSurroundings {
     pub(super) fn new(ceiling: &Ceiling, reader: GrantStack) -> Self {
         Self {
             here: Here::new(ceiling.ctx.cwd().into()),
-            environment: ceiling.stack.variables(),
+            stack: ceiling.stack.clone(),
             reader,
         }
     }
@@ -85,9 +85,17 @@ impl Surroundings for FilteredSurroundings {
     }
 
     fn variables(&self) -> Vec<(String, String)> {
-        let mut variables = self.here.variables();
-        variables.retain(|(name, _)| self.environment.passes(name.as_ref()));
-        variables
+        let all = self.here.variables().into_iter();
+        let mut variables = all
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect();
+        self.stack.narrow_environment(0, &mut variables);
+        let text = |text: OsString| text.to_string_lossy().into_owned();
+        Vec::from_iter(
+            variables
+                .into_iter()
+                .map(|(name, value)| (text(name), text(value))),
+        )
     }
 
     fn home(&self) -> Option<PathBuf> {

@@ -5,6 +5,7 @@ use std::fmt;
 
 use crate::entry::List;
 use crate::network::{Endpoint, HostRule};
+use crate::secrets::Secret;
 use crate::text::shell_word;
 use crate::wording::Wording;
 
@@ -25,6 +26,11 @@ pub enum Slot {
     AllowedPort,
     PublishedPort,
     Secret,
+    Seal,
+    GitLogin,
+    Ssh,
+    /// It takes no argument.
+    GitSigning,
     DroppedVariable,
     Seconds,
     Memory,
@@ -39,7 +45,9 @@ impl Slot {
             Self::AllowedHost | Self::AllowedPort => ("connect", Some("allow")),
             Self::DeniedHost => ("connect", Some("deny")),
             Self::PublishedPort => ("connect", Some("publish")),
-            Self::Secret => ("secrets", None),
+            Self::Secret | Self::Seal | Self::GitLogin | Self::Ssh | Self::GitSigning => {
+                ("secrets", None)
+            }
             Self::DroppedVariable => ("env", Some("deny")),
             Self::Seconds => ("limits", Some("seconds")),
             Self::Memory => ("limits", Some("memory")),
@@ -61,13 +69,36 @@ impl Addition {
         }
     }
 
-    /// A shell would read only a wildcard or the brackets of an address as something else.
     pub fn of_host(slot: Slot, rule: &HostRule) -> Self {
-        let argument = match rule.to_string() {
-            rule if rule.contains(['*', '[']) => shell_word(rule),
-            plain => plain,
-        };
+        let argument = hosts_word(rule.to_string());
         Self { slot, argument }
+    }
+
+    pub fn of_secret(secret: &Secret) -> Self {
+        match secret {
+            Secret::Plain(name) => Self::new(Slot::Secret, name),
+            Secret::Sealed { name, hosts } => {
+                let hosts: Vec<_> = hosts.iter().map(HostRule::to_string).collect();
+                Self {
+                    slot: Slot::Seal,
+                    argument: format!("{}={}", shell_word(name), hosts_word(hosts.join(","))),
+                }
+            }
+            Secret::GitLogin(host) => Self::of_host(Slot::GitLogin, host),
+            Secret::Ssh(host) => Self::of_host(Slot::Ssh, host),
+            Secret::GitSigning => Self {
+                slot: Slot::GitSigning,
+                argument: String::new(),
+            },
+        }
+    }
+}
+
+/// A shell would read only a wildcard or the brackets of an address as something else.
+fn hosts_word(hosts: String) -> String {
+    match hosts.contains(['*', '[']) {
+        true => shell_word(hosts),
+        false => hosts,
     }
 }
 
@@ -84,6 +115,7 @@ pub enum Advice {
 pub static WORDING: Wording<Advice> = Wording::new(|advice| match advice {
     Advice::Add(Addition { slot, argument }) => match slot.keys() {
         (table, Some(key)) => format!("{argument} in {table}.{key}"),
+        (list, None) if *slot == Slot::GitSigning => format!("{} in {list}", Secret::GitSigning),
         (list, None) => format!("{argument} in {list}"),
     },
     Advice::AddOrExtend { entry, .. } => format!("extend it with {entry}"),

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::entry::{Entry, List};
 use crate::limits::Limits;
 use crate::network::{Endpoint, Port};
-use crate::variables::{Secret, Wildcard};
+use crate::secrets::Secret;
+use crate::variables::Wildcard;
 use crate::verb::{Verb, VerbAxis};
 
 /// A frozen grant. What an omitted axis means is up to the policy or fragment that holds it.

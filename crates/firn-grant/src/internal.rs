@@ -49,6 +49,15 @@ pub mod network {
     };
 }
 
+/// Credentials, for the flags that name them and for the crates that hold them for programs.
+pub mod secrets {
+    pub use crate::git::git_user_configuration;
+    pub use crate::secrets::{
+        Credentials, HTTPS_PORT, LiveSeal, SSH_PORT, Seal, SealError, Secret, SecretUse,
+        has_known_prefix,
+    };
+}
+
 /// The shape of a grant's record, for whatever reads one before it is decoded: the type checker,
 /// and completion at the prompt.
 pub mod schema {
@@ -83,7 +92,7 @@ pub mod authoring {
     pub use crate::place::{Anchor, Place};
     pub use crate::selector::Selector;
     pub use crate::triggers::ToolName;
-    pub use crate::variables::{Secret, Wildcard};
+    pub use crate::variables::Wildcard;
     pub use crate::verb::VerbAxis;
 }
 

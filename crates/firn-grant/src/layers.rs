@@ -1,5 +1,6 @@
 //! What a stack holds, for the judge and the projection to read.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,7 +10,9 @@ use crate::network::{Endpoint, Network};
 use crate::origin::Origin;
 use crate::path::Walk;
 use crate::policy::Policy;
+use crate::secrets::{Seal, StandIns};
 use crate::triggers::{OwnHolder, Project};
+use crate::variables::Variables;
 use crate::witness::Witness;
 
 /// A policy and where it came from.
@@ -31,6 +34,9 @@ pub(crate) struct Layers {
     pub holder: OwnHolder,
     /// Set in a recorded run.
     pub witness: Option<Arc<dyn Witness>>,
+    pub seals: Vec<Arc<Seal>>,
+    /// Stacks that derive from one another share them.
+    pub stand_ins: StandIns,
 }
 
 impl Layers {
@@ -74,9 +80,12 @@ impl Layers {
         self.scratch.as_ref().map(|scratch| scratch.real.as_path())
     }
 
-    pub(crate) fn allowed_endpoints(&self) -> impl Iterator<Item = &Endpoint> {
-        let tables = self.policies().flat_map(Policy::connects);
-        tables.flat_map(|(table, _)| &table.allow)
+    pub(crate) fn allowed_endpoints(&self) -> impl Iterator<Item = Cow<'_, Endpoint>> {
+        self.policies().flat_map(Policy::allowed_endpoints)
+    }
+
+    pub(crate) fn variables(&self) -> Variables {
+        Variables::of(self.policies())
     }
 
     pub(crate) fn projects(&self) -> impl Iterator<Item = &Arc<Project>> {

@@ -49,6 +49,7 @@ mod policy;
 mod projection;
 mod request;
 mod schema;
+mod secrets;
 mod selector;
 mod stack;
 mod text;

@@ -1,5 +1,6 @@
 //! The two roles that a decoded record can play.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::iter;
 
@@ -12,8 +13,9 @@ use crate::decode::{PolicyError, decode, only_exclusions};
 use crate::entry::{Entry, List};
 use crate::freeze::FreezeCtx;
 use crate::limits::Limits;
+use crate::network::Endpoint;
 use crate::origin::Origin;
-use crate::variables::Secret;
+use crate::secrets::Secret;
 use crate::verb::{Verb, VerbAxis};
 use crate::warning::Warning;
 use crate::wire;
@@ -175,6 +177,7 @@ impl Policy {
         let mut tables = self.environments();
         self.writes_env()
             || self.base.secrets.is_some()
+            || self.secrets().any(|(secret, _)| secret.is_lent())
             || tables.any(|(it, _)| !it.deny.is_empty())
     }
 
@@ -217,6 +220,13 @@ impl Policy {
 
     pub(crate) fn members(&self, list: List) -> impl Iterator<Item = &Entry> {
         self.entries(list).map(|(entry, _)| entry)
+    }
+
+    /// The entries of `connect.allow`, and the hosts of its secrets.
+    pub(crate) fn allowed_endpoints(&self) -> impl Iterator<Item = Cow<'_, Endpoint>> {
+        let written = self.connects().flat_map(|(table, _)| &table.allow);
+        let implied = self.secrets().flat_map(|(secret, _)| secret.endpoints());
+        written.map(Cow::Borrowed).chain(implied.map(Cow::Owned))
     }
 
     pub(crate) fn guards_credentials(&self) -> bool {

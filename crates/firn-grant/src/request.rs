@@ -7,6 +7,7 @@ use strum::{Display, VariantArray};
 
 use crate::limits::Limit;
 use crate::network::{Destination, Port};
+use crate::secrets::SecretUse;
 use crate::text::escaped;
 use crate::verb::Verb;
 
@@ -36,6 +37,9 @@ pub enum Request {
     /// Take as much as this limit would allow.
     #[doc(hidden)]
     Use(Limit),
+    /// Use a credential without holding it.
+    #[doc(hidden)]
+    Secret(SecretUse),
 }
 
 /// The ways to use a path.
@@ -79,6 +83,7 @@ impl fmt::Display for Request {
             (Self::Publish(port), _) => write!(f, "publish {port}"),
             (Self::Variable(name), _) => write!(f, "env {}", escaped(name)),
             (Self::Use(amount), _) => write!(f, "{} {}", amount.key(), amount.value()),
+            (Self::Secret(usage), _) => usage.fmt(f),
             _ => f.write_str("net"),
         }
     }

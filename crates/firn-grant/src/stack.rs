@@ -1,5 +1,6 @@
 //! Layers of authority, each narrowing those beneath it.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -56,7 +57,8 @@ impl GrantStack {
 
     /// Judges a request against the disk as it stands. To launch a program, use [`Self::admit`].
     pub fn judge(&self, request: Request) -> Result<(), Refusal> {
-        if !self.is_restrictive() {
+        // No login is lent until some layer lists it.
+        if !self.is_restrictive() && !matches!(request, Request::Secret(_)) {
             return Ok(());
         }
         Judge::new(self.content()).judge(&request).map(drop)
@@ -113,9 +115,9 @@ impl GrantStack {
         &self.content().layers
     }
 
-    /// The entries of every `connect.allow`, whether or not the other layers agree.
-    pub fn allowed_endpoints(&self) -> impl Iterator<Item = &Endpoint> {
-        self.content().allowed_endpoints()
+    /// The entries of every `connect.allow` and the hosts of every secret, whether or not the other layers agree.
+    pub fn allowed_endpoints(&self) -> impl Iterator<Item = Endpoint> {
+        self.content().allowed_endpoints().map(Cow::into_owned)
     }
 
     pub fn restricts_fs(&self) -> bool {
@@ -128,7 +130,7 @@ impl GrantStack {
 
     /// Which variables pass every layer.
     pub fn variables(&self) -> Variables {
-        Variables::of(self.content().policies())
+        self.content().variables()
     }
 
     pub fn destinations(&self) -> Destinations {
@@ -184,7 +186,7 @@ impl GrantStack {
         &self.0.content
     }
 
-    fn derived(&self, change: impl FnOnce(&mut Layers)) -> Self {
+    pub(crate) fn derived(&self, change: impl FnOnce(&mut Layers)) -> Self {
         let mut content = self.content().clone();
         change(&mut content);
         Self(Arc::new(Shared {

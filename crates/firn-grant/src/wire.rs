@@ -19,7 +19,6 @@ use crate::place::{Anchor, Place};
 use crate::schema::{Scalar, Vocabulary};
 use crate::selector::Selector;
 use crate::text::escaped;
-use crate::variables::check_name;
 use crate::verb::VerbAxis;
 
 pub(crate) fn checked<'de, D: Deserializer<'de>>(wire: D) -> Result<Capabilities, D::Error> {
@@ -51,7 +50,7 @@ fn check_verbs(capabilities: &Capabilities) -> Result<(), Complaint> {
 
 fn check_secrets_and_limits(capabilities: &Capabilities) -> Result<(), Complaint> {
     let mut secrets = capabilities.secrets.iter().flatten();
-    secrets.try_for_each(|secret| check_name(secret.variable()))?;
+    secrets.try_for_each(|secret| secret.clone().checked().map(drop))?;
     capabilities.limits.each().try_for_each(|limit| {
         let kind = match limit {
             Limit::Time(_) => Scalar::Seconds,

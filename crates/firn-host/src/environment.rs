@@ -1,5 +1,6 @@
 //! The environment that a confined program starts with.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
@@ -10,20 +11,48 @@ use firn_grant::internal::messages::escaped;
 use firn_sandbox::internal::fifos_named_by;
 use firn_tools::OwnPlace;
 
-use crate::Ceiling;
+use crate::{Ceiling, ComposeError, Remark};
 
 impl Ceiling {
-    /// This process's variables that are passed on.
+    /// Takes hold of the values that are sealed by the layers inside the first `outer`, whose own it
+    /// has already. A launch needs this, and a question about the policy does not.
+    pub fn seal(&mut self, outer: usize) -> Result<(), ComposeError> {
+        let outside = |name: &str| {
+            let seals = self.stack.seals().iter();
+            let sealed = seals.rev().find(|seal| seal.name() == name);
+            let value = sealed
+                .map(|seal| seal.stand_in().into())
+                .or_else(|| std::env::var_os(name));
+            value.filter(|_| self.stack.variables().reaches(name))
+        };
+        let (stack, warnings) = self.stack.sealing(outer, outside)?;
+        self.stack = stack;
+        let remark = |text| Remark {
+            text,
+            routine: false,
+        };
+        self.remarks
+            .extend(warnings.iter().map(ToString::to_string).map(remark));
+        Ok(())
+    }
+
+    /// This process's variables that are passed on, with stand-ins for the sealed ones.
     pub fn passed_variables(&self) -> impl Iterator<Item = (OsString, OsString)> + use<> {
-        let rules = self.stack.variables();
-        std::env::vars_os().filter(move |(name, _)| rules.passes(name))
+        let mut variables = std::env::vars_os().collect();
+        self.stack.narrow_environment(0, &mut variables);
+        variables.into_iter()
+    }
+
+    /// The variables of which programs get only a stand-in, whether or not they are set.
+    pub fn sealed_variables(&self) -> BTreeSet<&str> {
+        self.stack.names_sealed_inside(0)
     }
 
     /// The names of this process's variables that are not.
     pub fn dropped_variables(&self) -> impl Iterator<Item = OsString> + use<> {
         let (rules, all) = (self.stack.variables(), std::env::vars_os());
         all.map(|(name, _)| name)
-            .filter(move |it| !rules.passes(it) || rules.keeps_from_loader(it))
+            .filter(move |it| !rules.reaches(&it.to_string_lossy()) || rules.keeps_from_loader(it))
     }
 
     /// The FIFOs that a passed variable names, and that only lack an allowance.
@@ -53,7 +82,9 @@ impl Ceiling {
             .filter(|_| self.stack.is_restrictive());
         let named = layers.flat_map(|layer| {
             let (policy, own) = (&layer.policy, &layer.origin);
-            let secrets = policy.secrets().map(|(it, added)| (it.variable(), added));
+            let secrets = policy
+                .secrets()
+                .filter_map(|(it, added)| Some((it.variable()?, added)));
             let allowed = policy.environments().flat_map(|(table, added)| {
                 let names = table.allow.iter().map(Wildcard::as_str);
                 names.map(move |name| (name, added))

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use firn_grant::internal::authoring::List;
 use firn_grant::internal::messages::{Addition, Slot, escaped};
+use firn_grant::internal::secrets::SealError;
 use firn_grant::{Origin, PolicyError};
 
 use crate::advice::Advice;
@@ -52,6 +53,8 @@ pub enum ComposeError {
     PatternInAllowance(Addition),
     #[error(transparent)]
     Trust(#[from] TrustError),
+    #[error(transparent)]
+    Seal(#[from] SealError),
 }
 
 impl ComposeError {

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use firn_credentials::{Holder, StackLender};
 use firn_grant::internal::authoring::find_program;
 use firn_grant::internal::enforcer::{Network, missing_interpreter};
 use firn_grant::{AdmitError, GrantStack, Request};
@@ -24,6 +25,9 @@ pub struct Launcher {
     ceiling: Arc<Ceiling>,
     enforcer: Option<Enforcer>,
     proxy: Arc<Proxy>,
+    holder: Arc<Holder>,
+    /// Set if programs are to show which hosts they reach on an open network.
+    announces_proxy: bool,
     variables: Arc<[(String, String)]>,
     pipes: NamedPipes,
     watcher: Option<Arc<dyn Watcher>>,
@@ -32,7 +36,7 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    /// `notify` hears of each destination that the Managed network's proxy refuses.
+    /// `notify` hears of each destination and each use of a secret that is refused.
     pub fn new(
         ceiling: Arc<Ceiling>,
         enforcer: Option<Enforcer>,
@@ -43,7 +47,14 @@ impl Launcher {
         if ceiling.stack.network() == Network::Managed {
             Egress::new(&proxy, &ceiling.stack).check()?;
         }
+        let holder = Holder::new(
+            ceiling.ctx.clone(),
+            ceiling.stack.clone(),
+            Arc::clone(&proxy),
+        );
         Ok(Self {
+            holder: Arc::new(holder),
+            announces_proxy: false,
             ceiling,
             enforcer,
             proxy,
@@ -81,7 +92,10 @@ impl Launcher {
     /// reach are seen. It is served at this address until the last part is dropped.
     pub(crate) fn offer_proxy(&mut self) -> Option<(SocketAddr, impl Send + use<>)> {
         let stack = &self.ceiling.stack;
-        let egress = (stack.network() == Network::Open).then(|| self.egress(stack))?;
+        self.announces_proxy = true;
+        let egress = (stack.network() == Network::Open).then(|| self.egress(stack));
+        // One with secrets serves its sandbox alone, and starts with it.
+        let egress = egress.filter(|it| it.diverted().is_none())?;
         let (address, serving) = egress.offer().ok()?;
         self.variables = egress.environment(address).into();
         Some((address, serving))
@@ -104,7 +118,11 @@ impl Launcher {
             watcher.guarded(refusal);
         }
         let mut command = Command::new(admitted?);
-        command.args(args).envs(self.variables.iter().cloned());
+        if !stack.seals().is_empty() {
+            command.envs(self.ceiling.passed_variables());
+        }
+        command.args(args.iter().map(|arg| stack.without_values(arg)));
+        command.envs(self.variables.iter().cloned());
         if let Some(own) = self.ceiling.own_place() {
             own.furnish();
             command.envs(own.variables());
@@ -136,15 +154,21 @@ impl Launcher {
         if let Some(enforcer) = self.enforcer {
             command.enforcer(enforcer);
         }
-        if stack.network() == Network::Managed {
+        let credentials = stack.credentials();
+        if stack.network() == Network::Managed || !credentials.is_empty() {
             let to_trail = |trail: TrailHook| -> Listener {
                 Arc::new(move |verdict| {
                     if let Err(refusal) = verdict {
-                        trail(&Request::Connect(refusal.destination().clone()), refusal);
+                        trail(refusal.request(), refusal);
                     }
                 })
             };
-            command.gateway(Arc::new(self.egress(stack).heard_by(trail.map(to_trail))));
+            let egress = self.egress(stack).heard_by(trail.map(to_trail));
+            if !credentials.is_empty() {
+                let lender = StackLender::new(&self.holder, stack, credentials, egress.reporter());
+                command.lender(Arc::new(lender));
+            }
+            command.gateway(Arc::new(egress));
         }
         let watcher = self.watcher.clone().filter(|_| !self.is_blind);
         if let Some(observer) = watcher.and_then(|it| it.observer(stack)) {
@@ -161,7 +185,8 @@ impl Launcher {
     fn egress(&self, stack: &GrantStack) -> Egress {
         let listener =
             |it: Arc<dyn Watcher>| -> Listener { Arc::new(move |verdict| it.proxied(verdict)) };
-        Egress::new(&self.proxy, stack).heard_by(self.watcher.clone().map(listener))
+        let egress = Egress::new(&self.proxy, stack).announced(self.announces_proxy);
+        egress.heard_by(self.watcher.clone().map(listener))
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use firn_grant::internal::authoring::List;
 use firn_grant::internal::enforcer::Limit;
 use firn_grant::internal::network::{Endpoint, HostRule, Port};
+use firn_grant::internal::secrets::Secret;
 
 /// The policy flags of one invocation.
 #[derive(Clone, Debug)]
@@ -82,7 +83,7 @@ pub enum Setting {
     Allow(Endpoint),
     Deny(HostRule),
     Publish(Port),
-    Keep(String),
+    Secret(Secret),
     Drop(String),
     Limit(Limit),
 }

@@ -1,6 +1,7 @@
 //! Turning the records of one invocation into layers.
 
 use firn_grant::internal::authoring::{Authorship, Doubter};
+use firn_grant::internal::secrets::Secret;
 use firn_grant::{Data, Fragment, FreezeCtx, GrantStack, Origin, Policy, PolicyError, Warning};
 use firn_shell::Here;
 
@@ -65,7 +66,9 @@ impl<'a> Freezer<'a> {
             drafts.push(self.draft(record, record.origin())?);
         }
         let kept = unfrozen.keep_env.iter();
-        let kept: Vec<_> = kept.map(|it| Setting::Keep(it.clone()).record()).collect();
+        let kept: Vec<_> = kept
+            .map(|it| Setting::Secret(Secret::Plain(it.clone())).record())
+            .collect();
         let the_rest = denials.first().map(|denial| every_other_host(denial));
         self.deny_hosts(&mut drafts, denials, the_rest.as_ref())?;
         self.list_secrets(&mut drafts, &kept)?;

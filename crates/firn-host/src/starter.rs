@@ -111,7 +111,7 @@ return [
     ],
     # connect: [allow: [`host example.org, `port 5432]],  # only these; net: `offline is none
     # env: [allow: ['*'], deny: [DATABASE_URL]],
-    # secrets: [`plain API_TOKEN],  # other credentials are withheld
+    # secrets: [`sealed [name: API_TOKEN, hosts: [api.example.org]], `ssh git.example.org],
     # limits: [seconds: 3600, memory: 8G, processes: 4096],
 ]
 "

@@ -9,6 +9,7 @@ use firn_grant::internal::authoring::{Obstacle, find_program};
 use firn_grant::internal::enforcer::{Access, Limit, Network, floor};
 use firn_grant::internal::messages::escaped;
 use firn_grant::internal::network::{Destination, HostError};
+use firn_grant::internal::secrets::SecretUse;
 use firn_grant::{AdmitError, Refusal, Request, Verb};
 use firn_proxy::NetRefusal;
 use serde_json::{Value, json};
@@ -72,6 +73,10 @@ impl Question {
                     .map_err(|error: HostError| error.to_string())?,
             )),
             ("env", false) => Self::Request(Request::Variable(object.into())),
+            ("seal" | "git-login" | "ssh", false) | ("git-signing", true) => {
+                let usage = SecretUse::read(kind, object).map_err(|error| error.to_string())?;
+                Self::Request(Request::Secret(usage))
+            }
             ("seconds" | "memory" | "processes", false) => Self::Request(Request::Use(
                 Limit::read(kind, object).map_err(|error| error.to_string())?,
             )),
@@ -94,7 +99,7 @@ impl Question {
         }
     }
 
-    pub const FORMS: &str = "`read PATH`, `write PATH`, `run PROGRAM`, `net`, `net HOST[:PORT]`, `publish PORT`, `env NAME`, `seconds N`, `memory SIZE`, `processes N` or `verb NAME`";
+    pub const FORMS: &str = "`read PATH`, `write PATH`, `run PROGRAM`, `net`, `net HOST[:PORT]`, `publish PORT`, `env NAME`, `seal NAME=HOST[:PORT]`, `git-login HOST[:PORT]`, `ssh HOST[:PORT]`, `git-signing`, `seconds N`, `memory SIZE`, `processes N` or `verb NAME`";
 }
 
 impl Ceiling {
@@ -182,7 +187,7 @@ impl Denial {
     pub fn request(&self) -> String {
         match self {
             Self::Grant(refusal) => refusal.request().to_string(),
-            Self::Proxy(refusal) => format!("net {}", refusal.destination()),
+            Self::Proxy(refusal) => refusal.request().to_string(),
             Self::Unproxied(address) => format!("net {address}"),
         }
     }

@@ -5,18 +5,22 @@
 use std::collections::HashSet;
 
 use rustix::io::Errno;
-use rustix::process::{Signal, WaitOptions, getpid, kill_process, wait};
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, wait};
 
 use crate::ProcessInfo;
 
 /// Whether this process or thread descends from the calling process.
 pub fn includes(id: i32) -> bool {
-    let own = getpid();
+    lies_beneath(getpid(), id)
+}
+
+/// The same, for any process that adopts orphans.
+pub fn lies_beneath(root: Pid, id: i32) -> bool {
     let parent = |id| ProcessInfo::of(id)?.parent;
     // An ancestor that ends during the walk breaks it, and the next walk goes around the gap.
     (0..3).any(|_| {
         std::iter::successors(parent(id), |pid| parent(pid.as_raw_pid()))
-            .any(|ancestor| ancestor == own)
+            .any(|ancestor| ancestor == root)
     })
 }
 

@@ -59,7 +59,8 @@ impl Connections {
             return Err(inner);
         }
         if table.live.len() == BUSY {
-            allow_descriptors(4 * self.limits.connections as u64);
+            // A connection to a sealed host takes seven.
+            allow_descriptors(8 * self.limits.connections as u64);
         }
         let (id, inner) = (table.next, Arc::new(inner));
         table.next += 1;

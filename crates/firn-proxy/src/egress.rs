@@ -1,4 +1,4 @@
-//! The host's side of a Managed sandbox's sockets.
+//! The host's side of a sandbox's sockets for the proxy.
 
 use std::any::Any;
 use std::io::{self, Write};
@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use firn_grant::GrantStack;
 use firn_grant::internal::network::Endpoint;
+use firn_sandbox::internal::leading::{Diverted, Pass};
 use firn_sandbox::internal::{Gateway, GatewaySockets, InboundConnector, leading};
 
 use super::accept::{Acceptor, Handler};
@@ -17,7 +18,7 @@ use super::dial::OutboundConnector;
 use super::led::{self, Led};
 use super::publish::{Connect, Entrance};
 use super::relay::Relay;
-use super::{NetError, Proxy, dns, head, hosts_file, http, socks};
+use super::{NetError, NetRefusal, Proxy, dns, head, hosts_file, http, socks};
 
 /// The proxy and the port forwarders for the sandboxes of one stack. Each sandbox has listeners of
 /// its own, so none gets the answers of another stack.
@@ -25,6 +26,7 @@ pub struct Egress {
     connector: Arc<OutboundConnector>,
     host_ports: Vec<u16>,
     listeners: Vec<Listener>,
+    is_announced: bool,
 }
 
 impl Egress {
@@ -36,10 +38,25 @@ impl Egress {
                 proxy: Arc::clone(proxy),
                 stack: stack.clone(),
                 projection,
+                credentials: stack.credentials(),
                 audience: Audience::default(),
             }),
             listeners: Vec::new(),
+            is_announced: false,
         }
+    }
+
+    /// Whether to point programs at it even on an open network, where they could do without.
+    #[must_use]
+    pub fn announced(mut self, is_announced: bool) -> Self {
+        self.is_announced = is_announced;
+        self
+    }
+
+    /// Tells of a refusal as of the proxy's own.
+    pub fn reporter(&self) -> impl Fn(&NetRefusal) + Send + Sync + use<> {
+        let connector = Arc::clone(&self.connector);
+        move |refusal| connector.refuse(refusal)
     }
 
     /// The listeners hear each verdict in the launch's sandbox, for as long as its program runs.
@@ -56,7 +73,7 @@ impl Egress {
         for &port in self.published_ports() {
             let to_host = SocketAddr::from((Ipv4Addr::LOCALHOST, port)).into();
             let is_range =
-                |it: &&&Endpoint| matches!(it, Endpoint::Ports(range) if range.only().is_none());
+                |it: &&Endpoint| matches!(it, Endpoint::Ports(range) if range.only().is_none());
             let mut naming = allowed.iter().filter(|it| !is_range(it));
             if self.connector.rules().permits(&to_host) && naming.any(|it| it.allows(&to_host)) {
                 return Err(NetError::BothWays(port));
@@ -69,13 +86,17 @@ impl Egress {
     pub fn offer(&self) -> io::Result<(SocketAddr, impl Send + use<>)> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let address = listener.local_addr()?;
-        let serving = (self.report_to(self), self.open(listener, Vec::new(), None)?);
+        let serving = (
+            self.report_to(self),
+            self.open(listener, None, Vec::new(), None)?,
+        );
         Ok((address, serving))
     }
 
     pub(super) fn open(
         &self,
         proxy: TcpListener,
+        pass: Option<Pass>,
         host_ports: Vec<(u16, TcpListener)>,
         inside: Option<Connect>,
     ) -> io::Result<Serving> {
@@ -99,7 +120,7 @@ impl Egress {
             .into_iter()
             .map(|(port, listener)| (listener, self.forwarder(port, &connections)));
         let listeners = forwarders
-            .chain([(proxy, self.proxy(&connections))])
+            .chain([(proxy, self.proxy(&connections, pass))])
             .collect();
         Ok(Serving {
             acceptor: Some(Acceptor::start(listeners)?),
@@ -114,13 +135,13 @@ impl Egress {
         Acceptor::running(move |stopped| dns::serve_datagrams(socket, &connector, stopped))
     }
 
-    fn proxy(&self, connections: &Arc<Connections>) -> Handler {
+    fn proxy(&self, connections: &Arc<Connections>, pass: Option<Pass>) -> Handler {
         let (connector, connections) = (self.connector.clone(), connections.clone());
         Box::new(move |client: TcpStream| {
             let (connector, most) = (connector.clone(), connector.proxy.limits.connections);
-            if let Err(mut client) =
-                connections.spawn(client, move |connection| serve(connection, &connector))
-            {
+            if let Err(mut client) = connections.spawn(client, move |connection| {
+                serve(connection, &connector, pass)
+            }) {
                 let why = format_args!("the proxy serves {most} connections at once");
                 let _ = client.write_all(http::rejection(503, &why).as_bytes());
             }
@@ -139,16 +160,29 @@ impl Egress {
     }
 }
 
-fn serve(connection: &Connection, connector: &OutboundConnector) -> io::Result<()> {
+fn serve(
+    connection: &Connection,
+    connector: &Arc<OutboundConnector>,
+    pass: Option<Pass>,
+) -> io::Result<()> {
+    let mut is_stranger = connector.serves_secrets();
     let deadline = Instant::now() + connector.proxy.limits.handshake;
     loop {
         let mut first = [0];
         head::peek(connection.inner(), &mut first, Some(deadline))?;
         return match first {
-            [leading::MARK] => match led::serve(connection, connector, deadline)? {
-                Led::ToProxy => continue,
+            [leading::MARK] => match led::serve(connection, connector, pass, deadline)? {
+                Led::ToProxy => {
+                    is_stranger = false;
+                    continue;
+                }
                 Led::Served => Ok(()),
             },
+            _ if is_stranger => http::reject(
+                connection.inner(),
+                403,
+                &"this proxy serves only its own sandbox",
+            ),
             [socks::wire::VERSION] => socks::server::serve(connection, connector, deadline),
             _ => http::serve(connection, connector, deadline),
         };
@@ -186,16 +220,23 @@ impl Gateway for Egress {
             .collect()
     }
 
+    fn diverted(&self) -> Option<Vec<Diverted>> {
+        let connector = &self.connector;
+        connector.serves_secrets().then(|| connector.diverted())
+    }
+
     fn hosts(&self) -> Option<String> {
-        let (proxy, rules) = (&self.connector.proxy, self.connector.rules());
-        let pinned = proxy
-            .pinned_hosts()
-            .filter(|host| rules.permits_some_port(host));
-        let names = rules.named_hosts().into_iter().chain(pinned);
+        let (addresses, names) = (&self.connector.proxy.addresses, self.connector.led_names());
         let led = names
-            .filter(|host| host.name().is_some() && !host.is_localhost())
-            .filter_map(|name| Some((name.clone(), proxy.addresses.assign(name)?)));
+            .iter()
+            .filter_map(|name| Some((name.clone(), addresses.assign(name)?)));
         let own = std::fs::read("/etc/hosts").unwrap_or_default();
+        if self.connector.is_open() {
+            return Some(hosts_file::amended(
+                &String::from_utf8_lossy(&own),
+                &led.collect(),
+            ));
+        }
         let machine = rustix::system::uname();
         Some(hosts_file::text(
             &String::from_utf8_lossy(&own),
@@ -206,7 +247,23 @@ impl Gateway for Egress {
 
     fn environment(&self, proxy: SocketAddr) -> Vec<(String, String)> {
         let connector = &self.connector;
-        (connector.proxy.environment).variables(proxy, connector.projection.variables())
+        // The user's own proxy would get the stand-ins, so firn's must come first.
+        let is_chained =
+            (connector.proxy.upstreams.iter()).any(|it| it.addresses().next().is_some());
+        if connector.is_open() && !self.is_announced && !is_chained {
+            return Vec::new();
+        }
+        let rules = connector.projection.variables();
+        let mut variables = connector.proxy.environment.variables(proxy, rules);
+        // Some of them have the user's own text.
+        for (_, value) in &mut variables {
+            *value = connector
+                .stack
+                .without_values(value.as_ref())
+                .to_string_lossy()
+                .into();
+        }
+        variables
     }
 
     fn serve(&self, sockets: GatewaySockets) -> io::Result<Box<dyn Send + Sync>> {
@@ -214,6 +271,7 @@ impl Gateway for Egress {
             |inbound: InboundConnector| -> Connect { Box::new(move |port| inbound.connect(port)) };
         let serving = self.open(
             sockets.proxy,
+            sockets.pass,
             sockets.host_ports,
             sockets.inside.map(connect),
         )?;

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpStream};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::connections::Connection;
@@ -12,13 +13,14 @@ use super::relay::Relay;
 use super::request::{BadRequest, Body, HttpRequest, Plain};
 use super::tls::Session;
 use super::upstream::Purpose;
+use super::{sealed, tls};
 
 /// How long a rejected client may go on sending before it is cut off.
 const LINGER: Duration = Duration::from_secs(2);
 
 pub(super) fn serve(
     connection: &Connection,
-    connector: &OutboundConnector,
+    connector: &Arc<OutboundConnector>,
     deadline: Instant,
 ) -> io::Result<()> {
     let mut client = connection.inner();
@@ -42,24 +44,23 @@ pub(super) fn serve(
         Err(error) => return reject(client, 502, &error),
     };
     let Ok(HttpRequest::Plain(plain)) = &request else {
-        let relay = Relay::new(connection, stream)?;
         client.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n")?;
-        return relay.both_ways();
+        return sealed::tunnel(connection, connector, destination, stream);
     };
+    let (head, named) = (plain.head(relayed.as_ref()), connector.named(destination));
+    if !plain.is_secure {
+        connector.note_stand_ins(&head, &named);
+    } else if connector.credentials.is_sealed(&named) {
+        return sealed::serve_request(connection, connector, named, stream, head);
+    }
     let deadline = Instant::now() + connection.limits().connect;
     let secure = || Session::open(&stream, &destination.host, &connector.proxy.trust, deadline);
     let tls = match plain.is_secure.then(secure).transpose() {
         Ok(tls) => tls,
-        Err(error) => {
-            // It may quote the server's certificate.
-            let why = error.to_string().escape_default().to_string();
-            let advice = "if you trust its authority, name that in SSL_CERT_FILE";
-            let why = format_args!("could not speak TLS with {destination}: {why}; {advice}");
-            return reject(client, 502, &why);
-        }
+        Err(error) => return reject(client, 502, &tls::why_not(destination, &error)),
     };
     let relay = &Relay::new(connection, stream)?;
-    forward(&Server { relay, tls }, plain, &plain.head(relayed.as_ref()))
+    forward(&Server { relay, tls }, plain, &head)
 }
 
 /// The far end of a plain request.
@@ -123,7 +124,7 @@ pub(super) fn rejection(status: u16, why: &dyn Display) -> String {
     )
 }
 
-fn reject(mut client: &TcpStream, status: u16, why: &dyn Display) -> io::Result<()> {
+pub(super) fn reject(mut client: &TcpStream, status: u16, why: &dyn Display) -> io::Result<()> {
     client.write_all(rejection(status, why).as_bytes())?;
     client.shutdown(Shutdown::Write)?;
     // Closing with input unread would reset the connection, and the answer would be lost.

@@ -2,40 +2,42 @@
 
 use std::io::{self, Read, Write};
 use std::net::TcpStream;
-use std::sync::Once;
+use std::sync::{Arc, Once};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use firn_grant::internal::network::Destination;
-use firn_sandbox::internal::leading::{self, Answer, RESOLVER, Request};
+use firn_sandbox::internal::leading::{self, Answer, Pass, RESOLVER, Request};
 use rustix::net::sockopt::set_socket_linger;
 
 use super::connections::{Connection, STACK};
 use super::dial::{DialError, OutboundConnector};
-use super::relay::Relay;
 use super::upstream::Purpose;
-use super::{dns, head};
+use super::{dns, head, sealed};
 
 /// What became of a led connection.
 pub(super) enum Led {
     Served,
-    /// The program takes this for a proxy of the user's own, and is about to say what it wants.
+    /// The program takes this for a proxy, firn's or the user's own, and is about to say what it wants.
     ToProxy,
 }
 
 pub(super) fn serve(
     connection: &Connection,
-    connector: &OutboundConnector,
+    connector: &Arc<OutboundConnector>,
+    pass: Option<Pass>,
     deadline: Instant,
 ) -> io::Result<Led> {
-    let (mut client, mut request) = (connection.inner(), Request::default());
+    let (mut client, mut request) = (connection.inner(), [0; size_of::<Request>()]);
     head::expire_at(client, deadline)?;
     client.read_exact(&mut request)?;
-    let address = leading::destination(request);
+    let address = pass.and_then(|pass| leading::destination(&request, pass));
+    let address = address.ok_or(io::ErrorKind::PermissionDenied)?;
     let destination = connector.named(&address.into());
     let is_permitted = connector.rules().permits(&destination);
-    let stands_in = !is_permitted && connector.proxy.own_proxies().has(&destination);
-    if address == RESOLVER || stands_in {
+    let stands_in = address == client.local_addr()?
+        || (!is_permitted && connector.proxy.own_proxies().has(&destination));
+    if stands_in || (address == RESOLVER && !connector.is_open()) {
         client.write_all(&[Answer::Proceed as u8])?;
         client.read_exact(&mut [0])?;
         return match stands_in {
@@ -46,7 +48,7 @@ pub(super) fn serve(
     // The supervisor sets its own bound on how long it waits.
     client.set_read_timeout(None)?;
     match dial(client, connector, &destination, is_permitted)? {
-        Some(server) => Relay::new(connection, server)?.both_ways()?,
+        Some(server) => sealed::tunnel(connection, connector, &destination, server)?,
         // A program that was told to proceed must not take this for an orderly end.
         None => set_socket_linger(client, Some(Duration::ZERO))?,
     }

@@ -1,4 +1,4 @@
-//! The Managed network: the proxy that holds a grant's `connect` axis.
+//! The proxy, which holds a grant's `connect` axis and adds its sealed secrets to requests.
 //!
 //! This crate is internal to firn: its API may change in any release.
 //!
@@ -11,6 +11,7 @@ mod advice;
 mod audience;
 mod connections;
 mod dial;
+mod diversion;
 mod dns;
 mod egress;
 mod environment;
@@ -30,6 +31,7 @@ mod publish;
 mod refusal;
 mod relay;
 mod request;
+mod sealed;
 mod socks;
 #[cfg(test)]
 mod tests;
@@ -46,6 +48,7 @@ pub use notices::Notices;
 pub use pin::Pin;
 pub use proxy::Proxy;
 pub use refusal::NetRefusal;
+pub use sealed::Vault;
 
 /// What one sandbox may ask of the proxy. `docs/network.md` states each of these.
 #[derive(Clone, Copy)]

@@ -13,7 +13,7 @@ use super::own_proxies::OwnProxies;
 use super::publish::Publisher;
 use super::tls::Trust;
 use super::upstream::Upstreams;
-use super::{Limits, NetError, NetRefusal, Pin};
+use super::{Limits, NetError, NetRefusal, Pin, Vault};
 
 /// Nothing starts until a sandbox needs it. Each gets an [`Egress`](super::Egress) of its own.
 pub struct Proxy {
@@ -27,6 +27,7 @@ pub struct Proxy {
     pub(super) publisher: Publisher,
     pub(super) addresses: Addresses,
     pub(super) trust: Trust,
+    pub(super) vault: Vault,
     home: Option<PathBuf>,
     own_proxies: OnceLock<OwnProxies>,
 }
@@ -57,9 +58,14 @@ impl Proxy {
             publisher: Publisher::default(),
             addresses: Addresses::default(),
             trust: Trust::default(),
+            vault: Vault::default(),
             home: variable("HOME").map(PathBuf::from),
             own_proxies: OnceLock::new(),
         }
+    }
+
+    pub fn vault(&self) -> &Vault {
+        &self.vault
     }
 
     pub(super) fn own_proxies(&self) -> &OwnProxies {

@@ -1,11 +1,12 @@
-//! TLS to a server, for a client that asks the proxy for an `https://` URL.
+//! TLS to a server, for a sealed host or a client that asks the proxy for an `https://` URL.
 
 use std::io::{self, Read, Write};
 use std::net::TcpStream;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
-use firn_grant::internal::network::Host;
+use firn_grant::internal::messages::escaped;
+use firn_grant::internal::network::{Destination, Host};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, ClientConnection, RootCertStore};
@@ -29,15 +30,14 @@ impl Trust {
     }
 }
 
-#[allow(
-    deprecated,
-    reason = "the other provider takes minutes to build, for a path that few clients take"
-)]
+#[allow(deprecated, reason = "the other provider takes minutes to build")]
 pub(super) fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-fn trusting(authorities: Vec<CertificateDer<'static>>) -> Result<Arc<ClientConfig>, rustls::Error> {
+pub(super) fn trusting(
+    authorities: Vec<CertificateDer<'static>>,
+) -> Result<Arc<ClientConfig>, rustls::Error> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(authorities);
     let configuration = ClientConfig::builder_with_provider(provider())
@@ -45,6 +45,27 @@ fn trusting(authorities: Vec<CertificateDer<'static>>) -> Result<Arc<ClientConfi
         .with_root_certificates(roots)
         .with_no_client_auth();
     Ok(Arc::new(configuration))
+}
+
+pub(super) fn server_name(host: &Host) -> io::Result<ServerName<'static>> {
+    match host.address() {
+        Some(address) => Ok(address.into()),
+        None => host.to_string().try_into().map_err(io::Error::other),
+    }
+}
+
+/// Why TLS with a server did not begin, and what to do.
+pub(super) fn why_not(server: &Destination, error: &io::Error) -> String {
+    // It may quote the server's certificate.
+    let why = escaped(error.to_string());
+    let cause = error.get_ref().and_then(|it| it.downcast_ref());
+    let advice = match cause {
+        Some(rustls::Error::InvalidCertificate(_)) => {
+            "if you trust its authority, name that in SSL_CERT_FILE"
+        }
+        _ => "check that it serves HTTPS on that port",
+    };
+    format!("could not speak TLS with {server}: {why}; {advice}")
 }
 
 /// One thread may read while another writes: neither waits for the network under the lock.
@@ -58,10 +79,7 @@ impl Session {
         trust: &Trust,
         deadline: Instant,
     ) -> io::Result<Self> {
-        let name = match host.address() {
-            Some(address) => ServerName::from(address),
-            None => ServerName::try_from(host.to_string()).map_err(io::Error::other)?,
-        };
+        let name = server_name(host)?;
         let configuration = trust.configuration().map_err(io::Error::other)?;
         let mut connection =
             ClientConnection::new(configuration, name).map_err(io::Error::other)?;

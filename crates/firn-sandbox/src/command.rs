@@ -16,6 +16,7 @@ use crate::decision::Observer;
 use crate::error::Cause;
 use crate::gateway::Gateway;
 use crate::launch_spec::LaunchSpec;
+use crate::lender::Lender;
 use crate::named_pipes::NamedPipes;
 use crate::running::restricts_running;
 use crate::{Child, Enforcer, LaunchError, os, plain};
@@ -136,6 +137,15 @@ impl Command {
         if self.spec.witness.is_some() && self.spec.group == Group::Detached {
             return Err(Cause::DetachedWhileRecorded.into());
         }
+        match self.spec.lender {
+            None if self.spec.projection().lends_credentials() => {
+                return Err(Cause::NoLender.into());
+            }
+            Some(_) if self.spec.group == Group::Detached => {
+                return Err(Cause::DetachedWithLoan.into());
+            }
+            _ => {}
+        }
         match self.spec.budget.clone() {
             Some(budget) => self.spawn_within(budget),
             None if limits.is_unlimited() => {
@@ -213,6 +223,12 @@ impl Command {
     /// Supplies the way out of a Managed network.
     pub fn gateway(&mut self, gateway: Arc<dyn Gateway>) -> &mut Self {
         self.spec.gateway = Some(gateway);
+        self
+    }
+
+    /// Supplies the credentials that programs use without holding them.
+    pub fn lender(&mut self, lender: Arc<dyn Lender>) -> &mut Self {
+        self.spec.lender = Some(lender);
         self
     }
 

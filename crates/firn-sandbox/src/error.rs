@@ -42,8 +42,19 @@ pub(crate) enum Cause {
     Step { step: String, error: io::Error },
     #[error("the network is Managed, but the launch has no proxy to reach it through")]
     NoGateway,
-    #[error("cannot open the Managed network: {0}")]
+    #[error("cannot start the proxy: {0}")]
     Gateway(io::Error),
+    #[error(
+        "the policy has a secret that programs may use and not hold, but the launch has nothing to hold it for them"
+    )]
+    NoLender,
+    #[cfg(target_os = "linux")]
+    #[error("{0}")]
+    Loan(String),
+    #[error(
+        "cannot detach a program that uses a secret through firn, as nothing would go on holding that; use `spawn`, or detach it inside grant [secrets: []]"
+    )]
+    DetachedWithLoan,
     #[error(
         "cannot detach a program under a limit, as nothing would go on holding it to that; use `spawn`, or detach it outside the limit"
     )]

@@ -1,11 +1,13 @@
-//! The seam between a sandbox on the Managed network and the proxy that is its only way out.
+//! The seam between a sandbox and its proxy, which on a Managed network is the only way out.
 
 use std::any::Any;
 use std::io;
 use std::net::{SocketAddr, TcpListener, TcpStream, UdpSocket};
 use std::sync::Arc;
 
-/// The host's side of a Managed network.
+use crate::leading::{Diverted, Pass};
+
+/// The host's side of a Managed network, or of the part of an open one that has secrets.
 pub trait Gateway: Any + Send + Sync {
     /// Ports of the host's loopback that are reachable inside, in order.
     fn host_ports(&self) -> &[u16];
@@ -15,7 +17,12 @@ pub trait Gateway: Any + Send + Sync {
     fn stand_in_ports(&self) -> Vec<u16> {
         Vec::new()
     }
-    /// The text of the sandbox's `/etc/hosts`, if this answers look-ups.
+    /// Set if it serves only the connections that the supervisor leads to it, as one with secrets
+    /// does. It then has work on an open network too.
+    fn diverted(&self) -> Option<Vec<Diverted>> {
+        None
+    }
+    /// The text of the sandbox's `/etc/hosts`. On a Managed network it then answers look-ups too.
     fn hosts(&self) -> Option<String> {
         None
     }
@@ -36,6 +43,8 @@ pub trait Gateway: Any + Send + Sync {
 /// `None`: the sandbox lets those connections through itself.
 pub struct GatewaySockets {
     pub proxy: TcpListener,
+    /// What the supervisor shows when it leads a connection there, if there is one.
+    pub pass: Option<Pass>,
     pub host_ports: Vec<(u16, TcpListener)>,
     pub inside: Option<InboundConnector>,
     /// Where look-ups arrive, if the gateway has [`hosts`](Gateway::hosts) and the system lets them.

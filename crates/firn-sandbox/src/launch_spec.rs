@@ -15,6 +15,7 @@ use crate::Enforcer;
 use crate::budget::Budget;
 use crate::decision::Observer;
 use crate::gateway::Gateway;
+use crate::lender::Lender;
 use crate::named_pipes::NamedPipes;
 
 pub(crate) struct LaunchSpec {
@@ -30,6 +31,7 @@ pub(crate) struct LaunchSpec {
     pub(crate) enforcer: Option<Enforcer>,
     pub(crate) group: Group,
     pub(crate) gateway: Option<Arc<dyn Gateway>>,
+    pub(crate) lender: Option<Arc<dyn Lender>>,
     pub(crate) observer: Option<Observer>,
     pub(crate) witness: Option<Arc<dyn Witness>>,
     pub(crate) budget: Option<Budget>,
@@ -50,6 +52,7 @@ impl LaunchSpec {
             enforcer: None,
             group: Group::Inherit,
             gateway: None,
+            lender: None,
             observer: None,
             witness: None,
             budget: None,

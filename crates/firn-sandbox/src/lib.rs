@@ -44,6 +44,7 @@ mod hardening;
 mod host_servers;
 mod launch_spec;
 mod leading;
+mod lender;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "macos")]
@@ -72,6 +73,7 @@ pub mod internal {
     pub use crate::budget::{Budget, Demand, Overrun};
     pub use crate::foreground::Ending;
     pub use crate::gateway::{Gateway, GatewaySockets, InboundConnector};
+    pub use crate::lender::{Lender, Loan};
     #[cfg(target_os = "linux")]
     pub use crate::linux::{await_keepers, fork_keeper_early};
     pub use crate::named_pipes::{NamedPipes, Unpassed, fifos_named_by};
@@ -89,7 +91,9 @@ pub mod internal {
 
     /// What the supervisor and the proxy say to each other.
     pub mod leading {
-        pub use crate::leading::{Answer, MARK, RESOLVER, Request, destination, request};
+        pub use crate::leading::{
+            Answer, Diverted, MARK, Pass, RESOLVER, Request, destination, request,
+        };
     }
 
     /// What this host can hold, and how.

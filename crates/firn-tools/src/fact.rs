@@ -57,5 +57,11 @@ pub(crate) enum Fact {
     CertificatesIn(&'static SettingsFiles, &'static [&'static str]),
     /// Certificates that are named in some other way.
     CertificatesAt(fn(&Account) -> Vec<PathBuf>),
+    /// Variables that name a file of the only authorities that it trusts.
+    TrustsOnly(&'static [&'static str]),
+    /// The same, where it heeds another tool's variable unless the user has named its certificates.
+    TrustsInstead(&'static [&'static str]),
+    /// Variables that name a file of authorities that it trusts beside its own.
+    TrustsAlso(&'static [&'static str]),
     Mirrors(Mirrors),
 }

@@ -2,11 +2,13 @@
 //!
 //! This crate is internal to firn: its API may change in any release.
 //!
-//! The knowledge is data, in `ecosystems`. Three things are made of it: [`tool_places`] and
-//! [`package_mirrors`] for profiles, and the [`OwnPlace`] that a launch points tools at. `review`
-//! knows which of a project's files deserve a look after a run, and which do not.
+//! The knowledge is data, in `ecosystems`. Four things are made of it: [`tool_places`] and
+//! [`package_mirrors`] for profiles, the [`OwnPlace`] that a launch points tools at, and the
+//! [`Authorities`] that they trust. `review` knows which of a project's files deserve a look after
+//! a run, and which do not.
 
 mod account;
+mod authorities;
 mod ecosystems;
 mod fact;
 mod mirrors;
@@ -18,6 +20,7 @@ mod review;
 mod settings;
 mod spot;
 
+pub use authorities::{Authorities, JavaTrust};
 pub use mirrors::package_mirrors;
 pub use own_place::OwnPlace;
 pub use places::tool_places;

@@ -95,18 +95,14 @@ impl Lists {
                 let values = names.iter().filter_map(|it| account.variable(it));
                 self.add_public(*kind, values.flat_map(env::split_paths), account);
             }
-            Fact::CertificatesIn(files, keys) => {
-                let values = files.values_of(keys, account).into_iter();
-                self.add_public(
-                    Public::Certificates,
-                    values.map(|it| account.expanded(&it)),
-                    account,
-                );
+            Fact::CertificatesIn(..) | Fact::CertificatesAt(_) => {
+                let named = fact.certificates(account).into_iter();
+                self.add_public(Public::Certificates, named, account);
             }
-            Fact::CertificatesAt(search) => {
-                self.add_public(Public::Certificates, search(account).into_iter(), account);
-            }
-            Fact::StandIn(..)
+            Fact::TrustsOnly(_)
+            | Fact::TrustsInstead(_)
+            | Fact::TrustsAlso(_)
+            | Fact::StandIn(..)
             | Fact::CommonStandIn(..)
             | Fact::BlankFile(..)
             | Fact::Linked(_)

@@ -7,6 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use firn_engine::{Executor, Judgment};
 use firn_grant::internal::enforcer::Limit;
 use firn_grant::internal::network::{Destination, Port};
+use firn_grant::internal::secrets::SecretUse;
 use firn_grant::{Request, Verb};
 use firn_host::{Ceiling, Question};
 use strum::VariantArray;
@@ -59,6 +60,23 @@ enum Asked {
         #[arg(value_parser = setting_args::variable_name)]
         name: String,
     },
+    /// Have a sealed variable's value sent to a host
+    Seal {
+        #[arg(value_name = "NAME=HOST[:PORT]", value_parser = usage("seal"))]
+        usage: SecretUse,
+    },
+    /// Use git's login for a host
+    GitLogin {
+        #[arg(value_name = "HOST[:PORT]", value_parser = usage("git-login"))]
+        usage: SecretUse,
+    },
+    /// Log in to a host through the ssh agent
+    Ssh {
+        #[arg(value_name = "HOST[:PORT]", value_parser = usage("ssh"))]
+        usage: SecretUse,
+    },
+    /// Sign a commit through the ssh agent
+    GitSigning,
     /// Run for this long
     Seconds {
         #[arg(value_parser = setting_args::time)]
@@ -86,6 +104,10 @@ fn verb() -> impl TypedValueParser<Value = Verb> {
     PossibleValuesParser::new(names).try_map(|name| name.parse::<Verb>())
 }
 
+fn usage(kind: &'static str) -> impl TypedValueParser<Value = SecretUse> {
+    move |word: &str| SecretUse::read(kind, word).map_err(|complaint| complaint.to_string())
+}
+
 impl Asked {
     fn question(self) -> Question {
         match self {
@@ -97,6 +119,10 @@ impl Asked {
             }
             Self::Publish { port } => Question::Request(Request::Publish(port)),
             Self::Env { name } => Question::Request(Request::Variable(name)),
+            Self::Seal { usage } | Self::GitLogin { usage } | Self::Ssh { usage } => {
+                Question::Request(Request::Secret(usage))
+            }
+            Self::GitSigning => Question::Request(Request::Secret(SecretUse::GitSigning)),
             Self::Seconds { time: amount }
             | Self::Memory { size: amount }
             | Self::Processes { count: amount } => Question::Request(Request::Use(amount)),
@@ -116,6 +142,10 @@ impl Asked {
             } => return Ok(format!("net {to}")),
             Self::Publish { port } => return Ok(format!("publish {port}")),
             Self::Env { name } => ("env", name.as_ref()),
+            Self::Seal { usage } | Self::GitLogin { usage } | Self::Ssh { usage } => {
+                return Ok(usage.to_string());
+            }
+            Self::GitSigning => return Ok(SecretUse::GitSigning.to_string()),
             Self::Seconds { time: amount }
             | Self::Memory { size: amount }
             | Self::Processes { count: amount } => return Ok(Request::Use(*amount).to_string()),

@@ -11,7 +11,7 @@ use crate::data::Data;
 use crate::limits::Limits;
 use crate::network::{Endpoint, HostError, Port};
 use crate::schema::{Holds, LIMITS};
-use crate::variables::Secret;
+use crate::secrets::Secret;
 use crate::verb::Verb;
 
 pub(super) fn items(list: Option<&Data>) -> &[Data] {
@@ -92,11 +92,25 @@ pub(super) fn env(table: &Data) -> Env {
 }
 
 pub(super) fn secrets(list: &Data) -> Vec<Secret> {
-    let secret = |item: &Data| match item {
-        Data::Tag(_, Some(name)) => Some(Secret::Plain(text(name)?.to_owned())),
-        _ => None,
-    };
     distinct(items(Some(list)).iter().filter_map(secret))
+}
+
+fn secret(item: &Data) -> Option<Secret> {
+    let Data::Tag(tag, payload) = item else {
+        return None;
+    };
+    let host = |value| text(value)?.parse().ok();
+    Some(match (&**tag, payload.as_deref()) {
+        ("plain", Some(name)) => Secret::Plain(text(name)?.to_owned()),
+        ("sealed", Some(fields)) => Secret::Sealed {
+            name: text(fields.field("name")?)?.to_owned(),
+            hosts: distinct(items(fields.field("hosts")).iter().filter_map(host)),
+        },
+        ("git-login", Some(server)) => Secret::GitLogin(host(server)?),
+        ("ssh", Some(server)) => Secret::Ssh(host(server)?),
+        ("git-signing", None) => Secret::GitSigning,
+        _ => return None,
+    })
 }
 
 pub(super) fn limits(table: &Data) -> Limits {

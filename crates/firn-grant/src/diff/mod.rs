@@ -3,6 +3,7 @@
 mod network;
 mod paths;
 mod patterns;
+mod secrets;
 mod triggers;
 mod variables;
 
@@ -169,6 +170,7 @@ fn apart_from_paths(more: &Side<'_>, less: &Side<'_>, disk: &mut Resolver) -> Ve
     let verbs = verbs.filter(|verb| more.permits_verb(*verb) && !less.permits_verb(*verb));
     found.extend(verbs.map(|verb| Difference::Request(Request::Verb(verb))));
     found.extend(variables::gained(more, less));
+    found.extend(secrets::gained(more, less));
     found.extend(less.flat.limits().each().filter_map(|limit| {
         let theirs = more.flat.limits().each().find(|it| it.key() == limit.key());
         let amount = theirs.unwrap_or(doubled(limit));

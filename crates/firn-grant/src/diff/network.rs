@@ -1,6 +1,7 @@
 //! Comparing networks. The hosts that either side names, one unnamed subdomain for each wildcard,
 //! and one unnamed public host stand for all there are.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::{Difference, Side};
@@ -24,10 +25,11 @@ pub(super) fn gained(more: &Side<'_>, less: &Side<'_>) -> Vec<Difference> {
     }
 }
 
-fn rules<'a>(side: &Side<'a>) -> impl Iterator<Item = &'a HostRule> + use<'a> {
+fn rules<'a>(side: &Side<'a>) -> impl Iterator<Item = HostRule> + use<'a> {
     let tables = side.stack.policies().flat_map(|policy| policy.connects());
-    let endpoints = tables.flat_map(|(table, _)| table.allow.iter().chain(&table.deny));
-    endpoints.filter_map(|endpoint| match endpoint {
+    let denied = tables.flat_map(|(table, _)| &table.deny).map(Cow::Borrowed);
+    let endpoints = side.stack.allowed_endpoints().chain(denied);
+    endpoints.filter_map(|endpoint| match endpoint.into_owned() {
         Endpoint::Host(rule) => Some(rule),
         Endpoint::Ports(_) => None,
     })
@@ -39,15 +41,13 @@ fn is_closed(side: &Side<'_>, destination: &Destination) -> bool {
 
 fn hosts(more: &Side<'_>, less: &Side<'_>) -> Vec<Difference> {
     let loopback = LOOPBACK.map(|address| Hosts::One(address.into()));
-    let named = rules(more)
-        .chain(rules(less))
-        .map(|rule| rule.hosts.clone());
+    let named = rules(more).chain(rules(less)).map(|rule| rule.hosts);
     let named: BTreeSet<_> = named.chain(loopback).collect();
     let mut found = Vec::new();
     // The loopback's spellings mostly have the same ports, which are told once.
     let mut on_loopback = PortSet::default();
-    let localhost = "localhost".parse().ok().map(Hosts::One);
-    for hosts in named.iter().chain(&localhost) {
+    let localhost = Hosts::One(Host::localhost());
+    for hosts in named.iter().chain([&localhost]) {
         let Some((host, extent)) = example_of(hosts, &named) else {
             continue;
         };
@@ -79,7 +79,7 @@ fn hosts(more: &Side<'_>, less: &Side<'_>) -> Vec<Difference> {
 }
 
 /// A host that only this rule and wider ones name, and what else it stands for.
-fn example_of(hosts: &Hosts, named: &BTreeSet<Hosts>) -> Option<(Host, Option<String>)> {
+pub(super) fn example_of(hosts: &Hosts, named: &BTreeSet<Hosts>) -> Option<(Host, Option<String>)> {
     let (suffix, extent) = match hosts {
         Hosts::One(host) => return Some((host.clone(), None)),
         Hosts::Beneath(domain) => (format!(".{domain}"), format!("and other hosts in {domain}")),
@@ -97,7 +97,7 @@ fn example_of(hosts: &Hosts, named: &BTreeSet<Hosts>) -> Option<(Host, Option<St
 fn addresses(more: &Side<'_>, less: &Side<'_>) -> Vec<Difference> {
     let mut ports = PortSet::default();
     for endpoint in more.stack.allowed_endpoints() {
-        if let Endpoint::Host(rule) = endpoint
+        if let Endpoint::Host(rule) = &*endpoint
             && rule.only().and_then(Host::address).is_none()
         {
             let ranges = rule.ports(Unported::WebPorts);

@@ -47,6 +47,7 @@ pub(super) fn gained(more: &Side<'_>, less: &Side<'_>) -> Vec<Difference> {
             let extent = match entry {
                 "*" => format!("and other {noun}"),
                 _ if entry.contains('*') => format!("and other {noun} named {}", escaped(entry)),
+                _ if less.flat.variables().reaches(entry) => "its value, not a stand-in".to_owned(),
                 _ => return Difference::Request(example),
             };
             Difference::Wider { example, extent }
@@ -76,7 +77,7 @@ fn denied<'a>(side: &Side<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
 
 fn entries<'a>(side: &Side<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
     let secrets = side.stack.policies().flat_map(|policy| policy.secrets());
-    let secrets = secrets.map(|(secret, _)| secret.variable());
+    let secrets = secrets.filter_map(|(secret, _)| secret.variable());
     allowed(side).chain(denied(side)).chain(secrets)
 }
 

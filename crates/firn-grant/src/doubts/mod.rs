@@ -6,6 +6,7 @@
 mod names;
 mod patterns;
 mod places;
+mod secrets;
 mod spelling;
 
 use std::cell::OnceCell;
@@ -155,6 +156,11 @@ impl<'a> Doubter<'a> {
         warnings.extend(Self::about_open_axes(record));
         warnings.extend(self.about_hosts(record).into_iter().map(Warning::new));
         warnings.extend(self.about_variables(record).into_iter().map(Warning::new));
+        warnings.extend(
+            self.about_lent_secrets(record)
+                .into_iter()
+                .map(Warning::new),
+        );
         warnings
     }
 

@@ -4,13 +4,14 @@ use std::net::SocketAddr;
 
 use super::spelling::{is_near_miss, oddity};
 use super::{Authorship, Doubter, Record};
-use crate::advice::{Addition, Slot};
+use crate::advice::Addition;
 use crate::decode::{EVERY_HOST, allows_nothing};
 use crate::judge::Clause;
 use crate::network::{Destination, Endpoint, LOOPBACK, Network, Unported};
 use crate::request::Request;
+use crate::secrets::Secret;
 use crate::text::word;
-use crate::variables::{Secret, Variables, Wildcard, looks_like_credential};
+use crate::variables::{Wildcard, looks_like_credential};
 
 impl Doubter<'_> {
     pub(super) fn about_hosts(&mut self, record: Record<'_>) -> Vec<String> {
@@ -58,7 +59,7 @@ impl Doubter<'_> {
         table.allow.iter().filter_map(doubt).collect()
     }
 
-    fn denies_all(&self, mut destinations: impl Iterator<Item = Destination>) -> bool {
+    pub(super) fn denies_all(&self, mut destinations: impl Iterator<Item = Destination>) -> bool {
         let rules = self.destinations.get_or_init(|| self.stack.destinations());
         destinations.all(|to| rules.denies(&to))
     }
@@ -93,8 +94,8 @@ impl Doubter<'_> {
             }));
         }
         let secrets = part.secrets.iter().flatten();
-        for secret in secrets.filter(|it| authorship.wrote(it.variable())) {
-            let name = secret.variable();
+        let named = secrets.filter_map(|secret| Some((secret, secret.variable()?)));
+        for (secret, name) in named.filter(|(_, name)| authorship.wrote(name)) {
             let doubt = match (name.contains('*'), authorship) {
                 (true, _) => Some("a secret takes no wildcard; name each one".to_owned()),
                 (_, Authorship::Flag) if self.is_denied(name) => {
@@ -102,7 +103,7 @@ impl Doubter<'_> {
                 }
                 _ => odd_name(name)
                     .or_else(|| self.meant(name, false))
-                    .or_else(|| self.withheld_outside(record, name)),
+                    .or_else(|| self.withheld_outside(record, secret)),
             };
             doubts.extend(doubt.map(|it| {
                 format!(
@@ -112,17 +113,6 @@ impl Doubter<'_> {
             }));
         }
         doubts
-    }
-
-    fn withheld_outside(&self, record: Record<'_>, name: &str) -> Option<String> {
-        let outer = self
-            .stack
-            .layers()
-            .iter()
-            .take_while(|it| !std::ptr::eq(it.as_ref(), record.layer));
-        let passes = Variables::of(outer.map(|it| &it.policy)).passes(name.as_ref());
-        let advice = Addition::new(Slot::Secret, name);
-        (!passes).then(|| format!("a layer around it withholds it; launch with {advice}"))
     }
 
     fn passes(&mut self, name: &str) -> bool {

@@ -18,6 +18,6 @@ pub use author::Author;
 pub(crate) use repository::Repository;
 pub use repository::{git_directories, main_worktree, project_root, repository_root};
 pub(crate) use settings::{Settings, User};
-pub use settings::{git_certificates, git_user_files};
+pub use settings::{git_certificates, git_user_configuration, git_user_files};
 pub(crate) use triggers::Survey;
 pub use triggers::{git_trigger_paths, git_triggers};

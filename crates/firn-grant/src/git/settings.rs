@@ -191,6 +191,11 @@ pub fn git_certificates(ctx: &FreezeCtx) -> Vec<PathBuf> {
     KEYS.iter().flat_map(|key| user.paths(key, None)).collect()
 }
 
+/// The files of the system's and the user's configuration, whether or not they exist.
+pub fn git_user_configuration(ctx: &FreezeCtx) -> Vec<PathBuf> {
+    User::of(ctx).settings(&OwnFiles).files
+}
+
 /// Spells `path` under the first anchor that holds it, without resolving it.
 pub(super) fn place(path: &Path, anchors: &[(Anchor, &Path)]) -> Option<Place> {
     let path = fold(path);

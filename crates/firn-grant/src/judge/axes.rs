@@ -9,7 +9,8 @@ use crate::layers::Layer;
 use crate::limits::Limit;
 use crate::network::{Destination, Endpoint, Port};
 use crate::origin::Origin;
-use crate::variables::{Passage, Secret, Variables, Wildcard};
+use crate::secrets::{Secret, SecretUse};
+use crate::variables::{Passage, Wildcard};
 
 /// An entry of one of those axes. It displays as a profile would hold it.
 #[derive(Clone, Copy)]
@@ -49,6 +50,12 @@ fn cited<'a, Table: 'a, Item: 'a>(
     })
 }
 
+fn secret_of(layer: &Layer, is_wanted: impl Fn(&Secret) -> bool) -> Option<Ground<'_>> {
+    let (secret, added) = layer.policy.secrets().find(|(it, _)| is_wanted(it))?;
+    let origin = added.unwrap_or(&layer.origin);
+    Some(Ground::Clause(Clause::Secret(secret), origin))
+}
+
 impl<'a> Judge<'a> {
     fn layers(&self) -> impl Iterator<Item = (usize, &'a Layer)> + use<'a> {
         self.stack.layers.iter().map(AsRef::as_ref).enumerate()
@@ -62,6 +69,8 @@ impl<'a> Judge<'a> {
             let ground = entries(|table| &table.allow)
                 .find(|(endpoint, _)| endpoint.allows(destination))
                 .map(|(endpoint, origin)| Ground::Clause(Clause::Allowed(endpoint), origin));
+            let opens = |it: &Secret| it.endpoints().iter().any(|it| it.allows(destination));
+            let ground = ground.or_else(|| secret_of(content, opens));
             let against = entries(|table| &table.deny)
                 .filter(|(endpoint, _)| endpoint.denies(destination))
                 .map(|(endpoint, origin)| Objection::Clause(Clause::Denied(endpoint), origin));
@@ -83,10 +92,10 @@ impl<'a> Judge<'a> {
     }
 
     pub(super) fn on_variable(&self, name: &str) -> Evidence<'a> {
-        let variables = Variables::of(self.stack.policies());
+        let variables = self.stack.variables();
         let passages = self.layers().zip(variables.passages(name));
         let evidence = passages.map(|((layer, content), passage)| {
-            let Layer { policy, origin } = content;
+            let policy = &content.policy;
             let matching = |list: fn(&Env) -> &[Wildcard]| {
                 cited(content, policy.environments(), list).filter(|(it, _)| it.matches(name))
             };
@@ -95,8 +104,9 @@ impl<'a> Judge<'a> {
                 Passage::Floor => Some(Ground::Floor),
                 Passage::Allowed => (matching(|table| &table.allow).next())
                     .map(|(names, origin)| Ground::Clause(Clause::Passed(names), origin)),
-                Passage::Secret => (policy.secrets().find(|(it, _)| it.variable() == name))
-                    .map(|(it, added)| Ground::Clause(Clause::Secret(it), added.unwrap_or(origin))),
+                Passage::Secret | Passage::Sealed => secret_of(content, |it| {
+                    it.variable() == Some(name) && it.is_lent() == (passage == Passage::Sealed)
+                }),
                 Passage::Unlisted => None,
                 Passage::Withheld => return Evidence::of(None, Lack::Secret { layer }),
                 Passage::Denied => {
@@ -108,6 +118,26 @@ impl<'a> Judge<'a> {
             Evidence::of(ground, Lack::Variable { layer })
         });
         evidence.fold(Evidence::unopposed(), Evidence::meet)
+    }
+
+    pub(super) fn on_secret(&self, usage: &SecretUse) -> Evidence<'a> {
+        let says = |(layer, content)| {
+            let ground = secret_of(content, |secret| secret.permits(usage));
+            Evidence::of(ground, Lack::Secret { layer })
+        };
+        let SecretUse::Sealed(name, _) = usage else {
+            let is_listed = |it: &Layer| secret_of(it, |secret| secret.permits(usage)).is_some();
+            let lists = |(_, it): &(usize, &Layer)| it.policy.lists_secrets() || is_listed(it);
+            let evidence = self.layers().filter(lists).map(says);
+            return evidence
+                .reduce(Evidence::meet)
+                .unwrap_or(Evidence::of(None, Lack::Login));
+        };
+        let variables = self.stack.variables();
+        let passages = self.layers().zip(variables.passages(name));
+        let sealing = passages.filter(|(_, passage)| *passage == Passage::Sealed);
+        let evidence = sealing.map(|(layer, _)| says(layer));
+        evidence.fold(self.on_variable(name), Evidence::meet)
     }
 
     pub(super) fn on_use(&self, amount: Limit) -> Evidence<'a> {

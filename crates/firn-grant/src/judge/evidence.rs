@@ -28,21 +28,37 @@ pub(crate) enum Ground<'a> {
 /// What a layer would have to list.
 #[derive(Clone, Copy)]
 pub(crate) enum Lack {
-    Entry { layer: usize, list: List },
-    Verb { layer: usize, verb: Verb },
-    Connect { layer: usize },
-    Variable { layer: usize },
-    Secret { layer: usize },
+    Entry {
+        layer: usize,
+        list: List,
+    },
+    Verb {
+        layer: usize,
+        verb: Verb,
+    },
+    Connect {
+        layer: usize,
+    },
+    Variable {
+        layer: usize,
+    },
+    Secret {
+        layer: usize,
+    },
+    /// No layer has a list of secrets, so none lends a login.
+    Login,
 }
 
 impl Lack {
-    pub(crate) fn layer(self) -> usize {
-        let (Self::Entry { layer, .. }
-        | Self::Verb { layer, .. }
-        | Self::Connect { layer }
-        | Self::Variable { layer }
-        | Self::Secret { layer }) = self;
-        layer
+    pub(crate) fn layer(self) -> Option<usize> {
+        match self {
+            Self::Entry { layer, .. }
+            | Self::Verb { layer, .. }
+            | Self::Connect { layer }
+            | Self::Variable { layer }
+            | Self::Secret { layer } => Some(layer),
+            Self::Login => None,
+        }
     }
 }
 

@@ -53,6 +53,7 @@ impl<'a> Judge<'a> {
                 Request::Publish(port) => self.on_publishing(*port),
                 Request::Variable(name) => self.on_variable(name),
                 Request::Use(amount) => self.on_use(*amount),
+                Request::Secret(usage) => self.on_secret(usage),
                 _ => self.on_network(),
             };
             return self.decide(request.clone(), evidence);

@@ -44,6 +44,11 @@ impl Permit {
                     .to_owned(),
             );
         }
+        if let Request::Variable(name) = &request
+            && stack.variables().seals_inside(0, name)
+        {
+            reasons.push("it is sealed: programs get a stand-in, and never its value".to_owned());
+        }
         if reasons.is_empty() {
             reasons.push("no layer restricts it".to_owned());
         }

@@ -13,8 +13,8 @@ use crate::origin::Origin;
 use crate::path::Resolver;
 use crate::place::{Anchor, Place};
 use crate::request::Request;
+use crate::secrets::{Secret, SecretUse};
 use crate::text::{escaped, word};
-use crate::variables::Secret;
 use crate::verb::VerbAxis;
 
 /// A request that a stack does not permit. It displays as the request on one line, then each
@@ -184,9 +184,25 @@ fn objecting(objection: Objection<'_>, request: &Request) -> Obstacle {
 }
 
 fn lacking(lack: Lack, request: &Request, stack: &Layers, disk: &mut Resolver) -> Option<Obstacle> {
-    let layer = stack.layers.get(lack.layer())?;
+    let for_secret = |secret: Secret, is_flags_to_add: bool| {
+        let addition = is_flags_to_add.then(|| Addition::of_secret(&secret));
+        (Clause::Secret(&secret).to_string(), addition)
+    };
+    let obstacle = |origin, (entry, addition)| Obstacle {
+        origin,
+        exclusion: None,
+        remedy: Remedy::Add { entry, addition },
+        note: None,
+    };
+    if let (Lack::Login, Request::Secret(usage)) = (lack, request) {
+        return Some(obstacle(
+            Origin::new("the policy"),
+            for_secret(usage.entry(), true),
+        ));
+    }
+    let layer = stack.layers.get(lack.layer()?)?;
     let Layer { policy, origin } = &**layer;
-    let (entry, addition) = match (lack, request) {
+    let remedy = match (lack, request) {
         (Lack::Verb { verb, .. }, _) => (format!("{}: [`{verb}]", VerbAxis::of(verb)), None),
         (Lack::Entry { list, .. }, _) => {
             let (_, real) = request.access()?;
@@ -208,22 +224,18 @@ fn lacking(lack: Lack, request: &Request, stack: &Layers, disk: &mut Resolver) -
             (Clause::Published(*port).to_string(), addition)
         }
         (Lack::Secret { .. }, Request::Variable(name)) => {
-            let addition = || Addition::new(Slot::Secret, name);
-            let secret = Secret::Plain(name.clone());
-            let addition = policy.guards_credentials().then(addition);
-            (Clause::Secret(&secret).to_string(), addition)
+            for_secret(Secret::Plain(name.clone()), policy.guards_credentials())
         }
-        (Lack::Variable { .. }, Request::Variable(name)) => {
-            (format!("env: [allow: [{}]]", word(name)), None)
+        (Lack::Secret { .. }, Request::Secret(usage)) => {
+            for_secret(usage.entry(), origin.is_outermost())
         }
+        (
+            Lack::Variable { .. },
+            Request::Variable(name) | Request::Secret(SecretUse::Sealed(name, _)),
+        ) => (format!("env: [allow: [{}]]", word(name)), None),
         _ => return None,
     };
-    Some(Obstacle {
-        origin: origin.clone(),
-        exclusion: None,
-        remedy: Remedy::Add { entry, addition },
-        note: None,
-    })
+    Some(obstacle(origin.clone(), remedy))
 }
 
 /// How the layer's author would name `real` in `list`.

@@ -1,13 +1,13 @@
 //! A stack's `connect` tables, flattened so that a verdict costs the same however many entries
 //! they have.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Destination, Endpoint, Host, Hosts, LOOPBACK, Port, PortSet, Unported, inward_kind};
-use crate::capabilities::Connect;
 use crate::policy::Policy;
 
 /// What a Managed network lets through.
@@ -28,10 +28,10 @@ struct Index {
 }
 
 impl Index {
-    fn of<'a>(endpoints: impl Iterator<Item = &'a Endpoint>, unported: Unported) -> Self {
+    fn of(endpoints: impl Iterator<Item: Borrow<Endpoint>>, unported: Unported) -> Self {
         let mut index = Self::default();
         for endpoint in endpoints {
-            let rule = match endpoint {
+            let rule = match endpoint.borrow() {
                 Endpoint::Host(rule) => rule,
                 Endpoint::Ports(ports) => {
                     index.loopback.insert(ports.numbers());
@@ -69,21 +69,12 @@ impl Index {
 
 impl Destinations {
     pub(crate) fn of<'a>(policies: impl Iterator<Item = &'a Policy>) -> Self {
-        let layers: Vec<Vec<&Connect>> = policies
-            .map(|policy| {
-                policy
-                    .connects()
-                    .map(|(table, _)| table)
-                    .collect::<Vec<_>>()
-            })
-            .filter(|tables| !tables.is_empty())
-            .collect();
-        let allowed = |tables: &Vec<&Connect>| {
-            Index::of(tables.iter().flat_map(|it| &it.allow), Unported::WebPorts)
-        };
-        let denied = layers.iter().flatten().flat_map(|table| &table.deny);
-        let published = layers.iter().map(|tables| {
-            let ports = tables.iter().flat_map(|table| &table.publish);
+        let layers: Vec<_> = policies.filter(|it| it.writes_connect()).collect();
+        let tables = |policy: &&'a Policy| policy.connects().map(|(table, _)| table);
+        let allowed = |policy: &&Policy| Index::of(policy.allowed_endpoints(), Unported::WebPorts);
+        let denied = layers.iter().flat_map(tables).flat_map(|table| &table.deny);
+        let published = layers.iter().map(|policy| {
+            let ports = tables(policy).flat_map(|table| &table.publish);
             ports.copied().map(Port::get).collect::<BTreeSet<_>>()
         });
         let published = published.reduce(|outer, inner| &outer & &inner);

@@ -65,6 +65,10 @@ impl Host {
         }
     }
 
+    pub fn localhost() -> Self {
+        Self(Spelling::Name("localhost".into()))
+    }
+
     pub fn is_localhost(&self) -> bool {
         self.name() == Some("localhost")
     }

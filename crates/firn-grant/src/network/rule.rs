@@ -52,6 +52,38 @@ impl HostRule {
         }
     }
 
+    pub(crate) fn exactly(Destination { host, port }: &Destination) -> Self {
+        Self {
+            hosts: Hosts::One(host.clone()),
+            port: Some(*port),
+        }
+    }
+
+    /// The shortest rule that [`serves`](Self::serves) this destination alone.
+    pub fn naming(destination: &Destination, usual_port: u16) -> Self {
+        Self {
+            port: Some(destination.port).filter(|port| *port != usual_port),
+            ..Self::exactly(destination)
+        }
+    }
+
+    /// For a protocol that has one usual port.
+    pub(crate) fn serves(&self, Destination { host, port }: &Destination, usual_port: u16) -> bool {
+        self.names(host) && self.port.unwrap_or(usual_port) == *port
+    }
+
+    /// The one destination that it serves, unless it has a wildcard.
+    pub(crate) fn at(&self, usual_port: u16) -> Option<Destination> {
+        Some(Destination {
+            host: self.only()?.clone(),
+            port: self.port.unwrap_or(usual_port),
+        })
+    }
+
+    pub(crate) fn port(&self) -> Option<u16> {
+        self.port
+    }
+
     /// The host, unless it has a wildcard.
     pub(crate) fn only(&self) -> Option<&Host> {
         match &self.hosts {

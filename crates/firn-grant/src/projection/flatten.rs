@@ -17,7 +17,6 @@ use crate::path::{Allowance, Link, Region, Resolver, Walk};
 use crate::pattern::{PatternSet, PatternTrees};
 use crate::policy::Policy;
 use crate::request::Access;
-use crate::variables::Variables;
 
 /// How many names in allowed directories are looked at in search of scripts.
 const MAX_SCANNED: usize = 2048;
@@ -68,7 +67,9 @@ impl Projection {
             restricts_fs: stack.restricts_fs(),
             network: stack.network(),
             destinations: Destinations::of(stack.policies()),
-            variables: Variables::of(stack.policies()),
+            variables: stack.variables(),
+            lends: stack.lends(),
+            loan: None,
             hides_variables: stack.hides_variables(),
             limits: stack.limits(),
             links: if stack.restricts_fs() {

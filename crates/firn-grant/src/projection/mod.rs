@@ -38,6 +38,9 @@ struct Allowed {
     destinations: Destinations,
     variables: Variables,
     hides_variables: bool,
+    lends: bool,
+    #[serde(with = "crate::path::lossless")]
+    loan: Option<Arc<Path>>,
     limits: Limits,
     regions: Regions,
     #[serde(with = "crate::path::lossless")]
@@ -92,6 +95,34 @@ impl Projection {
     /// Whether a record withholds variables, which other processes must then not give away.
     pub fn hides_variables(&self) -> bool {
         self.allowed.hides_variables
+    }
+
+    /// Whether its programs use a credential that firn must hold for them.
+    pub fn lends_credentials(&self) -> bool {
+        self.allowed.lends
+    }
+
+    /// The same, with the real directory through which a sandbox uses such credentials, and
+    /// without the socket that one there replaces. Where files are open, that stays open too.
+    #[must_use]
+    pub fn with_loan(&self, directory: &Path, replaced: Option<&Path>) -> Self {
+        let mut lent = self.clone();
+        let allowed = Arc::make_mut(&mut lent.allowed);
+        allowed.regions.add_directory(directory);
+        allowed.loan = Some(directory.into());
+        match replaced.filter(|it| self.restricts_fs() && self.permits(Access::Write, it)) {
+            Some(socket) => {
+                allowed
+                    .followed
+                    .push(ExcludedName::at(Excluded::Deny, socket));
+                lent.refreshed()
+            }
+            None => lent,
+        }
+    }
+
+    pub fn loan(&self) -> Option<&Path> {
+        self.allowed.loan.as_deref()
     }
 
     pub fn limits(&self) -> Limits {

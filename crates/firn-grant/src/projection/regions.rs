@@ -64,6 +64,12 @@ impl Regions {
         self.of(access).covers(real) && (access != Access::Run || self.read.covers(real))
     }
 
+    pub(super) fn add_directory(&mut self, real: &Path) {
+        for region in [&mut self.read, &mut self.write] {
+            *region = take(region).with([Allowance::tree(real)]);
+        }
+    }
+
     pub(super) fn add_program(&mut self, real: &Path) {
         for region in [&mut self.read, &mut self.run] {
             if !region.covers(real) {

@@ -7,7 +7,7 @@ use crate::data::Data;
 
 /// Keys of a grant, tags, and builtins that the bases call. An engine of the first release knows
 /// none of them, and a `case` that was written for it has no arm for one. The newest comes last.
-pub const LATER_WORDS: [&str; 8] = [
+pub const LATER_WORDS: [&str; 12] = [
     "connect",
     "env",
     "secrets",
@@ -16,6 +16,10 @@ pub const LATER_WORDS: [&str; 8] = [
     "project",
     "triggers",
     "tool-places",
+    "sealed",
+    "git-login",
+    "ssh",
+    "git-signing",
 ];
 
 pub fn later_word(word: &str) -> Option<&'static str> {

@@ -172,7 +172,7 @@ impl Vocabulary {
         match self {
             Self::Place | Self::Exclusion | Self::Protection => "`cwd src, `absolute /usr/share",
             Self::Endpoint => "`host example.org, `port 5432",
-            Self::Secret => "`plain API_TOKEN",
+            Self::Secret => "`plain API_TOKEN, `ssh git.example.org",
             Self::ExecTarget => "`name git, `absolute /bin/sh, `dir `system",
             Self::DirTarget => "`dir `cwd tools, `dir `absolute /opt/bin, `dir `system",
             Self::Net => "`offline",
@@ -254,7 +254,7 @@ impl Vocabulary {
                 format!("write {}", place_meant(text))
             }
             Self::Endpoint => format!("write `host {}", word(text)),
-            Self::Secret => format!("write `plain {}", word(text)),
+            Self::Secret if self.payload(text).is_none() => format!("write `plain {}", word(text)),
             _ if self.payload(text) == Some(Payload::None) => format!("write `{text}"),
             Self::DirTarget => format!("write `dir {}", place_meant(text)),
             _ => format!("write a tag, as in {}", self.example()),

@@ -172,6 +172,15 @@ static PORTS: Table = Table {
     ],
 };
 
+static SEALED: Table = Table {
+    name: "`sealed",
+    kind: TableKind::Payload("`sealed [name: API_TOKEN, hosts: [api.example.org]]"),
+    fields: &[
+        field("name", Holds::Scalar(Scalar::Variable)),
+        field("hosts", Holds::Scalars(Scalar::SealedHost)),
+    ],
+};
+
 const fn field(key: &'static str, holds: Holds) -> Field {
     Field { key, holds }
 }
@@ -204,7 +213,7 @@ impl Vocabulary {
             Self::Exclusion => (PATTERNS, Anchor::VARIANTS, &[]),
             Self::Protection => (PROTECTIONS, Anchor::VARIANTS, &[]),
             Self::Endpoint => (ENDPOINTS, &[], &[]),
-            Self::Secret => (&[("plain", Payload::Scalar(Scalar::Variable))], &[], &[]),
+            Self::Secret => (SECRETS, &[], &[]),
             Self::ExecTarget => (PROGRAMS, Anchor::VARIANTS, &[]),
             Self::DirTarget => (&[], Anchor::VARIANTS, Selector::VARIANTS),
             Self::Net => (&[("offline", Payload::None)], &[], &[]),
@@ -247,4 +256,12 @@ static ENDPOINTS: &[(&str, Payload)] = &[
     ("host", Payload::Scalar(Scalar::Host)),
     ("port", Payload::Scalar(Scalar::Port)),
     ("ports", Payload::Record(&PORTS)),
+];
+
+static SECRETS: &[(&str, Payload)] = &[
+    ("plain", Payload::Scalar(Scalar::Variable)),
+    ("sealed", Payload::Record(&SEALED)),
+    ("git-login", Payload::Scalar(Scalar::Server)),
+    ("ssh", Payload::Scalar(Scalar::Server)),
+    ("git-signing", Payload::None),
 ];

@@ -8,6 +8,7 @@ use crate::network::{HostError, HostRule, Port};
 use crate::pattern::Line;
 use crate::payload::{self, Platform};
 use crate::place::Anchor;
+use crate::secrets::{check_sealed_host, check_server};
 use crate::triggers::ToolName;
 use crate::variables::check_name;
 
@@ -18,6 +19,10 @@ pub enum Scalar {
     Pattern,
     ToolName,
     Host,
+    /// Not every host.
+    SealedHost,
+    /// One host.
+    Server,
     Port,
     Variable,
     Seconds,
@@ -50,7 +55,7 @@ impl Scalar {
             Self::ProgramName => "a program's name",
             Self::Pattern => "a pattern",
             Self::ToolName => "the name of a tool's file",
-            Self::Host => "a host",
+            Self::Host | Self::SealedHost | Self::Server => "a host",
             Self::Port => "a port's number",
             Self::Variable => "a variable's name",
             Self::Seconds => "a number of seconds",
@@ -66,7 +71,7 @@ impl Scalar {
             Self::ProgramName => "git".into(),
             Self::Pattern => "*.pem".into(),
             Self::ToolName => ".mcp.json".into(),
-            Self::Host => "example.org".into(),
+            Self::Host | Self::SealedHost | Self::Server => "example.org".into(),
             Self::Port => Data::Int(3000),
             Self::Variable => "NAME".into(),
             Self::Seconds => Data::Int(600),
@@ -100,6 +105,8 @@ impl Scalar {
             }
             (Self::ToolName, Data::String(name)) => ToolName::try_from(name.clone()).map(drop),
             (Self::Host, Data::String(host)) => Ok(host.parse::<HostRule>().map(drop)?),
+            (Self::SealedHost, Data::String(host)) => check_sealed_host(&host.parse()?),
+            (Self::Server, Data::String(host)) => check_server(&host.parse()?),
             (Self::Port, Data::Int(number)) => Ok(Port::try_from(*number).map(drop)?),
             (Self::Variable, Data::String(name)) => check_name(name),
             _ => self.limit(value).map(drop),

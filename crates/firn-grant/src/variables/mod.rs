@@ -1,4 +1,4 @@
-//! The `env` and `secrets` axes: which of firn's variables a program gets.
+//! Which of firn's variables a program gets, as `env` and `secrets` decide.
 
 mod credentials;
 mod loader;
@@ -6,7 +6,6 @@ mod wildcard;
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +13,6 @@ pub(crate) use credentials::looks_like_credential;
 pub use wildcard::Wildcard;
 pub(crate) use wildcard::{around_stars, check_name, matches as wildcard_matches};
 
-use crate::data::Data;
 use crate::policy::Policy;
 
 /// What passes any `env` table, unless it is denied. `docs/environment.md` lists these too.
@@ -24,31 +22,6 @@ pub(crate) const FLOOR: [&str; 19] = [
     "TERM", "TERMINFO", "COLORTERM", "NO_COLOR", "COLUMNS", "LINES",
     "LANG", "LANGUAGE", "LC_*", "LOCALE_ARCHIVE", "TZ", "TZDIR",
 ];
-
-/// An entry of `secrets`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Secret {
-    /// The program gets this variable's value.
-    Plain(String),
-}
-
-impl Secret {
-    pub fn variable(&self) -> &str {
-        let Self::Plain(name) = self;
-        name
-    }
-
-    pub fn to_data(&self) -> Data {
-        Data::tagged("plain", self.variable())
-    }
-}
-
-impl fmt::Display for Secret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.to_data().fmt(f)
-    }
-}
 
 /// What a stack says of variables.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,7 +34,8 @@ struct LayerRules {
     deny: Vec<Wildcard>,
     /// Whether it withholds the credentials that it does not name.
     lists_secrets: bool,
-    secrets: BTreeSet<String>,
+    plain: BTreeSet<String>,
+    sealed: BTreeSet<String>,
     is_restrictive: bool,
 }
 
@@ -73,6 +47,8 @@ pub(crate) enum Passage {
     Floor,
     Allowed,
     Secret,
+    /// Only its stand-in passes.
+    Sealed,
     Denied,
     /// Its `env` does not allow it.
     Unlisted,
@@ -91,20 +67,33 @@ impl Variables {
         let rules = |policy: &Policy| {
             let tables = || policy.environments().map(|(table, _)| table);
             let allow = || tables().flat_map(|table| table.allow.clone()).collect();
-            let secrets = policy.secrets().map(|(it, _)| it.variable().to_owned());
+            let names = |is_sealed: bool| {
+                let secrets = policy.secrets().filter(|(it, _)| it.is_lent() == is_sealed);
+                let names = secrets.filter_map(|(it, _)| it.variable());
+                names.map(str::to_owned).collect()
+            };
             LayerRules {
                 allow: policy.writes_env().then(allow),
                 deny: tables().flat_map(|table| table.deny.clone()).collect(),
                 lists_secrets: policy.lists_secrets(),
-                secrets: secrets.collect(),
+                plain: names(false),
+                sealed: names(true),
                 is_restrictive: policy.is_restrictive(),
             }
         };
         Self(policies.map(rules).collect())
     }
 
+    /// Whether programs get its value.
     pub fn passes(&self, name: &OsStr) -> bool {
-        self.passages(&name.to_string_lossy()).all(Passage::is_open)
+        let name = name.to_string_lossy();
+        let mut passages = self.passages(&name);
+        passages.all(|it| it.is_open() && it != Passage::Sealed)
+    }
+
+    /// Whether programs get its value or a stand-in.
+    pub fn reaches(&self, name: &str) -> bool {
+        self.reaches_inside(0, name)
     }
 
     /// Whether it is one of the loader's that no program gets, even if its launcher sets it.
@@ -121,27 +110,38 @@ impl Variables {
     }
 
     /// Asks only the layers inside the first `outer`.
-    pub fn passes_inside(&self, outer: usize, name: &OsStr) -> bool {
-        let name = name.to_string_lossy();
-        self.passages(&name).skip(outer).all(Passage::is_open)
+    pub(crate) fn reaches_inside(&self, outer: usize, name: &str) -> bool {
+        self.passages(name).skip(outer).all(Passage::is_open)
+    }
+
+    /// Whether the layers inside the first `outer` let its stand-in through, and not its value.
+    pub fn seals_inside(&self, outer: usize, name: &str) -> bool {
+        let mut passages = self.passages(name).skip(outer);
+        passages.any(|it| it == Passage::Sealed) && self.reaches_inside(outer, name)
     }
 
     /// One for each layer, outermost first.
     pub(crate) fn passages(&self, name: &str) -> impl Iterator<Item = Passage> {
         let (mut is_vouched_for, mut is_restricted) = (false, false);
+        // Whatever its name, it is one from the first layer that seals it.
+        let mut is_known_credential = false;
         let is_search_path = loader::is_search_path(name);
         self.0.iter().map(move |layer| {
             let any_matches = |list: &[Wildcard]| list.iter().any(|it| it.matches(name));
-            let is_secret = layer.secrets.contains(name);
-            is_vouched_for |= is_secret;
+            let (is_plain, is_sealed) = (layer.plain.contains(name), layer.sealed.contains(name));
+            is_vouched_for |= is_plain || is_sealed;
+            is_known_credential |= is_sealed;
             // `env` alone passes no credential: this layer or one around it must name it.
             let needs_naming = layer.lists_secrets || (layer.allow.is_some() && !is_vouched_for);
             let is_first_to_restrict = layer.is_restrictive && !is_restricted;
             is_restricted |= layer.is_restrictive;
             match &layer.allow {
                 _ if any_matches(&layer.deny) => Passage::Denied,
-                _ if is_secret => Passage::Secret,
-                _ if needs_naming && looks_like_credential(name) => Passage::Withheld,
+                _ if is_plain => Passage::Secret,
+                _ if is_sealed => Passage::Sealed,
+                _ if needs_naming && (is_known_credential || looks_like_credential(name)) => {
+                    Passage::Withheld
+                }
                 _ if is_search_path
                     && (needs_naming || (is_first_to_restrict && !is_vouched_for)) =>
                 {

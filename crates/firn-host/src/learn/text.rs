@@ -116,7 +116,13 @@ impl Text<'_> {
         }
         let rules = ceiling.stack.variables();
         let secrets = policies().flat_map(|policy| policy.secrets().map(|(it, _)| it));
-        let secrets = secrets.filter(|secret| rules.passes(secret.variable().as_ref()));
+        let secrets = secrets.filter(|secret| match (secret.variable(), secret.login()) {
+            (Some(name), _) if secret.is_lent() => rules.seals_inside(0, name),
+            (Some(name), _) => rules.passes(name.as_ref()),
+            (None, login) => {
+                login.is_some_and(|it| ceiling.stack.judge(Request::Secret(it)).is_ok())
+            }
+        });
         let secrets = BTreeSet::from_iter(secrets.map(ToString::to_string));
         if !secrets.is_empty() {
             writeln!(f, "    secrets: {},", bracketed(secrets))?;

@@ -3,7 +3,7 @@
 use std::path::{self, PathBuf};
 
 use firn_grant::Data;
-use firn_grant::internal::authoring::{Anchor, List, Place, Secret, Target};
+use firn_grant::internal::authoring::{Anchor, List, Place, Target};
 use firn_grant::internal::enforcer::Limit;
 use firn_grant::internal::messages::{Addition, Slot};
 use firn_grant::internal::network::Endpoint;
@@ -82,10 +82,7 @@ impl Setting {
                 Addition::new(Slot::PublishedPort, port.to_string()),
                 Data::Int(port.get().into()),
             ),
-            Self::Keep(name) => (
-                Addition::new(Slot::Secret, name),
-                Secret::Plain(name.clone()).to_data(),
-            ),
+            Self::Secret(secret) => (Addition::of_secret(secret), secret.to_data()),
             Self::Drop(name) => (
                 Addition::new(Slot::DroppedVariable, name),
                 name.as_str().into(),

@@ -1,6 +1,7 @@
 //! Answering a child that speaks SOCKS5.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::wire::{
@@ -9,12 +10,12 @@ use super::wire::{
 };
 use crate::connections::Connection;
 use crate::dial::{DialError, OutboundConnector};
-use crate::relay::Relay;
+use crate::sealed;
 use crate::upstream::Purpose;
 
 pub(crate) fn serve(
     connection: &Connection,
-    connector: &OutboundConnector,
+    connector: &Arc<OutboundConnector>,
     deadline: Instant,
 ) -> io::Result<()> {
     let mut client = connection.inner();
@@ -35,7 +36,8 @@ pub(crate) fn serve(
     };
     match connector.dial(&destination, Purpose::Tunnel) {
         Ok(route) => {
-            reply(SUCCEEDED).and_then(|()| Relay::new(connection, route.stream)?.both_ways())
+            reply(SUCCEEDED)?;
+            sealed::tunnel(connection, connector, &destination, route.stream)
         }
         Err(DialError::Refused(_)) => reply(NOT_ALLOWED),
         Err(_) => reply(UNREACHABLE),

@@ -19,6 +19,8 @@ use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 use super::egress::Serving;
 use super::{Egress, Limits, NetError, Pin, head};
 
+const PASS: firn_sandbox::internal::leading::Pass = [7; 16];
+
 /// The values of one kind of flag, written `host=a.test deny=b.test pin=a.test=127.0.0.1 port=80-81
 /// publish=81`.
 fn values<'a>(flags: &'a str, kind: &'a str) -> impl Iterator<Item = &'a str> {
@@ -171,7 +173,7 @@ impl Setup {
             _serving: self
                 .egress()
                 .unwrap()
-                .open(listener, Vec::new(), None)
+                .open(listener, Some(PASS), Vec::new(), None)
                 .unwrap(),
         }
     }

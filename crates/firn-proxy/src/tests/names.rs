@@ -38,7 +38,7 @@ fn look_up(egress: &Egress, name: &str, kind: u8) -> (u8, Vec<u8>) {
 /// Connects as the supervisor does, and waits for the outcome.
 fn lead(port: u16, to: SocketAddr) -> (Option<Answer>, TcpStream) {
     let mut stream = connect(port);
-    stream.write_all(&leading::request(to)).unwrap();
+    stream.write_all(&leading::request(to, PASS)).unwrap();
     let [answer] = bytes(&stream);
     stream.write_all(&[0]).unwrap();
     (Answer::of(answer), stream)
@@ -118,7 +118,7 @@ fn a_led_connection_is_judged_by_the_name_behind_its_address() {
         "host=a.test:{echo} host=a.test:{silent} pin=a.test=127.0.0.1"
     ));
     let (egress, (listener, port)) = (setup.egress().unwrap(), listener());
-    let _serving = egress.open(listener, Vec::new(), None).unwrap();
+    let _serving = egress.open(listener, Some(PASS), Vec::new(), None).unwrap();
     let to = |port| SocketAddr::new(address_of(&egress, "a.test"), port);
 
     let (answer, stream) = lead(port, to(echo));
@@ -137,7 +137,7 @@ fn a_led_connection_is_judged_by_the_name_behind_its_address() {
     // A supervisor that will not wait still hears a refusal.
     let mut hurried = connect(port);
     hurried
-        .write_all(&[&leading::request(to(closed))[..], &[0]].concat())
+        .write_all(&[&leading::request(to(closed), PASS)[..], &[0]].concat())
         .unwrap();
     assert_eq!(Answer::of(bytes::<1>(&hurried)[0]), Some(Answer::Refused));
 
@@ -157,7 +157,7 @@ fn the_proxy_stands_in_for_the_users_own() {
         ..Setup::allowing(site)
     };
     let (egress, (listener, port)) = (setup.egress().unwrap(), listener());
-    let _serving = egress.open(listener, Vec::new(), None).unwrap();
+    let _serving = egress.open(listener, Some(PASS), Vec::new(), None).unwrap();
     let own = SocketAddr::new(address_of(&egress, "proxy.test"), 3128);
     for (host, status) in [("b.test", 403), ("a.test", 200)] {
         let request = format!("GET http://{host}:{site}/ HTTP/1.1\r\n\r\n");

@@ -12,7 +12,7 @@ fn a_host_port_is_forwarded() {
     assert_eq!(egress.host_ports(), [port]);
     let (inside, inside_port) = listener();
     let _serving = egress
-        .open(listener().0, vec![(port, inside)], None)
+        .open(listener().0, None, vec![(port, inside)], None)
         .unwrap();
     assert_eq!(exchange(connect(inside_port), "hi"), "hi");
 }
@@ -25,7 +25,7 @@ fn what_a_sandbox_sent_as_it_ended_still_arrives() {
     connect(inside_port).write_all(b"last words").unwrap();
     drop(
         egress
-            .open(listener().0, vec![(port, inside)], None)
+            .open(listener().0, None, vec![(port, inside)], None)
             .unwrap(),
     );
     assert_eq!(heard.recv().unwrap(), "last words");
@@ -50,7 +50,9 @@ fn a_server_that_answers_and_ends_at_once_is_heard_on_a_published_port() {
         std::thread::sleep(std::time::Duration::from_millis(50));
         Ok(stream)
     });
-    let serving = egress.open(listener().0, Vec::new(), Some(slowly)).unwrap();
+    let serving = egress
+        .open(listener().0, None, Vec::new(), Some(slowly))
+        .unwrap();
     let visitor = connect(published);
     server.accept().unwrap().0.write_all(b"last words").unwrap();
     drop(serving);
@@ -65,7 +67,7 @@ fn a_published_port_leads_to_the_sandbox_that_listens() {
         .unwrap();
     let open = |connect: Connect| {
         egress
-            .open(listener().0, Vec::new(), Some(connect))
+            .open(listener().0, None, Vec::new(), Some(connect))
             .unwrap()
     };
     let listening = open(Box::new(move |_| Ok(connect(inner))));
@@ -81,6 +83,7 @@ fn a_port_that_cannot_be_published_is_an_error() {
     let egress = Setup::new(&format!("publish={port}")).egress().unwrap();
     let opened = egress.open(
         listener().0,
+        None,
         Vec::new(),
         Some(Box::new(|_| Err(io::ErrorKind::Other.into()))),
     );

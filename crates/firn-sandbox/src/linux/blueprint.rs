@@ -14,6 +14,7 @@ use super::plan::{Abi, Host, Ids, Plan, Ports, Tier, plan};
 use super::{streams, survey};
 use crate::error::Cause;
 use crate::launch_spec::LaunchSpec;
+use crate::lender::Loan;
 use crate::{Enforcer, LaunchError};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,6 +47,10 @@ pub(super) struct Blueprint {
     #[serde(with = "lossless")]
     pub(super) temp_dir: PathBuf,
     pub(super) ports: Ports,
+    /// What tells its lender from another.
+    pub(super) lender: Vec<String>,
+    /// Files under `/etc`, and the text that its loan gives them.
+    pub(super) settings: Vec<(String, Arc<str>)>,
     /// The ids of the caller and of its parent.
     pub(super) launchers: [i32; 2],
 }
@@ -119,6 +124,8 @@ impl Blueprint {
             temp_dir: crate::scratch::temp_dir(),
             missing_names: MissingNames::of_this_account().clone(),
             ports,
+            lender: spec.lender.iter().flat_map(|it| it.identity()).collect(),
+            settings: Vec::new(),
             launchers: [Some(getpid()), getppid()].map(Pid::as_raw),
             projection,
         })
@@ -147,6 +154,7 @@ impl Blueprint {
         };
         plan(projection, &host)
             .with_missing_names(&self.missing_names)
+            .with_settings(&self.settings)
             .with_ids(Ids {
                 user: geteuid().as_raw(),
                 group: getegid().as_raw(),
@@ -158,6 +166,19 @@ impl Blueprint {
     pub(super) fn without_namespaces(&self) -> Self {
         Self {
             enforcer: Enforcer::Supervised,
+            ..self.clone()
+        }
+    }
+
+    /// What the keeper is told. No other launch would ask for this directory.
+    pub(super) fn with_loan(&self, loan: &dyn Loan) -> Self {
+        let settings = loan.settings().into_iter();
+        Self {
+            projection: Arc::new(
+                self.projection
+                    .with_loan(loan.directory(), loan.replaced_socket()),
+            ),
+            settings: settings.map(|(path, text)| (path, text.into())).collect(),
             ..self.clone()
         }
     }
@@ -176,6 +197,7 @@ impl Blueprint {
     pub(super) fn serves(&self, wanted: &Self) -> bool {
         (Arc::ptr_eq(&self.projection, &wanted.projection) || self.projection == wanted.projection)
             && (self.observed, &self.recorded) == (wanted.observed, &wanted.recorded)
+            && self.lender == wanted.lender
             && (self.exposed_stream || !wanted.exposed_stream)
             && (&self.ports.outward, &self.ports.published)
                 == (&wanted.ports.outward, &wanted.ports.published)

@@ -30,6 +30,7 @@ pub(super) enum Failure {
     AlreadySupervised,
     CallersUnreadable,
     Gateway(String),
+    Loan(String),
     Directory(i32),
     Exec(i32),
 }
@@ -92,6 +93,7 @@ impl Failure {
             Self::Step(Step { what, errno }) => Cause::Step { step: what, error: os_error(errno) },
             Self::Redirected(path) => Cause::Redirected(path.into()),
             Self::Gateway(reason) => Cause::Gateway(io::Error::other(reason)),
+            Self::Loan(reason) => Cause::Loan(reason),
             Self::Directory(errno) => Cause::Directory {
                 directory: spec.directory.clone().unwrap_or_else(|| ".".into()),
                 error: os_error(errno),

@@ -1,4 +1,4 @@
-//! The doors of a Managed network.
+//! The sockets between a sandbox and its proxy.
 //!
 //! A socket belongs for life to the namespace that it was made in. So the keeper makes sockets on
 //! request, and the caller binds and connects them on the sandbox's loopback.
@@ -8,14 +8,16 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream, U
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::{Mutex, PoisonError};
 
+use firn_grant::internal::enforcer::Network;
 use rustix::net::{AddressFamily, SocketFlags, SocketType, bind, connect, listen, socket_with};
+use rustix::rand::{GetRandomFlags, getrandom};
 use serde::{Deserialize, Serialize};
 
 use super::blueprint::Blueprint;
 use super::channel::{Channel, KeeperNews};
 use super::envelope::add_loopback_address;
 use super::failure::{Context, Failure};
-use super::plan::{Names, Ports};
+use super::plan::Ports;
 use crate::gateway::{Gateway, GatewaySockets, InboundConnector};
 use crate::leading::RESOLVER;
 
@@ -30,8 +32,7 @@ const MOST_FORWARDED: usize = 1024;
 
 const BACKLOG: i32 = 1024;
 
-/// A Managed network that is being served.
-pub(super) struct Managed {
+pub(super) struct ServedProxy {
     pub(super) variables: Vec<(String, String)>,
     _serving: Box<dyn Send + Sync>,
 }
@@ -53,12 +54,16 @@ impl PendingNetwork {
         blueprint: &mut Blueprint,
         gateway: &dyn Gateway,
     ) -> Result<Self, Failure> {
-        blueprint.ports.stand_ins = gateway.stand_in_ports();
-        blueprint.ports.names = gateway.hosts().map(|hosts| Names {
-            hosts: hosts.into(),
-            resolver: RESOLVER,
-        });
-        if blueprint.has_namespaces() {
+        let is_managed = blueprint.projection.network() == Network::Managed;
+        let ports = &mut blueprint.ports;
+        getrandom(&mut ports.pass, GetRandomFlags::empty()).to("draw a pass for the proxy")?;
+        ports.diverted = gateway.diverted();
+        ports.hosts = gateway.hosts().map(Into::into);
+        if is_managed {
+            ports.stand_ins = gateway.stand_in_ports();
+            ports.resolver = ports.hosts.is_some().then_some(RESOLVER);
+        }
+        if blueprint.has_namespaces() && is_managed {
             let Ports {
                 outward,
                 published,
@@ -81,14 +86,15 @@ impl PendingNetwork {
         }
         let proxy = TcpListener::bind((PROXY_ON_HOST, 0)).to("listen for the proxy")?;
         blueprint.ports.proxy = Some(proxy.local_addr().to("listen for the proxy")?);
-        let listen_for = |names: &mut Names| {
+        let listen_for = |resolver: &mut SocketAddr| {
             let socket = UdpSocket::bind((PROXY_ON_HOST, 0))?;
-            names.resolver = socket.local_addr()?;
+            *resolver = socket.local_addr()?;
             io::Result::Ok(socket)
         };
-        let resolver = blueprint.ports.names.as_mut().map(listen_for);
+        let resolver = blueprint.ports.resolver.as_mut().map(listen_for);
         Ok(Self::OnHost(GatewaySockets {
             proxy,
+            pass: Some(blueprint.ports.pass),
             host_ports: Vec::new(),
             inside: None,
             resolver: resolver.transpose().to("listen for look-ups")?,
@@ -107,7 +113,7 @@ impl PendingNetwork {
         blueprint: &Blueprint,
         control: &Channel,
         gateway: &dyn Gateway,
-    ) -> Result<Managed, Failure> {
+    ) -> Result<ServedProxy, Failure> {
         let doors = match self {
             Self::OnHost(doors) => doors,
             Self::Inside { near, far } => {
@@ -120,7 +126,7 @@ impl PendingNetwork {
         let serving = gateway
             .serve(doors)
             .map_err(|error| Failure::Gateway(error.to_string()))?;
-        Ok(Managed {
+        Ok(ServedProxy {
             variables: gateway.environment(address),
             _serving: serving,
         })
@@ -153,7 +159,7 @@ fn doors_inside(inside: Inside, blueprint: &Blueprint) -> io::Result<GatewaySock
         );
     }
     let proxy = inside.listen(ports.proxy.ok_or(io::ErrorKind::AddrInUse)?)?;
-    let resolver = ports.resolver().map(|at| inside.receive_at(at));
+    let resolver = ports.resolver.map(|at| inside.receive_at(at));
     let dial = move |port| {
         let at = |address: IpAddr| inside.connect((address, port).into());
         at(Ipv4Addr::LOCALHOST.into())
@@ -161,6 +167,7 @@ fn doors_inside(inside: Inside, blueprint: &Blueprint) -> io::Result<GatewaySock
     };
     Ok(GatewaySockets {
         proxy,
+        pass: Some(ports.pass),
         host_ports,
         inside: Some(InboundConnector::new(dial)),
         resolver: resolver.transpose()?,

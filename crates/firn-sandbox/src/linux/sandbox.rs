@@ -15,10 +15,11 @@ use super::channel::{Channel, CommandEvent, CommandRequest, KeeperNews, Order};
 use super::clean_start::{self, BlankKeeper, Role, announced};
 use super::failure::{Context, Failure};
 use super::keeper::setup::{self, Lines};
-use super::network::{Managed, PendingNetwork};
+use super::network::{PendingNetwork, ServedProxy};
 use super::{errands, recorder, streams};
 use crate::gateway::Gateway;
 use crate::launch_spec::LaunchSpec;
+use crate::lender::Loan;
 
 pub(crate) struct Sandbox {
     pub(super) blueprint: Blueprint,
@@ -28,7 +29,8 @@ pub(crate) struct Sandbox {
     control: Channel,
     sending: Mutex<()>,
     why_it_ended: OnceLock<Failure>,
-    managed: Option<Managed>,
+    proxy: Option<ServedProxy>,
+    loan: Option<Box<dyn Loan>>,
     pub(super) gateway: Option<Arc<dyn Gateway>>,
     scratch: OnceLock<OwnedFd>,
 }
@@ -46,7 +48,11 @@ impl Sandbox {
     /// Returns while the keeper is still building, unless there is a network to open.
     fn start(mut blueprint: Blueprint, spec: &LaunchSpec) -> Result<Self, Failure> {
         let gateway = spec.gateway.as_ref();
-        let gateway = gateway.filter(|_| blueprint.projection.network() == Network::Managed);
+        let gateway = gateway.filter(|gateway| match blueprint.projection.network() {
+            Network::Offline => false,
+            Network::Managed => true,
+            Network::Open => gateway.diverted().is_some(),
+        });
         let pending = gateway
             .map(|gateway| PendingNetwork::prepare(&mut blueprint, &**gateway))
             .transpose()?;
@@ -62,10 +68,15 @@ impl Sandbox {
             control,
             sending: Mutex::new(()),
             why_it_ended: OnceLock::new(),
-            managed: None,
-            gateway: gateway.cloned(),
+            proxy: None,
+            loan: None,
+            gateway: spec.gateway.clone(),
             scratch: OnceLock::new(),
         };
+        let refused = |error: io::Error| Failure::Loan(error.to_string());
+        let loan = spec.lender.as_ref().map(|lender| lender.open());
+        sandbox.loan = loan.transpose().map_err(refused)?;
+        let with_loan = (sandbox.loan.as_deref()).map(|loan| sandbox.blueprint.with_loan(loan));
         let socket_requests = pending.as_ref().and_then(PendingNetwork::far_end);
         let (errands, far) = Channel::pair().to("make a socket for the sandbox")?;
         let recorded = spec.witness.as_ref().map(recorder::serve);
@@ -75,7 +86,11 @@ impl Sandbox {
             recorder: recorded.as_ref().map(|it| it.each_ref().map(AsFd::as_fd)),
             socket_requests,
         };
-        match setup::send(&sandbox.blueprint, lines, &sandbox.control) {
+        match setup::send(
+            with_loan.as_ref().unwrap_or(&sandbox.blueprint),
+            lines,
+            &sandbox.control,
+        ) {
             Err(error) if is_hang_up(&error) => return Err(sandbox.why_it_ended()),
             sent => sent.to("send the blueprint to the sandbox")?,
         }
@@ -91,8 +106,11 @@ impl Sandbox {
                 .and_then(|leader| setpgid(Some(child), Some(leader)))
                 .to("join the pipeline's process group")?;
         }
+        if let Some(loan) = &mut sandbox.loan {
+            loan.serve(sandbox.keeper).map_err(refused)?;
+        }
         if let (Some(pending), Some(gateway)) = (pending, gateway) {
-            sandbox.managed =
+            sandbox.proxy =
                 Some(pending.finish(&sandbox.blueprint, &sandbox.control, &**gateway)?);
         }
         Ok(sandbox)
@@ -174,8 +192,11 @@ impl Sandbox {
         pipes: &[BorrowedFd<'_>],
     ) -> CommandRequest {
         let mut environment = spec.environment();
-        let proxy_variables = self.managed.iter().flat_map(|managed| &managed.variables);
+        let proxy_variables = self.proxy.iter().flat_map(|proxy| &proxy.variables);
         environment.extend(proxy_variables.map(|(name, value)| (name.into(), value.into())));
+        if let Some(loan) = &self.loan {
+            loan.furnish(&mut environment);
+        }
         CommandRequest {
             program: spec.admitted.path().into(),
             arguments: std::iter::once(&spec.arg0)

@@ -141,6 +141,12 @@ fn refuse_what_macos_lacks(spec: &LaunchSpec) -> Result<(), Cause> {
             NO_OBSERVER,
             Advice::ReadSystemLog.text(),
         )
+    } else if spec.lender.is_some() {
+        (
+            "a secret that programs use without holding it",
+            "macOS lets a program read firn's environment, and cannot keep others from its proxy",
+            "pass the credential itself with `plain, or run in a Linux machine",
+        )
     } else if spec
         .enforcer
         .is_some_and(|forced| forced != Enforcer::Seatbelt)
@@ -221,6 +227,7 @@ fn open_gateway(
     process.envs(gateway.environment(address));
     let serving = gateway.serve(GatewaySockets {
         proxy,
+        pass: None,
         host_ports: Vec::new(),
         inside: None,
         resolver: None,

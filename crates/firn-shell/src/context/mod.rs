@@ -125,8 +125,7 @@ impl Context {
         let known = self.authority.stack.layers().len();
         let mut added = stack.layers().iter().skip(known);
         if added.any(|layer| layer.policy.hides_variables()) {
-            let rules = stack.variables();
-            Arc::make_mut(&mut self.env).retain(|name, _| rules.passes_inside(known, name));
+            stack.narrow_environment(known, Arc::make_mut(&mut self.env));
         }
         self.authority = Authority::new(stack);
     }
@@ -150,6 +149,10 @@ impl Context {
         let limits = policy.limits();
         let (stack, doubts) =
             (self.authority.stack).push_doubting(policy, origin.clone(), &anchors, authorship);
+        warnings.extend(doubts);
+        let outer = self.authority.stack.layers().len();
+        let sealed = stack.sealing(outer, |name| self.variable(name).map(OsStr::to_owned));
+        let (stack, doubts) = sealed.map_err(|error| Error::new(error.to_string()))?;
         warnings.extend(doubts);
         self.narrow_to(stack);
         let warnings = warnings.iter().filter(|warning| !warning.is_routine());

@@ -24,6 +24,7 @@ const CONDA: Tool = &[
     // It only lists environments. micromamba fails without it, and no variable moves it.
     Cache(home(".conda/environments.txt")),
     NamedByVariables(Certificates, &["CONDA_SSL_VERIFY", "MAMBA_SSL_VERIFY"]),
+    TrustsInstead(&["CONDA_SSL_VERIFY", "MAMBA_SSL_VERIFY"]),
     CertificatesIn(&FILES, &["ssl_verify"]),
 ];
 

@@ -7,6 +7,7 @@ pub(super) const TOOLS: &[Tool] = &[NODE, NPM, PNPM, YARN, COREPACK, BUN, DENO];
 const NODE: Tool = &[
     Cache(cache("node-gyp").in_library("Caches/node-gyp")),
     NamedByVariables(Certificates, &["NODE_EXTRA_CA_CERTS"]),
+    TrustsAlso(&["NODE_EXTRA_CA_CERTS"]),
 ];
 
 const NPM_CACHE: Spot = home(".npm").moved_by(&["npm_config_cache", "NPM_CONFIG_CACHE"]);
@@ -35,6 +36,7 @@ const NPM: Tool = &[
     Reads(home(".npmrc")),
     Reads(NAMED_NPMRC),
     NamedByVariables(Certificates, &["npm_config_cafile", "NPM_CONFIG_CAFILE"]),
+    TrustsInstead(&["npm_config_cafile", "NPM_CONFIG_CAFILE"]),
     CertificatesIn(&NPM_FILES, &["cafile"]),
     mirrors(
         &[
@@ -69,6 +71,7 @@ const PNPM: Tool = &[
     Cache(PNPM_CACHE.at("metadata-full-v1.3")),
     Reads(PNPM_SETTINGS),
     CertificatesIn(&PNPM_FILES, &["cafile"]),
+    TrustsInstead(&["npm_config_cafile"]),
     // npm warns of each of pnpm's variables.
     OnlyIf(|account| {
         account.project_has("pnpm-lock.yaml")
@@ -119,6 +122,7 @@ const YARN: Tool = &[
     Reads(home(".yarnrc")),
     Reads(home(".yarnrc.yml")),
     NamedByVariables(Certificates, &["YARN_HTTPS_CA_FILE_PATH", "YARN_CAFILE"]),
+    TrustsInstead(&["YARN_HTTPS_CA_FILE_PATH"]),
     CertificatesIn(&YARN_FILES, &["cafile", "httpsCaFilePath", "caFilePath"]),
 ];
 
@@ -155,4 +159,5 @@ const DENO: Tool = &[
     Obeys(named_by(&["DENO_DIR"]).at("bin")),
     Obeys(named_by(&["DENO_DIR"]).at("env")),
     NamedByVariables(Certificates, &["DENO_CERT"]),
+    TrustsAlso(&["DENO_CERT"]),
 ];

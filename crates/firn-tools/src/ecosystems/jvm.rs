@@ -1,26 +1,74 @@
 //! Java, Maven and Gradle.
 
 use super::words::*;
+use crate::authorities::JavaTrust;
 
 pub(super) const TOOLS: &[Tool] = &[JAVA, MAVEN, GRADLE];
 
 const JAVA: Tool = &[CertificatesAt(trust_stores)];
 
+/// In the order in which they count: a later one overrides an earlier.
+const OPTIONS: [&str; 6] = [
+    "JAVA_TOOL_OPTIONS",
+    "JDK_JAVA_OPTIONS",
+    "JAVA_OPTS",
+    "MAVEN_OPTS",
+    "GRADLE_OPTS",
+    "_JAVA_OPTIONS",
+];
+const STORE: &str = "-Djavax.net.ssl.trustStore=";
+const PASSWORD: &str = "-Djavax.net.ssl.trustStorePassword=";
+
+/// Under Java's home. It uses the first that exists.
+const OWN_STORES: [&str; 3] = [
+    "lib/security/jssecacerts",
+    "lib/security/cacerts",
+    "jre/lib/security/cacerts",
+];
+
+/// Each value that a variable gives to a property, with that variable.
+fn property<'a>(account: &Account<'a>, start: &str) -> Vec<(&'static str, &'a str)> {
+    let words = OPTIONS.into_iter().flat_map(|name| {
+        let options = account.variable(name).unwrap_or_default();
+        options.split_whitespace().map(move |word| (name, word))
+    });
+    let value = |(name, word): (_, &'a str)| {
+        Some((name, word.strip_prefix(start)?.trim_matches(['"', '\''])))
+    };
+    words.filter_map(value).collect()
+}
+
 fn trust_stores(account: &Account) -> Vec<PathBuf> {
-    const OPTIONS: &[&str] = &[
-        "JAVA_TOOL_OPTIONS",
-        "JDK_JAVA_OPTIONS",
-        "_JAVA_OPTIONS",
-        "JAVA_OPTS",
-        "MAVEN_OPTS",
-        "GRADLE_OPTS",
-    ];
-    let values = OPTIONS.iter().filter_map(|it| account.variable(it));
-    let options = values.flat_map(str::split_whitespace);
-    let stores = options.filter_map(|it| it.strip_prefix("-Djavax.net.ssl.trustStore="));
-    stores
-        .map(|it| it.trim_matches(['"', '\'']).into())
-        .collect()
+    let stores = property(account, STORE).into_iter();
+    stores.map(|(_, path)| path.into()).collect()
+}
+
+pub(crate) fn java_trust(account: &Account) -> JavaTrust {
+    let own = || {
+        let on_path = || {
+            let mut programs = account.search_path().map(|it| it.join("java"));
+            let program = programs.find(|it| it.is_file())?.canonicalize().ok()?;
+            Some(program.parent()?.parent()?.to_owned())
+        };
+        let home = account
+            .variable("JAVA_HOME")
+            .map(PathBuf::from)
+            .or_else(on_path)?;
+        OWN_STORES
+            .iter()
+            .map(|it| home.join(it))
+            .find(|it| it.is_file())
+    };
+    let mut variables = Vec::from_iter(property(account, STORE).into_iter().map(|(name, _)| name));
+    variables.dedup();
+    JavaTrust {
+        store: trust_stores(account)
+            .pop()
+            .map(|it| account.ctx.cwd().join(it))
+            .or_else(own),
+        password: property(account, PASSWORD).pop().map(|(_, it)| it.into()),
+        variables,
+    }
 }
 
 const MAVEN_FILES: SettingsFiles = SettingsFiles {

@@ -13,6 +13,7 @@ mod rust;
 mod shell;
 mod system;
 
+pub(crate) use self::jvm::java_trust;
 use crate::fact::{Ecosystem, Fact, Tool};
 
 pub(crate) static ECOSYSTEMS: &[Ecosystem] = &[

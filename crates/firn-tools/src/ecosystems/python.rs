@@ -23,6 +23,7 @@ const PYTHON: Tool = &[
     Runs(named_by(&["VIRTUAL_ENV"])),
     Credentials(home(".pypirc")),
     NamedByVariables(Certificates, &["REQUESTS_CA_BUNDLE"]),
+    TrustsOnly(&["REQUESTS_CA_BUNDLE"]),
 ];
 
 const PIP_FILES: SettingsFiles = SettingsFiles {
@@ -47,6 +48,7 @@ const PIP: Tool = &[
     Reads(config("pip").in_library("Application Support/pip")),
     Reads(named_by(&["PIP_CONFIG_FILE"])),
     NamedByVariables(Certificates, &["PIP_CERT"]),
+    TrustsInstead(&["PIP_CERT"]),
     CertificatesIn(&PIP_FILES, &["*/cert"]),
     mirrors(
         &[

@@ -41,4 +41,5 @@ const BUNDLER: Tool = &[
     StandIn(BUNDLER_HOME, "bundler"),
     Reads(BUNDLER_HOME.at("config")),
     NamedByVariables(Certificates, &["BUNDLE_SSL_CA_CERT"]),
+    TrustsInstead(&["BUNDLE_SSL_CA_CERT"]),
 ];

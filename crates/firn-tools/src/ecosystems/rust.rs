@@ -23,6 +23,7 @@ const CARGO: Tool = &[
     Credentials(CARGO_HOME.at("credentials.toml")),
     Credentials(CARGO_HOME.at("credentials")),
     NamedByVariables(Certificates, &["CARGO_HTTP_CAINFO"]),
+    TrustsOnly(&["CARGO_HTTP_CAINFO"]),
     CertificatesIn(&CARGO_FILES, &["http/cainfo"]),
     mirrors(
         &[

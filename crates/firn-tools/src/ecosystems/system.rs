@@ -12,16 +12,18 @@ const XDG: Tool = &[CommonStandIn(
     "cache",
 )];
 
-const TLS: Tool = &[NamedByVariables(
-    Certificates,
-    &[
-        "SSL_CERT_FILE",
-        "SSL_CERT_DIR",
-        "NIX_SSL_CERT_FILE",
-        "AWS_CA_BUNDLE",
-        "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
-    ],
-)];
+const BUNDLES: &[&str] = &[
+    "SSL_CERT_FILE",
+    "NIX_SSL_CERT_FILE",
+    "AWS_CA_BUNDLE",
+    "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+];
+
+const TLS: Tool = &[
+    NamedByVariables(Certificates, BUNDLES),
+    NamedByVariables(Certificates, &["SSL_CERT_DIR"]),
+    TrustsOnly(BUNDLES),
+];
 
 const GIT: Tool = &[
     NamedByVariables(
@@ -29,6 +31,7 @@ const GIT: Tool = &[
         &["GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "GIT_PROXY_SSL_CAINFO"],
     ),
     CertificatesAt(|account| git_certificates(account.ctx)),
+    TrustsOnly(&["GIT_SSL_CAINFO"]),
 ];
 
 const CURLRC: Spot = home(".").moved_by(&["CURL_HOME"]).at(".curlrc");
@@ -46,6 +49,7 @@ const HARMLESS_FOR_CURL: &[&str] = &[
 
 const CURL: Tool = &[
     NamedByVariables(Certificates, &["CURL_CA_BUNDLE"]),
+    TrustsOnly(&["CURL_CA_BUNDLE"]),
     ReadsIf(CURLRC, |text| has_only(HARMLESS_FOR_CURL, text)),
     CertificatesIn(&CURL_FILES, &["cacert", "capath", "proxy-cacert"]),
 ];

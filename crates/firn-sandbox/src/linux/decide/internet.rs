@@ -7,7 +7,7 @@ use rustix::io::{Errno, Result};
 use super::action::{Action, Step};
 use super::judge::Findings;
 use crate::decision::{Attempt, Permission, Rule};
-use crate::leading::RESOLVER;
+use crate::leading::{Pass, RESOLVER};
 use crate::linux::plan::{Plan, is_local};
 use crate::linux::syscalls::{AddressRoom, Message, Room};
 
@@ -68,6 +68,7 @@ pub(in crate::linux) enum InternetStep<'a, H> {
         socket: &'a H,
         to: SocketAddr,
         proxy: SocketAddr,
+        pass: Pass,
     },
     SetPeer(&'a H, Route),
     Disconnect(&'a H, Transport),
@@ -128,7 +129,7 @@ pub(super) fn decide<'a, H>(found: &mut Findings, call: &'a InternetCall<H>) -> 
             socket,
             room,
             *flags,
-            found.plan.ports().resolver(),
+            found.plan.ports().resolver,
         )),
         InternetCall::PeerName(peer, room) => Ok(InternetStep::NamePeer(*peer, *room)),
         InternetCall::Faulty(errno) => Err(*errno),
@@ -154,7 +155,7 @@ fn bind<'a, H>(
 
 fn connect<'a, H>(found: &mut Findings, socket: &'a H, aim: Aim) -> Result<InternetStep<'a, H>> {
     let (plan, Aim { to, holder }) = (found.plan, aim);
-    if plan.ports().opens(to) {
+    if plan.ports().opens(to) && !plan.ports().diverts(to) {
         found.note(Attempt::Connect(to), Ok(Permission::Policy));
         return Ok(InternetStep::ConnectFreely(socket, to));
     }
@@ -164,7 +165,13 @@ fn connect<'a, H>(found: &mut Findings, socket: &'a H, aim: Aim) -> Result<Inter
         .proxy
         .filter(|_| plan.leads(to) && holder != Holder::Run)
     {
-        return Ok(InternetStep::Lead { socket, to, proxy });
+        let pass = plan.ports().pass;
+        return Ok(InternetStep::Lead {
+            socket,
+            to,
+            proxy,
+            pass,
+        });
     }
     match judge(found, aim)? {
         Holder::Run if plan.has_namespaces() => Ok(InternetStep::ConnectFreely(socket, to)),
@@ -202,7 +209,7 @@ fn send<'a, H>(
 }
 
 fn route(found: &mut Findings, aim: Aim) -> Result<Route> {
-    if let Some(real) = found.plan.ports().resolver().filter(|_| aim.to == RESOLVER) {
+    if let Some(real) = found.plan.ports().resolver.filter(|_| aim.to == RESOLVER) {
         return Ok(Route::Resolver(real));
     }
     Ok(match judge(found, aim)? {

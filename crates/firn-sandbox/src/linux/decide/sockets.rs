@@ -18,7 +18,7 @@ use crate::linux::syscalls::Address;
 pub(super) fn make<'a, H>(plan: &Plan, family: i32, kind: i32, protocol: i32) -> Action<'a, H> {
     let is_internet = [libc::AF_INET, libc::AF_INET6].contains(&family);
     let is_datagram = kind & !(libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC) == libc::SOCK_DGRAM;
-    let is_needed = family == libc::AF_UNIX || plan.guards_connections() || plan.is_managed();
+    let is_needed = family == libc::AF_UNIX || plan.guards_connections() || plan.has_proxy();
     if plan.shares_loopback() && is_internet && is_datagram {
         InternetStep::MakeUdpSocket {
             family,
@@ -169,7 +169,7 @@ fn judge_peer<H>(found: &mut Findings, peer: &Peer<H>) -> bool {
 
 /// On an open network, or on an envelope's own.
 fn judge_address(plan: &Plan, address: SocketAddr) -> Judgment {
-    let is_resolver = plan.ports().resolver() == Some(address);
+    let is_resolver = plan.ports().resolver == Some(address);
     match plan.projection().network() {
         Network::Open => Ok(Permission::Policy),
         _ if plan.ports().opens(address) => Ok(Permission::Policy),

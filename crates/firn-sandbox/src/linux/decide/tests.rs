@@ -8,7 +8,7 @@ use rustix::io::Errno;
 use super::*;
 use crate::decision::{Attempt, FileKind};
 use crate::linux::plan::fixture::{LATEST, envelope, plan_of, supervised};
-use crate::linux::plan::{Host, Names, Ports};
+use crate::linux::plan::{Host, Ports};
 use crate::linux::syscalls::{Address, Call, Change, New, Open, ProcessCall, SocketCall};
 use crate::linux::syscalls::{Buffer, Question, Spelled, Target, Vectors, Watch};
 use crate::linux::syscalls::{Message, Sending};
@@ -464,7 +464,9 @@ fn sockets() {
             published: vec![3000],
             stand_ins: vec![8888],
             proxy: "127.0.0.1:3128".parse().ok(),
-            names: Some(Names { hosts: "".into(), resolver: "127.0.0.2:5353".parse().unwrap() }),
+            hosts: Some("".into()),
+            resolver: "127.0.0.2:5353".parse().ok(),
+            ..Ports::default()
         },
         ..host
     };

@@ -3,7 +3,7 @@
 mod account_files;
 mod masks;
 mod mounts;
-mod name_files;
+mod own_files;
 mod own_network;
 pub(super) mod process_ids;
 mod ssh;

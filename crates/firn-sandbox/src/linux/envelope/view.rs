@@ -9,7 +9,7 @@ use rustix::io::Errno;
 
 use super::stage::Stage;
 use super::tree::Tree;
-use super::{name_files, ssh, system};
+use super::{own_files, ssh, system};
 use crate::linux::accommodations::Accommodation;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::live_plan::LivePlan;
@@ -65,7 +65,7 @@ impl View {
         if plan.accommodates(Accommodation::SshConfiguration) {
             ssh::adopt_configuration(self.root(), tree.stage.memory.as_fd());
         }
-        name_files::show(tree, layout, plan)
+        own_files::show(tree, layout, plan)
     }
 
     pub(in crate::linux) fn root(&self) -> BorrowedFd<'_> {
@@ -105,7 +105,7 @@ impl View {
             return Err(Failure::Escaped(place.into()));
         }
         tree.stage.masks.apply(self.root(), layout, projection)?;
-        name_files::show(tree, layout, plan)
+        own_files::show(tree, layout, plan)
     }
 
     /// Whether the host has replaced an allowance, and its successor can be shown. That of a place
@@ -144,7 +144,7 @@ impl View {
                     shown.is_ok_and(|shown| {
                         is_mount_root(&shown)
                             && (Identity::of_fd(&shown) == identity(&self.tree.host, path)
-                                || name_files::is_own(&self.tree, plan, &shown))
+                                || own_files::is_own(&self.tree, plan, &shown))
                     })
                 }
                 _ => true,

@@ -59,7 +59,8 @@ pub(in crate::linux) enum Supervised {
 pub(in crate::linux) struct Layout {
     root: Mount,
     others: PathMap<Mount>,
-    session_scratch: Option<PathBuf>,
+    /// The host's directories that firn made for the run, and that the policy does not name.
+    own: Vec<PathBuf>,
     /// The scratch mounts that are only there for names beside a granted file.
     beside_files: BTreeSet<PathBuf>,
 }
@@ -94,10 +95,11 @@ impl Layout {
         let mut layout = Self {
             root: Mount::of(Source::Skeleton),
             others: PathMap::new(),
-            session_scratch: projection
-                .session_scratch()
+            own: (projection.session_scratch().into_iter())
+                .chain(projection.loan())
                 .filter(|_| projection.restricts_fs())
-                .map(Path::to_owned),
+                .map(Path::to_owned)
+                .collect(),
             beside_files: BTreeSet::new(),
         };
         if projection.restricts_fs() {
@@ -263,15 +265,16 @@ impl Layout {
     /// Whether a place of the policy's own lies under this scratch.
     pub(in crate::linux) fn shelters_allowance(&self, scratch: &Path) -> bool {
         self.beneath(scratch)
-            .any(|(path, _)| path != scratch && Some(path) != self.session_scratch.as_deref())
+            .any(|(path, _)| path != scratch && !self.is_own(path))
     }
 
-    /// Whether this is the session's scratch, with the rights of the private one that it lies in.
+    fn is_own(&self, path: &Path) -> bool {
+        self.own.iter().any(|own| own == path)
+    }
+
+    /// Whether this is a directory of firn's own, with the rights of the private scratch that it lies in.
     fn inherits_from_scratch(&self, path: &Path) -> bool {
-        let Some(parent) = path
-            .parent()
-            .filter(|_| self.session_scratch.as_deref() == Some(path))
-        else {
+        let Some(parent) = path.parent().filter(|_| self.is_own(path)) else {
             return false;
         };
         let (above, mount) = self.enclosing(parent);

@@ -12,6 +12,7 @@ mod host;
 mod ids;
 mod layout;
 mod network;
+mod own_files;
 mod path_map;
 mod programs;
 mod recording;
@@ -32,7 +33,7 @@ pub(super) use holders::{Guarantee, Mechanism};
 pub(super) use host::{Abi, Disk, Host, Tier};
 pub(super) use ids::Ids;
 pub(super) use layout::{Layout, Mount, Source};
-pub(super) use network::{Names, Ports, is_local};
+pub(super) use network::{Ports, is_local};
 pub(super) use programs::writable_place;
 pub(super) use sight::Detour;
 
@@ -57,6 +58,7 @@ pub(super) struct Plan {
     /// The denied files that the host could move to a name that may be read.
     denied_objects: Arc<[Identity]>,
     missing_names: Arc<MissingNames>,
+    settings: Arc<[(String, Arc<str>)]>,
 }
 
 #[derive(Clone)]
@@ -117,6 +119,7 @@ pub(super) fn plan(projection: Arc<Projection>, host: &Host) -> Plan {
         lends_descriptors: host.lends_descriptors,
         denied_objects: Arc::default(),
         missing_names: Arc::default(),
+        settings: Arc::default(),
     }
 }
 
@@ -176,9 +179,7 @@ impl Plan {
 
     pub(super) fn has_supervisor(&self) -> bool {
         use strum::VariantArray;
-        self.observed
-            || self.is_managed()
-            || Guarantee::VARIANTS.iter().any(|g| self.supervises(*g))
+        self.observed || self.has_proxy() || Guarantee::VARIANTS.iter().any(|g| self.supervises(*g))
     }
 
     /// Whether the supervisor ever acts in a program's place.
@@ -186,7 +187,7 @@ impl Plan {
         self.supervises(Guarantee::Writes)
             || self.supervises(Guarantee::Metadata)
             || self.guards_connections()
-            || self.is_managed()
+            || self.has_proxy()
     }
 
     /// Whether the kernel would let through some connection that the policy refuses.

@@ -1,16 +1,16 @@
-//! What a plan says about a network that is offline or Managed.
+//! What a plan says about a network that is offline or Managed, or that has sealed hosts.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use firn_grant::internal::enforcer::{Access, Network};
+use firn_grant::internal::enforcer::Network;
 use firn_grant::internal::network::LOOPBACK;
 use serde::{Deserialize, Serialize};
 
 use super::{Guarantee, Plan};
-use crate::leading::RESOLVER;
+use crate::leading::{Diverted, Pass, RESOLVER};
 
-/// What a Managed network has on the loopback.
+/// What a sandbox with a proxy has on the loopback.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(in crate::linux) struct Ports {
     /// Reachable from inside, in order.
@@ -21,16 +21,13 @@ pub(in crate::linux) struct Ports {
     pub(in crate::linux) stand_ins: Vec<u16>,
     /// Known once the enforcer is.
     pub(in crate::linux) proxy: Option<SocketAddr>,
-    pub(in crate::linux) names: Option<Names>,
-}
-
-/// How programs look names up.
-#[derive(Clone, Serialize, Deserialize)]
-pub(in crate::linux) struct Names {
+    pub(in crate::linux) pass: Pass,
+    /// Set if the proxy has secrets. Every connection to it is then led there, with the pass.
+    pub(in crate::linux) diverted: Option<Vec<Diverted>>,
     /// The text of `/etc/hosts`.
-    pub(in crate::linux) hosts: Arc<str>,
+    pub(in crate::linux) hosts: Option<Arc<str>>,
     /// Where datagrams for [`RESOLVER`] really go.
-    pub(in crate::linux) resolver: SocketAddr,
+    pub(in crate::linux) resolver: Option<SocketAddr>,
 }
 
 impl Ports {
@@ -40,8 +37,11 @@ impl Ports {
         self.proxy == Some(address) || (LOOPBACK.contains(&address.ip()) && is_outward)
     }
 
-    pub(in crate::linux) fn resolver(&self) -> Option<SocketAddr> {
-        self.names.as_ref().map(|names| names.resolver)
+    /// Whether a secret may be added on the way to `address`.
+    pub(in crate::linux) fn diverts(&self, address: SocketAddr) -> bool {
+        self.diverted.as_ref().is_some_and(|diverted| {
+            self.proxy == Some(address) || diverted.iter().any(|it| it.covers(address))
+        })
     }
 }
 
@@ -68,37 +68,17 @@ impl Plan {
     /// Whether a TCP connection to `address` is for the proxy to judge and to carry.
     pub(in crate::linux) fn leads(&self, address: SocketAddr) -> bool {
         let stands_in = self.ports.stand_ins.contains(&address.port());
-        self.is_managed()
-            && !self.ports.opens(address)
-            && (!is_local(address) || address == RESOLVER || stands_in)
+        let is_outward = !is_local(address) || address == RESOLVER || stands_in;
+        self.ports.diverts(address)
+            || (self.is_managed() && is_outward && !self.ports.opens(address))
     }
 
-    /// Whether the supervisor stands between programs and the resolver's real address, and gives
-    /// them the files that name it.
+    pub(in crate::linux) fn has_proxy(&self) -> bool {
+        self.is_managed() || self.ports.diverted.is_some()
+    }
+
+    /// Whether the supervisor stands between programs and the resolver's real address.
     pub(in crate::linux) fn relays_lookups(&self) -> bool {
-        self.shares_loopback() && self.ports.names.is_some()
-    }
-
-    /// The files that the sandbox has its own text for. An exclusion hides them as any other.
-    pub(in crate::linux) fn name_files(&self) -> Vec<(&'static str, Arc<str>)> {
-        let Some(names) = &self.ports.names else {
-            return Vec::new();
-        };
-        // Go writes to a connected socket, which a muted one refuses.
-        let over_tcp = if self.mutes_datagrams() {
-            " use-vc"
-        } else {
-            ""
-        };
-        let settings = format!(
-            "nameserver {}\nsearch .\noptions ndots:0{over_tcp}\n",
-            RESOLVER.ip()
-        );
-        let mut files = vec![
-            ("/etc/hosts", Arc::clone(&names.hosts)),
-            ("/etc/resolv.conf", settings.into()),
-        ];
-        files.retain(|(path, _)| !self.projection.excludes(Access::Read, path.as_ref()));
-        files
+        self.shares_loopback() && self.ports.resolver.is_some()
     }
 }

@@ -12,7 +12,7 @@ use super::caller::{Caller, Procfs};
 use super::held::{Failed, HeldFiles};
 use super::launchers::Launchers;
 use super::listener::{Listener, Notification, Reply};
-use super::name_files;
+use super::own_files;
 use super::perform::{Performer, first_fault};
 use super::recording::change_of;
 use super::records::Records;
@@ -137,7 +137,7 @@ impl Supervisor {
             Err(errno) if plan.performs() => return Err(errno),
             Err(_) => return Ok(Reply::HandBack),
         };
-        if let Some(outcome) = name_files::open(&plan, &call) {
+        if let Some(outcome) = own_files::open(&plan, &call) {
             return outcome;
         }
         let is_idle =

@@ -17,7 +17,7 @@ mod launchers;
 mod led_peers;
 mod listener;
 mod loopback;
-mod name_files;
+mod own_files;
 mod perform;
 mod recording;
 mod records;

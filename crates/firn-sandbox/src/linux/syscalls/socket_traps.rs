@@ -98,7 +98,7 @@ pub(super) fn addressing(plan: &Plan, call: &mut Cases) {
 }
 
 pub(super) fn connect(plan: &Plan, call: &mut Cases) {
-    call.trap_if(plan.is_managed());
+    call.trap_if(plan.has_proxy());
     addressing(plan, call);
 }
 
@@ -121,7 +121,7 @@ pub(super) fn send_headers<const FLAGS: u32>(plan: &Plan, call: &mut Cases) {
 
 /// TCP Fast Open connects without calling `connect`. Clients fall back from this error.
 fn refuse_fast_open<const FLAGS: u32>(plan: &Plan, call: &mut Cases) {
-    if plan.shares_loopback() || plan.is_managed() {
+    if plan.shares_loopback() || plan.has_proxy() {
         call.fail(&[Test::has_any(FLAGS, libc::MSG_FASTOPEN)], EOPNOTSUPP);
     }
 }
@@ -138,7 +138,7 @@ pub(super) fn receive_header(plan: &Plan, call: &mut Cases) {
 }
 
 pub(super) fn peer_name(plan: &Plan, call: &mut Cases) {
-    call.trap_if(plan.is_managed() || plan.rewrites_names());
+    call.trap_if(plan.has_proxy() || plan.rewrites_names());
 }
 
 pub(super) fn options(plan: &Plan, call: &mut Refusals) {

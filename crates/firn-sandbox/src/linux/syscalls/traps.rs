@@ -22,11 +22,11 @@ pub(super) fn sees(plan: &Plan, guarantee: Guarantee) -> bool {
 pub(super) fn open<const FLAGS: u32>(plan: &Plan, call: &mut Cases) {
     if plan.rewrites_names() {
         call.trap(&[]);
-    } else if sees(plan, Guarantee::Writes) || plan.relays_lookups() {
+    } else if sees(plan, Guarantee::Writes) || plan.supplies_own_files() {
         // Such a descriptor gives no access, and whatever is done through it is judged then.
         call.allow(&[Test::has_any(FLAGS, libc::O_PATH)]);
         let changes = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
-        match sees(plan, Guarantee::Reads) || plan.relays_lookups() {
+        match sees(plan, Guarantee::Reads) || plan.supplies_own_files() {
             true => call.trap(&[]),
             false => call.trap(&[Test::has_any(FLAGS, changes)]),
         }

@@ -233,10 +233,15 @@ fn look_ups_and_connections_are_led_to_the_gateway(lab: &Lab) {
                 let stream = TcpStream::connect("site.test:22")?;
                 Ok((stream.peer_addr()?, io::read_to_string(stream)?))
             });
-            let (mut led, mut request) =
-                (doors.proxy.accept().unwrap().0, leading::Request::default());
+            let (mut led, mut request) = (
+                doors.proxy.accept().unwrap().0,
+                [0; size_of::<leading::Request>()],
+            );
             led.read_exact(&mut request).unwrap();
-            assert_eq!(leading::destination(request), asked);
+            assert_eq!(
+                leading::destination(&request, doors.pass.unwrap()),
+                Some(asked)
+            );
             led.write_all(&[&[answer as u8], &b"banner"[..]].concat())
                 .unwrap();
             // After a refusal the supervisor may already have reset it.

@@ -50,8 +50,13 @@ impl Performer<'_> {
                 loopback.lock().streams.forget_ended();
                 return outcome;
             }
-            InternetStep::Lead { socket, to, proxy } => {
-                return lead::connect(self, &socket.anchor, to, proxy);
+            InternetStep::Lead {
+                socket,
+                to,
+                proxy,
+                pass,
+            } => {
+                return lead::connect(self, &socket.anchor, to, proxy, pass);
             }
             InternetStep::SetPeer(Handle { anchor, .. }, route) => {
                 loopback.under_review()?.datagrams.set_peer(anchor, route)?;

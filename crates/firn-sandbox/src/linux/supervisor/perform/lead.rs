@@ -10,7 +10,7 @@ use rustix::io::{Errno, Result, retry_on_intr};
 use rustix::net::{RecvFlags, SendFlags, recv, send, sockopt};
 
 use super::performer::Performer;
-use crate::leading::{Answer, request};
+use crate::leading::{Answer, Pass, Request, request};
 use crate::linux::supervisor::inet;
 use crate::linux::supervisor::listener::Reply;
 
@@ -24,6 +24,7 @@ pub(super) fn connect(
     socket: &OwnedFd,
     to: SocketAddr,
     proxy: SocketAddr,
+    pass: Pass,
 ) -> Result<Reply> {
     let blocks = !fcntl_getfl(socket)?.contains(OFlags::NONBLOCK);
     // The proxy's address is IPv4.
@@ -35,7 +36,7 @@ pub(super) fn connect(
     let errno = match ask(
         performer,
         socket,
-        to,
+        &request(to, pass),
         if blocks { AT_MOST } else { BRIEFLY },
     ) {
         Ok(Some(Answer::Proceed)) => {
@@ -61,10 +62,10 @@ pub(super) fn connect(
 fn ask(
     Performer { caller, worker, .. }: &Performer<'_>,
     socket: &OwnedFd,
-    to: SocketAddr,
+    request: &Request,
     patience: Duration,
 ) -> Result<Option<Answer>> {
-    send(socket, &request(to), SendFlags::NOSIGNAL)?;
+    send(socket, request, SendFlags::NOSIGNAL)?;
     let answered = || ready_within(socket, PollFlags::IN, patience).map(|()| Reply::Done);
     let _ = worker.interruptibly(caller, answered);
     send(socket, &[0], SendFlags::NOSIGNAL)?;

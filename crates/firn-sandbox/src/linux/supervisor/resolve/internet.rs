@@ -132,7 +132,7 @@ impl Resolver<'_> {
     fn aim(&self, transport: Transport, to: SocketAddr) -> Aim {
         let (plan, to) = (self.plan, inet::specified(to));
         let is_settled = match transport {
-            Transport::Tcp => plan.ports().opens(to),
+            Transport::Tcp => plan.ports().opens(to) || plan.ports().diverts(to),
             Transport::Udp => plan.relays_lookups() && to == RESOLVER,
         };
         let holder = match is_settled || !is_local(to) || to.port() == 0 {

@@ -1,4 +1,4 @@
-//! Shows a Managed network's own `/etc/hosts` and `/etc/resolv.conf`.
+//! Shows the sandbox's own `/etc/hosts` and its kind.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -14,21 +14,20 @@ use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::{Identity, kind_of, pin_at};
 use crate::linux::plan::{Layout, Plan};
 
-const DIRECTORY: &str = "/etc";
 const MODE: Mode = Mode::from_raw_mode(0o644);
 
 /// Covers each that is bare. The host bares one by replacing it in a directory that is shown whole.
 pub(super) fn show(tree: &Tree, layout: &Layout, plan: &Plan) -> Result<(), Failure> {
-    for (path, text) in plan.name_files() {
+    for (path, text) in plan.own_files() {
         let path = Path::new(path);
-        cover(tree, layout, path, &text).on("show the network's own", path)?;
+        cover(tree, layout, path, &text).on("show the sandbox's own", path)?;
     }
     Ok(())
 }
 
 /// Whether `shown` is one of them.
 pub(super) fn is_own(tree: &Tree, plan: &Plan, shown: &OwnedFd) -> bool {
-    let mut files = plan.name_files().into_iter();
+    let mut files = plan.own_files().into_iter();
     files.any(|(path, _)| is_copy_of(tree, path.as_ref(), shown))
 }
 
@@ -38,7 +37,7 @@ fn is_copy_of(tree: &Tree, path: &Path, shown: impl AsFd) -> bool {
 }
 
 fn name_of(path: &Path) -> &Path {
-    path.strip_prefix(DIRECTORY).unwrap_or(path)
+    path.file_name().map_or(path, Path::new)
 }
 
 fn cover(tree: &Tree, layout: &Layout, path: &Path, text: &str) -> io::Result<()> {
@@ -52,8 +51,10 @@ fn cover(tree: &Tree, layout: &Layout, path: &Path, text: &str) -> io::Result<()
             ResolveFlags::IN_ROOT,
         )
     };
-    if find().err() == Some(Errno::NOENT) && layout.source_at(DIRECTORY).is_staged() {
-        let directory = tree.stage_directory(DIRECTORY.as_ref())?;
+    if let Some(parent) = path.parent().filter(|it| layout.source_at(it).is_staged())
+        && find().err() == Some(Errno::NOENT)
+    {
+        let directory = tree.stage_directory(parent)?;
         // A link that leads nowhere has the name, and stays.
         let _ = mknodat(directory, name_of(path), FileType::RegularFile, MODE, 0);
     }

@@ -1,4 +1,4 @@
-//! Gives programs a Managed network's own `/etc/hosts` and `/etc/resolv.conf`, where no mount can.
+//! Gives programs the sandbox's own `/etc/hosts` and its kind, where no mount can.
 
 use std::fs::File;
 use std::io::Write;
@@ -11,18 +11,20 @@ use super::listener::Reply;
 use crate::linux::plan::Plan;
 use crate::linux::syscalls::Call;
 
-/// The answer to a call that opens one for reading, spelled as resolvers spell it.
+/// The answer to a call that opens one for reading, spelled as its readers spell it.
 pub(super) fn open(plan: &Plan, call: &Call) -> Option<Result<Reply>> {
     let Call::Open(path, how) = call else {
         return None;
     };
     let only_reads = !(how.writes() || how.creates() || how.only_locates());
-    if !(plan.relays_lookups() && only_reads && path.text.as_encoded_bytes().starts_with(b"/etc/"))
+    if !(plan.supplies_own_files()
+        && only_reads
+        && path.text.as_encoded_bytes().starts_with(b"/etc/"))
     {
         return None;
     }
     let (name, text) = plan
-        .name_files()
+        .own_files()
         .into_iter()
         .find(|(name, _)| path.text == **name)?;
     let copy = || {

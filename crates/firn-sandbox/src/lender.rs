@@ -1,0 +1,30 @@
+//! The seam between a sandbox and the credentials that firn holds for it.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+
+use firn_process::Pid;
+
+/// Holds the credentials of one stack.
+pub trait Lender: Send + Sync {
+    /// What tells it from another lender under an equal grant. Their launches share no sandbox.
+    fn identity(&self) -> Vec<String>;
+    /// Readies what one sandbox needs. An error is shown as it is.
+    fn open(&self) -> io::Result<Box<dyn Loan>>;
+}
+
+/// What one sandbox has of a lender. It ends when this is dropped.
+pub trait Loan: Send + Sync {
+    /// A real directory of the host's, which this sandbox alone is given.
+    fn directory(&self) -> &Path;
+    /// The real path of the user's own socket, if one in the directory takes its place.
+    fn replaced_socket(&self) -> Option<&Path>;
+    /// Files under `/etc`, and the text that the sandbox is to find in them.
+    fn settings(&self) -> Vec<(String, String)>;
+    /// Fills the directory, and serves `keeper` and its descendants.
+    fn serve(&mut self, keeper: Pid) -> io::Result<()>;
+    /// Points a program at the directory.
+    fn furnish(&self, variables: &mut BTreeMap<OsString, OsString>);
+}
