@@ -13,8 +13,10 @@ mod policy;
 mod proxy;
 mod record;
 mod row;
+mod secrets;
 mod server;
 mod shell;
+mod tls_server;
 
 use std::path::PathBuf;
 
@@ -51,6 +53,7 @@ enum Group {
     Shell,
     Authoring,
     Proxy,
+    Secrets,
     Mcp,
 }
 
@@ -74,6 +77,7 @@ fn main() -> Result<()> {
             Group::Shell => shell::run(&lab),
             Group::Authoring => authoring::run(&lab),
             Group::Proxy => proxy::run(&lab),
+            Group::Secrets => secrets::run(&lab),
             Group::Mcp => mcp::run(&lab),
         }?;
     }

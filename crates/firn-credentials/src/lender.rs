@@ -76,9 +76,8 @@ impl StackLender {
 }
 
 impl Lender for StackLender {
-    fn identity(&self) -> Vec<String> {
-        let seals = self.credentials.seals.iter();
-        seals.map(|live| live.seal.stand_in().to_owned()).collect()
+    fn credentials(&self) -> &Credentials {
+        &self.credentials
     }
 
     fn open(&self) -> io::Result<Box<dyn Loan>> {

@@ -9,6 +9,8 @@ use super::head::{MOST_HEADERS, Response, is_one_of};
 use super::request::{Body, HttpRequest, Plain};
 use super::{own_proxies, socks};
 
+pub use super::sealed::fuzz::examine as examine_sealed;
+
 /// Reads `bytes` as an HTTP request with its body, as a response, as a SOCKS5 request, as a DNS
 /// query, and as a tool's settings.
 pub fn examine(bytes: &[u8]) {

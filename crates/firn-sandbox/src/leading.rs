@@ -46,7 +46,7 @@ pub fn destination(request: &Request, pass: Pass) -> Option<SocketAddr> {
 pub enum Diverted {
     To(SocketAddr),
     EveryPortOf(IpAddr),
-    /// On any machine but this one.
+    /// At any address.
     Port(u16),
 }
 
@@ -55,9 +55,7 @@ impl Diverted {
         match self {
             Self::To(address) => (address.ip(), address.port()) == (to.ip(), to.port()),
             Self::EveryPortOf(ip) => ip == to.ip(),
-            Self::Port(port) => {
-                port == to.port() && !to.ip().is_loopback() && !to.ip().is_unspecified()
-            }
+            Self::Port(port) => port == to.port(),
         }
     }
 }

@@ -5,12 +5,13 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
+use firn_grant::internal::secrets::Credentials;
 use firn_process::Pid;
 
 /// Holds the credentials of one stack.
 pub trait Lender: Send + Sync {
-    /// What tells it from another lender under an equal grant. Their launches share no sandbox.
-    fn identity(&self) -> Vec<String>;
+    /// A projection does not say which, so launches share a sandbox only if these are equal too.
+    fn credentials(&self) -> &Credentials;
     /// Readies what one sandbox needs. An error is shown as it is.
     fn open(&self) -> io::Result<Box<dyn Loan>>;
 }

@@ -14,16 +14,14 @@ use crate::terminal::reader_is_gone;
 const SSHD: &str = r#"[ "$(id -u)" != 0 ] || exec unshare --mount sh -c \
     'mount -t tmpfs run /run && mkdir /run/sshd && exec "$@"' sh "$@"; exec "$@""#;
 
-/// Starts an sshd on loopback that knows one new key, and gives the `--engine` that logs in.
-fn over_ssh(fixture: &Fixture) -> String {
-    let keys = "for key in host user; do ssh-keygen -q -t ed25519 -N '' -f ../$key; done";
-    fixture.sh(keys).succeeds();
+/// Starts an sshd on loopback with the host key `../NAME`, which lets `../user.pub` in.
+pub(crate) fn start_sshd(fixture: &Fixture, name: &str, more: &str) -> u16 {
     let (root, home) = (fixture.root.display(), fixture.home.display());
     let settings = format!(
-        "HostKey {root}/host\nAuthorizedKeysFile {root}/user.pub\nStrictModes no\nUsePAM no\n\
-         PasswordAuthentication no\nPermitUserRC no\nLogLevel ERROR\nSetEnv HOME={home}\n"
+        "HostKey {root}/{name}\nAuthorizedKeysFile {root}/user.pub\nStrictModes no\nUsePAM no\n\
+         PasswordAuthentication no\nPermitUserRC no\nLogLevel ERROR\nSetEnv HOME={home}\n{more}"
     );
-    let settings = fixture.write("../sshd_config", settings);
+    let settings = fixture.write(format!("../{name}_config"), settings);
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     thread::spawn(move || {
@@ -40,9 +38,18 @@ fn over_ssh(fixture: &Fixture) -> String {
                 &settings,
             ]);
             sshd.stdin(client.try_clone().unwrap()).stdout(client);
-            sshd.status().unwrap();
+            let mut sshd = sshd.spawn().unwrap();
+            thread::spawn(move || sshd.wait());
         }
     });
+    port
+}
+
+/// Starts an sshd that knows one new key, and gives the `--engine` that logs in.
+fn over_ssh(fixture: &Fixture) -> String {
+    let keys = "for key in host user; do ssh-keygen -q -t ed25519 -N '' -f ../$key; done";
+    fixture.sh(keys).succeeds();
+    let (root, port) = (fixture.root.display(), start_sshd(fixture, "host", ""));
     let known = format!("[127.0.0.1]:{port} {}", fixture.read("../host.pub"));
     fixture.write("../known_hosts", known);
     format!(

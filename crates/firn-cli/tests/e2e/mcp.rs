@@ -68,7 +68,7 @@ impl Server {
         self.request("tools/call", &json!({"name": tool, "arguments": arguments}));
     }
 
-    fn call(&mut self, tool: &str, arguments: &Value) -> Answer {
+    pub(crate) fn call(&mut self, tool: &str, arguments: &Value) -> Answer {
         self.begin(tool, arguments);
         Answer(self.result())
     }
@@ -111,7 +111,7 @@ impl Drop for Server {
     }
 }
 
-pub(crate) struct Answer(Value);
+pub(crate) struct Answer(pub(crate) Value);
 
 impl Answer {
     fn field(&self, name: &str) -> &Value {

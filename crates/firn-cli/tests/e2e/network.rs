@@ -128,10 +128,8 @@ fn git_clones_over_http() {
         .prints("first\n");
 }
 
-#[test]
-fn pip_installs_from_an_index() {
-    let fixture = Fixture::new();
-    let site = Site::start(&fixture);
+/// Puts an index with the package `demo` in `outside/site`.
+pub(crate) fn publish_wheel(fixture: &Fixture) {
     let wheel = "demo-1.0-py3-none-any.whl";
     fixture.write(
         "../outside/site/simple/demo/index.html",
@@ -156,6 +154,13 @@ fn pip_installs_from_an_index() {
             "cd ../outside/wheel && python3 -m zipfile -c ../site/{wheel} *"
         ))
         .succeeds();
+}
+
+#[test]
+fn pip_installs_from_an_index() {
+    let fixture = Fixture::new();
+    let site = Site::start(&fixture);
+    publish_wheel(&fixture);
     let script = format!(
         "PIP_CONFIG_FILE=/dev/null python3 -m pip install -q --disable-pip-version-check --target lib \
          --trusted-host site.test --index-url {}/simple demo && python3 lib/demo.py",

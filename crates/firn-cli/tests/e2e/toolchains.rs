@@ -6,7 +6,7 @@ use crate::fixture::Fixture;
 use crate::learn::{learn, refuses};
 
 /// Shell text that puts the toolchain running these tests on `PATH`. Its caches stay the fixture's.
-fn with_cargo(fixture: &Fixture) -> String {
+pub(crate) fn with_cargo(fixture: &Fixture) -> String {
     let toolchain = Path::new(env!("CARGO")).ancestors().nth(2).unwrap();
     let rustup = toolchain
         .ancestors()

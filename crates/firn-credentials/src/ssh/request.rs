@@ -94,3 +94,61 @@ impl<'a> AgentRequest<'a> {
             .then_some(Self::LogIn { session, host_key })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ring::signature::{Ed25519KeyPair, KeyPair};
+
+    use super::*;
+    use crate::ssh::wire::string;
+
+    fn strings(parts: &[&[u8]]) -> Vec<u8> {
+        parts.iter().flat_map(|part| string(part)).collect()
+    }
+
+    #[test]
+    fn only_the_hosts_own_signature_over_that_session_binds_it() {
+        let [host, other] =
+            [1, 2].map(|it| Ed25519KeyPair::from_seed_unchecked(&[it; 32]).unwrap());
+        let key = strings(&[b"ssh-ed25519", host.public_key().as_ref()]);
+        let binds = |signer: &Ed25519KeyPair, signed: &[u8]| {
+            let signature = strings(&[b"ssh-ed25519", signer.sign(signed).as_ref()]);
+            let fields = strings(&[b"session-bind@openssh.com", &key, b"session", &signature]);
+            let message = [&[EXTENSION], &fields[..], &[0]].concat();
+            matches!(AgentRequest::parse(&message), AgentRequest::Bind(_))
+        };
+        assert!(binds(&host, b"session"));
+        assert!(!binds(&other, b"session") && !binds(&host, b"another"));
+    }
+
+    #[test]
+    fn a_login_is_nothing_more_than_a_login() {
+        let is_login = |service: &[u8], key: &[u8], more: &[u8]| {
+            let (method, key) = (
+                strings(&[b"me", service, b"publickey"]),
+                strings(&[b"kind", key]),
+            );
+            let data = [
+                &string(b"session")[..],
+                &[USERAUTH_REQUEST],
+                &method,
+                &[1],
+                &key,
+                more,
+            ]
+            .concat();
+            let message = [&[SIGN_REQUEST], &strings(&[b"key", &data])[..], &[0; 4]].concat();
+            matches!(
+                AgentRequest::parse(&message),
+                AgentRequest::LogIn {
+                    session: b"session",
+                    ..
+                }
+            )
+        };
+        assert!(is_login(b"ssh-connection", b"key", b""));
+        assert!(!is_login(b"another", b"key", b""));
+        assert!(!is_login(b"ssh-connection", b"another", b""));
+        assert!(!is_login(b"ssh-connection", b"key", b"more"));
+    }
+}

@@ -10,7 +10,7 @@ use crate::policy::Policy;
 use crate::stack::GrantStack;
 
 /// What programs may use, and never hold.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Credentials {
     pub seals: Vec<LiveSeal>,
     pub git_logins: Vec<Destination>,
@@ -19,7 +19,7 @@ pub struct Credentials {
 }
 
 /// A sealed variable that reaches programs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LiveSeal {
     pub seal: Arc<Seal>,
     /// One list for each layer that seals it, and there is at least one.

@@ -5,13 +5,15 @@
 
 mod authority;
 mod body;
-pub(crate) mod exchange;
-pub(crate) mod hello;
+mod exchange;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
+mod hello;
 mod hop;
-pub(crate) mod mask;
+mod mask;
 mod session;
 mod vault;
-pub(crate) mod websocket;
+mod websocket;
 
 use std::io;
 use std::net::TcpStream;

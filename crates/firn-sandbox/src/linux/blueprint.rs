@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use firn_grant::internal::enforcer::{Network, Projection, lossless};
+use firn_grant::internal::secrets::Credentials;
 use firn_process::Group;
 use rustix::process::{Pid, getegid, geteuid, getpid, getppid};
 use serde::{Deserialize, Serialize};
@@ -47,8 +48,9 @@ pub(super) struct Blueprint {
     #[serde(with = "lossless")]
     pub(super) temp_dir: PathBuf,
     pub(super) ports: Ports,
-    /// What tells its lender from another.
-    pub(super) lender: Vec<String>,
+    /// They stay in the caller.
+    #[serde(skip)]
+    pub(super) credentials: Option<Credentials>,
     /// Files under `/etc`, and the text that its loan gives them.
     pub(super) settings: Vec<(String, Arc<str>)>,
     /// The ids of the caller and of its parent.
@@ -124,7 +126,7 @@ impl Blueprint {
             temp_dir: crate::scratch::temp_dir(),
             missing_names: MissingNames::of_this_account().clone(),
             ports,
-            lender: spec.lender.iter().flat_map(|it| it.identity()).collect(),
+            credentials: spec.lender.as_ref().map(|it| it.credentials().clone()),
             settings: Vec::new(),
             launchers: [Some(getpid()), getppid()].map(Pid::as_raw),
             projection,
@@ -197,7 +199,7 @@ impl Blueprint {
     pub(super) fn serves(&self, wanted: &Self) -> bool {
         (Arc::ptr_eq(&self.projection, &wanted.projection) || self.projection == wanted.projection)
             && (self.observed, &self.recorded) == (wanted.observed, &wanted.recorded)
-            && self.lender == wanted.lender
+            && self.credentials == wanted.credentials
             && (self.exposed_stream || !wanted.exposed_stream)
             && (&self.ports.outward, &self.ports.published)
                 == (&wanted.ports.outward, &wanted.ports.published)

@@ -11,7 +11,7 @@ const IN_A_FILE: &str = "dummy-secret-in-a-file";
 const GRANT: &str = "[fs: [write: [`cwd .]]]";
 const WAITER: &str = "echo >up; read line";
 
-fn holds(process: u32, text: &str) -> bool {
+pub(super) fn holds(process: u32, text: &str) -> bool {
     let file = |name| format!("/proc/{process}/{name}");
     let memory = File::open(file("mem")).unwrap();
     let maps = fs::read_to_string(file("maps")).unwrap();
@@ -25,21 +25,26 @@ fn holds(process: u32, text: &str) -> bool {
         region
     });
     let mut regions = regions.chain([fs::read(file("environ")).unwrap()]);
-    regions.any(|region| String::from_utf8_lossy(&region).contains(text))
+    regions.any(|region| memchr::memmem::find(&region, text.as_bytes()).is_some())
+}
+
+pub(super) fn descendants(parent: u32) -> Vec<u32> {
+    let threads = fs::read_dir(format!("/proc/{parent}/task")).unwrap();
+    let lists = threads.flat_map(|thread| fs::read_to_string(thread?.path().join("children")));
+    let children: String = lists.collect();
+    let children = children
+        .split_whitespace()
+        .map(|child| child.parse().unwrap());
+    children
+        .flat_map(|child| [child].into_iter().chain(descendants(child)))
+        .collect()
 }
 
 /// The descendants that run firn's binary.
 fn helpers(parent: u32) -> Vec<u32> {
-    let threads = fs::read_dir(format!("/proc/{parent}/task")).unwrap();
-    let lists = threads.flat_map(|thread| fs::read_to_string(thread?.path().join("children")));
-    let children: String = lists.collect();
-    let firn = fs::canonicalize(FIRN).unwrap();
-    children
-        .split_whitespace()
-        .filter(|child| fs::read_link(format!("/proc/{child}/exe")).is_ok_and(|exe| exe == firn))
-        .map(|child| child.parse().unwrap())
-        .flat_map(|child| [child].into_iter().chain(helpers(child)))
-        .collect()
+    let (mut all, firn) = (descendants(parent), fs::canonicalize(FIRN).unwrap());
+    all.retain(|it| fs::read_link(format!("/proc/{it}/exe")).is_ok_and(|exe| exe == firn));
+    all
 }
 
 /// Without `--enforcer`, this is the envelope wherever there can be one.

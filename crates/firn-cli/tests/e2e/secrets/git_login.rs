@@ -1,0 +1,145 @@
+//! `--git-login`: fetching and pushing with the user's own credential helper.
+
+use super::service::{AS_USER, Service, TELLTALE, TIERS, TOKEN};
+
+const LOGIN: &str = "--git-login=$A $PINS";
+const FILL: &str = "printf 'url=https://%s\\n' $A | git credential fill";
+
+/// The helper notes each question in `outside/asked`.
+fn with_helper(answer: &str) -> Service {
+    let service = Service::start();
+    let outside = service.fixture.outside.display();
+    let body = format!("{{ echo \"$1 in $PWD\"; cat; }} >>{outside}/asked; printf '{answer}'");
+    service.fixture.program("../bin/git-credential-own", &body);
+    service.fixture.write("../outside/asked", "");
+    service.fixture.repository("../outside/seed");
+    let script = "git config --global credential.helper own; git clone -q --bare ../outside/seed ../outside/app";
+    service.sh(script).succeeds();
+    service
+}
+
+fn usual() -> Service {
+    with_helper(&format!("username=me\\npassword={TOKEN}\\n"))
+}
+
+#[test]
+fn git_fetches_and_pushes_and_never_has_the_password() {
+    let service = usual();
+    let script = format!(
+        "rm -rf app; git clone -q https://$A/git/app && cd app && head -c 2000000 /dev/urandom >data \
+         && git add . && git commit -qm more && git push -q && {FILL}"
+    );
+    service.inside("$PINS --allow-host=$A", &script).fails();
+    let mut commits = 1;
+    for (tier, network) in TIERS
+        .iter()
+        .flat_map(|it| [(it, ""), (it, "--allow-host=$B")])
+    {
+        let outcome = service.inside(&format!("{LOGIN} {tier} {network}"), &script);
+        outcome
+            .succeeds()
+            .is_quiet()
+            .says("username=me\npassword=ghp_")
+            .lacks(TELLTALE);
+        commits += 1;
+        service
+            .sh("git -C ../outside/app rev-list --count main")
+            .prints(&format!("{commits}\n"));
+    }
+    service
+        .inside_after(AS_USER, LOGIN, FILL)
+        .succeeds()
+        .says("password=ghp_");
+}
+
+#[test]
+fn the_helper_is_asked_only_to_get_and_never_under_the_projects_settings() {
+    let service = usual();
+    service.fixture.repository(".");
+    service.sh("git config credential.helper '!touch $OUTSIDE/ran #'; git config credential.username planted").succeeds();
+    let script = format!(
+        "cd /; {FILL} >$TMPDIR/login; git credential approve <$TMPDIR/login; git credential reject <$TMPDIR/login"
+    );
+    service
+        .inside_after(
+            "GIT_DIR=$PWD/.git",
+            &format!("{LOGIN} --drop-env=GIT_DIR"),
+            &script,
+        )
+        .succeeds();
+    let asked = format!("get in /\nprotocol=https\nhost={}\n", service.variable("A"));
+    assert_eq!(service.fixture.read("../outside/asked"), asked);
+    assert!(!service.fixture.exists("../outside/ran"));
+}
+
+#[test]
+fn no_program_that_the_sandbox_could_write_is_run_outside() {
+    let service = usual();
+    let script = format!(
+        "mkdir bin; for name in git git-credential-own; do
+            printf '#!/bin/sh\\ntouch %s/ran\\n' $OUTSIDE >bin/$name; chmod +x bin/$name
+        done; PATH=/usr/local/bin:/usr/bin; {FILL}"
+    );
+    service
+        .inside_after("PATH=$PWD/bin:bin:$PATH", LOGIN, &script)
+        .succeeds()
+        .says("username=me");
+    assert!(!service.fixture.exists("../outside/ran"));
+    service.sh("$PWD/bin/git").succeeds();
+    assert!(service.fixture.exists("../outside/ran"));
+    let wide = service
+        .fixture
+        .profile("wide", "[fs: [write: [`cwd ., `home .gitconfig]]]");
+    let outcome = service.sh(&format!("$FIRN run --base {wide} {LOGIN} true"));
+    outcome.exits(125).says(".gitconfig").says("read-only");
+}
+
+#[test]
+fn another_host_gets_no_login_and_no_value() {
+    let service = usual();
+    let script = format!(
+        r#"socket=${{SSL_CERT_FILE%/*}}/git
+        printf 'protocol=https\nhost=%s\n' $B | git credential-cache --socket=$socket get
+        printf 'protocol=http\nhost=%s\n' $A | git credential-cache --socket=$socket get
+        printf 'protocol=https\nhost=%s\nusername=a\rhost=%s\n' $A $B | git credential-cache --socket=$socket get
+        password=$({FILL} | sed -n 's/password=//p')
+        for host in $A $B; do curl -sS -H "Authorization: $password" https://$host/ping; done"#
+    );
+    service
+        .inside(LOGIN, &script)
+        .prints("pongpong")
+        .says("pass --git-login b.test:");
+    assert_eq!(service.got_token(), [true, false]);
+    assert_eq!(
+        service
+            .fixture
+            .read("../outside/asked")
+            .matches("get")
+            .count(),
+        1
+    );
+}
+
+#[test]
+fn a_token_in_the_place_of_a_name_is_sealed_too() {
+    let service = with_helper(&format!("username={TOKEN}\\npassword=x-oauth-basic\\n"));
+    let outcome = service.inside(
+        LOGIN,
+        &format!("git ls-remote https://$A/git/app && {FILL}"),
+    );
+    outcome
+        .succeeds()
+        .says("refs/heads/main")
+        .says("username=ghp_")
+        .lacks(TELLTALE);
+}
+
+#[test]
+fn a_helper_without_a_login_is_explained() {
+    let service = with_helper("");
+    let outcome = service.inside(LOGIN, "git ls-remote https://$A/git/app");
+    outcome
+        .fails()
+        .says("gave git no login for a.test")
+        .says("log in once outside firn");
+}
