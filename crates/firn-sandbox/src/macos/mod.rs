@@ -144,7 +144,7 @@ fn refuse_what_macos_lacks(spec: &LaunchSpec) -> Result<(), Cause> {
     } else if spec.lender.is_some() {
         (
             "a secret that programs use without holding it",
-            "macOS lets a program read firn's environment, and cannot keep others from its proxy",
+            "on macOS firn cannot keep other processes from a sandbox's proxy",
             "pass the credential itself with `plain, or run in a Linux machine",
         )
     } else if spec
