@@ -11,7 +11,7 @@ use crate::row::{absolute, compare};
 use crate::tls_server;
 
 const MEGABYTES: usize = 1000;
-const REQUESTS: usize = 200;
+const REQUESTS: usize = 2000;
 
 pub(crate) fn run(lab: &Lab) -> Result<()> {
     let (port, authority) = tls_server::serve()?;
@@ -20,7 +20,7 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
     let flags = [&*seal, "--resolve=site.test=127.0.0.1"];
     let with_secret = |mut command: Command| {
         command.env("API_TOKEN", "dummy-0123456789abcdefghijklmnopqrstuvwxyz");
-        command.env("SSL_CERT_FILE", &authority);
+        command.env("CURL_CA_BUNDLE", &authority);
         command
     };
 

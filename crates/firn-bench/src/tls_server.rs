@@ -33,7 +33,10 @@ pub(crate) fn serve() -> Result<(u16, String)> {
     );
     let certificate =
         CertificateParams::new(["site.test".to_owned()])?.signed_by(&key, &authority)?;
-    let mut settings = ServerConfig::builder()
+    #[allow(deprecated, reason = "it is the provider that firn is built with")]
+    let provider = tokio_rustls::rustls::crypto::ring::default_provider();
+    let mut settings = ServerConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_single_cert(
             vec![certificate.into()],

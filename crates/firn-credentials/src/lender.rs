@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::{Arc, OnceLock};
+use std::thread;
 
 use firn_grant::internal::secrets::Credentials;
 use firn_grant::{FreezeCtx, GrantStack};
@@ -12,7 +13,7 @@ use crate::loan::SandboxLoan;
 use crate::outside::Outside;
 use crate::trust::Trust;
 
-/// The user's side, for every sandbox of one invocation. It reads nothing until one needs it.
+/// The user's side, for every sandbox of one invocation. It reads nothing unless a layer has a secret.
 pub struct Holder {
     pub(crate) ctx: FreezeCtx,
     pub(crate) proxy: Arc<Proxy>,
@@ -22,13 +23,19 @@ pub struct Holder {
 
 impl Holder {
     /// `ctx` is firn's own, whatever a script sets later.
-    pub fn new(ctx: FreezeCtx, ceiling: GrantStack, proxy: Arc<Proxy>) -> Self {
-        Self {
+    pub fn new(ctx: FreezeCtx, ceiling: GrantStack, proxy: Arc<Proxy>) -> Arc<Self> {
+        let holder = Arc::new(Self {
             ctx,
             proxy,
             ceiling,
             trust: OnceLock::new(),
+        });
+        if holder.ceiling.credentials().opens_tls() {
+            // This overlaps with the rest of the first launch, which would otherwise do it itself.
+            let holder = Arc::clone(&holder);
+            let _ = thread::Builder::new().spawn(move || holder.trust().map(drop));
         }
+        holder
     }
 
     pub(crate) fn trust(&self) -> io::Result<&Trust> {

@@ -53,7 +53,7 @@ impl Launcher {
             Arc::clone(&proxy),
         );
         Ok(Self {
-            holder: Arc::new(holder),
+            holder,
             announces_proxy: false,
             ceiling,
             enforcer,

@@ -3,10 +3,12 @@
 pub(crate) mod java;
 pub(crate) mod pem;
 
+use std::borrow::Cow;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use firn_grant::internal::enforcer::Access;
 use firn_grant::{FreezeCtx, GrantStack};
 use firn_tools::Authorities;
 
@@ -23,6 +25,8 @@ pub(crate) struct Trust {
     /// The certificates that the user has named, and then the system's.
     users_own: Arc<str>,
     named_length: usize,
+    /// The real path of Java's store, and that store with the run's authority in it.
+    java_store: Option<(PathBuf, Vec<u8>)>,
 }
 
 impl Trust {
@@ -35,7 +39,16 @@ impl Trust {
             all
         };
         let named = tools.named.iter().fold(String::new(), add);
+        let java_store = tools.java.store.as_ref().and_then(|store| {
+            let real = store.canonicalize().ok()?;
+            let store = bytes_of(&real, &everything)?;
+            Some((
+                real,
+                java::with_certificate(&store, authority, password(&tools))?,
+            ))
+        });
         Self {
+            java_store,
             named_length: named.len(),
             users_own: tools.system.iter().fold(named, add).into(),
             own: authority.to_vec(),
@@ -61,10 +74,10 @@ impl Trust {
         let own = pem::of_certificate(&self.own);
         let all = directory.write("authorities", [&own, &*self.users_own].concat())?;
         // Node reads every one of these at each start.
-        let more = directory.write(
-            "more-authorities",
-            own + &self.users_own[..self.named_length],
-        )?;
+        let more = match self.users_own.split_at(self.named_length) {
+            (_, "") => all.clone(),
+            (named, _) => directory.write("more-authorities", own + named)?,
+        };
         let store = directory.write("java-authorities", self.java_store(stack))?;
         let option = format!("-Djavax.net.ssl.trustStore={store}");
         let option = if store.contains(' ') {
@@ -87,14 +100,23 @@ impl Trust {
     }
 
     /// A store may hold keys, so only one that the sandbox could read anyway is copied.
-    fn java_store(&self, stack: &GrantStack) -> Vec<u8> {
-        let java = &self.tools.java;
-        let password = java.password.as_deref().unwrap_or(java::USUAL_PASSWORD);
-        let users = java.store.as_ref().and_then(|store| bytes_of(store, stack));
-        let extended = users.and_then(|store| java::with_certificate(&store, &self.own, password));
-        extended.unwrap_or_else(|| {
-            let others = pem::certificates(&self.users_own).filter_map(pem::decoded);
-            java::new_store(others.chain([self.own.clone()]), password)
-        })
+    fn java_store(&self, stack: &GrantStack) -> Cow<'_, [u8]> {
+        match &self.java_store {
+            Some((real, store)) if stack.projection().permits_object(Access::Read, real, false) => {
+                store.into()
+            }
+            _ => {
+                let others = pem::certificates(&self.users_own).filter_map(pem::decoded);
+                java::new_store(others.chain([self.own.clone()]), password(&self.tools)).into()
+            }
+        }
     }
+}
+
+fn password(tools: &Authorities) -> &str {
+    tools
+        .java
+        .password
+        .as_deref()
+        .unwrap_or(java::USUAL_PASSWORD)
 }
