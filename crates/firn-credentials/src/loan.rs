@@ -121,7 +121,12 @@ impl SandboxLoan {
             credentials, stack, ..
         } = &*lender;
         if credentials.opens_tls() && stack.network() != Network::Offline {
-            furnishings.extend(lender.holder.trust()?.write(directory, stack)?);
+            furnishings.extend(
+                lender
+                    .holder
+                    .trust()?
+                    .write(directory, &stack.projection())?,
+            );
         }
         if !credentials.git_logins.is_empty() {
             let (path, helper) = (directory.path_of("git"), git::Helper::new(lender.clone()));

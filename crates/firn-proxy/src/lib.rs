@@ -37,6 +37,7 @@ mod socks;
 mod tests;
 mod tls;
 mod upstream;
+mod verifier;
 
 use std::time::Duration;
 

@@ -9,8 +9,9 @@ use firn_grant::internal::messages::escaped;
 use firn_grant::internal::network::{Destination, Host};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, ServerName};
-use rustls::{ClientConfig, ClientConnection, RootCertStore};
+use rustls::{ClientConfig, ClientConnection};
 
+use super::verifier::Verifier;
 use super::{head, lock};
 
 /// The authorities that the user trusts: the system's, or those of `SSL_CERT_FILE` and
@@ -38,11 +39,11 @@ pub(super) fn provider() -> Arc<CryptoProvider> {
 pub(super) fn trusting(
     authorities: Vec<CertificateDer<'static>>,
 ) -> Result<Arc<ClientConfig>, rustls::Error> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(authorities);
+    let verifier = Verifier::new(authorities, provider())?;
     let configuration = ClientConfig::builder_with_provider(provider())
         .with_safe_default_protocol_versions()?
-        .with_root_certificates(roots)
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier))
         .with_no_client_auth();
     Ok(Arc::new(configuration))
 }

@@ -31,7 +31,16 @@ pub struct Authorities {
     pub naming_all: BTreeSet<&'static str>,
     /// Variables that name those that it trusts beside its own.
     pub naming_more: BTreeSet<&'static str>,
+    pub settings: Vec<&'static TrustSetting>,
     pub java: JavaTrust,
+}
+
+/// A tool's system-wide settings, which a variable can replace with a copy that has one more line.
+pub struct TrustSetting {
+    pub variable: &'static str,
+    pub usual_file: &'static str,
+    /// What stands before the path in that line.
+    pub start: &'static str,
 }
 
 /// Java has a store of its own, in formats of its own.
@@ -64,6 +73,7 @@ impl Authorities {
                         found.naming_all.extend(*names)
                     }
                     Fact::TrustsAlso(names) => found.naming_more.extend(*names),
+                    Fact::TrustsBySetting(setting) => found.settings.push(setting),
                     _ => {}
                 }
             }

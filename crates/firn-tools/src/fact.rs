@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::account::Account;
+use crate::authorities::TrustSetting;
 use crate::mirrors::Mirrors;
 use crate::public_files::Public;
 use crate::settings::SettingsFiles;
@@ -63,5 +64,7 @@ pub(crate) enum Fact {
     TrustsInstead(&'static [&'static str]),
     /// Variables that name a file of authorities that it trusts beside its own.
     TrustsAlso(&'static [&'static str]),
+    /// It heeds no such variable, and can be told of authorities only in its settings.
+    TrustsBySetting(TrustSetting),
     Mirrors(Mirrors),
 }

@@ -20,7 +20,7 @@ mod review;
 mod settings;
 mod spot;
 
-pub use authorities::{Authorities, JavaTrust};
+pub use authorities::{Authorities, JavaTrust, TrustSetting};
 pub use mirrors::package_mirrors;
 pub use own_place::OwnPlace;
 pub use places::tool_places;

@@ -102,6 +102,7 @@ impl Lists {
             Fact::TrustsOnly(_)
             | Fact::TrustsInstead(_)
             | Fact::TrustsAlso(_)
+            | Fact::TrustsBySetting(_)
             | Fact::StandIn(..)
             | Fact::CommonStandIn(..)
             | Fact::BlankFile(..)

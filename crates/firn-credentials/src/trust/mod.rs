@@ -3,14 +3,13 @@
 pub(crate) mod java;
 pub(crate) mod pem;
 
-use std::borrow::Cow;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use firn_grant::internal::enforcer::Access;
+use firn_grant::internal::enforcer::{Access, Projection};
 use firn_grant::{FreezeCtx, GrantStack};
-use firn_tools::Authorities;
+use firn_tools::{Authorities, TrustSetting};
 
 use crate::files::{bytes_of, text_of};
 use crate::loan::{Directory, Furnishing};
@@ -25,8 +24,28 @@ pub(crate) struct Trust {
     /// The certificates that the user has named, and then the system's.
     users_own: Arc<str>,
     named_length: usize,
-    /// The real path of Java's store, and that store with the run's authority in it.
-    java_store: Option<(PathBuf, Vec<u8>)>,
+    /// Java's store, with the run's authority in it.
+    java_store: Option<Duplicate>,
+    settings: Vec<(&'static TrustSetting, Option<Duplicate>)>,
+}
+
+/// What is made of a file that may hold more than certificates, such as a key or a password.
+struct Duplicate {
+    real: PathBuf,
+    bytes: Vec<u8>,
+}
+
+impl Duplicate {
+    fn of(file: &Path, change: impl FnOnce(Vec<u8>) -> Option<Vec<u8>>) -> Option<Self> {
+        let real = file.canonicalize().ok()?;
+        let bytes = change(bytes_of(&real, &GrantStack::root())?)?;
+        Some(Self { real, bytes })
+    }
+
+    /// Only a sandbox that could read the file itself gets it.
+    fn shown_to(&self, sandbox: &Projection) -> Option<&[u8]> {
+        (sandbox.permits_object(Access::Read, &self.real, false)).then_some(&self.bytes)
+    }
 }
 
 impl Trust {
@@ -39,16 +58,16 @@ impl Trust {
             all
         };
         let named = tools.named.iter().fold(String::new(), add);
-        let java_store = tools.java.store.as_ref().and_then(|store| {
-            let real = store.canonicalize().ok()?;
-            let store = bytes_of(&real, &everything)?;
-            Some((
-                real,
-                java::with_certificate(&store, authority, password(&tools))?,
-            ))
+        let extended = |store: Vec<u8>| java::with_certificate(&store, authority, password(&tools));
+        let settings = tools.settings.iter().map(|setting| {
+            let file = ctx
+                .var(setting.variable)
+                .unwrap_or(setting.usual_file.as_ref());
+            (*setting, Duplicate::of(file.as_ref(), Some))
         });
         Self {
-            java_store,
+            java_store: (tools.java.store.as_ref()).and_then(|it| Duplicate::of(it, extended)),
+            settings: settings.collect(),
             named_length: named.len(),
             users_own: tools.system.iter().fold(named, add).into(),
             own: authority.to_vec(),
@@ -63,14 +82,8 @@ impl Trust {
     pub(crate) fn write(
         &self,
         directory: &Directory,
-        stack: &GrantStack,
+        sandbox: &Projection,
     ) -> io::Result<Vec<Furnishing>> {
-        let Authorities {
-            naming_all,
-            naming_more,
-            java,
-            ..
-        } = &self.tools;
         let own = pem::of_certificate(&self.own);
         let all = directory.write("authorities", [&own, &*self.users_own].concat())?;
         // Node reads every one of these at each start.
@@ -78,38 +91,57 @@ impl Trust {
             (_, "") => all.clone(),
             (named, _) => directory.write("more-authorities", own + named)?,
         };
-        let store = directory.write("java-authorities", self.java_store(stack))?;
-        let option = format!("-Djavax.net.ssl.trustStore={store}");
-        let option = if store.contains(' ') {
-            format!("\"{option}\"")
-        } else {
-            option
-        };
-        let others = java.variables.iter().filter(|name| **name != JAVA_OPTIONS);
-        let of_java = [&JAVA_OPTIONS].into_iter().chain(others);
-        Ok((naming_all
-            .iter()
-            .map(|name| Furnishing::Set(name, all.clone())))
-        .chain(
-            naming_more
-                .iter()
-                .map(|name| Furnishing::Set(name, more.clone())),
-        )
-        .chain(of_java.map(|name| Furnishing::Append(name, option.clone())))
-        .collect())
+        let mut furnishings = self.write_for_java(directory, sandbox)?;
+        for (names, file) in [
+            (&self.tools.naming_all, &all),
+            (&self.tools.naming_more, &more),
+        ] {
+            furnishings.extend(names.iter().map(|name| Furnishing::Set(name, file.clone())));
+        }
+        for (
+            TrustSetting {
+                variable, start, ..
+            },
+            usual,
+        ) in &self.settings
+        {
+            let usual = usual.as_ref().and_then(|it| it.shown_to(sandbox));
+            let text = [
+                usual.unwrap_or_default(),
+                format!("\n{start}{all}\n").as_bytes(),
+            ]
+            .concat();
+            furnishings.push(Furnishing::Set(variable, directory.write(variable, text)?));
+        }
+        Ok(furnishings)
     }
 
-    /// A store may hold keys, so only one that the sandbox could read anyway is copied.
-    fn java_store(&self, stack: &GrantStack) -> Cow<'_, [u8]> {
-        match &self.java_store {
-            Some((real, store)) if stack.projection().permits_object(Access::Read, real, false) => {
-                store.into()
-            }
-            _ => {
+    fn write_for_java(
+        &self,
+        directory: &Directory,
+        sandbox: &Projection,
+    ) -> io::Result<Vec<Furnishing>> {
+        const NAME: &str = "java-authorities";
+        let store = match self.java_store.as_ref().and_then(|it| it.shown_to(sandbox)) {
+            Some(store) => directory.write(NAME, store),
+            None => {
                 let others = pem::certificates(&self.users_own).filter_map(pem::decoded);
-                java::new_store(others.chain([self.own.clone()]), password(&self.tools)).into()
+                let all = others.chain([self.own.clone()]);
+                directory.write(NAME, java::new_store(all, password(&self.tools)))
             }
-        }
+        }?;
+        let quote = if store.contains(' ') { "\"" } else { "" };
+        let option = format!("{quote}-Djavax.net.ssl.trustStore={store}{quote}");
+        let others = self
+            .tools
+            .java
+            .variables
+            .iter()
+            .filter(|name| **name != JAVA_OPTIONS);
+        let names = [&JAVA_OPTIONS].into_iter().chain(others);
+        Ok(names
+            .map(|name| Furnishing::Append(name, option.clone()))
+            .collect())
     }
 }
 

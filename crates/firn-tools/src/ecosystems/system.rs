@@ -3,6 +3,7 @@
 use firn_grant::internal::authoring::git_certificates;
 
 use super::words::*;
+use crate::authorities::TrustSetting;
 
 pub(super) const TOOLS: &[Tool] = &[XDG, TLS, GIT, CURL, WGET, TERMINALS, LOCALES];
 
@@ -70,6 +71,11 @@ const HARMLESS_FOR_WGET: &[&str] = &[
 const WGET: Tool = &[
     ReadsIf(WGETRC, |text| has_only(HARMLESS_FOR_WGET, text)),
     CertificatesIn(&WGET_FILES, &["ca*certificate", "ca*directory"]),
+    TrustsBySetting(TrustSetting {
+        variable: "SYSTEM_WGETRC",
+        usual_file: "/etc/wgetrc",
+        start: "ca_certificate = ",
+    }),
 ];
 
 const TERMINALS: Tool = &[

@@ -35,6 +35,12 @@ fn curl() {
     );
 }
 
+#[test]
+fn wget() {
+    let fetch = r#"wget -qO- --header "Authorization: $API_TOKEN" $1"#;
+    check(&Service::start(), fetch, BOTH);
+}
+
 fn python(module: &str, get: &str, own_trust: &str) {
     let service = Service::start();
     let code = format!(
