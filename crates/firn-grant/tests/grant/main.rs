@@ -20,4 +20,5 @@ mod model;
 #[cfg(target_os = "linux")]
 mod patterns;
 mod projection;
+mod secrets;
 mod wire;
