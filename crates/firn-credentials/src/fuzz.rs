@@ -43,7 +43,8 @@ pub fn examine(bytes: &[u8]) {
     assert!(lines.lines().all(|line| line.contains("[a.test]:2222 ")));
     assert_eq!(KnownHost::find(&lines, &host).lines(), lines);
     for certificate in pem::certificates(&text) {
-        assert!(!certificate.contains("KEY-----"));
+        // So no other kind of block lies inside it.
+        assert_eq!(certificate.matches('-').count(), 20);
         pem::decoded(certificate);
     }
     if let Some(store) = java::with_certificate(bytes, b"one", "") {

@@ -10,7 +10,7 @@ use firn_proxy::{NetRefusal, Proxy};
 use firn_sandbox::internal::{Lender, Loan};
 
 use crate::loan::SandboxLoan;
-use crate::outside::Outside;
+use crate::outside::{Outside, Running};
 use crate::trust::Trust;
 
 /// The user's side, for every sandbox of one invocation. It reads nothing unless a layer has a secret.
@@ -53,6 +53,7 @@ pub struct StackLender {
     pub(crate) holder: Arc<Holder>,
     pub(crate) stack: GrantStack,
     pub(crate) credentials: Credentials,
+    pub(crate) running: Running,
     pub(crate) report: Arc<dyn Fn(&NetRefusal) + Send + Sync>,
 }
 
@@ -68,6 +69,7 @@ impl StackLender {
             holder: Arc::clone(holder),
             stack: stack.clone(),
             credentials,
+            running: Running::default(),
             report: Arc::new(report),
         }
     }
@@ -78,7 +80,7 @@ impl StackLender {
         let widest = [ceiling, &self.stack]
             .into_iter()
             .find(|it| it.restricts_fs());
-        Outside::new(ctx, widest)
+        Outside::new(ctx, widest, &self.running)
     }
 }
 

@@ -5,14 +5,16 @@ use std::ffi::OsString;
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use firn_grant::internal::enforcer::{Access, Network};
+use firn_grant::internal::secrets::AGENT_VARIABLE;
 use firn_process::Pid;
 use firn_sandbox::internal::{Loan, remove_scratch, temp_dir};
 
 use crate::error::LoanError;
 use crate::lender::StackLender;
+use crate::outside::Running;
 use crate::socket::ServedSocket;
 use crate::{git, ssh};
 
@@ -62,15 +64,14 @@ impl Drop for Directory {
 pub(crate) struct SandboxLoan {
     lender: StackLender,
     agent: Option<ssh::Agent>,
-    /// Kept apart from the agent, which goes to its socket.
-    real_agent: Option<PathBuf>,
     furnishings: Vec<Furnishing>,
     sockets: Vec<ServedSocket>,
     directory: Directory,
 }
 
 impl SandboxLoan {
-    pub(crate) fn open(lender: StackLender) -> Result<Self, LoanError> {
+    pub(crate) fn open(mut lender: StackLender) -> Result<Self, LoanError> {
+        lender.running = Running::default();
         let (credentials, projection) = (&lender.credentials, lender.stack.projection());
         let agent = credentials.needs_agent().then(|| ssh::Agent::new(&lender));
         let agent = agent.transpose()?;
@@ -92,15 +93,12 @@ impl SandboxLoan {
         };
         let path = directory.0.as_ref();
         if !projection
-            .with_loan(path, None)
+            .with_loan(path)
             .permits_object(access, path, true)
         {
             return Err(unfit(io::Error::other("the policy excludes it")));
         }
         Ok(Self {
-            real_agent: agent
-                .as_ref()
-                .and_then(|it| fs::canonicalize(it.real_socket()).ok()),
             agent,
             lender,
             furnishings: Vec::new(),
@@ -141,7 +139,7 @@ impl SandboxLoan {
             sockets.push(ServedSocket::new(path.as_ref(), keeper, move |it| {
                 agent.answer(it)
             })?);
-            furnishings.push(Furnishing::Set("SSH_AUTH_SOCK", path));
+            furnishings.push(Furnishing::Set(AGENT_VARIABLE, path));
         }
         if credentials.signs_commits {
             furnishings.extend(git::signing_key(lender, directory)?);
@@ -150,13 +148,15 @@ impl SandboxLoan {
     }
 }
 
+impl Drop for SandboxLoan {
+    fn drop(&mut self) {
+        self.lender.running.end();
+    }
+}
+
 impl Loan for SandboxLoan {
     fn directory(&self) -> &Path {
         self.directory.0.as_ref()
-    }
-
-    fn replaced_socket(&self) -> Option<&Path> {
-        self.real_agent.as_deref()
     }
 
     fn settings(&self) -> Vec<(String, String)> {

@@ -53,8 +53,8 @@ pub mod network {
 pub mod secrets {
     pub use crate::git::git_user_configuration;
     pub use crate::secrets::{
-        Credentials, HTTPS_PORT, LiveSeal, SSH_PORT, Seal, SealError, Secret, SecretUse,
-        has_known_prefix,
+        AGENT_VARIABLE, Credentials, HTTPS_PORT, LiveSeal, SSH_PORT, Seal, SealError, Secret,
+        SecretUse, has_known_prefix,
     };
 }
 

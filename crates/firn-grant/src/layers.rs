@@ -1,7 +1,7 @@
 //! What a stack holds, for the judge and the projection to read.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::entry::{Entry, List};
@@ -34,6 +34,8 @@ pub(crate) struct Layers {
     pub holder: OwnHolder,
     /// Set in a recorded run.
     pub witness: Option<Arc<dyn Witness>>,
+    /// The socket of the user's ssh agent.
+    pub agent_socket: Option<PathBuf>,
     pub seals: Vec<Arc<Seal>>,
     /// Stacks that derive from one another share them.
     pub stand_ins: StandIns,

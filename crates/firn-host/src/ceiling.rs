@@ -6,6 +6,7 @@ use firn_grant::internal::authoring::Layer;
 use firn_grant::internal::enforcer::Network;
 use firn_grant::internal::messages::{Addition, Slot};
 use firn_grant::internal::network::Endpoint;
+use firn_grant::internal::secrets::AGENT_VARIABLE;
 use firn_grant::{FreezeCtx, GrantStack};
 use firn_proxy::Pin;
 use firn_shell::Here;
@@ -77,7 +78,10 @@ impl Ceiling {
             None => ctx,
         };
         let mut freezer = Freezer::new(&ctx);
-        let stack = freezer.stack(unfrozen, beneath)?;
+        let agent = ctx
+            .var(AGENT_VARIABLE)
+            .map(|socket| beneath.with_agent_socket(ctx.cwd().join(socket)));
+        let stack = freezer.stack(unfrozen, agent.as_ref().unwrap_or(beneath))?;
         let end = stack.layers().len();
         let requested = end - unfrozen.layer_count()..end;
         let outermost = unfrozen.outermost();

@@ -108,7 +108,7 @@ impl Launcher {
     /// Admits a program, and readies its launch in the ceiling's working directory.
     pub fn command(&self, program: &OsStr, args: &[OsString]) -> Result<Command, AdmitError> {
         let Ceiling { stack, ctx, .. } = &*self.ceiling;
-        let (cwd, path) = (ctx.cwd(), ctx.var("PATH"));
+        let (program, cwd, path) = (&stack.without_values(program), ctx.cwd(), ctx.var("PATH"));
         // The stack does not tell whether a hidden path exists, but our callers may ask that.
         let admitted = stack.admit(program, cwd, path).map_err(|error| {
             let found = find_program(program, cwd, path);

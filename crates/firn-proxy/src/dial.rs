@@ -5,10 +5,10 @@ use std::net::{IpAddr, SocketAddr, TcpStream, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use firn_grant::GrantStack;
 use firn_grant::internal::enforcer::Projection;
 use firn_grant::internal::network::{Destination, Destinations, Host, LOOPBACK, inward_kind};
-use firn_grant::internal::secrets::{Credentials, Seal, SecretUse};
-use firn_grant::{GrantStack, Request};
+use firn_grant::internal::secrets::Credentials;
 
 use super::audience::Audience;
 use super::proxy::Proxy;
@@ -95,33 +95,6 @@ impl OutboundConnector {
                 self.credentials.is_sealed(local) && !self.credentials.is_sealed(destination)
             })
             .unwrap_or_else(|| at(self.proxy.addresses.name_for(&destination.host)))
-    }
-
-    /// Those whose values may be sent there.
-    pub(super) fn seals_for(&self, destination: &Destination) -> Vec<Arc<Seal>> {
-        let live = self
-            .credentials
-            .seals
-            .iter()
-            .filter(|it| it.goes_to(destination));
-        let mut seals: Vec<_> = live.map(|it| Arc::clone(&it.seal)).collect();
-        if self.credentials.git_logins.contains(destination) {
-            seals.extend(self.proxy.vault.git_logins(destination));
-        }
-        seals
-    }
-
-    /// Tells of each stand-in in the head of a request without TLS.
-    pub(super) fn note_stand_ins(&self, head: &[u8], destination: &Destination) {
-        let seals = self.credentials.seals.iter().map(|live| &live.seal);
-        for seal in
-            seals.filter(|it| memchr::memmem::find(head, it.stand_in().as_bytes()).is_some())
-        {
-            let request =
-                Request::Secret(SecretUse::Sealed(seal.name().into(), destination.clone()));
-            let why = "the request has no TLS, so the host got the stand-in; use an https:// URL";
-            self.refuse(&NetRefusal::of_secret(request, why));
-        }
     }
 
     pub(super) fn refuse_lookup(&self, name: &Host) {

@@ -20,8 +20,6 @@ pub trait Lender: Send + Sync {
 pub trait Loan: Send + Sync {
     /// A real directory of the host's, which this sandbox alone is given.
     fn directory(&self) -> &Path;
-    /// The real path of the user's own socket, if one in the directory takes its place.
-    fn replaced_socket(&self) -> Option<&Path>;
     /// Files under `/etc`, and the text that the sandbox is to find in them.
     fn settings(&self) -> Vec<(String, String)>;
     /// Fills the directory, and serves `keeper` and its descendants.

@@ -2,11 +2,11 @@
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use firn_grant::internal::messages::{Addition, Slot};
-use firn_grant::internal::secrets::SecretUse;
+use firn_grant::internal::secrets::{AGENT_VARIABLE, SecretUse};
 use firn_grant::{GrantStack, Request};
 use firn_proxy::NetRefusal;
 
@@ -16,8 +16,6 @@ use super::wire;
 use crate::error::LoanError;
 use crate::files::text_of;
 use crate::lender::StackLender;
-
-const VARIABLE: &str = "SSH_AUTH_SOCK";
 
 /// OpenSSH's own limit.
 const LONGEST_MESSAGE: usize = 256 * 1024;
@@ -43,7 +41,7 @@ enum Binding {
 impl Agent {
     pub(crate) fn new(lender: &StackLender) -> Result<Self, LoanError> {
         let (ctx, logins) = (&lender.holder.ctx, &lender.credentials.ssh_logins);
-        let named = ctx.var(VARIABLE).filter(|it| !it.is_empty());
+        let named = ctx.var(AGENT_VARIABLE).filter(|it| !it.is_empty());
         let real = ctx.cwd().join(named.ok_or(LoanError::NoAgent)?);
         UnixStream::connect(&real).map_err(|error| LoanError::DeadAgent(real.clone(), error))?;
         let own = ctx
@@ -69,10 +67,6 @@ impl Agent {
             lender: lender.clone(),
             real,
         })
-    }
-
-    pub(crate) fn real_socket(&self) -> &Path {
-        &self.real
     }
 
     pub(crate) fn known_hosts(&self) -> String {
@@ -167,9 +161,9 @@ impl Agent {
                 "the client did not prove which host it logs in to; use OpenSSH 8.9 or later".into()
             }
             _ => {
-                let flag = Addition::new(Slot::Secret, VARIABLE);
+                let flag = Addition::new(Slot::Secret, AGENT_VARIABLE);
                 format!(
-                    "it only lists keys, and signs the logins and commits that the policy names; for more, pass {flag}, and let programs write that socket"
+                    "it only lists keys, and signs the logins and commits that the policy names; for more, drop those secrets, pass {flag}, and let programs write that socket"
                 )
             }
         };
@@ -183,7 +177,7 @@ impl Agent {
 
 /// What was asked for is a part of the user's whole agent.
 fn refusal_of_agent(why: &str) -> NetRefusal {
-    NetRefusal::of_secret(Request::Variable(VARIABLE.into()), why)
+    NetRefusal::of_secret(Request::Variable(AGENT_VARIABLE.into()), why)
 }
 
 fn receive(mut from: &UnixStream) -> io::Result<Vec<u8>> {

@@ -11,9 +11,12 @@ impl Doubter<'_> {
     pub(super) fn about_lent_secrets(&mut self, record: Record<'_>) -> Vec<String> {
         let secrets = record.part.secrets.iter().flatten();
         let doubts = secrets.filter(|it| it.is_lent()).filter_map(|secret| {
-            let why = self.why_idle(record, secret)?;
             let subject = record.subject(Clause::Secret(secret));
-            Some(format!("{subject} does nothing: {why}"))
+            let is_exposed = secret.login().is_some() && !self.stack.restricts_fs();
+            match self.why_idle(record, secret) {
+                Some(why) => Some(format!("{subject} does nothing: {why}")),
+                None => is_exposed.then(|| format!("{subject} hides nothing, as programs may read your keys and reach your agent; restrict fs too")),
+            }
         });
         doubts.collect()
     }

@@ -58,6 +58,10 @@ impl Projection {
                     .members(kind.list())
                     .flat_map(move |entry| ExcludedName::of(kind, entry, stack))
             });
+        let agent = stack
+            .withheld_agent()
+            .filter(|it| regions.permit(Access::Write, &disk.real(it)));
+        let followed = followed.chain(agent.map(|it| ExcludedName::at(Excluded::Deny, it)));
         let denied_names: BTreeSet<_> = stack
             .members(List::DenyExec)
             .filter_map(Entry::name)

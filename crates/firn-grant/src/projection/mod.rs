@@ -102,23 +102,14 @@ impl Projection {
         self.allowed.lends
     }
 
-    /// The same, with the real directory through which a sandbox uses such credentials, and
-    /// without the socket that one there replaces. Where files are open, that stays open too.
+    /// The same, with the real directory through which a sandbox uses such credentials.
     #[must_use]
-    pub fn with_loan(&self, directory: &Path, replaced: Option<&Path>) -> Self {
+    pub fn with_loan(&self, directory: &Path) -> Self {
         let mut lent = self.clone();
         let allowed = Arc::make_mut(&mut lent.allowed);
         allowed.regions.add_directory(directory);
         allowed.loan = Some(directory.into());
-        match replaced.filter(|it| self.restricts_fs() && self.permits(Access::Write, it)) {
-            Some(socket) => {
-                allowed
-                    .followed
-                    .push(ExcludedName::at(Excluded::Deny, socket));
-                lent.refreshed()
-            }
-            None => lent,
-        }
+        lent
     }
 
     pub fn loan(&self) -> Option<&Path> {

@@ -1,6 +1,7 @@
 //! A stack's secrets, flattened into what firn is to do for its programs.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{HTTPS_PORT, Seal, Secret, SecretUse};
@@ -85,6 +86,16 @@ impl Layers {
         logins
     }
 
+    /// Once a layer gives a part of the agent, no layer inside it gets the whole. Where files are
+    /// open, nothing can be withheld.
+    pub(crate) fn withheld_agent(&self) -> Option<&Path> {
+        let mut secrets = self.policies().flat_map(Policy::secrets);
+        let is_lent = secrets.any(|(it, _)| matches!(it, Secret::Ssh(_) | Secret::GitSigning));
+        self.agent_socket
+            .as_deref()
+            .filter(|_| is_lent && self.restricts_fs())
+    }
+
     /// Whether a launch needs firn to hold something for it.
     pub(crate) fn lends(&self) -> bool {
         let mut secrets = self.policies().flat_map(Policy::secrets);
@@ -96,6 +107,11 @@ impl Layers {
 
 #[doc(hidden)]
 impl GrantStack {
+    #[must_use]
+    pub fn with_agent_socket(&self, socket: PathBuf) -> Self {
+        self.derived(|content| content.agent_socket = Some(socket))
+    }
+
     pub fn credentials(&self) -> Credentials {
         let mut credentials = Credentials::default();
         for login in self.content().logins() {

@@ -12,4 +12,4 @@ pub(crate) use entry::{check_sealed_host, check_server};
 pub use seal::{Seal, SealError};
 pub(crate) use stand_in::StandIns;
 pub use stand_in::has_known_prefix;
-pub use usage::{HTTPS_PORT, SSH_PORT, SecretUse};
+pub use usage::{AGENT_VARIABLE, HTTPS_PORT, SSH_PORT, SecretUse};

@@ -5,6 +5,8 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::sync::Arc;
 
+use bstr::{ByteSlice, ByteVec};
+
 use super::Secret;
 use super::stand_in::FEWEST;
 use crate::stack::GrantStack;
@@ -56,9 +58,13 @@ impl Seal {
 
     /// `text` with the stand-in for each copy of the value, if it has one.
     fn hide_in(&self, text: &OsStr) -> Option<OsString> {
-        let holding = text.to_str().filter(|it| it.contains(&self.value));
-        let hidden = holding.filter(|_| self.is_recognisable())?;
-        Some(hidden.replace(&self.value, &self.stand_in).into())
+        let bytes = text.as_encoded_bytes();
+        let is_there = self.is_recognisable() && bytes.contains_str(&self.value);
+        is_there.then(|| {
+            bytes
+                .replace(&self.value, &self.stand_in)
+                .into_os_string_lossy()
+        })
     }
 }
 

@@ -10,6 +10,7 @@ use crate::text::escaped;
 
 pub const HTTPS_PORT: u16 = 443;
 pub const SSH_PORT: u16 = 22;
+pub const AGENT_VARIABLE: &str = "SSH_AUTH_SOCK";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum SecretUse {

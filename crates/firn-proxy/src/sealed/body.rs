@@ -2,7 +2,6 @@
 
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
-use std::time::Duration;
 
 use bytes::Bytes;
 use hyper::Response;
@@ -12,9 +11,6 @@ use hyper::header::{HeaderMap, HeaderValue};
 use tokio::time::{Sleep, sleep};
 
 use super::mask::Mask;
-
-/// How long the last few bytes of a piece wait for the next, if a secret starts as they do.
-const PATIENCE: Duration = Duration::from_millis(100);
 
 pub(super) fn masked(response: Response<Incoming>, mask: Mask) -> Response<MaskedBody> {
     let (mut head, from) = response.into_parts();
@@ -79,24 +75,26 @@ impl Body for MaskedBody {
                 }
                 None => None,
             };
-            if !this.mask.is_holding() {
+            if this.mask.patience().is_none() {
                 return Poll::Ready(last);
             }
             this.last = Some(last);
             return data(this.mask.release());
         }
-        if !this.mask.is_holding() || this.mask.must_wait() {
+        // An answer of a known length is no conversation, and can wait.
+        let is_stream = this.from.size_hint().exact().is_none();
+        let Some(patience) = this.mask.patience().filter(|_| is_stream) else {
             return Poll::Pending;
-        }
+        };
         let waiting = this
             .waiting
-            .get_or_insert_with(|| Box::pin(sleep(PATIENCE)));
+            .get_or_insert_with(|| Box::pin(sleep(patience)));
         ready!(waiting.as_mut().poll(context));
         data(this.mask.release())
     }
 
     fn is_end_stream(&self) -> bool {
-        self.from.is_end_stream() && !self.mask.is_holding() && self.last.is_none()
+        self.from.is_end_stream() && self.mask.patience().is_none() && self.last.is_none()
     }
 
     /// It is asked for before the first piece, and masking keeps every length.

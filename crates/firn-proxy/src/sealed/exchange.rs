@@ -14,14 +14,14 @@ use super::mask::Disguise;
 
 /// What was done to one request.
 #[derive(Default)]
-pub(crate) struct Exchanged {
-    pub(crate) is_any: bool,
+pub(super) struct Exchanged {
+    pub(super) is_any: bool,
     /// The Basic credentials that were sent, and those that the program wrote.
-    pub(crate) logins: Vec<Disguise>,
+    pub(super) logins: Vec<Disguise>,
 }
 
 /// The one site that the request is for. One server may have many, so this must be sealed too.
-pub(crate) fn site(request: &Parts, port: u16) -> Option<Destination> {
+pub(super) fn site(request: &Parts, port: u16) -> Option<Destination> {
     let in_target = request.uri.authority().map(|it| Some(it.as_str()));
     let in_headers = request.headers.get_all(header::HOST).iter();
     let named = in_target
@@ -34,7 +34,7 @@ pub(crate) fn site(request: &Parts, port: u16) -> Option<Destination> {
         .then_some(first)
 }
 
-pub(crate) fn exchange(headers: &mut HeaderMap, seals: &[Arc<Seal>]) -> Exchanged {
+pub(super) fn exchange(headers: &mut HeaderMap, seals: &[Arc<Seal>]) -> Exchanged {
     let mut exchanged = Exchanged::default();
     for (_, value) in headers
         .iter_mut()

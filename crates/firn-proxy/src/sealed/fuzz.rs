@@ -27,6 +27,7 @@ pub fn examine(bytes: &[u8]) {
     let text = spelled_out(bytes, VALUE);
     let size = usize::from(bytes.first().unwrap_or(&0) % 32) + 1;
     pieces_are_masked_as_the_whole_is(&text, size);
+    pieces_end_alike_whatever_the_value(&text, size);
     let frames = |size| {
         let mut frames = Frames::new(mask());
         Vec::from_iter(text.chunks(size).flat_map(|piece| frames.push(piece)))
@@ -54,13 +55,31 @@ fn pieces_are_masked_as_the_whole_is(text: &[u8], size: usize) {
         let (mut mask, mut shown) = (mask(), Vec::new());
         for piece in text.chunks(size) {
             shown.extend(mask.push(Bytes::copy_from_slice(piece)));
-            if !is_patient && !mask.must_wait() {
+            if !is_patient {
                 shown.extend(mask.release());
             }
         }
         shown.extend(mask.release());
         assert!(shown.len() == text.len() && find(&shown, VALUE.as_bytes()).is_none());
         assert!(!is_patient || shown == whole);
+    }
+}
+
+fn pieces_end_alike_whatever_the_value(text: &[u8], size: usize) {
+    let is_whole_value = find(text, &VALUE.as_bytes()[4..]).is_some();
+    for prefix in ["ghp_", ""].into_iter().filter(|_| !is_whole_value) {
+        let ends = |rest: &str| {
+            let [secret, shown] = [rest, "XXXXXXXXXXXXXX"].map(|it| format!("{prefix}{it}"));
+            let mut mask = Mask::new(Disguise::new(secret.as_bytes(), shown.as_bytes()));
+            let end = |piece| {
+                (
+                    mask.push(Bytes::copy_from_slice(piece)).len(),
+                    mask.patience(),
+                )
+            };
+            Vec::from_iter(text.chunks(size).map(end))
+        };
+        assert_eq!(ends(&VALUE[4..]), ends("Qq7Zk2Wm9Xv4Jp"));
     }
 }
 
@@ -104,7 +123,19 @@ fn the_properties_hold_however_the_value_is_cut() {
         );
     }
     examine(b"https://a.test/\nHost:A.test:443\nX:\xff\xff\nAuthorization:Basic eDp5\nhost:\xff");
+    examine(b"\x1f guess \xfe");
     examine(b"");
+}
+
+#[test]
+fn a_line_never_waits_and_an_unfinished_word_does_not_for_ever() {
+    let mut mask = Mask::new(Disguise::new(b"dummy value!", b"XXXXXXXXXXXX"));
+    assert_eq!(mask.push("data: dummy\n\n".into()), "data: dummy\n\n");
+    assert_eq!(mask.push("<dummy v".into()), "");
+    assert_eq!(mask.push("alue!>\n".into()), "<XXXXXXXXXXXX>\n");
+    assert_eq!(mask.push("dummy".into()), "");
+    assert!(mask.patience().is_some() && mask.release() == "dummy");
+    assert_eq!(mask.push(" value!\n".into()), "XXXXXXX\n");
 }
 
 #[test]

@@ -37,13 +37,13 @@ pub(super) fn peek_name(client: &TcpStream, deadline: Instant) -> Option<Host> {
     }
 }
 
-pub(crate) enum Greeting {
+pub(super) enum Greeting {
     Unfinished,
     For(Host),
     Nameless,
 }
 
-pub(crate) fn greeting(mut bytes: &[u8]) -> Greeting {
+pub(super) fn greeting(mut bytes: &[u8]) -> Greeting {
     let mut acceptor = Acceptor::default();
     while acceptor.read_tls(&mut bytes).is_ok_and(|count| count > 0) {
         match acceptor.accept() {

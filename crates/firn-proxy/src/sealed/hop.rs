@@ -19,6 +19,7 @@ use tokio::sync::{Mutex, Notify};
 use super::body::{MaskedBody, masked};
 use super::exchange::{self, Exchanged};
 use super::mask::{Disguise, Mask};
+use super::upload::Upload;
 use crate::NetRefusal;
 use crate::dial::OutboundConnector;
 
@@ -27,8 +28,8 @@ type Failure = Box<dyn Error + Send + Sync>;
 
 /// The real host's end of a connection.
 pub(super) enum Server {
-    Http1(Mutex<http1::SendRequest<Incoming>>),
-    Http2(http2::SendRequest<Incoming>),
+    Http1(Mutex<http1::SendRequest<Upload>>),
+    Http2(http2::SendRequest<Upload>),
     /// Nothing is sent to it, for this reason.
     Unverified(String),
 }
@@ -66,7 +67,7 @@ impl Hop {
         let Exchanged { is_any, logins } = self.exchange(&mut head, &seals);
         let values = seals.iter().flat_map(|seal| Disguise::all_of(seal));
         let mask = Mask::new(logins.into_iter().chain(values));
-        let request = Request::from_parts(head, body);
+        let request = Upload::of(Request::from_parts(head, body));
         // Held until the answer is known, so that the connection is not closed under an upgrade.
         let mut turn;
         let mut response = match &self.server {
@@ -74,7 +75,12 @@ impl Hop {
             Server::Http1(sender) => {
                 turn = sender.lock().await;
                 turn.ready().await?;
-                turn.send_request(request).await?
+                match turn.send_request(request).await {
+                    Err(error) if error.is_parse() => {
+                        return Ok(self.refusal(&format!("its answer is not HTTP that can be searched: {error}; tell whoever runs it")));
+                    }
+                    response => response?,
+                }
             }
             Server::Http2(sender) => match sender.clone().try_send_request(request).await {
                 Ok(response) => response,
@@ -122,8 +128,9 @@ impl Hop {
         let site = exchange::site(request, destination.port);
         let of_site = site.iter().flat_map(|site| connector.seals_for(site));
         let due: Vec<_> = of_site.filter(|seal| seals.contains(seal)).collect();
-        let live = connector.credentials.seals.iter().map(|live| &live.seal);
-        for seal in live.filter(|it| !due.contains(it) && exchange::mentions(&request.headers, it))
+        for seal in connector
+            .seals_mentioned_in(&request.headers)
+            .filter(|it| !due.contains(it))
         {
             let to = site
                 .as_ref()

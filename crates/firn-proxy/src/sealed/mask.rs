@@ -1,45 +1,60 @@
 //! Putting stand-ins in the place of their values, in an answer that arrives in pieces.
+//!
+//! A value may be cut between two pieces, so the end of one is sometimes held back. That choice
+//! never depends on the value: a program could otherwise have a host repeat its guesses, and learn
+//! the value byte by byte from where the pieces end.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
 use firn_grant::internal::secrets::Seal;
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder};
 
-/// Other text often ends with this few of a secret's first bytes.
-const BY_CHANCE: usize = 3;
+/// A public start of this length tells a value from other text.
+const SHORTEST_PREFIX: usize = 3;
+/// Ordinary text often ends in a word that is shorter than this.
+const LONG_WORD: usize = 8;
+const FOR_A_SHORT_WORD: Duration = Duration::from_millis(100);
+const FOR_A_LIKELY_VALUE: Duration = Duration::from_secs(2);
 
 /// A secret, and the text of the same length that is shown for it. So no length in a message changes.
-pub(crate) struct Disguise {
+pub(super) struct Disguise {
     secret: Finder<'static>,
     shown: Vec<u8>,
-    /// How many bytes both start with.
+    /// How many bytes both start with, which the program therefore knows.
     common: usize,
+    is_worth_a_wait: bool,
 }
 
 impl Disguise {
-    pub(crate) fn new(secret: &[u8], shown: &[u8]) -> Option<Self> {
+    pub(super) fn new(secret: &[u8], shown: &[u8]) -> Option<Self> {
         (secret.len() == shown.len() && secret != shown).then(|| Self {
             secret: Finder::new(secret).into_owned(),
             shown: shown.to_vec(),
             common: secret.iter().zip(shown).take_while(|(a, b)| a == b).count(),
+            is_worth_a_wait: true,
         })
     }
 
     /// For the value, and for what it is inside Base64 wherever it starts, as in another login.
-    pub(crate) fn all_of(seal: &Seal) -> impl Iterator<Item = Self> {
+    pub(super) fn all_of(seal: &Seal) -> impl Iterator<Item = Self> {
         let (value, stand_in) = (seal.expose().as_bytes(), seal.stand_in().as_bytes());
         let encoded = move |skipped: usize| {
             let whole_groups = |text: &[u8]| {
                 let groups = text.get(skipped..)?.as_chunks::<3>().0;
                 (groups.len() >= 2).then(|| BASE64_STANDARD.encode(groups.as_flattened()))
             };
-            Self::new(
+            let encoded = Self::new(
                 whole_groups(value)?.as_bytes(),
                 whole_groups(stand_in)?.as_bytes(),
-            )
+            )?;
+            Some(Self {
+                is_worth_a_wait: false,
+                ..encoded
+            })
         };
         let all = Self::new(value, stand_in)
             .into_iter()
@@ -47,40 +62,58 @@ impl Disguise {
         all.filter(|_| seal.is_recognisable())
     }
 
-    /// How many of the last bytes of `text` could be the start of the secret.
-    fn begun_in(&self, text: &[u8]) -> usize {
-        let secret = self.secret.needle();
-        let tail = &text[text.len().saturating_sub(secret.len() - 1)..];
-        let mut starts = memchr::memchr_iter(secret[0], tail).map(|start| &tail[start..]);
-        starts
-            .find(|rest| secret.starts_with(rest))
-            .map_or(0, <[u8]>::len)
+    /// How many of the last bytes of `word` could be a secret part of it, and how long they may wait.
+    fn suspects_in(&self, word: &[u8]) -> (usize, Duration) {
+        let word = &word[word.len().saturating_sub(self.shown.len() - 1)..];
+        if self.common >= SHORTEST_PREFIX {
+            let start = memmem::find(word, &self.shown[..self.common]);
+            return start.map_or((0, Duration::ZERO), |it| {
+                (word.len() - it - self.common, FOR_A_LIKELY_VALUE)
+            });
+        }
+        match word.len() {
+            short @ ..LONG_WORD => (short, FOR_A_SHORT_WORD),
+            long => (long, FOR_A_LIKELY_VALUE),
+        }
     }
 }
 
-/// Holds back only what could be the start of a secret.
+fn is_usual_in_a_token(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"-_.+/=~:".contains(&byte)
+}
+
 #[derive(Clone)]
-pub(crate) struct Mask {
+pub(super) struct Mask {
     disguises: Arc<[Disguise]>,
-    /// The end of what has arrived, as far as it could be such a start.
+    /// Which bytes a secret may have.
+    is_in_word: fn(u8) -> bool,
+    longest: usize,
+    /// The last word of what has arrived, as far as a secret could have begun in it.
     tail: Bytes,
     /// How much of that has gone out.
     released: usize,
-    is_telling: bool,
+    patience: Duration,
 }
 
 impl Mask {
-    pub(crate) fn new(disguises: impl IntoIterator<Item = Disguise>) -> Self {
+    pub(super) fn new(disguises: impl IntoIterator<Item = Disguise>) -> Self {
+        let disguises: Arc<[Disguise]> = disguises.into_iter().collect();
+        let secrets = || disguises.iter().map(|it| it.secret.needle());
         Self {
-            disguises: disguises.into_iter().collect(),
+            is_in_word: match secrets().flatten().copied().all(is_usual_in_a_token) {
+                true => is_usual_in_a_token,
+                false => |byte| !byte.is_ascii_control(),
+            },
+            longest: secrets().map(<[u8]>::len).max().unwrap_or(0),
+            disguises,
             tail: Bytes::new(),
             released: 0,
-            is_telling: false,
+            patience: Duration::ZERO,
         }
     }
 
     /// For a text that is whole. `None` if it has no secret.
-    pub(crate) fn hide(&self, text: &[u8]) -> Option<Vec<u8>> {
+    pub(super) fn hide(&self, text: &[u8]) -> Option<Vec<u8>> {
         let mut hidden: Option<Vec<u8>> = None;
         for Disguise { secret, shown, .. } in &*self.disguises {
             let mut from = 0;
@@ -94,44 +127,40 @@ impl Mask {
     }
 
     /// Whether it has a secret in any case, as a header's name would.
-    pub(crate) fn is_in_name(&self, lower_case: &str) -> bool {
+    pub(super) fn is_in_name(&self, name: &str) -> bool {
         self.disguises.iter().any(|Disguise { secret, .. }| {
-            let mut parts = lower_case.as_bytes().windows(secret.needle().len());
+            let mut parts = name.as_bytes().windows(secret.needle().len());
             parts.any(|part| part.eq_ignore_ascii_case(secret.needle()))
         })
     }
 
     /// Takes the next piece, and gives what may go out now.
-    pub(crate) fn push(&mut self, piece: Bytes) -> Bytes {
+    pub(super) fn push(&mut self, piece: Bytes) -> Bytes {
         let text = match self.tail.is_empty() {
             true => piece,
             false => [&self.tail[..], &piece].concat().into(),
         };
         let text = self.hide(&text).map_or(text, Bytes::from);
-        let (mut begun, mut held) = (0, 0);
-        for disguise in &*self.disguises {
-            let length = disguise.begun_in(&text);
-            begun = begun.max(length);
-            held = held.max(length.saturating_sub(disguise.common));
-        }
-        self.is_telling = held > BY_CHANCE;
+        let last = text.iter().rev().take(self.longest.saturating_sub(1));
+        self.tail =
+            text.slice(text.len() - last.take_while(|it| (self.is_in_word)(**it)).count()..);
+        let awaited = self.disguises.iter().filter(|it| it.is_worth_a_wait);
+        let suspects = awaited.map(|it| it.suspects_in(&self.tail));
+        let held;
+        (held, self.patience) =
+            suspects.fold((0, Duration::ZERO), |a, b| (a.0.max(b.0), a.1.max(b.1)));
         let (start, end) = (self.released, self.released.max(text.len() - held));
-        self.tail = text.slice(text.len() - begun..);
-        self.released = begun - (text.len() - end);
+        self.released = self.tail.len() - (text.len() - end);
         text.slice(start..end)
     }
 
-    pub(crate) fn is_holding(&self) -> bool {
-        self.released < self.tail.len()
-    }
-
-    /// Whether what it holds is too much to be chance, and must wait however long the rest takes.
-    pub(crate) fn must_wait(&self) -> bool {
-        self.is_telling
+    /// How long what it holds may wait for the next piece. `None` if it holds nothing.
+    pub(super) fn patience(&self) -> Option<Duration> {
+        (self.released < self.tail.len()).then_some(self.patience)
     }
 
     /// Gives up what it holds. If a secret does follow, the rest of that is still hidden.
-    pub(crate) fn release(&mut self) -> Bytes {
+    pub(super) fn release(&mut self) -> Bytes {
         let start = std::mem::replace(&mut self.released, self.tail.len());
         self.tail.slice(start..)
     }

@@ -5,6 +5,7 @@
 
 mod authority;
 mod body;
+mod choice;
 mod exchange;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
@@ -12,6 +13,7 @@ mod hello;
 mod hop;
 mod mask;
 mod session;
+mod upload;
 mod vault;
 mod websocket;
 

@@ -5,11 +5,14 @@ use std::net::TcpStream;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll};
+use std::time::Duration;
 
+use firn_grant::Request;
 use firn_grant::internal::network::Destination;
 use hyper::service::service_fn;
 use hyper::{client, server};
 use hyper_util::rt::{TokioExecutor, TokioIo};
+use rustix::net::sockopt::{set_socket_keepalive, set_tcp_keepidle};
 use rustls::server::Acceptor;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 use tokio::sync::Notify;
@@ -18,6 +21,7 @@ use tokio_rustls::{LazyConfigAcceptor, TlsConnector};
 
 use super::hop::{Hop, Server, Switch};
 use super::websocket;
+use crate::NetRefusal;
 use crate::connections::Connection;
 use crate::dial::OutboundConnector;
 use crate::head::{LONGEST_HEAD, MOST_HEADERS};
@@ -30,6 +34,8 @@ const HTTP1: &[u8] = b"http/1.1";
 const STREAM_WINDOW: u32 = 4 << 20;
 const CONNECTION_WINDOW: u32 = 16 << 20;
 
+const KEEP_ALIVE: Duration = Duration::from_secs(60);
+
 /// For a client that is about to greet the host with TLS.
 pub(super) fn serve_tunnel(
     connection: &Connection,
@@ -38,37 +44,45 @@ pub(super) fn serve_tunnel(
     server: TcpStream,
 ) -> io::Result<()> {
     let patience = connection.limits().handshake;
-    run(connection, server, async |client, server| {
-        let greeted = timeout(
-            patience,
-            LazyConfigAcceptor::new(Acceptor::default(), client),
-        )
-        .await??;
-        let offered = Vec::from_iter(
-            greeted
-                .client_hello()
-                .alpn()
-                .into_iter()
-                .flatten()
-                .map(Vec::from),
-        );
-        let known = [HTTP2, HTTP1].map(Vec::from).into_iter();
-        let offered: Vec<_> = known.filter(|it| offered.contains(it)).collect();
-        let hop = open(connector, destination, server, offered.clone()).await;
-        let protocol = match hop.server {
-            Server::Http2(_) => Some(HTTP2),
-            // An explanation must reach a client that knows only HTTP/2.
-            Server::Unverified(_) => offered.last().map(Vec::as_slice),
-            Server::Http1(_) => Some(HTTP1).filter(|it| offered.iter().any(|known| known == it)),
-        };
-        let authority = connector.proxy.vault.authority()?;
-        let configuration = authority.serving(&hop.destination.host, protocol)?;
-        let client = timeout(patience, greeted.into_stream(configuration)).await??;
-        match protocol {
-            Some(HTTP2) => speak_http2(client, hop).await,
-            _ => speak_http1(client, hop, false).await,
-        }
-    })
+    run(
+        connection,
+        connector,
+        &destination,
+        server,
+        async |client, server| {
+            let greeted = timeout(
+                patience,
+                LazyConfigAcceptor::new(Acceptor::default(), client),
+            )
+            .await??;
+            let offered = Vec::from_iter(
+                greeted
+                    .client_hello()
+                    .alpn()
+                    .into_iter()
+                    .flatten()
+                    .map(Vec::from),
+            );
+            let known = [HTTP2, HTTP1].map(Vec::from).into_iter();
+            let offered: Vec<_> = known.filter(|it| offered.contains(it)).collect();
+            let hop = open(connector, destination.clone(), server, offered.clone()).await;
+            let protocol = match hop.server {
+                Server::Http2(_) => Some(HTTP2),
+                // An explanation must reach a client that knows only HTTP/2.
+                Server::Unverified(_) => offered.last().map(Vec::as_slice),
+                Server::Http1(_) => {
+                    Some(HTTP1).filter(|it| offered.iter().any(|known| known == it))
+                }
+            };
+            let authority = connector.proxy.vault.authority()?;
+            let configuration = authority.serving(&hop.destination.host, protocol)?;
+            let client = timeout(patience, greeted.into_stream(configuration)).await??;
+            match protocol {
+                Some(HTTP2) => speak_http2(client, hop).await,
+                _ => speak_http1(client, hop, false).await,
+            }
+        },
+    )
 }
 
 /// For a client that has asked the proxy for an `https://` URL. `head` is what the host is to get.
@@ -79,34 +93,52 @@ pub(crate) fn serve_request(
     server: TcpStream,
     head: Vec<u8>,
 ) -> io::Result<()> {
-    run(connection, server, async |client, server| {
-        let hop = open(connector, destination, server, Vec::new()).await;
-        let (from_client, to_client) = client.into_split();
-        let client = tokio::io::join(Cursor::new(head).chain(from_client), to_client);
-        speak_http1(client, hop, true).await
-    })
+    run(
+        connection,
+        connector,
+        &destination,
+        server,
+        async |client, server| {
+            let hop = open(connector, destination.clone(), server, Vec::new()).await;
+            let (from_client, to_client) = client.into_split();
+            let client = tokio::io::join(Cursor::new(head).chain(from_client), to_client);
+            speak_http1(client, hop, true).await
+        },
+    )
 }
 
 fn run(
     connection: &Connection,
+    connector: &OutboundConnector,
+    destination: &Destination,
     server: TcpStream,
     serve: impl AsyncFnOnce(tokio::net::TcpStream, tokio::net::TcpStream) -> io::Result<()>,
 ) -> io::Result<()> {
     let server = connection.attach(server)?;
+    // The proxy answers the client's own pings, so it must notice by itself that the host has gone.
+    let _ = set_socket_keepalive(&server, true).and(set_tcp_keepidle(&server, KEEP_ALIVE));
+    // That leg is always loopback, where a default such as BBR would only pace it.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::net::sockopt::set_tcp_congestion(connection.inner(), "reno");
     let adopted = |stream: &TcpStream| {
         stream.set_nodelay(true)?;
         stream.set_nonblocking(true)?;
         tokio::net::TcpStream::from_std(stream.try_clone()?)
     };
-    // That leg is always loopback, where a default such as BBR would only pace it.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::net::sockopt::set_tcp_congestion(connection.inner(), "reno");
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    runtime.block_on(Box::pin(async {
-        serve(adopted(connection.inner())?, adopted(&server)?).await
-    }))
+    let start = || {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        let streams = runtime.block_on(async {
+            io::Result::Ok((adopted(connection.inner())?, adopted(&server)?))
+        })?;
+        io::Result::Ok((runtime, streams))
+    };
+    let (runtime, (client, server)) = start().inspect_err(|error| {
+        let why = format!("the proxy cannot take one more connection: {error}; make fewer at once, or raise `ulimit -Hn`");
+        connector.refuse(&NetRefusal::of_secret(Request::Connect(destination.clone()), &why));
+    })?;
+    runtime.block_on(Box::pin(serve(client, server)))
 }
 
 async fn open(
@@ -170,6 +202,7 @@ async fn verify(
         .preserve_header_case(true)
         .title_case_headers(true)
         .max_headers(MOST_HEADERS)
+        .allow_spaces_after_header_name_in_responses(true)
         .allow_obsolete_multiline_headers_in_responses(true);
     let (sender, connection) = builder.handshake(stream).await.map_err(io::Error::other)?;
     drive(Box::pin(connection.with_upgrades()));

@@ -39,7 +39,7 @@ pub(super) async fn carry(
 }
 
 /// Follows the frames of RFC 6455, so that nothing is held back past the end of one.
-pub(crate) struct Frames {
+pub(super) struct Frames {
     fresh: Mask,
     mask: Mask,
     /// As much of the next frame's head as has arrived.
@@ -49,7 +49,7 @@ pub(crate) struct Frames {
 }
 
 impl Frames {
-    pub(crate) fn new(mask: Mask) -> Self {
+    pub(super) fn new(mask: Mask) -> Self {
         Self {
             fresh: mask.clone(),
             mask,
@@ -58,7 +58,7 @@ impl Frames {
         }
     }
 
-    pub(crate) fn push(&mut self, mut bytes: &[u8]) -> Vec<u8> {
+    pub(super) fn push(&mut self, mut bytes: &[u8]) -> Vec<u8> {
         let mut shown = Vec::with_capacity(bytes.len());
         while let Some((first, after_first)) = bytes.split_first() {
             if self.left == 0 {

@@ -176,10 +176,7 @@ impl Blueprint {
     pub(super) fn with_loan(&self, loan: &dyn Loan) -> Self {
         let settings = loan.settings().into_iter();
         Self {
-            projection: Arc::new(
-                self.projection
-                    .with_loan(loan.directory(), loan.replaced_socket()),
-            ),
+            projection: Arc::new(self.projection.with_loan(loan.directory())),
             settings: settings.map(|(path, text)| (path, text.into())).collect(),
             ..self.clone()
         }

@@ -143,3 +143,38 @@ fn a_helper_without_a_login_is_explained() {
         .says("gave git no login for a.test")
         .says("log in once outside firn");
 }
+
+#[test]
+fn no_variable_leads_the_helper_to_what_the_sandbox_could_write() {
+    let service = with_helper("");
+    service
+        .fixture
+        .program("ask me", "touch $OUTSIDE/ran; echo dummy-answer");
+    let before = "GIT_ASKPASS=\"$PWD/ask me\"";
+    service
+        .inside_after(before, LOGIN, &format!("unset GIT_ASKPASS; {FILL}"))
+        .fails()
+        .says("gave git no login");
+    assert!(!service.fixture.exists("../outside/ran"));
+    service
+        .fixture
+        .program("../outside/ask", "echo dummy-answer");
+    service
+        .inside_after("GIT_ASKPASS=$OUTSIDE/ask", LOGIN, FILL)
+        .succeeds()
+        .says("username=dummy-answer");
+    service.sh(&format!("export {before}; {FILL}")).succeeds();
+    assert!(service.fixture.exists("../outside/ran"));
+}
+
+#[test]
+fn a_helper_that_is_still_waiting_ends_with_the_run() {
+    let service = usual();
+    service.fixture.program(
+        "../bin/git-credential-own",
+        "exec 9>$OUTSIDE/lock; flock 9; touch $OUTSIDE/../project/up; exec sleep 600",
+    );
+    let script = format!("{FILL} & until test -e up; do sleep 0.01; done");
+    service.inside(LOGIN, &script).succeeds();
+    service.sh("flock -w 60 $OUTSIDE/lock true").succeeds();
+}

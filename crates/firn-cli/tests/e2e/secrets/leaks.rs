@@ -64,7 +64,7 @@ fn no_file_or_variable_inside_has_it_or_the_authoritys_key() {
     let service = Service::start();
     // The user's own file of certificates has a key in it, too.
     let before = "cat $SSL_CERT_FILE $OUTSIDE/site.key >../mixed.pem; COPY=x${API_TOKEN}x \
-        JAVA_TOOL_OPTIONS=-Dtoken=$API_TOKEN SSL_CERT_FILE=$PWD/../mixed.pem";
+        BYTES=$(printf '\\377')$API_TOKEN JAVA_TOOL_OPTIONS=-Dtoken=$API_TOKEN SSL_CERT_FILE=$PWD/../mixed.pem";
     let script = format!(
         r#"{CALL} call https://$A/ping; test "$COPY" = x${{API_TOKEN}}x && echo copied
         printenv; cat /proc/*/environ /proc/*/cmdline ${{SSL_CERT_FILE%/*}}/* 2>/dev/null"#

@@ -63,7 +63,7 @@ const routes = {
   // Each event waits until the client has read the last, which ends as the token starts.
   async events(_, response) {
     response.setHeader('content-type', 'text/event-stream');
-    for (const event of ['data: one\n\n', `data: two ${token.slice(0, 6)}`]) {
+    for (const event of ['data: one\n\n', `data: two ${token.slice(0, 4)}`]) {
       const read = acknowledged();
       response.write(event);
       await read;
@@ -130,7 +130,13 @@ function websocket(request, socket) {
 
 function secure(name) {
   const keys = { key: fs.readFileSync(`${name}.key`), cert: fs.readFileSync(`${name}.crt`) };
-  return http2.createSecureServer({ ...keys, allowHTTP1: true }, serve).on('upgrade', websocket);
+  return http2.createSecureServer({ ...keys, allowHTTP1: true }, serve)
+    .on('upgrade', websocket)
+    .on('checkContinue', (request, response) => {
+      if (!hasToken(request.headers)) return response.writeHead(401).end();
+      response.writeContinue();
+      serve(request, response);
+    });
 }
 
 const proxy = http.createServer().on('connect', (request, client) => {

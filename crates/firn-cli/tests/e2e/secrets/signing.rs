@@ -137,6 +137,29 @@ fn the_real_agent_and_the_key_stay_out_of_reach() {
 }
 
 #[test]
+fn a_narrower_grant_does_not_get_the_real_agent_back() {
+    let signer = Signer::start();
+    signer.fixture.write(
+        "step.ral",
+        "grant [secrets: []] { sh -c 'SSH_AUTH_SOCK=$REAL ssh-add -l' }",
+    );
+    for tier in TIERS {
+        signer
+            .sh(&format!("$FIRN --write ../outside {tier} step.ral"))
+            .succeeds();
+        signer
+            .sh(&format!(
+                "$FIRN --write ../outside --git-signing {tier} step.ral"
+            ))
+            .fails()
+            .lacks("ED25519");
+    }
+    signer
+        .inside("--base dangerous --git-signing", "true")
+        .says("restrict fs too");
+}
+
+#[test]
 fn the_socket_serves_nobody_outside_its_sandbox() {
     let signer = Signer::start();
     for tier in TIERS {

@@ -90,6 +90,9 @@ fn a_second_host_with_another_key_is_refused() {
             .fails()
             .says("--ssh HOST");
     }
+    let jump = log_in(other).replace("ssh ", &format!("ssh -J 127.0.0.1:{listed} "));
+    let both = format!("--ssh=127.0.0.1:{listed} --ssh=127.0.0.1:{other}");
+    signer.inside(&both, &jump).succeeds().says("in side");
     // The listed address now shows another key.
     signer
         .sh("cp ../other ../listed; cp ../other.pub ../listed.pub")

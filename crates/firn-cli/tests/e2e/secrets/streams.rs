@@ -60,10 +60,10 @@ fn each_event_arrives_before_the_next_is_sent() {
     for version in VERSIONS {
         let script = format!(
             "{CALL} call -N -m 60 {version} https://$A/events | {{
-                for length in 11 16; do dd bs=1 count=$length status=none; call https://$A/acknowledge; done; cat
+                for length in 11 14; do dd bs=1 count=$length status=none; call https://$A/acknowledge; done; cat
             }}"
         );
-        let events = "data: one\n\ndata: two ghp_du\n\ndata: three\n\n";
+        let events = "data: one\n\ndata: two ghp_\n\ndata: three\n\n";
         service.inside("$SEAL", &script).succeeds().prints(events);
     }
 }
@@ -153,4 +153,33 @@ sys.exit(subprocess.call([sys.argv[1], "run", f"--seal=API_TOKEN={host}", "curl"
         .sh("python3 server.py $FIRN")
         .succeeds()
         .prints("all of it");
+}
+
+#[test]
+fn an_upload_waits_until_the_host_wants_it() {
+    let service = Service::start();
+    service.sh("head -c 3000000 /dev/urandom >data").succeeds();
+    let script = format!(
+        "{CALL} how='--http1.1 -H Expect:100-continue --expect100-timeout 60 -T data -o /dev/null -w %{{http_code}}:%{{size_upload}},'
+        curl -sS $how https://$A/ping; call $how https://$A/ping"
+    );
+    service
+        .inside("$SEAL", &script)
+        .prints("401:0,200:3000000,");
+}
+
+#[test]
+fn the_pieces_of_an_answer_do_not_tell_a_right_guess_from_a_wrong_one() {
+    let service = Service::start();
+    let client = "const session = require('http2').connect(`https://${process.env.A}`);
+        const pieces = (guess) => new Promise((done) => {
+            const lengths = [];
+            session.request({':method': 'POST', ':path': '/mirror'}).end(`x ${guess}`)
+                .on('data', (piece) => lengths.push(piece.length)).on('end', () => done(lengths.join()));
+        });
+        (async () => { for (const guess of process.argv.slice(2)) console.log(await pieces(guess)); session.close(); })()";
+    service.fixture.write("guess.js", client);
+    let outcome = service.inside("$SEAL", "node guess.js ghp_dummyv ghp_dummyX ghp_QQQQQQ");
+    let lines: Vec<_> = outcome.succeeds().stdout.lines().collect();
+    assert_eq!(lines, [lines[0]; 3]);
 }
