@@ -17,6 +17,24 @@ pub struct Identity {
     pub inode: u64,
 }
 
+#[cfg(unix)]
+impl Identity {
+    #[allow(
+        clippy::unnecessary_cast,
+        reason = "the field's type differs between systems"
+    )]
+    pub fn of(stat: &rustix::fs::Stat) -> Self {
+        Self {
+            device: stat.st_dev as u64,
+            inode: stat.st_ino,
+        }
+    }
+
+    pub fn of_fd(fd: impl std::os::fd::AsFd) -> rustix::io::Result<Self> {
+        rustix::fs::fstat(fd).map(|stat| Self::of(&stat))
+    }
+}
+
 /// What a change acts on. Its path is real, and the identities say what the enforcer found there.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Target {

@@ -88,11 +88,7 @@ impl Spot {
     }
 
     pub(crate) fn directory_identity(&self) -> io::Result<Identity> {
-        let stat = fs::fstat(&self.directory)?;
-        Ok(Identity {
-            device: stat.st_dev,
-            inode: stat.st_ino,
-        })
+        Ok(Identity::of_fd(&self.directory)?)
     }
 
     /// For calls that take no directory. They must not follow its last name.

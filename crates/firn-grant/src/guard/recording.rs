@@ -41,8 +41,8 @@ impl Recording {
             let object = statat(directory, name, AtFlags::SYMLINK_NOFOLLOW);
             Ok(Target::Entry {
                 path: path.join(name),
-                directory: identity(&fstat(directory)?),
-                object: object.ok().as_ref().map(identity),
+                directory: Identity::of_fd(directory)?,
+                object: object.ok().as_ref().map(Identity::of),
             })
         };
         let stale = io::ErrorKind::StaleNetworkFileHandle;
@@ -70,16 +70,5 @@ impl Recording {
             true => self.open(held, flags),
             false => Ok(opened),
         }
-    }
-}
-
-#[allow(
-    clippy::unnecessary_cast,
-    reason = "the field's type differs between systems"
-)]
-pub(super) fn identity(stat: &Stat) -> Identity {
-    Identity {
-        device: stat.st_dev as u64,
-        inode: stat.st_ino,
     }
 }

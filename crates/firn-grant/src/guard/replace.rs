@@ -10,7 +10,7 @@ use rustix::fs::{self, Access, AtFlags, FileType, Mode, OFlags, Stat};
 use rustix::io::Errno;
 
 use super::held::HeldName;
-use super::recording::{Recording, identity};
+use super::recording::Recording;
 use crate::witness::{Change, Move, Target};
 
 /// New contents for a path. Dropped without [`Self::commit`], it leaves the old file as it was.
@@ -123,7 +123,7 @@ impl Staged {
         self.recording.around(
             directory,
             |entry| {
-                let from = Target::Unnamed(identity(&fs::fstat(unnamed)?));
+                let from = Target::Unnamed(crate::witness::Identity::of_fd(unnamed)?);
                 Ok(Change::Link(Move::new(from, entry(temporary.as_ref())?)))
             },
             || {

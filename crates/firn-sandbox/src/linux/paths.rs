@@ -5,35 +5,15 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::recording;
+pub(super) use firn_grant::internal::recording::Identity;
 use rustix::fs::{
-    AtFlags, CWD, FileType, Mode, OFlags, ResolveFlags, Stat, StatxAttributes, StatxFlags, fstat,
+    AtFlags, CWD, FileType, Mode, OFlags, ResolveFlags, StatxAttributes, StatxFlags, fstat,
     mkdirat, openat2, readlinkat, statx,
 };
 use rustix::io::{Errno, Result};
 use rustix::rand::{GetRandomFlags, getrandom};
 
 use super::failure::{Context, Failure};
-
-/// What makes two names one object.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Identity(u64, u64);
-
-impl Identity {
-    pub(super) fn of(stat: &Stat) -> Self {
-        Self(stat.st_dev, stat.st_ino)
-    }
-
-    pub(super) fn of_fd(fd: impl AsFd) -> Result<Self> {
-        fstat(fd).map(|stat| Self::of(&stat))
-    }
-}
-
-impl From<Identity> for recording::Identity {
-    fn from(Identity(device, inode): Identity) -> Self {
-        Self { device, inode }
-    }
-}
 
 /// A handle on the object at `path`, or `ELOOP` if any component is a link.
 pub(super) fn pin_at(directory: impl AsFd, path: &Path) -> Result<OwnedFd> {

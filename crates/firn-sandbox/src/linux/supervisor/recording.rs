@@ -135,7 +135,7 @@ fn has_a_writer(place: &Place<Handle>) -> bool {
 
 fn target(plan: &Plan, place: &Place<Handle>) -> Result<Target> {
     let (handle, path) = (&place.handle, place.path.clone());
-    let object = handle.identity.map(Into::into);
+    let object = handle.identity;
     // The directory around a mount may be the envelope's own.
     let is_mount = || plan.layout().is_some_and(|it| it.is_write_place(&path));
     match (place.found, object) {
@@ -148,7 +148,7 @@ fn target(plan: &Plan, place: &Place<Handle>) -> Result<Target> {
             removed if removed.st_nlink == 0 => Err(Errno::NOENT),
             directory => Ok(Target::Entry {
                 path,
-                directory: Identity::of(&directory).into(),
+                directory: Identity::of(&directory),
                 object,
             }),
         },

@@ -123,7 +123,7 @@ impl Publisher<'_> {
         let change = || {
             Ok(Change::Describe(Target::Object(
                 path.into(),
-                Identity::of(&found).into(),
+                Identity::of(&found),
             )))
         };
         match mode.contains(Mode::RWXU) {
@@ -159,8 +159,8 @@ fn entry(directory: &OwnedFd, path: &Path) -> Result<Target> {
     let object = statat(directory, name, AtFlags::SYMLINK_NOFOLLOW).ok();
     Ok(Target::Entry {
         path: path.into(),
-        directory: Identity::of_fd(directory)?.into(),
-        object: object.map(|it| Identity::of(&it).into()),
+        directory: Identity::of_fd(directory)?,
+        object: object.map(|it| Identity::of(&it)),
     })
 }
 
