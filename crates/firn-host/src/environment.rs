@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use firn_grant::Request;
 use firn_grant::internal::authoring::Wildcard;
 use firn_grant::internal::messages::escaped;
+use firn_grant::internal::secrets::AGENT_VARIABLE;
 use firn_sandbox::internal::fifos_named_by;
 use firn_tools::OwnPlace;
 
@@ -48,10 +49,12 @@ impl Ceiling {
         self.stack.names_sealed_inside(0)
     }
 
-    /// The names of this process's variables that are not.
+    /// The names of this process's variables that programs get nothing for.
     pub fn dropped_variables(&self) -> impl Iterator<Item = OsString> + use<> {
         let (rules, all) = (self.stack.variables(), std::env::vars_os());
+        let has_own_agent = self.stack.credentials().needs_agent();
         all.map(|(name, _)| name)
+            .filter(move |it| !(has_own_agent && it == AGENT_VARIABLE))
             .filter(move |it| !rules.reaches(&it.to_string_lossy()) || rules.keeps_from_loader(it))
     }
 

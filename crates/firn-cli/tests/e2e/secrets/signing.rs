@@ -106,6 +106,10 @@ fn the_agent_does_nothing_else() {
         }
         signer.sh(attempt).succeeds();
     }
+    signer
+        .inside("--explain", "true")
+        .says("--keep-env SSH_AUTH_SOCK");
+    signer.inside("--explain --git-signing", "true").is_quiet();
     for attempt in ["ssh-add -D", "ssh-add -d key.pub"] {
         signer.inside("--git-signing", attempt).fails();
     }
