@@ -40,6 +40,26 @@ impl SoleCommand {
         waiter: &mut Waiter,
         group: Group,
     ) -> Option<CommandEnd> {
+        self.pass_on(signals, group);
+        let last_event = loop {
+            match waiter.next() {
+                // In its grace, the command lasts as long as anything that it started.
+                Ok(Some(_)) if self.grace.has_begun() => {}
+                Err(Errno::CHILD) if self.grace.has_begun() => break CommandEvent::CutShort,
+                Ok(Some((pid, _))) if pid != self.pid => {}
+                Ok(Some((_, ChildEvent::Stopped(signal)))) => self
+                    .reporter
+                    .tell(&CommandEvent::Stopped(Some(signal)), &[]),
+                Ok(Some((_, ChildEvent::Ended(status)))) => break CommandEvent::Exited(status),
+                Ok(None) | Err(_) => return None,
+            }
+        };
+        // The key that ended it may have been pressed since the first look.
+        self.pass_on(signals, group);
+        Some(self.end(last_event))
+    }
+
+    fn pass_on(&self, signals: &Signals, group: Group) {
         while let Some(ReceivedSignal {
             number,
             from_terminal,
@@ -65,19 +85,5 @@ impl SoleCommand {
                 _ => {}
             }
         }
-        let last_event = loop {
-            match waiter.next() {
-                // In its grace, the command lasts as long as anything that it started.
-                Ok(Some(_)) if self.grace.has_begun() => {}
-                Err(Errno::CHILD) if self.grace.has_begun() => break CommandEvent::CutShort,
-                Ok(Some((pid, _))) if pid != self.pid => {}
-                Ok(Some((_, ChildEvent::Stopped(signal)))) => self
-                    .reporter
-                    .tell(&CommandEvent::Stopped(Some(signal)), &[]),
-                Ok(Some((_, ChildEvent::Ended(status)))) => break CommandEvent::Exited(status),
-                Ok(None) | Err(_) => return None,
-            }
-        };
-        Some(self.end(last_event))
     }
 }
