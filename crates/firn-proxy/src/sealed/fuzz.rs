@@ -50,6 +50,8 @@ fn spelled_out(bytes: &[u8], word: &str) -> Vec<u8> {
 }
 
 fn pieces_are_masked_as_the_whole_is(text: &[u8], size: usize) {
+    // Nothing waits for the value's forms in Base64.
+    let mask = || Mask::new(Disguise::all_of(&SEAL).take(1));
     let whole = mask().hide(text).unwrap_or_else(|| text.to_vec());
     for is_patient in [true, false] {
         let (mut mask, mut shown) = (mask(), Vec::new());
