@@ -25,8 +25,7 @@ pub(crate) enum LoanError {
 }
 
 fn ssh_to(Destination { host, port }: &Destination) -> String {
-    let host = shell_word(host.to_string().trim_matches(['[', ']']));
-    format!("ssh -p {port} {host}")
+    format!("ssh -p {port} {}", shell_word(host.unbracketed()))
 }
 
 impl From<LoanError> for io::Error {

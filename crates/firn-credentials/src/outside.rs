@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::env;
+use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
@@ -22,9 +23,6 @@ use rustix::process::{Signal, geteuid, kill_process_group};
 /// A helper may open a window, and wait for a person.
 const PATIENCE: Duration = Duration::from_secs(300);
 const LONGEST_ANSWER: u64 = 64 * 1024;
-
-/// A helper finds the user's own files by these, wherever they are.
-const PLACES: [&str; 3] = ["HOME", "XDG_", "TMPDIR"];
 
 /// The group of the git that runs for one sandbox, while one does.
 #[derive(Clone, Default)]
@@ -101,10 +99,8 @@ impl<'a> Outside<'a> {
         let mut git = Command::new(program.map_err(io::Error::other)?);
         // Such as `PYTHONPATH`, `GIT_ASKPASS` or `NODE_OPTIONS=--require=/…`.
         for (name, value) in env::vars_os() {
-            let is_place = PLACES
-                .iter()
-                .any(|it| name.as_encoded_bytes().starts_with(it.as_bytes()));
-            if !is_place && paths_in(&value.to_string_lossy()).any(|it| self.is_writable(it)) {
+            let text = value.to_string_lossy();
+            if !is_users_place(&name) && paths_in(&text).any(|it| self.is_writable(it)) {
                 git.env_remove(name);
             }
         }
@@ -122,6 +118,11 @@ impl<'a> Outside<'a> {
         let mut links = path.ancestors().filter(|it| it.is_symlink());
         may_write(path) || links.any(|link| link.parent().is_some_and(may_write))
     }
+}
+
+/// A helper finds the user's own files by these variables, wherever they are.
+fn is_users_place(name: &OsStr) -> bool {
+    name == "HOME" || name == "TMPDIR" || name.as_encoded_bytes().starts_with(b"XDG_")
 }
 
 /// Each part of a value that could be an absolute path, with spaces in it or not.

@@ -49,10 +49,7 @@ pub(super) fn trusting(
 }
 
 pub(super) fn server_name(host: &Host) -> io::Result<ServerName<'static>> {
-    match host.address() {
-        Some(address) => Ok(address.into()),
-        None => host.to_string().try_into().map_err(io::Error::other),
-    }
+    host.unbracketed().try_into().map_err(io::Error::other)
 }
 
 /// Why TLS with a server did not begin, and what to do.

@@ -2,9 +2,8 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use firn_grant::internal::authoring::{Anchor, Place, project_root};
 use firn_grant::internal::guard::Guard;
@@ -134,15 +133,8 @@ impl<'a> Account<'a> {
 
     /// The contents of a regular file of at most 1 MiB.
     pub(crate) fn bytes(&self, file: &Path) -> Option<Vec<u8>> {
-        // Opening a named pipe would wait for ever.
-        let found = fs::metadata(file)
-            .ok()
-            .filter(|it| it.is_file() && file.is_absolute())?;
-        let mut bytes = Vec::with_capacity(found.len().min(MAX_FILE_BYTES) as usize + 1);
-        let mut start = self.guard.open(file).ok()?.take(MAX_FILE_BYTES);
-        start.read_to_end(&mut bytes).ok()?;
-        // A file that was cut short could end in half a name, or before a secret.
-        (start.limit() > 0).then_some(bytes)
+        let file = Some(file).filter(|it| it.is_absolute())?;
+        self.guard.small_file(file, MAX_FILE_BYTES)
     }
 
     pub(crate) fn text(&self, file: &Path) -> Option<String> {

@@ -68,7 +68,7 @@ impl KnownHost {
         if !known.is_known() && destination.port != SSH_PORT {
             known
                 .entries
-                .extend(entries_for(text, &bare_name(destination)));
+                .extend(entries_for(text, &destination.host.unbracketed()));
         }
         known
     }
@@ -92,7 +92,7 @@ impl KnownHost {
         };
         has(Role::Key, &certificate.key)
             || (has(Role::Authority, certificate.authority)
-                && certificate.is_for(&bare_name(&self.destination), now)
+                && certificate.is_for(&self.destination.host.unbracketed(), now)
                 && !self.is_revoked(&certificate.key))
     }
 
@@ -117,15 +117,10 @@ impl KnownHost {
     }
 }
 
-fn bare_name(Destination { host, .. }: &Destination) -> String {
-    host.address()
-        .map_or_else(|| host.to_string(), |it| it.to_string())
-}
-
 fn name_with_port(destination: &Destination) -> String {
     match destination.port {
-        SSH_PORT => bare_name(destination),
-        port => format!("[{}]:{port}", bare_name(destination)),
+        SSH_PORT => destination.host.unbracketed(),
+        port => format!("[{}]:{port}", destination.host.unbracketed()),
     }
 }
 

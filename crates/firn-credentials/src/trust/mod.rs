@@ -98,13 +98,8 @@ impl Trust {
         ] {
             furnishings.extend(names.iter().map(|name| Furnishing::Set(name, file.clone())));
         }
-        for (
-            TrustSetting {
-                variable, start, ..
-            },
-            usual,
-        ) in &self.settings
-        {
+        for (setting, usual) in &self.settings {
+            let (variable, start) = (setting.variable, setting.start);
             let usual = usual.as_ref().and_then(|it| it.shown_to(sandbox));
             let text = [
                 usual.unwrap_or_default(),

@@ -11,7 +11,7 @@ mod replace;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -64,6 +64,18 @@ impl<'a> Guard<'a> {
             Kind::Directory => Err(Errno::ISDIR.into()),
             _ => held.open(OFlags::RDONLY),
         })
+    }
+
+    /// All of a regular file that may be read, if it is shorter than `limit`.
+    pub fn small_file(&self, path: &Path, limit: u64) -> Option<Vec<u8>> {
+        // Opening a named pipe would wait for ever.
+        let found = self.cwd.join(path).metadata().ok();
+        let found = found.filter(|it| it.is_file() && it.len() < limit)?;
+        let mut bytes = Vec::with_capacity(found.len() as usize + 1);
+        let mut start = self.open(path).ok()?.take(limit);
+        start.read_to_end(&mut bytes).ok()?;
+        // One that has grown, and was cut short, could end in half a name, or before a secret.
+        (start.limit() > 0).then_some(bytes)
     }
 
     /// Opens a file for writing from its start, creating or emptying it.

@@ -65,6 +65,14 @@ impl Host {
         }
     }
 
+    /// As a certificate or `ssh` spells it: an IPv6 address has no brackets.
+    pub fn unbracketed(&self) -> String {
+        match &self.0 {
+            Spelling::Name(name) => name.clone(),
+            Spelling::Address(address) => address.to_string(),
+        }
+    }
+
     pub fn localhost() -> Self {
         Self(Spelling::Name("localhost".into()))
     }

@@ -52,10 +52,7 @@ impl Authority {
         &self,
         host: &Host,
     ) -> Result<(CertificateDer<'static>, PrivatePkcs8KeyDer<'static>), rcgen::Error> {
-        let name = host
-            .address()
-            .map_or_else(|| host.to_string(), |it| it.to_string());
-        let mut facts = CertificateParams::new([name])?;
+        let mut facts = CertificateParams::new([host.unbracketed()])?;
         // A common name may be shorter than a host's.
         facts.distinguished_name = called("a sealed host");
         // Python and Java insist on these.

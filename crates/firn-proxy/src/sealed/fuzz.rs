@@ -28,16 +28,17 @@ pub fn examine(bytes: &[u8]) {
     let size = usize::from(bytes.first().unwrap_or(&0) % 32) + 1;
     pieces_are_masked_as_the_whole_is(&text, size);
     pieces_end_alike_whatever_the_value(&text, size);
-    let frames = |size| {
-        let mut frames = Frames::new(mask());
+    let frames = |mask, size| {
+        let mut frames = Frames::new(mask);
         Vec::from_iter(text.chunks(size).flat_map(|piece| frames.push(piece)))
     };
-    let (in_pieces, whole) = (frames(size), frames(text.len() + 1));
-    assert!(in_pieces == whole && whole.len() <= text.len());
+    assert_eq!(frames(mask(), size), frames(mask(), text.len() + 1));
+    assert!(frames(Mask::new(Disguise::all_of(&SEAL)), size).len() <= text.len());
 }
 
+/// For the value alone: nothing waits for its forms in Base64, so a cut may let one through.
 fn mask() -> Mask {
-    Mask::new(Disguise::all_of(&SEAL))
+    Mask::new(Disguise::all_of(&SEAL).take(1))
 }
 
 /// The last bytes stand for ever longer starts of `word`, which chance would not find.
@@ -50,8 +51,6 @@ fn spelled_out(bytes: &[u8], word: &str) -> Vec<u8> {
 }
 
 fn pieces_are_masked_as_the_whole_is(text: &[u8], size: usize) {
-    // Nothing waits for the value's forms in Base64.
-    let mask = || Mask::new(Disguise::all_of(&SEAL).take(1));
     let whole = mask().hide(text).unwrap_or_else(|| text.to_vec());
     for is_patient in [true, false] {
         let (mut mask, mut shown) = (mask(), Vec::new());
