@@ -1,6 +1,6 @@
 //! `--git-login`: fetching and pushing with the user's own credential helper.
 
-use super::service::{AS_USER, Service, TELLTALE, TIERS, TOKEN};
+use super::service::{AS_USER, Service, TELLTALE, TOKEN, tiers_and_networks};
 
 const LOGIN: &str = "--git-login=$A $PINS";
 const FILL: &str = "printf 'url=https://%s\\n' $A | git credential fill";
@@ -31,11 +31,8 @@ fn git_fetches_and_pushes_and_never_has_the_password() {
     );
     service.inside("$PINS --allow-host=$A", &script).fails();
     let mut commits = 1;
-    for (tier, network) in TIERS
-        .iter()
-        .flat_map(|it| [(it, ""), (it, "--allow-host=$B")])
-    {
-        let outcome = service.inside(&format!("{LOGIN} {tier} {network}"), &script);
+    for setting in tiers_and_networks() {
+        let outcome = service.inside(&format!("{LOGIN} {setting}"), &script);
         outcome
             .succeeds()
             .is_quiet()

@@ -1,6 +1,8 @@
 //! Which requests get the value, by each way that a program has of reaching a host.
 
-use super::service::{AS_USER, CALL, Service, TELLTALE, TIERS, TOKEN, settings};
+use super::service::{
+    AS_USER, CALL, Service, TELLTALE, TIERS, TOKEN, settings, tiers_and_networks,
+};
 
 #[test]
 fn the_named_host_gets_the_value_and_no_other_does() {
@@ -91,14 +93,10 @@ fn a_host_may_be_an_address_localhost_or_a_wildcard() {
         ("localhost", "localhost"),
         ("*.a.test", "x.a.test"),
     ];
-    for (tier, network) in TIERS
-        .iter()
-        .flat_map(|it| [(it, ""), (it, "--allow-host=$B")])
-    {
+    for setting in tiers_and_networks() {
         for (sealed, called) in hosts {
-            let flags = format!(
-                "{tier} {network} --seal=API_TOKEN='{sealed}':$PORT --resolve=x.a.test=127.0.0.1"
-            );
+            let flags =
+                format!("{setting} --seal=API_TOKEN='{sealed}':$PORT --resolve=x.a.test=127.0.0.1");
             let script = format!("{CALL} call https://{called}:$PORT/ping");
             service.inside(&flags, &script).prints("pong");
             assert_eq!(service.got_token(), [true], "{flags}");
@@ -129,12 +127,9 @@ fn it_works_behind_the_users_own_proxy_which_sees_only_tls() {
     let script = format!(
         "{CALL} call https://$A/ping; call --noproxy '*' https://$A/ping; printenv | grep -c proxy-login"
     );
-    for (tier, network) in TIERS
-        .iter()
-        .flat_map(|it| [(it, ""), (it, "--allow-host=$B")])
-    {
+    for setting in tiers_and_networks() {
         // The loopback's own addresses are never sent upstream.
-        let flags = format!("{tier} {network} --seal=API_TOKEN=$A --resolve=a.test=0.0.0.0");
+        let flags = format!("{setting} --seal=API_TOKEN=$A --resolve=a.test=0.0.0.0");
         service
             .inside_after(behind, &flags, &script)
             .prints("pongpong0\n");

@@ -163,11 +163,15 @@ impl Drop for Service {
 /// A shell function that calls a URL with the program's own token.
 pub(super) const CALL: &str = r#"call() { curl -sS -H "Authorization: Bearer $API_TOKEN" "$@"; };"#;
 
-/// Each tier, on an open network and on a Managed one.
-pub(super) fn settings() -> impl Iterator<Item = String> {
+/// The flags for each tier, on an open network and on a Managed one.
+pub(super) fn tiers_and_networks() -> impl Iterator<Item = String> {
     let networks = ["", "--allow-host=$B"];
-    (TIERS.into_iter())
-        .flat_map(move |tier| networks.map(|network| format!("$SEAL {tier} {network}")))
+    (TIERS.into_iter()).flat_map(move |tier| networks.map(|network| format!("{tier} {network}")))
+}
+
+/// The same, with the usual seal.
+pub(super) fn settings() -> impl Iterator<Item = String> {
+    tiers_and_networks().map(|flags| format!("$SEAL {flags}"))
 }
 
 /// Shell text that runs the next command as an ordinary user, if this is root.
