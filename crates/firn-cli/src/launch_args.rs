@@ -28,6 +28,9 @@ pub(crate) struct LaunchArgs {
     /// Write each refusal to FILE, as a line of JSON
     #[arg(long, value_name = "FILE")]
     audit: Option<PathBuf>,
+    /// Let `firn allow` widen the run while it lasts, and programs ask for that
+    #[arg(long)]
+    pub(crate) ask: bool,
     /// Force a Linux tier; the default is the first that works
     #[arg(long, value_parser = enforcer())]
     pub(crate) enforcer: Option<Enforcer>,
@@ -93,6 +96,7 @@ impl LaunchArgs {
             firn_sandbox::internal::await_keepers();
         }
         self.recording.begin(&mut ceiling, &shown)?;
+        let _ = crate::live::own_run::begin(&ceiling, &shown, None).register();
         Ok(Arc::new(ceiling))
     }
 

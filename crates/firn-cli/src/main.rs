@@ -6,6 +6,7 @@ mod engine_args;
 mod interactive;
 mod interrupt;
 mod launch_args;
+mod live;
 mod output;
 mod policy_args;
 mod record_args;
@@ -50,6 +51,9 @@ struct Cli {
 enum Command {
     /// Run any program confined
     Run(run::Args),
+    /// Start a coding agent confined, with a record and approvals
+    #[cfg(target_os = "linux")]
+    Agent(commands::agent::Args),
     /// List what a recorded run changed
     #[cfg(target_os = "linux")]
     Changes(commands::changes::Args),
@@ -59,12 +63,30 @@ enum Command {
     /// Take back the last undo
     #[cfg(target_os = "linux")]
     Redo(commands::undo::Args),
-    /// List recorded runs
+    /// List live runs, or recorded ones too
     #[cfg(target_os = "linux")]
     Ps(commands::ps::Args),
     /// Remove the record of a run
     #[cfg(target_os = "linux")]
     Forget(commands::forget::Args),
+    /// List what a live run was refused
+    #[cfg(target_os = "linux")]
+    Log(commands::log::Args),
+    /// End a live run
+    #[cfg(target_os = "linux")]
+    Stop(commands::stop::Args),
+    /// Follow all live runs, and answer their questions
+    #[cfg(target_os = "linux")]
+    Watch(commands::watch::Args),
+    /// Widen a live run that was started with --ask
+    #[cfg(target_os = "linux")]
+    Allow(commands::answer::Args),
+    /// Say no to what a live run has asked for
+    #[cfg(target_os = "linux")]
+    Refuse(commands::answer::Args),
+    /// From inside a run, ask its user for more
+    #[cfg(target_os = "linux")]
+    Ask(commands::ask::Args),
     /// Print the frozen authority, layer by layer
     Show(show::Args),
     /// Say whether a request is permitted, and why
@@ -110,6 +132,7 @@ fn main() -> ExitCode {
     #[cfg(target_os = "linux")]
     {
         firn_sandbox::internal::await_keepers();
+        live::own_run::finish();
         records::recording::finish();
     }
     interrupt::pass_on();
@@ -132,6 +155,20 @@ fn dispatch(cli: &Cli) -> status::Outcome {
         Some(Command::Ps(args)) => commands::ps::main(args),
         #[cfg(target_os = "linux")]
         Some(Command::Forget(args)) => commands::forget::main(args),
+        #[cfg(target_os = "linux")]
+        Some(Command::Log(args)) => commands::log::main(args),
+        #[cfg(target_os = "linux")]
+        Some(Command::Stop(args)) => commands::stop::main(args),
+        #[cfg(target_os = "linux")]
+        Some(Command::Watch(args)) => commands::watch::main(args),
+        #[cfg(target_os = "linux")]
+        Some(Command::Allow(args)) => commands::answer::allow(args),
+        #[cfg(target_os = "linux")]
+        Some(Command::Refuse(args)) => commands::answer::refuse(args),
+        #[cfg(target_os = "linux")]
+        Some(Command::Ask(args)) => commands::ask::main(args),
+        #[cfg(target_os = "linux")]
+        Some(Command::Agent(args)) => commands::agent::main(args),
         Some(Command::Show(args)) => show::main(args),
         Some(Command::Why(args)) => why::main(args),
         Some(Command::Check(args)) => check::main(args),
@@ -150,7 +187,7 @@ fn dispatch(cli: &Cli) -> status::Outcome {
 /// Where the exit status is normally a program's, firn's own must stand out from the usual ones.
 fn own_failure() -> u8 {
     match std::env::args_os().nth(1) {
-        Some(word) if word == "run" || word == "learn" => status::NOT_LAUNCHED,
+        Some(word) if word == "run" || word == "agent" || word == "learn" => status::NOT_LAUNCHED,
         _ => status::ERROR,
     }
 }

@@ -29,7 +29,7 @@ pub use comparison::compare_profiles;
 pub use error::ComposeError;
 pub use launch::Launcher;
 pub use request::{Foundation, PolicyRequest, ProfileRef, Quick, Setting, as_file_argument};
-pub use runs::{records_directory, run_id};
+pub use runs::{live_directory, records_directory, run_id};
 pub use starter::StarterProfile;
 pub use unfrozen::{UnfrozenPolicy, configuration_directory};
 pub use verdict::{Denial, Question, Verdict};

@@ -11,6 +11,7 @@ use firn_grant::internal::authoring::Anchor;
 pub(crate) const RUN_VARIABLE: &str = "FIRN_RUN";
 
 const RECORDS: &str = "firn/runs";
+const LIVE: &str = "firn/live";
 
 /// One invocation of firn is one run.
 pub fn run_id() -> &'static str {
@@ -21,6 +22,11 @@ pub fn run_id() -> &'static str {
 
 pub fn records_directory(ctx: &FreezeCtx) -> Option<PathBuf> {
     Some(ctx.xdg(Anchor::XdgState)?.join(RECORDS))
+}
+
+/// Where each live run has an entry.
+pub fn live_directory(ctx: &FreezeCtx) -> Option<PathBuf> {
+    Some(ctx.xdg(Anchor::XdgState)?.join(LIVE))
 }
 
 /// With the usual one, which other runs use if only this one has the variable.

@@ -1,6 +1,12 @@
 //! One module for each thing that the binary does.
 
 #[cfg(target_os = "linux")]
+pub(crate) mod agent;
+#[cfg(target_os = "linux")]
+pub(crate) mod answer;
+#[cfg(target_os = "linux")]
+pub(crate) mod ask;
+#[cfg(target_os = "linux")]
 pub(crate) mod changes;
 pub(crate) mod check;
 pub(crate) mod completions;
@@ -11,6 +17,8 @@ pub(crate) mod engine;
 pub(crate) mod forget;
 pub(crate) mod init;
 pub(crate) mod learn;
+#[cfg(target_os = "linux")]
+pub(crate) mod log;
 pub(crate) mod man_pages;
 pub(crate) mod mcp;
 #[cfg(target_os = "linux")]
@@ -18,7 +26,11 @@ pub(crate) mod ps;
 pub(crate) mod run;
 pub(crate) mod script;
 pub(crate) mod show;
+#[cfg(target_os = "linux")]
+pub(crate) mod stop;
 pub(crate) mod trust;
 #[cfg(target_os = "linux")]
 pub(crate) mod undo;
+#[cfg(target_os = "linux")]
+pub(crate) mod watch;
 pub(crate) mod why;

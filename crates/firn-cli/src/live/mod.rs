@@ -1,0 +1,3 @@
+//! What the subcommands on live runs share.
+
+pub(crate) mod own_run;
