@@ -1,10 +1,15 @@
 //! Writing to the user. Styles are stripped unless the stream is a terminal that wants colour.
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use anstream::adapter::strip_str;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+use rustix::termios::{LocalModes, tcgetattr};
+
+use crate::live::own_run;
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
@@ -26,10 +31,34 @@ pub(crate) fn print_json(value: &serde_json::Value) -> io::Result<()> {
     print(format_args!("{value:#}\n"))
 }
 
-/// Prints whole lines of firn's own. With standard error gone, there is nobody left to tell.
+thread_local! {
+    static IS_THE_PROMPT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Prints whole lines of firn's own, or holds them back while a program has the terminal in raw
+/// mode, where they would spoil its screen.
 pub(crate) fn tell(text: impl Display) {
     let text = text.to_string();
+    match own_run::live().filter(|_| !IS_THE_PROMPT.get() && terminal_is_raw()) {
+        Some(run) => run.hold_back(&strip_str(&text).to_string()),
+        None => tell_now(text),
+    }
+}
+
+/// With standard error gone, there is nobody left to tell.
+pub(crate) fn tell_now(text: impl Display) {
+    let text = text.to_string();
     let _ = writeln!(anstream::stderr(), "{}", text.trim_end());
+}
+
+/// This thread speaks only between its programs, so nothing of it is held back, in whatever mode
+/// one of them has left the terminal.
+pub(crate) fn become_the_prompt() {
+    IS_THE_PROMPT.set(true);
+}
+
+fn terminal_is_raw() -> bool {
+    tcgetattr(io::stderr()).is_ok_and(|it| !it.local_modes.contains(LocalModes::ICANON))
 }
 
 pub(crate) fn error(message: impl Display) {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use firn_grant::internal::enforcer::lossless;
 use serde::{Deserialize, Serialize};
 
 /// Keeps a run's questions, and acts on the answers.
@@ -35,8 +36,8 @@ pub struct Question {
 pub enum Subject {
     /// The pending question with this number.
     Shown(u64),
-    Read(PathBuf),
-    Write(PathBuf),
+    Read(#[serde(with = "lossless")] PathBuf),
+    Write(#[serde(with = "lossless")] PathBuf),
     /// `HOST[:PORT]`.
     Net(String),
 }

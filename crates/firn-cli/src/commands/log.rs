@@ -1,10 +1,62 @@
-//! `firn log`.
+//! `firn log`: what a live run was refused.
 
-use crate::status::Outcome;
+use std::io::{self, Write};
+
+use firn_live::{Logged, News, Reading};
+use serde_json::{Value, json};
+
+use crate::live::choice::LiveRunArg;
+use crate::live::words;
+use crate::records::choice::users_place;
+use crate::records::words::json;
+use crate::status::{self, Outcome};
 
 #[derive(clap::Args, Debug)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// Go on until the run ends
+    #[arg(long)]
+    follow: bool,
+    /// Print each as a line of JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    run: LiveRunArg,
+}
 
-pub(crate) fn main(_: &Args) -> Outcome {
-    Err("this is not built yet".to_owned().into())
+pub(crate) fn main(args: &Args) -> Outcome {
+    let entry = args.run.chosen(&users_place()?)?;
+    let failure = |reason| words::unreachable(&entry.id, &reason);
+    let reading = match args.follow {
+        true => Reading::Following,
+        false => Reading::Log,
+    };
+    let feed = entry.connect().and_then(|it| it.read(reading));
+    for news in feed.map_err(failure)? {
+        let text = match news.map_err(failure)? {
+            News::Logged(logged) if args.json => json(&as_json(&logged)),
+            News::Logged(logged) => words::logged(&logged).join("\n"),
+            News::Pending(_) => continue,
+        };
+        match writeln!(io::stdout(), "{text}") {
+            Ok(()) => {}
+            // The reader has had enough.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => break,
+            Err(error) => return Err(format!("cannot print the log: {error}").into()),
+        }
+    }
+    Ok(status::SUCCESS)
+}
+
+fn as_json(logged: &Logged) -> Value {
+    match logged {
+        Logged::Refusal(refusal) => json!({
+            "request": refusal.request,
+            "program": refusal.program,
+            "reasons": refusal.reasons,
+            "flag": refusal.flag,
+            "permitted": false,
+        }),
+        Logged::Notice(text) => json!({ "notice": text }),
+        Logged::Omitted(number) => json!({ "omitted": number }),
+    }
 }

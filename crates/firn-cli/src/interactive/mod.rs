@@ -26,6 +26,7 @@ use crate::status::Outcome;
 
 /// Reads and runs lines until the user leaves. `after_line` may print a report on each.
 pub(crate) fn run(config: Config, after_line: &dyn Fn()) -> Outcome {
+    output::become_the_prompt();
     let ctx = FreezeCtx::new(&config.cwd, config.env.clone());
     let shell = Shell::start(config, &ctx, after_line);
     let status = shell.and_then(|shell| shell.run(files::rc(&ctx)));
@@ -129,6 +130,7 @@ impl<'a> Shell<'a> {
             Err(error) if !error.is_quiet() => screen::complain(&error),
             _ => {}
         }
+        crate::live::own_run::sum_up();
         (self.after_line)();
         Continue(())
     }

@@ -19,6 +19,18 @@ pub(crate) struct RunArg {
     pub(crate) run: Option<String>,
 }
 
+/// The user's directory and environment.
+pub(crate) fn users_place() -> Result<FreezeCtx, Failure> {
+    // The run may have removed the directory that its user is in.
+    let former = || Some(PathBuf::from(std::env::var_os("PWD")?)).filter(|it| it.is_absolute());
+    let former = |error| {
+        former()
+            .map(|it| FreezeCtx::new(&it, std::env::vars_os()))
+            .ok_or(error)
+    };
+    Ok(here().or_else(former)?)
+}
+
 pub(crate) fn store_of(ctx: &FreezeCtx) -> Result<Store, Failure> {
     let unset = "there is nowhere to keep records; set HOME or XDG_STATE_HOME";
     Ok(Store::new(records_directory(ctx).ok_or(unset.to_owned())?))
@@ -60,14 +72,7 @@ pub(crate) struct Records {
 
 impl Records {
     pub(crate) fn here() -> Result<Self, Failure> {
-        // The run may have removed the directory that its user is in.
-        let former = || Some(PathBuf::from(std::env::var_os("PWD")?)).filter(|it| it.is_absolute());
-        let former = |error| {
-            former()
-                .map(|it| FreezeCtx::new(&it, std::env::vars_os()))
-                .ok_or(error)
-        };
-        let ctx = here().or_else(former)?;
+        let ctx = users_place()?;
         let store = store_of(&ctx)?;
         Ok(Self { store, ctx })
     }
@@ -149,9 +154,13 @@ impl Records {
 
 pub(crate) fn ambiguous<'a>(why: &str, all: impl IntoIterator<Item = &'a Candidate>) -> Failure {
     let line = |it: &Candidate| match &it.record {
-        Ok(record) => format!("\n  {}", words::run(record)),
-        Err(error) => format!("\n  run {} ({error})", escaped(&it.listed.id)),
+        Ok(record) => words::run(record),
+        Err(error) => format!("run {} ({error})", escaped(&it.listed.id)),
     };
-    let lines: String = all.into_iter().map(line).collect();
+    choose_among(why, all.into_iter().map(line))
+}
+
+pub(crate) fn choose_among(why: &str, runs: impl Iterator<Item = String>) -> Failure {
+    let lines: String = runs.map(|run| format!("\n  {run}")).collect();
     format!("{why}; choose one with --run ID:{lines}").into()
 }

@@ -1,6 +1,8 @@
 //! Runs, paths, sizes and times in a person's terms. All of it may be a stranger's text.
 
+use std::ffi::OsString;
 use std::path::Path;
+use std::time::Duration;
 
 use bytesize::ByteSize;
 use firn_grant::internal::messages::{escaped, shell_word};
@@ -20,8 +22,8 @@ pub(crate) fn path(about: &About, path: &Path) -> String {
     escaped(relative(about, path))
 }
 
-pub(crate) fn command(about: &About) -> String {
-    let words: Vec<_> = about.command.iter().map(shell_word).collect();
+pub(crate) fn command(command: &[OsString]) -> String {
+    let words: Vec<_> = command.iter().map(shell_word).collect();
     let line = words.join(" ");
     match line.char_indices().nth(LONGEST_COMMAND) {
         Some((end, _)) => format!("{}…", &line[..end]),
@@ -31,7 +33,7 @@ pub(crate) fn command(about: &About) -> String {
 
 /// As in "run 3fa9c1d2 (npm install, 5 minutes ago)".
 pub(crate) fn run(record: &Record) -> String {
-    let (command, ago) = (command(&record.about), ago(record.started));
+    let (command, ago) = (command(&record.about.command), ago(record.started));
     format!("run {} ({command}, {ago})", record.id)
 }
 
@@ -43,7 +45,11 @@ pub(crate) fn overwritten(record: &Record) -> Option<String> {
 }
 
 pub(crate) fn ago(time: Time) -> String {
-    let seconds = time.elapsed().as_secs() as usize;
+    age(time.elapsed())
+}
+
+pub(crate) fn age(elapsed: Duration) -> String {
+    let seconds = elapsed.as_secs() as usize;
     let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
     match units.into_iter().find(|(length, _)| seconds >= *length) {
         Some((length, unit)) => format!("{} ago", count(seconds / length, unit)),
