@@ -42,7 +42,7 @@ impl EngineArgs {
         let Some(command) = &self.engine else {
             return Ok(None);
         };
-        launch.map_or(Ok(()), |it| it.recording.refuse_for_engine())?;
+        launch.map_or(Ok(()), LaunchArgs::refuse_for_engine)?;
         let pins = (!request.pins.is_empty()).then_some("--resolve");
         let local = pins.or(launch.and_then(LaunchArgs::local_flag));
         if let Some(flag) = local {

@@ -14,10 +14,11 @@ use firn_host::watch::{Refusals, Report, Watcher, Withheld};
 use firn_host::{Ceiling, Launcher, PolicyRequest, Remark};
 use firn_proxy::Notices;
 use firn_sandbox::Enforcer;
+use firn_sandbox::internal::is_inside_a_run;
 
-use crate::output;
 use crate::record_args::RecordArgs;
 use crate::status::{Failure, SUCCESS};
+use crate::{output, steering};
 
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "Enforcement")]
@@ -76,10 +77,12 @@ impl LaunchArgs {
         command: &[OsString],
         output: Option<PathBuf>,
     ) -> Result<Arc<Ceiling>, Failure> {
+        self.refuse_what_cannot_be_held(request)?;
         let audit = self.protected_audit()?;
         let mut ceiling = Ceiling::compose_with(request, |plan| {
             plan.audit = audit;
             plan.is_recorded = self.recording.is_given();
+            plan.takes_approvals = self.ask;
             plan.protected.extend(output);
         })?;
         let sealed = ceiling.seal(0);
@@ -96,8 +99,34 @@ impl LaunchArgs {
             firn_sandbox::internal::await_keepers();
         }
         self.recording.begin(&mut ceiling, &shown)?;
-        let _ = crate::live::own_run::begin(&ceiling, &shown, None).register();
+        steering::begin(&mut ceiling, &shown)?;
         Ok(Arc::new(ceiling))
+    }
+
+    fn refuse_what_cannot_be_held(&self, request: &PolicyRequest) -> Result<(), Failure> {
+        if self.ask && !cfg!(target_os = "linux") {
+            return Err("--ask cannot be used here, as only on Linux can firn widen a sandbox that is running; leave it out".to_owned().into());
+        }
+        let flags = [
+            (self.ask, "--ask"),
+            (self.recording.is_given(), "--record"),
+            (!request.pins.is_empty(), "--resolve"),
+        ];
+        match flags.iter().find(|(is_given, _)| *is_given && is_inside_a_run()) {
+            Some((_, flag)) => Err(format!("{flag} cannot be used inside a run; give it to the outermost firn, where it holds for this command too").into()),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn refuse_for_engine(&self) -> Result<(), Failure> {
+        if self.ask {
+            let advice = "on its machine, use `firn run --ask` or `firn mcp --ask`";
+            return Err(format!(
+                "--ask cannot be used here, as an engine takes no approvals; {advice}"
+            )
+            .into());
+        }
+        self.recording.refuse_for_engine()
     }
 
     pub(crate) fn protected_audit(&self) -> io::Result<Option<PathBuf>> {
@@ -136,7 +165,7 @@ impl LaunchArgs {
         ceiling: Arc<Ceiling>,
         watcher: Option<Arc<dyn Watcher>>,
     ) -> Result<Launcher, Failure> {
-        let notices = (!self.explain).then(|| Notices::new(io::stderr()));
+        let notices = (!self.explain).then(|| Notices::new(steering::Messages));
         let launcher = Launcher::new(ceiling, self.enforcer, watcher, move |refusal| {
             notices.iter().for_each(|notices| notices.tell(refusal));
         });

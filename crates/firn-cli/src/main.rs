@@ -1,5 +1,6 @@
 //! The `firn` binary: arguments and rendering. It holds no rule about authority.
 
+mod ceiling_in_force;
 mod commands;
 mod description;
 mod engine_args;
@@ -15,6 +16,7 @@ mod records;
 mod setting_args;
 mod settings;
 mod status;
+mod steering;
 mod summary;
 mod wording;
 
@@ -129,12 +131,14 @@ fn main() -> ExitCode {
             })
         }
     };
+    let approvals = steering::end();
     #[cfg(target_os = "linux")]
     {
         firn_sandbox::internal::await_keepers();
         live::own_run::finish();
         records::recording::finish();
     }
+    steering::tell_of_approvals(&approvals);
     interrupt::pass_on();
     outcome
         .unwrap_or_else(|failure| failure.report(own_failure()))

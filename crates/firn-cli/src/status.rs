@@ -41,6 +41,11 @@ pub(crate) struct Failure {
 }
 
 impl Failure {
+    #[cfg(target_os = "linux")]
+    pub(crate) fn into_message(self) -> String {
+        self.message
+    }
+
     /// Prints it, and gives the exit status.
     pub(crate) fn report(&self, fallback: u8) -> u8 {
         output::error(&self.message);

@@ -77,8 +77,13 @@ fn on_scripts(advice: &firn_shell::Advice) -> String {
     }
 }
 
-fn on_networks(firn_proxy::Advice::Pin(pin): &firn_proxy::Advice) -> String {
-    format!("--resolve {pin}")
+fn on_networks(advice: &firn_proxy::Advice) -> String {
+    match advice {
+        firn_proxy::Advice::Pin(pin) => format!("--resolve {pin}"),
+        firn_proxy::Advice::Ask(request) => {
+            format!("`firn ask {request}` asks the user, who can answer with `firn allow`")
+        }
+    }
 }
 
 fn on_requests(advice: &firn_host::Advice) -> &'static str {
@@ -96,6 +101,7 @@ fn on_requests(advice: &firn_host::Advice) -> &'static str {
         Advice::Trust => "`firn trust`",
         Advice::Distrust => "`firn trust --remove`",
         Advice::Init => "`firn init`",
+        Advice::Ask => "--ask",
         Advice::Audit => "--audit FILE",
         Advice::WhyVariable => "`firn why env NAME`",
         Advice::RunWithProfile => "firn run --base FILE -- CMD",

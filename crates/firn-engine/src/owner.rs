@@ -30,8 +30,8 @@ impl OwnerPolicy {
         Ok(Self { own, profiles })
     }
 
-    pub fn ceiling(&self) -> &Ceiling {
-        &self.own
+    pub fn ceiling(&mut self) -> &mut Ceiling {
+        &mut self.own
     }
 
     /// Paths are not screened: a profile that was not told of a link would follow it.
@@ -55,6 +55,7 @@ impl OwnerPolicy {
         // The client's own layer of firn's takes its place.
         let stack = &stack.with_reserve(None);
         let mut ceiling = Ceiling::freeze(&policy, ctx.clone(), stack, pins.clone())?;
+        ceiling.live.clone_from(&self.own.live);
         ceiling.seal(stack.layers().len()).map_err(|error| {
             EngineError::Failed(format!(
                 "{error}. An engine seals its own variables, and is sent none of its client's"

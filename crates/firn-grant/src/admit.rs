@@ -6,6 +6,7 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
 use crate::freeze::DEFAULT_PATH;
+use crate::interpreter::interpreters;
 use crate::judge::{Judge, Refusal};
 use crate::path::{Node, Resolver, Walk};
 use crate::projection::Projection;
@@ -18,14 +19,16 @@ use crate::text::escaped;
 /// Only [`GrantStack::admit`] makes one:
 ///
 /// ```compile_fail,E0451
-/// let projection = firn_grant::GrantStack::root().projection();
-/// let _ = firn_grant::Admitted { path: "/bin/sh".into(), name: "sh".into(), projection };
+/// let stack = firn_grant::GrantStack::root();
+/// let projection = stack.projection();
+/// let _ = firn_grant::Admitted { path: "/bin/sh".into(), name: "sh".into(), projection, stack };
 /// ```
 #[derive(Clone, Debug)]
 pub struct Admitted {
     path: PathBuf,
     name: OsString,
     projection: Arc<Projection>,
+    stack: GrantStack,
 }
 
 impl Admitted {
@@ -42,6 +45,11 @@ impl Admitted {
     #[doc(hidden)]
     pub fn projection(&self) -> &Arc<Projection> {
         &self.projection
+    }
+
+    #[doc(hidden)]
+    pub fn stack(&self) -> &GrantStack {
+        &self.stack
     }
 }
 
@@ -106,6 +114,7 @@ impl GrantStack {
             path,
             name: name.to_owned(),
             projection,
+            stack: self.clone(),
         })
     }
 
@@ -122,7 +131,34 @@ impl GrantStack {
             path: binary.to_owned(),
             name: name.into(),
             projection,
+            stack: self.clone(),
         })
+    }
+
+    /// For a program that a firn has admitted inside a sandbox under `outer`. Its path may lead
+    /// elsewhere there, and a verdict from here would tell of the host, so the kernel gives that.
+    #[doc(hidden)]
+    pub fn admit_inside(&self, outer: &Projection, path: PathBuf, name: OsString) -> Admitted {
+        let mut disk = Resolver::default();
+        let projection = Arc::new(self.projection_on(&mut disk).inside(outer));
+        let program = disk.resolve(&Path::new("/").join(&path));
+        let runs_there = |walk: &&Walk| {
+            outer.permits_object(Access::Run, &walk.real, false)
+                && walk.links().all(|link| outer.shows(link))
+        };
+        let chain = match runs_there(&&program) {
+            true => interpreters(&program, &mut disk),
+            false => Vec::new(),
+        };
+        let programs = chain.iter().map(|it| &it.walk).chain([&program]);
+        Admitted {
+            projection: programs
+                .filter(runs_there)
+                .fold(projection, Projection::starting),
+            path,
+            name,
+            stack: self.clone(),
+        }
     }
 }
 

@@ -91,6 +91,16 @@ impl Capabilities {
         })
     }
 
+    pub(crate) fn exclusions_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
+        let files = self
+            .fs
+            .iter_mut()
+            .flat_map(|fs| [&mut fs.readonly, &mut fs.deny]);
+        files
+            .chain(self.exec.iter_mut().map(|exec| &mut exec.deny))
+            .flatten()
+    }
+
     pub(crate) fn verbs(&self, axis: VerbAxis) -> Option<&BTreeSet<Verb>> {
         match axis {
             VerbAxis::Editor => self.editor.as_ref(),

@@ -237,6 +237,27 @@ impl Entry {
         Self { target, reach }
     }
 
+    /// `None` unless the path is absolute and Unicode.
+    pub(crate) fn of_real_path(real: &Path) -> Option<Self> {
+        let place = Place::new(
+            Anchor::Absolute,
+            real.to_str().filter(|_| real.is_absolute())?,
+        );
+        let reach = Reach::Trees(vec![FrozenPath::without_links(real)]);
+        Some(Self::new(Target::Place(place), reach))
+    }
+
+    pub(crate) fn forget_links(&mut self) {
+        let paths = match &mut self.reach {
+            Reach::Trees(paths) | Reach::Project { fixed: paths, .. } => &mut paths[..],
+            Reach::Program(path) | Reach::Under(path) => std::slice::from_mut(path),
+            Reach::Named { .. } | Reach::Scratch => return,
+        };
+        for path in paths.iter_mut().filter(|path| !path.links().is_empty()) {
+            *path = FrozenPath::without_links(path.surface());
+        }
+    }
+
     pub fn target(&self) -> &Target {
         &self.target
     }

@@ -11,6 +11,7 @@ pub mod enforcer {
     pub use crate::pattern::PatternTree;
     pub use crate::projection::Projection;
     pub use crate::request::Access;
+    pub use crate::sent::SentStack;
     pub use crate::variables::Variables;
 
     /// Holding what a project's tools run later.

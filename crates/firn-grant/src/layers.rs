@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::approvals::Approvals;
 use crate::entry::{Entry, List};
 use crate::limits::{Limit, Limits};
 use crate::network::{Endpoint, Network};
@@ -39,6 +40,8 @@ pub(crate) struct Layers {
     pub seals: Vec<Arc<Seal>>,
     /// Stacks that derive from one another share them.
     pub stand_ins: StandIns,
+    /// Set in a run that its user may widen.
+    pub approvals: Option<Approvals>,
 }
 
 impl Layers {

@@ -20,6 +20,7 @@
 
 mod admit;
 mod advice;
+mod approvals;
 mod capabilities;
 mod complaint;
 mod data;
@@ -51,6 +52,7 @@ mod request;
 mod schema;
 mod secrets;
 mod selector;
+mod sent;
 mod stack;
 mod text;
 mod triggers;

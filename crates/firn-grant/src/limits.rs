@@ -24,7 +24,7 @@ pub struct Limits {
 }
 
 /// One of them. It displays as a noun: "the memory limit of 4G".
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Limit {
     Time(Duration),
     Memory(u64),
@@ -32,6 +32,11 @@ pub enum Limit {
 }
 
 impl Limits {
+    /// Whether a record could have said each.
+    pub fn are_sound(&self) -> bool {
+        crate::wire::check_limits(*self).is_ok()
+    }
+
     pub fn is_unlimited(&self) -> bool {
         *self == Self::default()
     }

@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::Data;
 use crate::entry::Target;
 use crate::text::escaped;
@@ -12,10 +14,11 @@ use crate::text::escaped;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Origin(Arc<Details>);
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-struct Details {
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Details {
     label: Option<String>,
     flag: Option<String>,
+    #[serde(with = "crate::path::lossless")]
     file: Option<PathBuf>,
     line: Option<u32>,
     extensible: bool,
@@ -23,6 +26,19 @@ struct Details {
     extension: bool,
     /// Advice, and the spellings of the exclusions that it goes with.
     notes: Vec<(String, Vec<String>)>,
+}
+
+impl Details {
+    /// Only the words are kept, as no flag of the outer run's adds to such a layer.
+    pub(crate) fn of_an_inner_firn(self) -> Origin {
+        const LONGEST: usize = 200;
+        let words: String = Origin::from_details(self)
+            .to_string()
+            .chars()
+            .take(LONGEST)
+            .collect();
+        Origin::new(format!("an inner firn's {words}"))
+    }
 }
 
 impl Origin {
@@ -69,6 +85,14 @@ impl Origin {
     pub fn with_note(self, note: impl Into<String>, entries: &[Data]) -> Self {
         let entries = entries.iter().map(Data::to_string).collect();
         self.edited(|details| details.notes.push((note.into(), entries)))
+    }
+
+    pub(crate) fn details(&self) -> Details {
+        Details::clone(&self.0)
+    }
+
+    pub(crate) fn from_details(details: Details) -> Self {
+        Self(Arc::new(details))
     }
 
     fn edited(mut self, edit: impl FnOnce(&mut Details)) -> Self {

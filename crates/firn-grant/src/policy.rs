@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::iter;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::capabilities::{Capabilities, Connect, Env};
+use crate::capabilities::{Capabilities, Connect, Env, Fs};
 use crate::data::Data;
 use crate::decode::{PolicyError, decode, only_exclusions};
 use crate::entry::{Entry, List};
@@ -249,6 +250,45 @@ impl Policy {
         let axis = VerbAxis::of(verb);
         let mut sets = self.parts().filter_map(|(part, _)| part.verbs(axis));
         self.base.verbs(axis).is_none() || sets.any(|set| set.contains(&verb))
+    }
+}
+
+/// For crossing to another process.
+impl Policy {
+    pub(crate) fn with_exclusions_as_spelled(&self) -> Self {
+        let mut policy = self.clone();
+        let added = policy.extension.0.iter_mut().map(|it| &mut it.capabilities);
+        for part in iter::once(&mut policy.base).chain(added) {
+            part.exclusions_mut().for_each(Entry::forget_links);
+        }
+        policy
+    }
+
+    pub(crate) fn with_fragment_origins(
+        mut self,
+        origins: impl Iterator<Item = Option<Origin>>,
+    ) -> Self {
+        for (part, origin) in self.extension.0.iter_mut().zip(origins) {
+            part.origin = origin;
+        }
+        self
+    }
+
+    /// With one more place to write, which is taken to be a real path.
+    pub(crate) fn writing_in(self, directory: &Path) -> Self {
+        let fs = Fs {
+            write: Entry::of_real_path(directory).into_iter().collect(),
+            ..Fs::default()
+        };
+        let capabilities = Capabilities {
+            fs: Some(fs),
+            ..Capabilities::default()
+        };
+        let origin = None;
+        self.extend(Fragment(vec![Part {
+            capabilities,
+            origin,
+        }]))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::entry::List;
 use crate::judge::{Judge, Permit, Refusal};
@@ -25,6 +25,18 @@ pub struct GrantStack(Arc<Shared>);
 struct Shared {
     content: Layers,
     projected: Mutex<Option<Projected>>,
+    destinations: OnceLock<Destinations>,
+    /// What has taken its place, since an approval.
+    widened: OnceLock<Box<Shared>>,
+}
+
+impl Shared {
+    fn of(content: Layers) -> Self {
+        Self {
+            content,
+            ..Self::default()
+        }
+    }
 }
 
 /// A projection, and the programs that `name` entries found when it was made.
@@ -70,6 +82,16 @@ impl GrantStack {
     /// As [`Self::judge`], with the reason for a permitted request too.
     pub fn explain(&self, request: Request) -> Result<Permit, Refusal> {
         Judge::new(self.content()).explain(&request)
+    }
+
+    /// As [`Self::judge`], for an asker who must not learn where a hidden link leads.
+    pub fn judge_for_insider(&self, request: Request) -> Result<(), Refusal> {
+        let Some((access, path)) = request.access() else {
+            return self.judge(request);
+        };
+        let mut judge = Judge::new(self.content());
+        let walk = judge.disk.resolve(path);
+        judge.judge_hiding_links(access, path, &walk)
     }
 
     /// What stands in the way of the object at `real`, which a sandbox reached as `spelled` and
@@ -133,8 +155,13 @@ impl GrantStack {
         self.content().variables()
     }
 
-    pub fn destinations(&self) -> Destinations {
-        Destinations::of(self.content().policies())
+    pub fn destinations(&self) -> &Destinations {
+        let Shared {
+            content,
+            destinations,
+            ..
+        } = self.latest();
+        destinations.get_or_init(|| Destinations::of(content.policies()))
     }
 
     /// The smallest in any layer.
@@ -162,36 +189,40 @@ impl GrantStack {
 
 impl GrantStack {
     pub(crate) fn projection_on(&self, disk: &mut Resolver) -> Arc<Projection> {
-        let names = self
-            .content()
+        let Shared {
+            content, projected, ..
+        } = self.latest();
+        let names = content
             .members(List::AllowExec)
             .filter(|entry| entry.name().is_some());
         let named: Vec<_> = names
             .map(|entry| entry.look_up(disk).map(|found| found.real))
             .collect();
-        let mut projected = self
-            .0
-            .projected
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut projected = projected.lock().unwrap_or_else(PoisonError::into_inner);
         projected.take_if(|projected| projected.named != named);
         let project = || Projected {
             named,
-            projection: Arc::new(Projection::of(self.content(), disk)),
+            projection: Arc::new(Projection::of(content, disk)),
         };
         projected.get_or_insert_with(project).projection.clone()
     }
 
     pub(crate) fn content(&self) -> &Layers {
-        &self.0.content
+        &self.latest().content
+    }
+
+    fn latest(&self) -> &Shared {
+        let mut shared = &*self.0;
+        while shared.content.lacks_approvals() {
+            let widen = || Box::new(Shared::of(shared.content.with_approvals()));
+            shared = shared.widened.get_or_init(widen);
+        }
+        shared
     }
 
     pub(crate) fn derived(&self, change: impl FnOnce(&mut Layers)) -> Self {
         let mut content = self.content().clone();
         change(&mut content);
-        Self(Arc::new(Shared {
-            content,
-            projected: Mutex::default(),
-        }))
+        Self(Arc::new(Shared::of(content)))
     }
 }

@@ -12,7 +12,7 @@ use crate::capabilities::Capabilities;
 use crate::complaint::Complaint;
 use crate::entry::{Entry, List, Reach, Target};
 use crate::floor::may_hold_home;
-use crate::limits::Limit;
+use crate::limits::{Limit, Limits};
 use crate::path::{FrozenPath, fold, within};
 use crate::payload::{self, Platform};
 use crate::place::{Anchor, Place};
@@ -51,7 +51,11 @@ fn check_verbs(capabilities: &Capabilities) -> Result<(), Complaint> {
 fn check_secrets_and_limits(capabilities: &Capabilities) -> Result<(), Complaint> {
     let mut secrets = capabilities.secrets.iter().flatten();
     secrets.try_for_each(|secret| secret.clone().checked().map(drop))?;
-    capabilities.limits.each().try_for_each(|limit| {
+    check_limits(capabilities.limits)
+}
+
+pub(crate) fn check_limits(limits: Limits) -> Result<(), Complaint> {
+    limits.each().try_for_each(|limit| {
         let kind = match limit {
             Limit::Time(_) => Scalar::Seconds,
             Limit::Memory(_) => Scalar::Size,

@@ -22,6 +22,8 @@ pub enum Advice {
     Trust,
     Distrust,
     Init,
+    /// Let the user widen the run while it lasts.
+    Ask,
     /// Record every refusal in a file.
     Audit,
     /// Ask what withholds a variable.
@@ -42,6 +44,7 @@ pub static WORDING: Wording<Advice, &str> = Wording::new(|advice| match advice {
     Advice::Trust => "trusting",
     Advice::Distrust => "ceasing to trust it",
     Advice::Init => "the starter",
+    Advice::Ask => "approvals",
     Advice::Audit => "an audit file",
     Advice::WhyVariable => "judging each",
     Advice::RunWithProfile => "use it as a base",

@@ -1,6 +1,7 @@
 //! Freezing a policy into the most that this invocation may do.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use firn_grant::internal::authoring::Layer;
 use firn_grant::internal::enforcer::Network;
@@ -14,7 +15,7 @@ use firn_shell::Here;
 use crate::advice::Advice;
 use crate::stacking::Freezer;
 use crate::unfrozen::{Author, Reader, Record, UnfrozenPolicy};
-use crate::{ComposeError, PolicyRequest, rules};
+use crate::{ComposeError, LiveRun, PolicyRequest, rules};
 
 /// The authority that an invocation starts with.
 #[derive(Clone, Debug)]
@@ -24,6 +25,8 @@ pub struct Ceiling {
     /// What it was frozen against.
     pub ctx: FreezeCtx,
     pub remarks: Vec<Remark>,
+    /// Set once it is a run that its user can see.
+    pub live: Option<Arc<LiveRun>>,
     /// Who wrote the outermost of the requested layers.
     author: Option<Author>,
     requested: std::ops::Range<usize>,
@@ -93,9 +96,13 @@ impl Ceiling {
             author: outermost.map(|(_, record)| record.author.clone()),
             remarks: freezer.remarks,
             pins,
+            live: None,
             ctx,
             requested,
         };
+        if unfrozen.takes_approvals {
+            ceiling.stack = ceiling.stack.taking_approvals();
+        }
         let routine = false;
         let futile = ceiling
             .futile_variables()

@@ -51,6 +51,8 @@ pub enum ComposeError {
         "{0} names nothing, and allowances take no patterns\n  help: name each path or program, or a directory that holds them"
     )]
     PatternInAllowance(Addition),
+    #[error("cannot ask the run around this process for its policy: {0}")]
+    OuterRun(io::Error),
     #[error(transparent)]
     Trust(#[from] TrustError),
     #[error(transparent)]

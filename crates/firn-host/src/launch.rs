@@ -8,16 +8,17 @@ use std::sync::Arc;
 use firn_credentials::{Holder, StackLender};
 use firn_grant::internal::authoring::find_program;
 use firn_grant::internal::enforcer::{Network, missing_interpreter};
-use firn_grant::{AdmitError, GrantStack, Request};
+use firn_grant::{AdmitError, GrantStack, Refusal, Request};
 use firn_proxy::{Egress, Listener, NetError, NetRefusal, Proxy};
 use firn_sandbox::internal::decisions::CAN_OBSERVE;
 use firn_sandbox::internal::{Gateway, NamedPipes};
 use firn_sandbox::{Command, Enforcer};
 use firn_shell::{Config, TrailHook};
 
+use crate::live::LaunchAttendant;
 use crate::runs::{RUN_VARIABLE, run_id};
-use crate::watch::Watcher;
-use crate::{Ceiling, builtin};
+use crate::watch::{Refused, Watcher};
+use crate::{Ceiling, Denial, builtin};
 
 /// What every launch of one invocation shares. It is cheap to clone.
 #[derive(Clone)]
@@ -43,7 +44,18 @@ impl Launcher {
         watcher: Option<Arc<dyn Watcher>>,
         notify: impl Fn(&NetRefusal) + Send + Sync + 'static,
     ) -> Result<Self, NetError> {
-        let proxy = Arc::new(Proxy::new(ceiling.pins.clone(), notify));
+        let live = ceiling.live.clone();
+        let approver = live.as_ref().and_then(|live| live.approver());
+        let on_refusal = move |refusal: &NetRefusal| {
+            if let Some(live) = &live {
+                let denial = Denial::Proxy(refusal.clone());
+                live.log(refusal.request(), move || {
+                    Some(Refused::new(denial.clone()))
+                });
+            }
+            notify(refusal);
+        };
+        let proxy = Arc::new(Proxy::new(ceiling.pins.clone(), on_refusal).asking(approver));
         if ceiling.stack.network() == Network::Managed {
             Egress::new(&proxy, &ceiling.stack).check()?;
         }
@@ -114,8 +126,8 @@ impl Launcher {
             let found = find_program(program, cwd, path);
             found.map_or_else(|plainer| plainer, |path| plainest(error, path, stack))
         });
-        if let (Err(AdmitError::Refused(refusal)), Some(watcher)) = (&admitted, &self.watcher) {
-            watcher.guarded(refusal);
+        if let Err(AdmitError::Refused(refusal)) = &admitted {
+            self.guarded(refusal);
         }
         let mut command = Command::new(admitted?);
         if !stack.seals().is_empty() {
@@ -140,22 +152,6 @@ impl Launcher {
         config.library = builtin::source;
         let launcher = self.clone();
         config.prepare = Some(Arc::new(move |command, stack, trail| {
-            launcher.prepare(command, stack, trail);
-        }));
-        if let Some(watcher) = self.watcher.clone() {
-            config.on_refusal = Some(Arc::new(move |refusal| watcher.guarded(refusal)));
-        }
-        config
-    }
-
-    /// `stack` is the ceiling's, with any grants that a script has added.
-    fn prepare(&self, command: &mut Command, stack: &GrantStack, trail: Option<TrailHook>) {
-        command.offer(&self.pipes);
-        if let Some(enforcer) = self.enforcer {
-            command.enforcer(enforcer);
-        }
-        let credentials = stack.credentials();
-        if stack.network() == Network::Managed || !credentials.is_empty() {
             let to_trail = |trail: TrailHook| -> Listener {
                 Arc::new(move |verdict| {
                     if let Err(refusal) = verdict {
@@ -163,7 +159,38 @@ impl Launcher {
                     }
                 })
             };
-            let egress = self.egress(stack).heard_by(trail.map(to_trail));
+            launcher.prepare(command, stack, trail.map(to_trail));
+        }));
+        let launcher = self.clone();
+        config.on_refusal = Some(Arc::new(move |refusal| launcher.guarded(refusal)));
+        config
+    }
+
+    /// firn itself was refused something.
+    fn guarded(&self, refusal: &Refusal) {
+        self.watcher.iter().for_each(|it| it.guarded(refusal));
+        if let Some(live) = &self.ceiling.live {
+            let denial = Denial::Grant(refusal.clone());
+            live.log(refusal.request(), move || {
+                Some(Refused::new(denial.clone()))
+            });
+        }
+    }
+
+    /// `stack` is the ceiling's, with any layers that a script or an inner firn has added.
+    pub(crate) fn prepare(
+        &self,
+        command: &mut Command,
+        stack: &GrantStack,
+        listener: Option<Listener>,
+    ) {
+        command.offer(&self.pipes);
+        if let Some(enforcer) = self.enforcer {
+            command.enforcer(enforcer);
+        }
+        let credentials = stack.credentials();
+        if stack.network() == Network::Managed || !credentials.is_empty() {
+            let egress = self.egress(stack).heard_by(listener);
             if !credentials.is_empty() {
                 let lender = StackLender::new(&self.holder, stack, credentials, egress.reporter());
                 command.lender(Arc::new(lender));
@@ -179,6 +206,12 @@ impl Launcher {
         }
         if command.needs_sandbox() {
             command.env(RUN_VARIABLE, run_id());
+            if let Some(live) = self.ceiling.live.clone() {
+                // A plain run does not need the user's other commands to find it.
+                let _ = live.register();
+                let launcher = self.clone();
+                command.attend(Arc::new(LaunchAttendant { launcher, live }));
+            }
         }
     }
 

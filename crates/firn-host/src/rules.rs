@@ -9,7 +9,7 @@ use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
 
 use crate::ComposeError;
 use crate::advice::Advice;
-use crate::runs::records_directories;
+use crate::runs::private_directories;
 use crate::trust::Store;
 use crate::unfrozen::{Author, Record, UnfrozenPolicy, configuration_directory};
 
@@ -54,10 +54,10 @@ pub(crate) fn protect_the_rules(
     }
     let store = Store::of(ctx).map(|store| store.directory().to_owned());
     let store = store.filter(|it| !guards_files && it.to_str().is_some());
-    let mut records = records_directories(ctx);
+    let mut records =
+        private_directories(ctx, |it| unfrozen.takes_approvals || stack.may_reach(it));
     // No run is recorded in a directory that cannot be denied.
     records.retain(|it| unfrozen.is_recorded || it.to_str().is_some());
-    records.retain(|it| stack.may_reach(it));
     if files.is_empty() {
         // A script's grant, or a call's, may yet restrict files.
         let has_work = store.is_some() || !records.is_empty();
@@ -82,7 +82,10 @@ fn own_layer(
     let deny = deny.collect::<Result<Vec<_>, _>>()?;
     let note = "firn lets no program change the profiles in use, its configuration, its binary or its reports";
     let origin = Origin::new("firn's own layer")
-        .with_note("the records of runs hold old copies of your files", &deny)
+        .with_note(
+            "firn keeps old copies of your files there, and the way to your other runs",
+            &deny,
+        )
         .with_note(note, &[]);
     let table = Data::record([
         ("write", Data::list([absolute(Path::new("/"))?])),

@@ -1,7 +1,7 @@
 //! This process as a run, and where the records of runs are.
 
 use std::hash::{BuildHasher, RandomState};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use firn_grant::FreezeCtx;
@@ -29,11 +29,25 @@ pub fn live_directory(ctx: &FreezeCtx) -> Option<PathBuf> {
     Some(ctx.xdg(Anchor::XdgState)?.join(LIVE))
 }
 
-/// With the usual one, which other runs use if only this one has the variable.
-pub(crate) fn records_directories(ctx: &FreezeCtx) -> Vec<PathBuf> {
+/// The records and the entries of live runs that `is_at_risk`, which is asked first of the directory
+/// above them. The usual ones count too, as other runs use those if only this one has the variable.
+pub(crate) fn private_directories(
+    ctx: &FreezeCtx,
+    is_at_risk: impl Fn(&Path) -> bool,
+) -> Vec<PathBuf> {
     let usual = ctx.home().zip(Anchor::XdgState.xdg());
-    let usual = usual.map(|(home, (_, state))| home.join(state).join(RECORDS));
-    let mut all: Vec<_> = records_directory(ctx).into_iter().chain(usual).collect();
-    all.dedup();
-    all
+    let usual = usual.map(|(home, (_, state))| home.join(state));
+    let mut states: Vec<_> = ctx.xdg(Anchor::XdgState).into_iter().chain(usual).collect();
+    states.dedup();
+    let each = states
+        .iter()
+        .map(|state| [RECORDS, LIVE].map(|name| state.join(name)));
+    // Either may be a link to somewhere else.
+    let needs_a_look = |both: &[PathBuf; 2]| {
+        both.iter().any(|it| it.is_symlink()) || both[0].parent().is_some_and(&is_at_risk)
+    };
+    each.filter(needs_a_look)
+        .flatten()
+        .filter(|it| is_at_risk(it))
+        .collect()
 }

@@ -86,7 +86,7 @@ impl Question {
     }
 
     /// Reads a leading `~` as the flags do.
-    fn with_home(self, home: Option<&Path>) -> Self {
+    pub fn with_home(self, home: Option<&Path>) -> Self {
         let expand = |path: PathBuf| match path.strip_prefix("~").ok().zip(home) {
             Some((rest, home)) => home.join(rest),
             None => path,
@@ -204,7 +204,7 @@ impl Denial {
     }
 
     /// The flag that would be enough to permit it.
-    fn flag(&self) -> Option<String> {
+    pub(crate) fn flag(&self) -> Option<String> {
         match self {
             Self::Grant(refusal) => refusal.sole_addition().map(ToString::to_string),
             Self::Proxy(refusal) => refusal.remedy(),

@@ -16,6 +16,8 @@ pub enum Group {
     Foreground,
     /// The one with this id.
     Join(u32),
+    /// A new session.
+    Session,
     /// A new session, which outlives the caller.
     Detached,
 }
@@ -29,7 +31,7 @@ impl Group {
             // A clean-up must still run once the terminal has been closed.
             Self::Foreground => setpgid(None, None).map(|()| _ = terminal::take_back()),
             Self::Join(leader) => setpgid(None, Some(pid(leader)?)),
-            Self::Detached => setsid().map(drop),
+            Self::Session | Self::Detached => setsid().map(drop),
         }
     }
 }

@@ -29,7 +29,7 @@ pub use orphans::Orphans;
 pub use programs::Programs;
 pub use rustix::process::{Pid, Signal};
 pub use streams::take_standard_streams;
-pub use table::{KEEPER_NAME, ProcessInfo, initial_environment};
+pub use table::{KEEPER_NAME, ProcessInfo, initial_environment, own_umask};
 
 /// Nothing here is left half-changed by a panic, and programs must still be ended after one.
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -12,9 +12,9 @@ pub const KEEPER_NAME: &CStr = c"firn-keeper";
 /// One process or thread. An id that lies outside this process namespace is `None`.
 pub struct ProcessInfo {
     pub pid: Pid,
-    pub(crate) parent: Option<Pid>,
+    pub parent: Option<Pid>,
     pub group: Option<Pid>,
-    pub(crate) session: Option<Pid>,
+    pub session: Option<Pid>,
     pub(crate) name: Vec<u8>,
     pub(crate) is_zombie: bool,
     /// By a signal, or for its tracer.
@@ -22,7 +22,7 @@ pub struct ProcessInfo {
     /// The device number of its controlling terminal, or zero.
     pub terminal: u32,
     /// Its group is the foreground of its terminal.
-    pub(crate) has_terminal: bool,
+    pub has_terminal: bool,
 }
 
 impl ProcessInfo {
@@ -85,6 +85,16 @@ pub fn initial_environment() -> Option<Range<usize>> {
         .split_whitespace()
         .skip(POSITION);
     Some(fields.next()?.parse().ok()?..fields.next()?.parse().ok()?)
+}
+
+/// This process's umask. The call that gives it also sets it, under the hands of other threads.
+pub fn own_umask() -> Option<u32> {
+    let status = fs::read("/proc/self/status").ok()?;
+    let status = String::from_utf8_lossy(&status);
+    let mask = status
+        .lines()
+        .find_map(|line| line.strip_prefix("Umask:"))?;
+    u32::from_str_radix(mask.trim(), 8).ok()
 }
 
 /// The children of the first thread, which is where orphans arrive.

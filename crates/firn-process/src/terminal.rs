@@ -69,6 +69,14 @@ pub(crate) fn reclaim(launch: u32) {
     }
 }
 
+/// Gives the terminal to `group`, if nobody is left in the one that has it.
+pub fn give_if_deserted(group: Pid) {
+    if foreground_group().is_some_and(|holder| test_kill_process_group(holder) == Err(Errno::SRCH))
+    {
+        let _ = give(group);
+    }
+}
+
 /// Waits to be in the foreground, in a group that the terminal can be given back to.
 pub fn claim() {
     // Setting the modes stops a background job.

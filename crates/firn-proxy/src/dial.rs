@@ -48,7 +48,6 @@ pub(super) struct Route<'a> {
 /// The way out for the programs of one stack.
 pub(super) struct OutboundConnector {
     pub(super) proxy: Arc<Proxy>,
-    /// It gives the verdicts, and the stack words the refusals.
     pub(super) projection: Arc<Projection>,
     pub(super) stack: GrantStack,
     pub(super) credentials: Credentials,
@@ -57,7 +56,7 @@ pub(super) struct OutboundConnector {
 
 impl OutboundConnector {
     pub(super) fn rules(&self) -> &Destinations {
-        self.projection.destinations()
+        self.stack.destinations()
     }
 
     pub(super) fn dial(
@@ -103,6 +102,21 @@ impl OutboundConnector {
         }
     }
 
+    /// Whether a connection that is refused now may yet be made, once the user has answered.
+    pub(super) fn may_wait(&self, destination: &Destination) -> bool {
+        self.proxy
+            .approver
+            .as_ref()
+            .is_some_and(|it| it.is_present())
+            && NetRefusal::by(&self.stack, destination).is_some_and(|it| it.can_be_asked_for())
+    }
+
+    /// Whether the user could open it. It then gets an address, so that the question has a port.
+    pub(super) fn may_be_opened(&self, name: &Host) -> bool {
+        self.proxy.approver.is_some()
+            && NetRefusal::of_lookup(&self.stack, name).is_some_and(|it| it.can_be_asked_for())
+    }
+
     /// Whether an allowed name may lead anywhere. Behind a proxy, only that knows.
     pub(super) fn may_exist(&self, name: &Host) -> bool {
         let destination = Destination {
@@ -125,6 +139,11 @@ impl OutboundConnector {
     }
 
     fn route(&self, destination: &Destination, purpose: Purpose) -> Result<Route<'_>, DialError> {
+        if let Some(approver) = &self.proxy.approver
+            && !self.rules().permits(destination)
+        {
+            approver.consider(&self.stack, destination);
+        }
         // A look-up is itself a message to the outside, so a closed name never gets one.
         if !self.rules().permits(destination) {
             let unreachable = || {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use firn_grant::GrantStack;
-use firn_grant::internal::network::Endpoint;
+use firn_grant::internal::network::{Destination, Endpoint};
 use firn_sandbox::internal::leading::{Diverted, Pass};
 use firn_sandbox::internal::{Gateway, GatewaySockets, InboundConnector, leading};
 
@@ -22,11 +22,14 @@ use super::{NetError, NetRefusal, Proxy, dns, head, hosts_file, http, socks};
 
 /// The proxy and the port forwarders for the sandboxes of one stack. Each sandbox has listeners of
 /// its own, so none gets the answers of another stack.
+#[derive(Clone)]
 pub struct Egress {
     connector: Arc<OutboundConnector>,
     host_ports: Vec<u16>,
     listeners: Vec<Listener>,
     is_announced: bool,
+    /// Whether an outer sandbox has published the ports already.
+    is_shared: bool,
 }
 
 impl Egress {
@@ -43,6 +46,7 @@ impl Egress {
             }),
             listeners: Vec::new(),
             is_announced: false,
+            is_shared: false,
         }
     }
 
@@ -114,6 +118,7 @@ impl Egress {
         });
         match &entrance {
             Some(entrance) => publisher.publish(entrance)?,
+            None if self.is_shared => {}
             None => publisher.check_vacant(published)?,
         }
         let forwarders = host_ports
@@ -269,7 +274,12 @@ impl Gateway for Egress {
     fn serve(&self, sockets: GatewaySockets) -> io::Result<Box<dyn Send + Sync>> {
         let connect =
             |inbound: InboundConnector| -> Connect { Box::new(move |port| inbound.connect(port)) };
-        let serving = self.open(
+        let is_shared = sockets.is_shared;
+        let serving = Self {
+            is_shared,
+            ..self.clone()
+        }
+        .open(
             sockets.proxy,
             sockets.pass,
             sockets.host_ports,
@@ -277,6 +287,17 @@ impl Gateway for Egress {
         )?;
         let resolver = sockets.resolver.map(|socket| self.answer_lookups(socket));
         Ok(Box::new((resolver.transpose()?, serving)))
+    }
+
+    fn hear_of(&self, destination: &Destination, is_permitted: bool) {
+        let refusal = NetRefusal::by(&self.connector.stack, destination);
+        // What only the outer layers refuse is for the outer run to tell.
+        let verdict = match (&refusal, is_permitted) {
+            (_, true) => Ok(destination),
+            (Some(refusal), false) => Err(refusal),
+            (None, false) => return,
+        };
+        self.listeners.iter().for_each(|listener| listener(verdict));
     }
 
     fn report_to(&self, launch: &dyn Gateway) -> Box<dyn Send + Sync> {

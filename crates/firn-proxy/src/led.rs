@@ -47,7 +47,8 @@ pub(super) fn serve(
     }
     // The supervisor sets its own bound on how long it waits.
     client.set_read_timeout(None)?;
-    match dial(client, connector, &destination, is_permitted)? {
+    let may_proceed = is_permitted || connector.may_wait(&destination);
+    match dial(client, connector, &destination, may_proceed)? {
         Some(server) => sealed::tunnel(connection, connector, &destination, server)?,
         // A program that was told to proceed must not take this for an orderly end.
         None => set_socket_linger(client, Some(Duration::ZERO))?,
@@ -60,13 +61,13 @@ fn dial(
     client: &TcpStream,
     connector: &OutboundConnector,
     destination: &Destination,
-    is_permitted: bool,
+    may_proceed: bool,
 ) -> io::Result<Option<TcpStream>> {
     let answered = Once::new();
     let answer = |answer: Answer| answered.call_once(|| _ = { client }.write_all(&[answer as u8]));
     thread::scope(|scope| {
         let hurry = || {
-            if { client }.read_exact(&mut [0]).is_ok() && is_permitted {
+            if { client }.read_exact(&mut [0]).is_ok() && may_proceed {
                 answer(Answer::Proceed);
             }
         };

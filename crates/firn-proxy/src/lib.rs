@@ -8,6 +8,7 @@
 mod accept;
 mod addresses;
 mod advice;
+mod approver;
 mod audience;
 mod connections;
 mod dial;
@@ -42,6 +43,7 @@ mod verifier;
 use std::time::Duration;
 
 pub use advice::{Advice, WORDING};
+pub use approver::Approver;
 pub use audience::Listener;
 pub use egress::Egress;
 pub use error::NetError;

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use firn_grant::internal::network::Host;
 
@@ -13,7 +13,7 @@ use super::own_proxies::OwnProxies;
 use super::publish::Publisher;
 use super::tls::Trust;
 use super::upstream::Upstreams;
-use super::{Limits, NetError, NetRefusal, Pin, Vault};
+use super::{Approver, Limits, NetError, NetRefusal, Pin, Vault};
 
 /// Nothing starts until a sandbox needs it. Each gets an [`Egress`](super::Egress) of its own.
 pub struct Proxy {
@@ -28,6 +28,7 @@ pub struct Proxy {
     pub(super) addresses: Addresses,
     pub(super) trust: Trust,
     pub(super) vault: Vault,
+    pub(super) approver: Option<Arc<dyn Approver>>,
     home: Option<PathBuf>,
     own_proxies: OnceLock<OwnProxies>,
 }
@@ -59,9 +60,15 @@ impl Proxy {
             addresses: Addresses::default(),
             trust: Trust::default(),
             vault: Vault::default(),
+            approver: None,
             home: variable("HOME").map(PathBuf::from),
             own_proxies: OnceLock::new(),
         }
+    }
+
+    #[must_use]
+    pub fn asking(self, approver: Option<Arc<dyn Approver>>) -> Self {
+        Self { approver, ..self }
     }
 
     pub fn vault(&self) -> &Vault {

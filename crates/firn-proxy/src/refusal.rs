@@ -17,6 +17,8 @@ use crate::advice::Advice;
 pub struct NetRefusal {
     request: Request,
     cause: Cause,
+    /// Whether its run takes approvals.
+    may_ask: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -39,7 +41,12 @@ impl NetRefusal {
     pub(super) fn by(stack: &GrantStack, destination: &Destination) -> Option<Self> {
         let request = Request::Connect(destination.clone());
         let cause = Cause::Name(stack.judge(request.clone()).err()?);
-        Some(Self { request, cause })
+        let may_ask = stack.takes_approvals();
+        Some(Self {
+            request,
+            cause,
+            may_ask,
+        })
     }
 
     pub(super) fn of_lookup(stack: &GrantStack, name: &Host) -> Option<Self> {
@@ -48,7 +55,12 @@ impl NetRefusal {
             port: 443,
         });
         let cause = Cause::Lookup(name.clone(), stack.judge(request.clone()).err()?);
-        Some(Self { request, cause })
+        let may_ask = stack.takes_approvals();
+        Some(Self {
+            request,
+            cause,
+            may_ask,
+        })
     }
 
     /// For an allowed name that may not lead to `address`.
@@ -62,20 +74,40 @@ impl NetRefusal {
             _ => Cause::Inward(destination.host.clone(), address),
         };
         let request = Request::Connect(destination.clone());
-        Self { request, cause }
+        Self::settled(request, cause)
     }
 
     /// `why` must hold no unescaped text of a program's or a host's.
     pub fn of_secret(request: Request, why: &str) -> Self {
         let cause = Cause::Unsafe(why.to_owned());
-        Self { request, cause }
+        Self::settled(request, cause)
     }
 
     /// In the stack's words, if it has an objection.
     pub fn of_secret_under(stack: &GrantStack, request: Request, otherwise: &str) -> Self {
         match stack.judge(request.clone()).map_err(Cause::Unlisted) {
-            Err(cause) => Self { request, cause },
+            Err(cause) => Self::settled(request, cause),
             Ok(()) => Self::of_secret(request, otherwise),
+        }
+    }
+
+    fn settled(request: Request, cause: Cause) -> Self {
+        let may_ask = false;
+        Self {
+            request,
+            cause,
+            may_ask,
+        }
+    }
+
+    pub(super) fn can_be_asked_for(&self) -> bool {
+        self.may_ask && self.remedy().is_some()
+    }
+
+    pub fn destination(&self) -> Option<&Destination> {
+        match &self.request {
+            Request::Connect(destination) => Some(destination),
+            _ => None,
         }
     }
 
@@ -91,7 +123,10 @@ impl NetRefusal {
         };
         match &self.cause {
             Cause::Name(refusal) | Cause::Lookup(_, refusal) => {
-                each(refusal, "the network is managed, and ")
+                let mut reasons: Vec<_> = each(refusal, "the network is managed, and ");
+                let question = || Advice::Ask(self.request.to_string()).to_string();
+                reasons.extend(self.can_be_asked_for().then(question));
+                reasons
             }
             Cause::DeniedAddress(address, refusal) => {
                 each(refusal, &format!("it leads to {address}, and "))

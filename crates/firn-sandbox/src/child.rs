@@ -19,6 +19,16 @@ pub struct Child {
     /// After the process, which must be ended before its control group can go.
     budget: Option<Budget>,
     passed_limit: Option<Limit>,
+    /// Set if the process is only a relay.
+    elsewhere: Option<Box<dyn Elsewhere>>,
+}
+
+/// A program that another firn runs for this one.
+pub(crate) trait Elsewhere: Send + Sync {
+    fn wait_change(&mut self) -> io::Result<Change>;
+    fn passed_limit(&self) -> Option<Limit>;
+    /// Whether the last news of a stop still holds.
+    fn is_stopped(&self) -> bool;
 }
 
 enum Process {
@@ -35,12 +45,21 @@ impl Child {
         Self::new(Process::Confined(process), budget)
     }
 
+    #[cfg(target_os = "linux")]
+    pub(crate) fn relayed(relay: plain::Process, program: Box<dyn Elsewhere>) -> Self {
+        Self {
+            elsewhere: Some(program),
+            ..Self::plain(relay)
+        }
+    }
+
     fn new(process: Process, budget: Option<Budget>) -> Self {
         Self {
             process,
             status: None,
             budget,
             passed_limit: None,
+            elsewhere: None,
         }
     }
 
@@ -97,9 +116,17 @@ impl Child {
         if let Some(status) = self.status {
             return Ok(Change::Exited(status));
         }
-        let change = match &mut self.process {
-            Process::Plain(process) => process.wait_change(),
-            Process::Confined(process) => process.wait_change(),
+        let change = match (&mut self.process, &mut self.elsewhere) {
+            (Process::Plain(relay), Some(program)) => {
+                let change = program.wait_change();
+                if !matches!(change, Ok(Change::Stopped(_))) {
+                    self.passed_limit = program.passed_limit();
+                    relay.end();
+                }
+                change
+            }
+            (Process::Plain(process), None) => process.wait_change(),
+            (Process::Confined(process), _) => process.wait_change(),
         }?;
         let Change::Exited(status) = change else {
             return Ok(change);
@@ -133,12 +160,15 @@ impl Child {
     /// For a program in this process's group that `signal` has stopped. An editor stops its whole
     /// group on Ctrl-Z, but a confined one's signal does not leave the sandbox, so this sends it on.
     pub fn spread_stop(&self, signal: Signal) {
-        if let Process::Confined(process) = &self.process
-            && signal == Signal::TSTP
+        let is_stopped = || match &self.process {
+            Process::Confined(process) => process.is_stopped(),
+            Process::Plain(_) => self.elsewhere.as_ref().is_some_and(|it| it.is_stopped()),
+        };
+        if signal == Signal::TSTP
             && terminal::is_on_a_stream()
             && terminal::in_foreground()
             // The news is old if this process was stopped and continued with it.
-            && process.is_stopped()
+            && is_stopped()
         {
             let _ = kill_current_process_group(signal);
         }

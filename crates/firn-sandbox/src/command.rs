@@ -11,6 +11,7 @@ use firn_grant::internal::enforcer::Network;
 use firn_grant::internal::recording::Witness;
 use firn_process::Group;
 
+use crate::attendant::Attendant;
 use crate::budget::Budget;
 use crate::decision::Observer;
 use crate::error::Cause;
@@ -138,13 +139,17 @@ impl Command {
             return Err(Cause::DetachedWhileRecorded.into());
         }
         match self.spec.lender {
-            None if self.spec.projection().lends_credentials() => {
+            None if self.spec.projection().lends_credentials() && !os::is_inside_a_run() => {
                 return Err(Cause::NoLender.into());
             }
             Some(_) if self.spec.group == Group::Detached => {
                 return Err(Cause::DetachedWithLoan.into());
             }
             _ => {}
+        }
+        #[cfg(target_os = "linux")]
+        if os::is_inside_a_run() {
+            return os::delegate(&self.spec);
         }
         match self.spec.budget.clone() {
             Some(budget) => self.spawn_within(budget),
@@ -229,6 +234,12 @@ impl Command {
     /// Supplies the credentials that programs use without holding them.
     pub fn lender(&mut self, lender: Arc<dyn Lender>) -> &mut Self {
         self.spec.lender = Some(lender);
+        self
+    }
+
+    /// Makes the sandbox part of a run, which a firn inside it can reach.
+    pub fn attend(&mut self, attendant: Arc<dyn Attendant>) -> &mut Self {
+        self.spec.attendant = Some(attendant);
         self
     }
 

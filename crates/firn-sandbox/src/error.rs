@@ -63,6 +63,12 @@ pub(crate) enum Cause {
         "cannot detach a program in a recorded run, as nothing would go on recording its changes; use `spawn`"
     )]
     DetachedWhileRecorded,
+    #[cfg(target_os = "linux")]
+    #[error(
+        "a command inside a run has the tier of that run; {}",
+        Advice::TakeAnyEnforcer
+    )]
+    OtherTierInside,
     #[error("{}", Overrun::from(*.0))]
     Passed(Limit),
     #[error("{0}")]
@@ -80,6 +86,11 @@ impl LaunchError {
             Cause::Passed(limit) => Overrun::from(*limit).status(),
             _ => 125,
         }
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(crate) fn cause(&self) -> &Cause {
+        &self.0
     }
 
     pub(crate) fn lost(error: io::Error) -> Self {

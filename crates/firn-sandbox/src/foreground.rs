@@ -23,8 +23,10 @@ impl Command {
     /// then exits.
     pub fn run_in_foreground(&mut self) -> Result<Ending, LaunchError> {
         self.spec.just_admitted = true;
+        // Inside a run, the outer firn puts the program in this process's group.
+        let is_isolated = self.needs_sandbox() && !crate::os::is_inside_a_run();
         let passed_limit = Cell::new(None);
-        let ended = foreground::run(self.needs_sandbox(), |group| {
+        let ended = foreground::run(is_isolated, |group| {
             let child = self.group(group).spawn()?;
             // SAFETY: this is the only launch that the process makes.
             unsafe { self.spec.pipes().close() };

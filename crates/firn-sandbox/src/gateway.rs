@@ -5,6 +5,8 @@ use std::io;
 use std::net::{SocketAddr, TcpListener, TcpStream, UdpSocket};
 use std::sync::Arc;
 
+use firn_grant::internal::network::Destination;
+
 use crate::leading::{Diverted, Pass};
 
 /// The host's side of a Managed network, or of the part of an open one that has secrets.
@@ -30,6 +32,9 @@ pub trait Gateway: Any + Send + Sync {
     fn environment(&self, proxy: SocketAddr) -> Vec<(String, String)>;
     /// Serves the sockets until the returned guard is dropped.
     fn serve(&self, sockets: GatewaySockets) -> io::Result<Box<dyn Send + Sync>>;
+    /// Inside a run, the outer firn's proxy serves in its place. This tells of one of its verdicts.
+    fn hear_of(&self, _destination: &Destination, _is_permitted: bool) {}
+
     /// Each launch brings a gateway, and a shared sandbox is served by its first. This lets the
     /// owner of `launch` hear what this one decides, until the returned guard is dropped.
     fn report_to(&self, _launch: &dyn Gateway) -> Box<dyn Send + Sync> {
@@ -45,6 +50,8 @@ pub struct GatewaySockets {
     pub proxy: TcpListener,
     /// What the supervisor shows when it leads a connection there, if there is one.
     pub pass: Option<Pass>,
+    /// Whether an outer sandbox has the same loopback, and so has published its ports.
+    pub is_shared: bool,
     pub host_ports: Vec<(u16, TcpListener)>,
     pub inside: Option<InboundConnector>,
     /// Where look-ups arrive, if the gateway has [`hosts`](Gateway::hosts) and the system lets them.

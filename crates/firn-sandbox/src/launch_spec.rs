@@ -12,6 +12,7 @@ use firn_grant::internal::recording::Witness;
 use firn_process::Group;
 
 use crate::Enforcer;
+use crate::attendant::Attendant;
 use crate::budget::Budget;
 use crate::decision::Observer;
 use crate::gateway::Gateway;
@@ -35,6 +36,10 @@ pub(crate) struct LaunchSpec {
     pub(crate) observer: Option<Observer>,
     pub(crate) witness: Option<Arc<dyn Witness>>,
     pub(crate) budget: Option<Budget>,
+    pub(crate) attendant: Option<Arc<dyn Attendant>>,
+    /// Set if a firn inside a sandbox has asked for it.
+    #[cfg(target_os = "linux")]
+    pub(crate) outer: Option<crate::linux::Outer>,
 }
 
 impl LaunchSpec {
@@ -56,6 +61,9 @@ impl LaunchSpec {
             observer: None,
             witness: None,
             budget: None,
+            attendant: None,
+            #[cfg(target_os = "linux")]
+            outer: None,
         }
     }
 
@@ -86,6 +94,23 @@ impl LaunchSpec {
             false => {
                 NamedPipes::named_by(&self.args, self.environment()).among(&self.offered_pipes)
             }
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl LaunchSpec {
+    /// The pipes that the program gets, each with the number that it has there.
+    pub(crate) fn numbered_pipes(&self) -> Vec<(i32, std::os::fd::BorrowedFd<'_>)> {
+        use std::os::fd::{AsFd, AsRawFd};
+        match &self.outer {
+            Some(outer) => Vec::from_iter(outer.pipes.iter().map(|(n, pipe)| (*n, pipe.as_fd()))),
+            None => Vec::from_iter(
+                self.pipes()
+                    .descriptors()
+                    .into_iter()
+                    .map(|it| (it.as_raw_fd(), it)),
+            ),
         }
     }
 }

@@ -30,6 +30,7 @@
 )]
 
 mod advice;
+mod attendant;
 mod blocked;
 mod budget;
 mod child;
@@ -70,14 +71,17 @@ pub use error::LaunchError;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::advice::{Advice, WORDING};
+    pub use crate::attendant::{Attendant, DestinationListener, Petition, Wish};
     pub use crate::budget::{Budget, Demand, Overrun};
     pub use crate::foreground::Ending;
     pub use crate::gateway::{Gateway, GatewaySockets, InboundConnector};
     pub use crate::lender::{Lender, Loan};
     #[cfg(target_os = "linux")]
-    pub use crate::linux::{await_keepers, fork_keeper_early};
+    pub use crate::linux::{
+        OuterPolicy, ask_outside, await_keepers, fork_keeper_early, outer_policy,
+    };
     pub use crate::named_pipes::{NamedPipes, Unpassed, fifos_named_by};
-    pub use crate::os::Residents;
+    pub use crate::os::{Residents, Sandboxes, is_inside_a_run};
     pub use crate::scratch::{remove_scratch, temp_dir};
 
     /// What the sandbox decided, for whatever explains, audits or learns.
@@ -101,4 +105,12 @@ pub mod internal {
         pub use crate::diagnosis::{Diagnosis, Finding, HandBack, LimitHolder, PlanSummary};
         pub use crate::os::{diagnose, plan_summary};
     }
+}
+
+/// Locks state that is valid between any two statements, so that poison means nothing.
+#[cfg(target_os = "linux")]
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -71,7 +71,7 @@ impl NamedPipes {
         Self(&self.0 & &offered.0)
     }
 
-    pub(crate) fn descriptors(&self) -> Vec<BorrowedFd<'_>> {
+    pub(crate) fn descriptors<'a>(&self) -> Vec<BorrowedFd<'a>> {
         self.0.iter().copied().filter_map(inherited).collect()
     }
 
@@ -96,7 +96,7 @@ fn inherited<'a>(number: RawFd) -> Option<BorrowedFd<'a>> {
     (!flags.contains(FdFlags::CLOEXEC)).then_some(descriptor)
 }
 
-fn is_pipe(descriptor: BorrowedFd<'_>) -> bool {
+pub(crate) fn is_pipe(descriptor: BorrowedFd<'_>) -> bool {
     #[cfg(target_os = "linux")]
     if rustix::fs::fcntl_getfl(descriptor).is_ok_and(|it| it.contains(rustix::fs::OFlags::PATH)) {
         return false;

@@ -76,7 +76,11 @@ pub(crate) fn failure(spec: &LaunchSpec, error: io::Error) -> LaunchError {
 
 impl Process {
     pub(crate) fn new(child: &std::process::Child) -> Self {
-        let pid = Pid::from_child(child);
+        Self::with_id(Pid::from_child(child))
+    }
+
+    /// For a child of this process.
+    pub(crate) fn with_id(pid: Pid) -> Self {
         Self {
             pid,
             target: Target(Arc::new(AtomicI32::new(pid.as_raw_pid()))),
@@ -89,6 +93,12 @@ impl Process {
 
     pub(crate) fn target(&self) -> Target {
         self.target.clone()
+    }
+
+    /// Kills it, and waits for that.
+    pub(crate) fn end(&mut self) {
+        self.target.send(Signal::KILL);
+        while let Ok(Change::Stopped(_)) = self.wait_change() {}
     }
 
     pub(crate) fn wait_change(&mut self) -> io::Result<Change> {

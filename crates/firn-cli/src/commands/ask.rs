@@ -1,10 +1,54 @@
-//! `firn ask`.
+//! `firn ask`: a program's question to the user of the run that it is inside.
 
-use crate::status::Outcome;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use firn_host::{USUAL_WAIT, here};
+use firn_sandbox::internal::{Petition, Wish, ask_outside, is_inside_a_run};
+
+use crate::output;
+use crate::status::{self, Outcome};
 
 #[derive(clap::Args, Debug)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    #[arg(value_parser = ["read", "write", "net"])]
+    kind: String,
+    object: PathBuf,
+    /// Why it is needed, for the user to read
+    #[arg(long, value_name = "TEXT", global = true, allow_hyphen_values = true)]
+    reason: Option<String>,
+    /// How long to wait for an answer [default: 120]
+    #[arg(long, value_name = "SECONDS", global = true, value_parser = seconds)]
+    wait: Option<Duration>,
+}
 
-pub(crate) fn main(_: &Args) -> Outcome {
-    Err("this is not built yet".to_owned().into())
+fn seconds(word: &str) -> Result<Duration, &'static str> {
+    let time = word
+        .parse()
+        .ok()
+        .and_then(|it| Duration::try_from_secs_f64(it).ok());
+    time.ok_or("give a number of seconds, such as 30, or 0 not to wait")
+}
+
+pub(crate) fn main(args: &Args) -> Outcome {
+    if !is_inside_a_run() {
+        let advice = "from outside, `firn allow` widens a run that was started with --ask";
+        return Err(format!("only a program inside a run can ask; {advice}").into());
+    }
+    let path = here()?.cwd().join(&args.object).into_os_string();
+    let petition = Petition {
+        wish: match &*args.kind {
+            "read" => Wish::Read(path),
+            "write" => Wish::Write(path),
+            _ => Wish::Net(args.object.to_string_lossy().into()),
+        },
+        reason: args.reason.clone(),
+        wait: args.wait.unwrap_or(USUAL_WAIT),
+    };
+    let answer = ask_outside(petition)?;
+    match &answer {
+        Ok(()) => output::print("allowed\n")?,
+        Err(why) => output::error(why),
+    }
+    Ok(status::answer(answer.is_ok()))
 }

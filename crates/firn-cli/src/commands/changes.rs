@@ -3,8 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use anstream::StripStream;
 use anstyle::{AnsiColor, Style};
+use firn_engine::Description;
 use firn_grant::internal::enforcer::within;
+use firn_host::run_id;
 use firn_journal::{Changed, Changes, Effect, Record, Shape, Since};
 use serde_json::json;
 
@@ -48,6 +51,36 @@ struct Review<'a> {
 }
 
 pub(crate) fn main(args: &Args) -> Outcome {
+    review(args, |review| match args.json {
+        true => crate::output::print(review.json()),
+        false => page(|out| review.write(out, args.diff)),
+    })?;
+    Ok(status::SUCCESS)
+}
+
+/// The same for this process's run, as a model reads it.
+pub(crate) fn of_own_run(paths: &[PathBuf], diff: bool) -> Result<Description, String> {
+    let run = RunArg {
+        run: Some(run_id().into()),
+    };
+    let args = Args {
+        paths: paths.into(),
+        diff,
+        json: false,
+        run,
+    };
+    let describe = |review: &Review<'_>| {
+        let mut text = StripStream::new(Vec::new());
+        review.write(&mut text, diff)?;
+        Ok(Description {
+            text: String::from_utf8_lossy(&text.into_inner()).into(),
+            json: serde_json::from_str(&review.json())?,
+        })
+    };
+    review(&args, describe).map_err(Failure::into_message)
+}
+
+fn review<T>(args: &Args, show: impl FnOnce(&Review<'_>) -> io::Result<T>) -> Result<T, Failure> {
     let records = Records::here()?;
     let candidates = records.chosen(&args.run)?;
     let (record, changes) = latest_in_effect(&candidates)?;
@@ -70,11 +103,7 @@ pub(crate) fn main(args: &Args) -> Outcome {
             .last()
             .is_some_and(|it| it.listed.id != record.id),
     };
-    match args.json {
-        true => crate::output::print(review.json())?,
-        false => page(|out| review.write(out, args.diff))?,
-    }
-    Ok(status::SUCCESS)
+    Ok(show(&review)?)
 }
 
 fn latest_in_effect(candidates: &[Candidate]) -> Result<(&Record, Changes<'_>), Failure> {

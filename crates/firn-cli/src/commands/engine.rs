@@ -15,12 +15,13 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn main(Args { policy, launch }: &Args) -> Outcome {
-    launch.recording.refuse_for_engine()?;
-    let owner = OwnerPolicy::compose(
+    launch.refuse_for_engine()?;
+    let mut owner = OwnerPolicy::compose(
         &policy.request(Fallback::Unrestricted),
         launch.protected_audit()?,
     )?;
     warn_of(&owner.ceiling().remarks);
+    crate::steering::begin(owner.ceiling(), &["firn".into(), "engine".into()])?;
     firn_engine::serve(owner, launch.options()?).map_err(|error| format!("engine: {error}"))?;
     Ok(status::SUCCESS)
 }

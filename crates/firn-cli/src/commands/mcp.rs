@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use firn_engine::mcp::Extras;
 use firn_engine::{Executor, Local};
 
 use crate::engine_args::EngineArgs;
@@ -27,17 +28,23 @@ pub(crate) fn main(
     }: &Args,
 ) -> Outcome {
     let request = policy.request(Fallback::Reasonable);
+    let mut extras = Extras::default();
     let executor: Arc<dyn Executor> = match engine.attach(&request, Some(launch))? {
         Some(remote) => Arc::new(remote),
         None => {
             firn_process::terminal::leave();
             let ceiling = launch.ceiling(&request, &["firn".into(), "mcp".into()], None)?;
+            extras.asking = launch.ask.then(|| Arc::clone(&ceiling));
+            #[cfg(target_os = "linux")]
+            if launch.recording.is_given() {
+                extras.changes = Some(super::changes::of_own_run);
+            }
             Arc::new(Local::new(
                 Arc::unwrap_or_clone(ceiling),
                 launch.options()?,
             )?)
         }
     };
-    firn_engine::mcp::serve(executor)?;
+    firn_engine::mcp::serve(executor, extras)?;
     Ok(status::SUCCESS)
 }

@@ -34,12 +34,15 @@ pub(crate) struct Args {
     pub(crate) launch: LaunchArgs,
     #[command(flatten)]
     pub(crate) engine: EngineArgs,
+    /// What its user would call the run, where another subcommand has composed the command.
+    #[arg(skip)]
+    pub(crate) known_as: Option<Vec<OsString>>,
 }
 
 pub(crate) fn main(args: &Args) -> Outcome {
     // First, as the keeper gets a copy of whatever this process has read by now.
     #[cfg(target_os = "linux")]
-    if !args.engine.is_given() {
+    if !args.engine.is_given() && args.known_as.is_none() {
         firn_sandbox::internal::fork_keeper_early(args.launch.enforcer);
     }
     let request = args.policy.request(Fallback::Reasonable);
@@ -52,7 +55,8 @@ pub(crate) fn main(args: &Args) -> Outcome {
         };
         return Ok(engine_args::perform(remote, work, &args.launch)?);
     }
-    let (launcher, refusals) = args.launch.start(&request, &args.command)?;
+    let known_as = args.known_as.as_ref().unwrap_or(&args.command);
+    let (launcher, refusals) = args.launch.start(&request, known_as)?;
     warn_of(&launcher.ceiling().idle_pins());
     let status = launch(&launcher, &args.command)?;
     match refusals {

@@ -1,15 +1,14 @@
 //! `firn show`: the frozen authority.
 
 use firn_engine::Executor;
-use firn_host::Ceiling;
 
 use crate::description::to_json;
 use crate::engine_args::EngineArgs;
 use crate::launch_args::LaunchArgs;
-use crate::output;
 use crate::policy_args::{Fallback, PolicyArgs};
 use crate::status::{self, Outcome};
 use crate::summary::Summary;
+use crate::{ceiling_in_force, output};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
@@ -30,8 +29,8 @@ pub(crate) fn main(args: &Args) -> Outcome {
     match (args.engine.attach(&request, None)?, args.json) {
         (Some(remote), true) => output::print_json(&remote.show()?.json),
         (Some(remote), false) => output::print(remote.show()?.text),
-        (None, true) => output::print_json(&to_json(&Ceiling::compose(&request)?)),
-        (None, false) => output::print(Summary(&Ceiling::compose(&request)?)),
+        (None, true) => output::print_json(&to_json(&ceiling_in_force::under(&args.policy)?)),
+        (None, false) => output::print(Summary(&ceiling_in_force::under(&args.policy)?)),
     }?;
     Ok(status::SUCCESS)
 }

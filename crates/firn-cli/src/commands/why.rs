@@ -9,15 +9,15 @@ use firn_grant::internal::enforcer::Limit;
 use firn_grant::internal::network::{Destination, Port};
 use firn_grant::internal::secrets::SecretUse;
 use firn_grant::{Request, Verb};
-use firn_host::{Ceiling, Question};
+use firn_host::Question;
 use strum::VariantArray;
 
 use crate::engine_args::EngineArgs;
 use crate::launch_args::{LaunchArgs, warn_of};
 use crate::output::{self, BAD, GOOD};
 use crate::policy_args::{Fallback, PolicyArgs};
-use crate::setting_args;
 use crate::status::{self, Outcome};
+use crate::{ceiling_in_force, setting_args};
 
 #[derive(clap::Args, Debug)]
 #[command(
@@ -167,7 +167,7 @@ pub(crate) fn main(args: &Args) -> Outcome {
     } = match args.engine.attach(&request, None)? {
         Some(remote) => remote.why(&args.request.text()?)?,
         None => {
-            let ceiling = Ceiling::compose(&request)?;
+            let ceiling = ceiling_in_force::under(&args.policy)?;
             warn_of(&ceiling.remarks);
             warn_of(&ceiling.idle_pins());
             let verdict = ceiling.why(args.request.clone().question());

@@ -1,6 +1,7 @@
-//! `firn mcp`: an [`Executor`] offered to a model as three tools.
+//! `firn mcp`: an [`Executor`] offered to a model as tools.
 
 mod capture;
+mod extras;
 mod tools;
 
 use std::fs::File;
@@ -12,7 +13,7 @@ use firn_process::signals::Listener;
 use firn_process::{Signal, take_standard_streams};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -22,6 +23,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::{Control, EngineError, Executor, Job, Outcome, STACK, Stop, Streams, Work, lock};
 use capture::Capture;
+pub use extras::{Extras, ListChanges};
 use tools::ToolCall;
 
 /// Further calls wait their turn.
@@ -30,8 +32,10 @@ const CALLS_AT_ONCE: usize = 16;
 /// How long a killed job may take to be gone. Only a hung engine needs it all.
 const LAST_WAIT: Duration = Duration::from_secs(10);
 
+const CANCELLED: &str = "the call was cancelled";
+
 /// Serves standard input and output until the client hangs up, or a signal says to stop.
-pub fn serve(executor: Arc<dyn Executor>) -> io::Result<()> {
+pub fn serve(executor: Arc<dyn Executor>, extras: Extras) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         // A sandbox's keeper takes the name of the thread that starts it.
@@ -41,6 +45,7 @@ pub fn serve(executor: Arc<dyn Executor>) -> io::Result<()> {
     let server = Server {
         summary: executor.show().map_err(io::Error::other)?.text,
         executor: Arc::downgrade(&executor),
+        extras,
         turns: Semaphore::new(CALLS_AT_ONCE),
         session_turn: Semaphore::new(1),
     };
@@ -78,6 +83,7 @@ async fn until_signalled(work: impl Future<Output = io::Result<()>>) -> io::Resu
 struct Server {
     summary: String,
     executor: Weak<dyn Executor>,
+    extras: Extras,
     turns: Semaphore,
     /// So that `ral` calls run in order, and waiting does not count against their time.
     session_turn: Semaphore,
@@ -85,9 +91,13 @@ struct Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
+        let instructions = match self.extras.asking {
+            Some(_) => tools::INSTRUCTIONS_WHEN_ASKING,
+            None => tools::INSTRUCTIONS,
+        };
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("firn", env!("CARGO_PKG_VERSION")))
-            .with_instructions(format!("{}\n\n{}", tools::INSTRUCTIONS, self.summary))
+            .with_instructions(format!("{instructions}\n\n{}", self.summary))
     }
 
     async fn list_tools(
@@ -95,7 +105,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::all()))
+        Ok(ListToolsResult::with_all_items(self.tools()))
     }
 
     async fn call_tool(
@@ -103,12 +113,17 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let answer = match ToolCall::parse(&request.name, request.arguments.unwrap_or_default()) {
+        let arguments = request.arguments.unwrap_or_default();
+        let answer = match ToolCall::parse(&request.name, arguments.clone()) {
             None => {
-                return Err(ErrorData::invalid_params(
-                    "the tools are shell, ral and why",
-                    None,
-                ));
+                let answer = tokio::select! {
+                    () = context.ct.cancelled() => Some(Err(CANCELLED.to_owned())),
+                    answer = self.extras.call(&request.name, arguments) => answer,
+                };
+                answer.ok_or_else(|| {
+                    let names = Vec::from_iter(self.tools().into_iter().map(|it| it.name));
+                    ErrorData::invalid_params(format!("the tools are {}", names.join(", ")), None)
+                })?
             }
             Some(Ok(call)) => self.answer(call, context.ct.cancelled()).await,
             Some(Err(mistake)) => Err(format!("nothing ran: {mistake}")),
@@ -129,6 +144,13 @@ impl Drop for KillOnDrop {
 }
 
 impl Server {
+    fn tools(&self) -> Vec<Tool> {
+        tools::all()
+            .into_iter()
+            .chain(self.extras.tools())
+            .collect()
+    }
+
     async fn answer(
         &self,
         call: ToolCall,
@@ -154,7 +176,7 @@ impl Server {
         };
         tokio::select! {
             biased;
-            () = cancelled => Err("the call was cancelled".to_owned()),
+            () = cancelled => Err(CANCELLED.to_owned()),
             answer = work => answer,
         }
     }

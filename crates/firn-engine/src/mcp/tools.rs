@@ -17,6 +17,11 @@ These tools run commands in a sandbox. Its policy is fixed until the server ends
 widen it. When something is refused, the result says which rule refused it and which flag would \
 permit it. Only the user can add a flag, so tell them; do not look for a way round. The policy:";
 
+pub(super) const INSTRUCTIONS_WHEN_ASKING: &str = "\
+These tools run commands in a sandbox. No call can widen its policy. When something is refused, the \
+result says which rule refused it. If you need it, use `ask`, and the user decides; do not look for \
+a way round. The policy at the start:";
+
 const SHELL: &str = "\
 Runs a command with `bash -c` (`sh -c` where there is no bash) in the sandbox, and returns its \
 status, its output and what it was refused. Each call starts afresh in the project's directory, \
@@ -40,7 +45,7 @@ pub(super) fn all() -> Vec<Tool> {
     let job = |main: &str| {
         let timeout = format!("Seconds until it is killed; {USUAL_SECONDS} unless given.");
         schema(
-            main,
+            &[main],
             json!({
                 main: { "type": "string" },
                 "timeout": { "type": "number", "description": timeout },
@@ -49,7 +54,7 @@ pub(super) fn all() -> Vec<Tool> {
         )
     };
     let why = schema(
-        "request",
+        &["request"],
         json!({ "request": { "type": "string", "description": Question::FORMS } }),
     );
     vec![
@@ -59,11 +64,11 @@ pub(super) fn all() -> Vec<Tool> {
     ]
 }
 
-fn schema(required: &str, properties: Value) -> JsonObject {
+pub(super) fn schema(required: &[&str], properties: Value) -> JsonObject {
     rmcp::model::object(json!({
         "type": "object",
         "properties": properties,
-        "required": [required],
+        "required": required,
         "additionalProperties": false,
     }))
 }
@@ -142,7 +147,7 @@ impl ToolCall {
     }
 }
 
-fn decode<T: serde::de::DeserializeOwned>(arguments: JsonObject) -> Result<T, String> {
+pub(super) fn decode<T: serde::de::DeserializeOwned>(arguments: JsonObject) -> Result<T, String> {
     if arguments
         .get("grant")
         .is_some_and(|grant| !grant.is_string() && !grant.is_null())

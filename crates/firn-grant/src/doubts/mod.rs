@@ -9,7 +9,6 @@ mod places;
 mod secrets;
 mod spelling;
 
-use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
@@ -20,7 +19,6 @@ use crate::entry::{Entry, List, Target};
 use crate::freeze::FreezeCtx;
 use crate::judge::Judge;
 use crate::layers::Layer;
-use crate::network::Destinations;
 use crate::origin::Origin;
 use crate::policy::Policy;
 use crate::stack::GrantStack;
@@ -65,7 +63,6 @@ pub struct Doubter<'a> {
     /// The layers that confine the author, who is told nothing of what they hide.
     author: Judge<'a>,
     listings: HashMap<PathBuf, Vec<String>>,
-    destinations: OnceCell<Destinations>,
 }
 
 #[doc(hidden)]
@@ -121,7 +118,6 @@ impl<'a> Doubter<'a> {
             judge: Judge::new(stack.content()),
             author: Judge::new(beneath.content()),
             listings: HashMap::default(),
-            destinations: OnceCell::new(),
         }
     }
 

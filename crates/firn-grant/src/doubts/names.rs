@@ -60,7 +60,7 @@ impl Doubter<'_> {
     }
 
     pub(super) fn denies_all(&self, mut destinations: impl Iterator<Item = Destination>) -> bool {
-        let rules = self.destinations.get_or_init(|| self.stack.destinations());
+        let rules = self.stack.destinations();
         destinations.all(|to| rules.denies(&to))
     }
 

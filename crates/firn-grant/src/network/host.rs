@@ -200,7 +200,7 @@ impl fmt::Display for Host {
 }
 
 /// Where a client asks to be connected.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Destination {
     pub host: Host,
     pub port: u16,

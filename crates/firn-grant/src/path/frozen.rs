@@ -50,6 +50,14 @@ impl FrozenPath {
         ))
     }
 
+    pub(crate) fn without_links(absolute: &Path) -> Self {
+        Self {
+            surface: fold(absolute),
+            real: fold(absolute),
+            links: Vec::new(),
+        }
+    }
+
     /// The name, which an exclusion follows.
     pub fn surface(&self) -> &Path {
         &self.surface

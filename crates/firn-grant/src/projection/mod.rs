@@ -287,10 +287,44 @@ impl Projection {
     }
 }
 
+/// For a run that is widened, or narrowed from inside.
+impl Projection {
+    /// With the files and the destinations of `wider`, which is its own stack after an approval.
+    #[must_use]
+    pub fn widened_to(&self, wider: &Self) -> Self {
+        let mut widened = self.clone();
+        let allowed = Arc::make_mut(&mut widened.allowed);
+        allowed.regions.add_all(&wider.allowed.regions);
+        allowed.destinations = wider.destinations().clone();
+        allowed.followed.clone_from(&wider.allowed.followed);
+        allowed.add_links(wider.links().iter());
+        widened.refreshed()
+    }
+
+    /// Without the programs and the links that a sandbox under `outer` does not have. A layer from
+    /// there can claim any link, and can make other interpreters exempt.
+    #[must_use]
+    pub fn inside(&self, outer: &Self) -> Self {
+        let mut inner = self.clone();
+        let allowed = Arc::make_mut(&mut inner.allowed);
+        allowed.regions.run_only_as(&outer.allowed.regions);
+        allowed.links.retain(|link| outer.shows(link));
+        inner
+    }
+
+    pub(crate) fn shows(&self, link: &Link) -> bool {
+        self.permits(Access::Read, &link.path) || self.links().binary_search(link).is_ok()
+    }
+}
+
 impl Allowed {
     fn add_program(&mut self, program: &Walk) {
         self.regions.add_program(&program.real);
-        self.links.extend(program.links().cloned());
+        self.add_links(program.links());
+    }
+
+    fn add_links<'a>(&mut self, links: impl Iterator<Item = &'a Link>) {
+        self.links.extend(links.cloned());
         self.links.sort();
         self.links.dedup_by(|a, b| a.path == b.path);
     }

@@ -64,6 +64,20 @@ impl Regions {
         self.of(access).covers(real) && (access != Access::Run || self.read.covers(real))
     }
 
+    pub(super) fn add_all(&mut self, other: &Self) {
+        let pairs = [
+            (&mut self.read, &other.read),
+            (&mut self.write, &other.write),
+        ];
+        for (ours, theirs) in pairs {
+            *ours = take(ours).with(theirs.allowances().iter().cloned());
+        }
+    }
+
+    pub(super) fn run_only_as(&mut self, other: &Self) {
+        self.run = self.run.intersection(&other.run);
+    }
+
     pub(super) fn add_directory(&mut self, real: &Path) {
         for region in [&mut self.read, &mut self.write] {
             *region = take(region).with([Allowance::tree(real)]);

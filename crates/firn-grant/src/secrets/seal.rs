@@ -145,6 +145,11 @@ impl GrantStack {
     pub fn narrow_environment(&self, outer: usize, variables: &mut BTreeMap<OsString, OsString>) {
         let rules = self.variables();
         variables.retain(|name, _| rules.reaches_inside(outer, &name.to_string_lossy()));
+        self.hide_values(outer, variables);
+    }
+
+    /// Puts stand-ins in the place of the values that the layers inside the first `outer` seal.
+    pub fn hide_values(&self, outer: usize, variables: &mut BTreeMap<OsString, OsString>) {
         for seal in self.seals().iter().filter(|seal| seal.outer >= outer) {
             for (name, value) in variables.iter_mut() {
                 let is_its_own = *name == *seal.name && *value == *seal.value;
@@ -173,6 +178,22 @@ impl GrantStack {
         seals.fold(text.to_owned(), |text, seal| {
             seal.hide_in(&text).unwrap_or(text)
         })
+    }
+
+    /// The reverse, for a firn that leaves the sealing to the one around it.
+    pub fn with_values(&self, text: &OsStr) -> OsString {
+        self.seals()
+            .iter()
+            .rev()
+            .fold(text.to_owned(), |text, seal| {
+                let bytes = text.as_encoded_bytes();
+                match bytes.contains_str(&seal.stand_in) {
+                    true => bytes
+                        .replace(&seal.stand_in, &seal.value)
+                        .into_os_string_lossy(),
+                    false => text,
+                }
+            })
     }
 
     /// Each that was made for this stack or for one beneath it.

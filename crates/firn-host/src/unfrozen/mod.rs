@@ -38,6 +38,9 @@ pub struct UnfrozenPolicy {
     /// Whether the run is recorded, which takes a sandbox even if no layer restricts `fs`.
     #[serde(skip)]
     pub is_recorded: bool,
+    /// Whether its user may add to the base while the run lasts.
+    #[serde(skip)]
+    pub takes_approvals: bool,
     /// Set if the base is a project's own profile, which must pass before it is used.
     #[serde(skip)]
     pub(crate) trusted: Option<Box<Trusted>>,

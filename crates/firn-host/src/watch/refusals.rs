@@ -71,21 +71,10 @@ impl Refusals {
             return;
         };
         let program = &decision.program;
-        let refused = |denial, address| Refused {
-            program: program.clone(),
-            denial,
-            address,
-            stack: Some(stack.clone()),
-        };
-        let cited = || blocked.cite(stack).map(Denial::Grant);
+        let explain = || Refused::of_program(program.clone(), blocked, stack);
         match blocked {
-            Blocked::File { access, real, .. } => {
-                self.record((program, access, real), || Some(refused(cited()?, None)))
-            }
-            Blocked::Network(address) => self.record((program, address), || {
-                let denial = cited().unwrap_or(Denial::Unproxied(address));
-                Some(refused(denial, Some(address)))
-            }),
+            Blocked::File { access, real, .. } => self.record((program, access, real), explain),
+            Blocked::Network(address) => self.record((program, address), explain),
         }
     }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use firn_grant::GrantStack;
 use firn_grant::internal::messages::escaped;
+use firn_sandbox::internal::decisions::Blocked;
 use serde_json::Value;
 
 use crate::Denial;
@@ -22,7 +23,27 @@ pub struct Refused {
 }
 
 impl Refused {
-    pub(super) fn new(denial: Denial) -> Self {
+    /// `None` if no rule of `stack` is in the way.
+    pub(crate) fn of_program(
+        program: Option<PathBuf>,
+        blocked: Blocked<'_>,
+        stack: &GrantStack,
+    ) -> Option<Self> {
+        let cited = blocked.cite(stack).map(Denial::Grant);
+        let (denial, address) = match blocked {
+            Blocked::File { .. } => (cited?, None),
+            Blocked::Network(to) => (cited.unwrap_or(Denial::Unproxied(to)), Some(to)),
+        };
+        let stack = Some(stack.clone());
+        Some(Self {
+            program,
+            denial,
+            address,
+            stack,
+        })
+    }
+
+    pub(crate) fn new(denial: Denial) -> Self {
         Self {
             program: None,
             denial,

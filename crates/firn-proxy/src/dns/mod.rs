@@ -68,7 +68,11 @@ pub(crate) fn answer(message: &[u8], connector: &OutboundConnector) -> Option<Ve
 fn reply(question: &Question, connector: &OutboundConnector) -> Reply {
     let addresses = &connector.proxy.addresses;
     let is_open = |name: &Host| connector.rules().permits_some_port(name);
-    let is_known = |name: &Host| is_open(name) || connector.proxy.own_proxies().has_host(name);
+    let is_known = |name: &Host| {
+        is_open(name)
+            || connector.proxy.own_proxies().has_host(name)
+            || connector.may_be_opened(name)
+    };
     match question {
         Question::Ipv4(name) if is_this_machine(name) => Reply::Address(LOOPBACK[0]),
         Question::Ipv6(name) if is_this_machine(name) => Reply::Address(LOOPBACK[1]),

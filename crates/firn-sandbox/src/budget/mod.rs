@@ -29,6 +29,42 @@ struct Run {
     account: Arc<Account>,
     watcher: Option<JoinHandle<()>>,
     outer: Option<Budget>,
+    /// What an outer firn knows it by, and its own limits.
+    #[cfg(target_os = "linux")]
+    identity: (u64, Limits),
+}
+
+/// For a sandbox, which a budget may own.
+#[cfg(target_os = "linux")]
+pub(crate) struct WeakBudget(std::sync::Weak<Run>);
+
+#[cfg(target_os = "linux")]
+impl WeakBudget {
+    pub(crate) fn upgrade(&self) -> Option<Budget> {
+        self.0.upgrade().map(Budget)
+    }
+
+    pub(crate) fn is_alive(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+}
+
+/// For a firn inside a run, whose limits the outer one holds.
+#[cfg(target_os = "linux")]
+impl Budget {
+    pub(crate) fn new_number() -> u64 {
+        std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
+    }
+
+    /// It and each around it, outermost first.
+    pub(crate) fn lineage(&self) -> Vec<(u64, Limits)> {
+        let around = self.0.outer.iter().flat_map(Self::lineage);
+        around.chain([self.0.identity]).collect()
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakBudget {
+        WeakBudget(Arc::downgrade(&self.0))
+    }
 }
 
 impl Budget {
@@ -54,6 +90,8 @@ impl Budget {
             account,
             watcher: Some(watcher),
             outer: outer.cloned(),
+            #[cfg(target_os = "linux")]
+            identity: (Self::new_number(), limits),
         })))
     }
 

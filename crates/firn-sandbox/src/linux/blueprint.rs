@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::account_names::MissingNames;
 use super::channel::MOST_PIPES;
-use super::plan::{Abi, Host, Ids, Plan, Ports, Tier, plan};
+use super::plan::{Abi, Attendance, Host, Ids, Inherited, Plan, Ports, Tier, plan};
 use super::{streams, survey};
 use crate::error::Cause;
 use crate::launch_spec::LaunchSpec;
@@ -31,6 +31,9 @@ pub(super) struct Blueprint {
     /// Whether the keeper serves many commands, or ends with its first.
     pub(super) resident: bool,
     pub(super) observed: bool,
+    pub(super) attendance: Attendance,
+    /// Set if a firn inside another sandbox has asked for this one.
+    pub(super) inherited: Option<Inherited>,
     /// The directories in which a witness must hear of every change.
     #[serde(with = "lossless")]
     pub(super) recorded: Vec<PathBuf>,
@@ -72,6 +75,7 @@ enum GroupOnWire {
     New,
     Foreground,
     Join(u32),
+    Session,
     Detached,
 }
 
@@ -96,8 +100,7 @@ impl Blueprint {
             }
             .into());
         }
-        let pipes = spec.pipes();
-        let pipes = pipes.descriptors();
+        let pipes = Vec::from_iter(spec.numbered_pipes().into_iter().map(|(_, pipe)| pipe));
         if pipes.len() > MOST_PIPES {
             return Err(Cause::Unsupported {
                 rule: "the policy",
@@ -113,6 +116,12 @@ impl Blueprint {
             group: spec.group,
             resident: false,
             observed: spec.observer.is_some(),
+            attendance: match (&spec.attendant, spec.admitted.stack().takes_approvals()) {
+                (None, _) => Attendance::None,
+                (Some(_), false) => Attendance::Door,
+                (Some(_), true) => Attendance::Widening,
+            },
+            inherited: None,
             recorded: spec
                 .witness
                 .iter()
@@ -151,6 +160,8 @@ impl Blueprint {
             lends_descriptors: survey::lends_descriptors(),
             exposed_stream: self.exposed_stream,
             observed: self.observed,
+            attendance: self.attendance,
+            inherited: self.inherited.clone(),
             recorded: self.recorded.clone(),
             ports: self.ports.clone(),
         };
@@ -186,6 +197,14 @@ impl Blueprint {
         self.enforcer == Enforcer::Envelope
     }
 
+    /// The limit on processes that the kernel can count for the sandbox's user namespace.
+    pub(super) fn most_processes(&self) -> Option<u32> {
+        let own = || self.projection.limits().processes;
+        self.inherited
+            .as_ref()
+            .map_or_else(own, |it| it.most_processes)
+    }
+
     /// Commands that share an envelope are kept apart by Landlock's signal scope. They cannot name
     /// a process group outside it.
     pub(super) fn can_reside(&self) -> bool {
@@ -194,8 +213,14 @@ impl Blueprint {
 
     /// Whether an envelope built from `self` holds a launch that asks for `wanted`.
     pub(super) fn serves(&self, wanted: &Self) -> bool {
-        (Arc::ptr_eq(&self.projection, &wanted.projection) || self.projection == wanted.projection)
+        self.serves_under(&self.projection, wanted)
+    }
+
+    /// The same, once an approval has given the envelope this projection.
+    pub(super) fn serves_under(&self, projection: &Arc<Projection>, wanted: &Self) -> bool {
+        (Arc::ptr_eq(projection, &wanted.projection) || *projection == wanted.projection)
             && (self.observed, &self.recorded) == (wanted.observed, &wanted.recorded)
+            && self.attendance == wanted.attendance
             && self.credentials == wanted.credentials
             && (self.exposed_stream || !wanted.exposed_stream)
             && (&self.ports.outward, &self.ports.published)
@@ -203,7 +228,7 @@ impl Blueprint {
     }
 }
 
-fn working_directory(spec: &LaunchSpec) -> Result<PathBuf, Cause> {
+pub(super) fn working_directory(spec: &LaunchSpec) -> Result<PathBuf, Cause> {
     let directory = spec.directory.as_deref().unwrap_or(Path::new("."));
     std::path::absolute(directory).map_err(|error| Cause::Directory {
         directory: directory.into(),

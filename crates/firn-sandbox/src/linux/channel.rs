@@ -1,5 +1,5 @@
 //! Messages between a caller and its keeper. Both ends are one binary, and no confined program
-//! holds either.
+//! holds either. A firn inside a sandbox has such a channel to the outer one too.
 
 use std::ffi::OsString;
 use std::io::{self, IoSlice, IoSliceMut, Read};
@@ -7,7 +7,11 @@ use std::mem::MaybeUninit;
 use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::time::Duration;
 
+use firn_grant::internal::enforcer::Projection;
+use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
@@ -17,6 +21,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::failure::Failure;
+use super::plan::Cover;
 use crate::decision::Decision;
 
 /// How many pipes a command can be given, besides its three streams.
@@ -34,7 +39,11 @@ pub(super) enum Order {
     /// Ends every process, and the sandbox.
     Kill,
     /// The same after this long, whatever has become of the caller.
-    KillAfter(std::time::Duration),
+    KillAfter(Duration),
+    /// Asks for what an inner sandbox shares. It carries a socket for the answer, as the next does.
+    Share,
+    /// Gives running commands the files and the destinations of this projection.
+    Widen(Arc<Projection>, Vec<Cover>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -114,6 +123,25 @@ impl Channel {
 
     /// The next message with its descriptors, or an error once the other end has closed.
     pub(super) fn receive<T: DeserializeOwned>(&self) -> io::Result<(T, Vec<OwnedFd>)> {
+        self.receive_at_most(usize::MAX)
+    }
+
+    /// The same, from a sender who may stall, or may claim any length.
+    pub(super) fn receive_from_stranger<T: DeserializeOwned>(
+        &self,
+        most_bytes: usize,
+        patience: Duration,
+    ) -> io::Result<(T, Vec<OwnedFd>)> {
+        self.0.set_read_timeout(Some(patience))?;
+        self.receive_at_most(most_bytes)
+    }
+
+    /// Whether a message, or the end, arrives in that time.
+    pub(super) fn stirs_within(&self, time: Duration) -> bool {
+        stirs_within(self, time)
+    }
+
+    fn receive_at_most<T: DeserializeOwned>(&self, most: usize) -> io::Result<(T, Vec<OwnedFd>)> {
         let mut length = [0; 4];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
         let mut control = RecvAncillaryBuffer::new(&mut space);
@@ -132,7 +160,11 @@ impl Channel {
             }
         }
         (&self.0).read_exact(&mut length[header.bytes..])?;
-        let mut body = vec![0; u32::from_ne_bytes(length) as usize];
+        let length = u32::from_ne_bytes(length) as usize;
+        if length > most {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let mut body = vec![0; length];
         (&self.0).read_exact(&mut body)?;
         Ok((
             postcard::from_bytes(&body).map_err(io::Error::other)?,
@@ -150,6 +182,11 @@ impl Channel {
         let _ = self.0.shutdown(Shutdown::Write);
         let _ = io::copy(&mut &self.0, &mut io::sink());
     }
+}
+
+pub(super) fn stirs_within(socket: impl AsFd, time: Duration) -> bool {
+    let (mut source, time) = ([PollFd::new(&socket, PollFlags::IN)], time.try_into().ok());
+    retry_on_intr(|| poll(&mut source, time.as_ref())) != Ok(0)
 }
 
 impl From<OwnedFd> for Channel {

@@ -5,7 +5,7 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Weak, mpsc};
 
 use firn_process::{Change, Group, ProcessInfo};
 use rustix::process::{Pid, Signal, pidfd_send_signal};
@@ -54,9 +54,8 @@ impl Confined {
         let target = Target(Arc::new(pidfd));
         let events = match spec.observer.clone() {
             None => Events::Direct(events),
-            Some(observer) => {
-                divert_decisions(events, observer).inspect_err(|_| target.send(Signal::KILL))?
-            }
+            Some(observer) => divert_decisions(events, observer, Arc::downgrade(sandbox))
+                .inspect_err(|_| target.send(Signal::KILL))?,
         };
         Ok(Self {
             sandbox: Arc::clone(sandbox),
@@ -121,12 +120,8 @@ impl Confined {
                 Some(CommandEvent::TerminalSignal(number)) => {
                     self.terminal_signal = Signal::from_named_raw(number)
                 }
-                Some(
-                    CommandEvent::Scratch
-                    | CommandEvent::Started
-                    | CommandEvent::Failed(_)
-                    | CommandEvent::Decided(_),
-                ) => {}
+                Some(CommandEvent::Decided(decision)) => self.sandbox.overhear(&decision),
+                Some(CommandEvent::Scratch | CommandEvent::Started | CommandEvent::Failed(_)) => {}
                 Some(CommandEvent::CutShort) => return Ok(self.cut_short()),
                 None => return self.ended_with_keeper(),
             }
@@ -165,12 +160,19 @@ impl Drop for Confined {
     }
 }
 
-fn divert_decisions(channel: Channel, observer: Observer) -> Result<Events, Failure> {
+fn divert_decisions(
+    channel: Channel,
+    observer: Observer,
+    sandbox: Weak<Sandbox>,
+) -> Result<Events, Failure> {
     let (pass_on, events) = mpsc::channel();
     let read = move || {
         while let Ok((event, _)) = channel.receive() {
             match event {
-                CommandEvent::Decided(decision) => observer(&decision),
+                CommandEvent::Decided(decision) => {
+                    observer(&decision);
+                    sandbox.upgrade().inspect(|it| it.overhear(&decision));
+                }
                 other => drop(pass_on.send(other)),
             }
         }

@@ -9,7 +9,7 @@ use firn_grant::internal::enforcer::Projection;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 use strum::VariantArray;
 
-use super::plan::{Abi, Guarantee, Host, Plan, Ports, Tier, plan};
+use super::plan::{Abi, Attendance, Guarantee, Host, Plan, Ports, Tier, plan};
 use super::{gauge, survey};
 use crate::advice::Advice;
 use crate::diagnosis::{Diagnosis, Finding, LimitHolder, PlanSummary, listed};
@@ -58,6 +58,8 @@ fn plan_for(projection: Arc<Projection>, directory: &Path, enforcer: Enforcer, a
         exposed_stream: false,
         recorded: Vec::new(),
         observed: false,
+        attendance: Attendance::None,
+        inherited: None,
         ports: Ports::default(),
     };
     plan(projection, &host)

@@ -7,17 +7,19 @@
 use std::ffi::{CStr, CString};
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError, Weak};
 
 use firn_process::signals::SignalSet;
 use rustix::fs::{Gid, Mode, OFlags, Uid, XattrFlags};
 use rustix::io::{Errno, Result};
 use rustix::rand::{GetRandomFlags, getrandom};
-use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
+use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, set_capabilities};
 use serde::{Deserialize, Serialize};
 
 use super::channel::Channel;
+use super::nesting;
 use super::paths::{checked, name_for};
+use super::sandbox::Sandbox;
 use super::syscalls::{AccessList, LONGEST_ATTRIBUTE, QueueShape};
 
 const STACK_BYTES: usize = 128 * 1024;
@@ -43,6 +45,10 @@ pub(super) enum Errand {
     ReopenQueue {
         flags: u32,
     },
+    /// Makes a line for a firn inside.
+    Knock,
+    /// Takes what would be written on a terminal that is in raw mode.
+    HoldBack(String),
 }
 
 /// What an errand brings back.
@@ -78,16 +84,10 @@ impl Errands {
 }
 
 /// Runs a keeper's errands on a new thread, until the keeper has gone.
-pub(super) fn serve(keeper: Channel) -> io::Result<()> {
+pub(super) fn serve(keeper: Channel, sandbox: Weak<Sandbox>) -> io::Result<()> {
     let serve = move || {
-        let none = CapabilitySet::empty();
-        let sets = CapabilitySets {
-            effective: none,
-            permitted: none,
-            inheritable: none,
-        };
         while let Ok((errand, mut attached)) = keeper.receive() {
-            let outcome = set_capabilities(None, sets).and_then(|()| run(errand, attached.pop()));
+            let outcome = run(errand, attached.pop(), &sandbox);
             let (answer, file): (Answer, _) = match outcome {
                 Ok(Fetched { bytes, file }) => (Ok(bytes), file),
                 Err(errno) => (Err(errno.raw_os_error()), None),
@@ -99,7 +99,15 @@ pub(super) fn serve(keeper: Channel) -> io::Result<()> {
     SignalSet::all().blocked(|| thread.spawn(serve)).map(drop)
 }
 
-fn run(errand: Errand, object: Option<OwnedFd>) -> Result<Fetched> {
+fn run(errand: Errand, object: Option<OwnedFd>, sandbox: &Weak<Sandbox>) -> Result<Fetched> {
+    // The thread that attends to a knock starts keepers, as this process's others do.
+    let held = capabilities(None)?;
+    let effective = match errand {
+        Errand::Knock => held.permitted,
+        _ => CapabilitySet::empty(),
+    };
+    set_capabilities(None, CapabilitySets { effective, ..held })?;
+    let sandbox = || sandbox.upgrade().ok_or(Errno::NOSYS);
     let path = || object.as_ref().map(name_for).ok_or(Errno::MFILE);
     let mut fetched = Fetched::default();
     match errand {
@@ -120,6 +128,12 @@ fn run(errand: Errand, object: Option<OwnedFd>) -> Result<Fetched> {
             let queue = rustix::fs::open(path()?, queue_flags(flags), Mode::empty())?;
             fetched.file = Some(queue);
         }
+        Errand::Knock => fetched.file = Some(nesting::receive(sandbox()?)?),
+        Errand::HoldBack(text) => sandbox()?
+            .attendant
+            .as_ref()
+            .ok_or(Errno::NOSYS)?
+            .hold_back(&text),
     }
     Ok(fetched)
 }

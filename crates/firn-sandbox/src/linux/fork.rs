@@ -57,6 +57,18 @@ pub(super) fn exit(status: c_int) -> ! {
     unsafe { libc::_exit(status) }
 }
 
+/// # Safety
+/// Nothing may use or close any other descriptor that is open now.
+pub(super) unsafe fn close_all_but(kept: c_int) -> Result<()> {
+    let kept = kept.cast_unsigned();
+    let below = kept.checked_sub(1).map(|last| (0, last));
+    for (first, last) in below.into_iter().chain([(kept + 1, u32::MAX)]) {
+        // SAFETY: the caller vouches for their owners.
+        checked(unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) })?;
+    }
+    Ok(())
+}
+
 pub(super) fn has_one_thread() -> bool {
     // A directory has two links of its own, and this one has one more for each thread.
     rustix::fs::stat(c"/proc/self/task").is_ok_and(|tasks| tasks.st_nlink == 3)

@@ -20,6 +20,7 @@ mod keeper;
 mod keeper_requests;
 mod live_plan;
 mod moved;
+mod nesting;
 mod network;
 mod paths;
 mod place_requests;
@@ -29,6 +30,8 @@ mod reporters;
 mod residents;
 mod rights;
 mod sandbox;
+mod sandboxes;
+mod signals;
 mod spares;
 mod streams;
 mod supervisor;
@@ -40,8 +43,11 @@ pub use clean_start::{await_keepers, fork_keeper_early};
 pub(crate) use confined::Confined;
 pub use doctor::{diagnose, plan_summary};
 pub(crate) use gauge::Gauge;
+pub(crate) use nesting::{Outer, delegate};
+pub use nesting::{OuterPolicy, ask_outside, is_inside_a_run, outer_policy};
 pub use residents::Residents;
 pub(crate) use sandbox::Sandbox as Tree;
+pub use sandboxes::Sandboxes;
 
 use firn_process::{Group, terminal};
 
@@ -57,6 +63,8 @@ pub(crate) fn spawn(
 ) -> Result<Confined, LaunchError> {
     let blueprint = Blueprint::of(spec)?;
     let launched = match spec.enforcer {
+        // It takes the outer sandbox's tier.
+        _ if spec.outer.is_some() => launch(spec, blueprint),
         Some(Enforcer::Supervised) => launch(spec, blueprint.without_namespaces()),
         Some(Enforcer::Envelope) => launch_in_envelope(spec, &blueprint, residents),
         None => match launch_in_envelope(spec, &blueprint, residents) {
@@ -89,6 +97,6 @@ fn launch_in_envelope(
 }
 
 fn launch(spec: &LaunchSpec, blueprint: Blueprint) -> Result<Confined, Failure> {
-    let sandbox = Sandbox::start_for(spec, blueprint)?;
-    Confined::launch(&sandbox, spec, &sandbox.blueprint.directory)
+    let directory = blueprint.directory.clone();
+    Confined::launch(&Sandbox::start_for(spec, blueprint)?, spec, &directory)
 }

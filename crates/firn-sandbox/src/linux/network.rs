@@ -40,7 +40,7 @@ pub(super) struct ServedProxy {
 /// What must exist before the keeper has its blueprint.
 pub(super) enum PendingNetwork {
     Inside { near: Channel, far: Channel },
-    OnHost(GatewaySockets),
+    Ready(GatewaySockets),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,9 +50,11 @@ struct SocketRequest {
 }
 
 impl PendingNetwork {
+    /// `shared` is a socket in a network namespace that an outer sandbox has set up.
     pub(super) fn prepare(
         blueprint: &mut Blueprint,
         gateway: &dyn Gateway,
+        shared: Option<OwnedFd>,
     ) -> Result<Self, Failure> {
         let is_managed = blueprint.projection.network() == Network::Managed;
         let ports = &mut blueprint.ports;
@@ -62,6 +64,23 @@ impl PendingNetwork {
         if is_managed {
             ports.stand_ins = gateway.stand_in_ports();
             ports.resolver = ports.hosts.is_some().then_some(RESOLVER);
+        }
+        let is_shared = blueprint
+            .inherited
+            .as_ref()
+            .is_some_and(|it| it.shares_loopback);
+        if let Some(socket) = shared {
+            let proxy =
+                listen_on(socket, (Ipv4Addr::LOCALHOST, 0).into()).to("listen for the proxy")?;
+            blueprint.ports.proxy = Some(proxy.local_addr().to("listen for the proxy")?);
+            return Ok(Self::Ready(GatewaySockets {
+                proxy,
+                pass: Some(blueprint.ports.pass),
+                is_shared,
+                host_ports: Vec::new(),
+                inside: None,
+                resolver: None,
+            }));
         }
         if blueprint.has_namespaces() && is_managed {
             let Ports {
@@ -92,9 +111,10 @@ impl PendingNetwork {
             io::Result::Ok(socket)
         };
         let resolver = blueprint.ports.resolver.as_mut().map(listen_for);
-        Ok(Self::OnHost(GatewaySockets {
+        Ok(Self::Ready(GatewaySockets {
             proxy,
             pass: Some(blueprint.ports.pass),
+            is_shared,
             host_ports: Vec::new(),
             inside: None,
             resolver: resolver.transpose().to("listen for look-ups")?,
@@ -104,7 +124,7 @@ impl PendingNetwork {
     pub(super) fn far_end(&self) -> Option<BorrowedFd<'_>> {
         match self {
             Self::Inside { far, .. } => Some(far.as_fd()),
-            Self::OnHost(_) => None,
+            Self::Ready(_) => None,
         }
     }
 
@@ -115,7 +135,7 @@ impl PendingNetwork {
         gateway: &dyn Gateway,
     ) -> Result<ServedProxy, Failure> {
         let doors = match self {
-            Self::OnHost(doors) => doors,
+            Self::Ready(doors) => doors,
             Self::Inside { near, far } => {
                 drop(far);
                 doors_inside(Inside(Mutex::new(near)), blueprint)
@@ -168,10 +188,17 @@ fn doors_inside(inside: Inside, blueprint: &Blueprint) -> io::Result<GatewaySock
     Ok(GatewaySockets {
         proxy,
         pass: Some(ports.pass),
+        is_shared: false,
         host_ports,
         inside: Some(InboundConnector::new(dial)),
         resolver: resolver.transpose()?,
     })
+}
+
+fn listen_on(socket: OwnedFd, address: SocketAddr) -> io::Result<TcpListener> {
+    bind(&socket, &address)?;
+    listen(&socket, BACKLOG)?;
+    Ok(socket.into())
 }
 
 struct Inside(Mutex<Channel>);
@@ -193,10 +220,7 @@ impl Inside {
     }
 
     fn listen(&self, address: SocketAddr) -> io::Result<TcpListener> {
-        let socket = self.socket(address, SocketType::STREAM)?;
-        bind(&socket, &address)?;
-        listen(&socket, BACKLOG)?;
-        Ok(socket.into())
+        listen_on(self.socket(address, SocketType::STREAM)?, address)
     }
 
     fn receive_at(&self, address: SocketAddr) -> io::Result<UdpSocket> {

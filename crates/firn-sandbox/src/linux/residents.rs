@@ -77,14 +77,11 @@ impl Residents {
         blueprint: &Blueprint,
     ) -> Result<Arc<Sandbox>, Failure> {
         let mut residents = self.lock();
-        let serving = residents
-            .iter()
-            .map(|resident| &resident.blueprint)
-            .enumerate();
+        let serving = residents.iter().enumerate();
         // One that was added for an exposed stream must not take the others' `/tmp` from them.
         let first = serving
-            .filter(|(_, built)| built.serves(blueprint))
-            .min_by_key(|(_, built)| built.exposed_stream);
+            .filter(|(_, built)| built.serves(spec, blueprint))
+            .min_by_key(|(_, built)| built.blueprint.exposed_stream);
         let sandbox = match first {
             Some((index, _)) => residents.remove(index),
             None => {

@@ -1,25 +1,34 @@
 //! The caller's handle on one keeper.
 
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, Once, OnceLock, PoisonError};
 
-use firn_grant::internal::enforcer::Network;
+use firn_grant::GrantStack;
+use firn_grant::internal::enforcer::{Network, Projection};
 use firn_process::Group;
 use firn_process::reaping::{reap_if_seen, reap_later};
 use rustix::process::{Pid, setpgid};
+use serde::de::DeserializeOwned;
 
 use super::blueprint::Blueprint;
 use super::channel::{Channel, CommandEvent, CommandRequest, KeeperNews, Order};
 use super::clean_start::{self, BlankKeeper, Role, announced};
 use super::failure::{Context, Failure};
 use super::keeper::setup::{self, Lines};
+use super::nesting::{Inheritance, Reception};
 use super::network::{PendingNetwork, ServedProxy};
 use super::{errands, recorder, streams};
+use crate::attendant::Attendant;
+use crate::blocked::Blocked;
+use crate::budget::{Budget, WeakBudget};
+use crate::decision::Decision;
+use crate::error::Cause;
 use crate::gateway::Gateway;
 use crate::launch_spec::LaunchSpec;
 use crate::lender::Loan;
+use crate::lock;
 
 pub(crate) struct Sandbox {
     pub(super) blueprint: Blueprint,
@@ -31,6 +40,15 @@ pub(crate) struct Sandbox {
     why_it_ended: OnceLock<Failure>,
     proxy: Option<ServedProxy>,
     loan: Option<Box<dyn Loan>>,
+    /// That of its first launch.
+    pub(super) stack: GrantStack,
+    /// Its projection since the last approval, and how many of those it has had.
+    widened: Mutex<(Arc<Projection>, usize)>,
+    pub(super) attendant: Option<Arc<dyn Attendant>>,
+    is_listed: Once,
+    pub(super) budget: Option<WeakBudget>,
+    pub(super) reception: Reception,
+    pub(super) inheritance: Option<Inheritance>,
     pub(super) gateway: Option<Arc<dyn Gateway>>,
     scratch: OnceLock<OwnedFd>,
 }
@@ -38,7 +56,10 @@ pub(crate) struct Sandbox {
 impl Sandbox {
     /// All that runs in it counts against the launch's budget.
     pub(super) fn start_for(spec: &LaunchSpec, blueprint: Blueprint) -> Result<Arc<Self>, Failure> {
-        let sandbox = Arc::new(Self::start(blueprint, spec)?);
+        let (errands, far) = Channel::pair().to("make a socket for the sandbox")?;
+        let sandbox = Arc::new(Self::start(blueprint, spec, far)?);
+        // Without the thread, the keeper finds nobody there, and few commands would notice.
+        let _ = errands::serve(errands, Arc::downgrade(&sandbox));
         match &spec.budget {
             Some(budget) if !budget.enrol(&sandbox) => Err(Failure::Gone),
             _ => Ok(sandbox),
@@ -46,7 +67,14 @@ impl Sandbox {
     }
 
     /// Returns while the keeper is still building, unless there is a network to open.
-    fn start(mut blueprint: Blueprint, spec: &LaunchSpec) -> Result<Self, Failure> {
+    fn start(
+        mut blueprint: Blueprint,
+        spec: &LaunchSpec,
+        errands: Channel,
+    ) -> Result<Self, Failure> {
+        let inheritance = spec.outer.as_ref().map(|it| it.hand_down(&mut blueprint));
+        let mut inheritance = inheritance.transpose()?;
+        let socket = inheritance.as_mut().and_then(|it| it.socket.take());
         let gateway = spec.gateway.as_ref();
         let gateway = gateway.filter(|gateway| match blueprint.projection.network() {
             Network::Offline => false,
@@ -54,14 +82,24 @@ impl Sandbox {
             Network::Open => gateway.diverted().is_some(),
         });
         let pending = gateway
-            .map(|gateway| PendingNetwork::prepare(&mut blueprint, &**gateway))
+            .map(|gateway| PendingNetwork::prepare(&mut blueprint, &**gateway, socket))
             .transpose()?;
         let role = match blueprint.has_namespaces() {
             true => Role::Envelope,
             false => Role::Sweeper,
         };
-        let BlankKeeper { child, control } = clean_start::start(role)?;
+        let BlankKeeper { child, control } = match &spec.outer {
+            Some(outer) => outer.keeper(),
+            None => clean_start::start(role),
+        }?;
         let mut sandbox = Self {
+            stack: spec.admitted.stack().clone(),
+            widened: Mutex::new((Arc::clone(&blueprint.projection), 0)),
+            attendant: spec.attendant.clone(),
+            is_listed: Once::new(),
+            budget: spec.budget.as_ref().map(Budget::downgrade),
+            reception: Reception::default(),
+            inheritance,
             blueprint,
             keeper: child,
             child,
@@ -78,11 +116,15 @@ impl Sandbox {
         sandbox.loan = loan.transpose().map_err(refused)?;
         let with_loan = (sandbox.loan.as_deref()).map(|loan| sandbox.blueprint.with_loan(loan));
         let socket_requests = pending.as_ref().and_then(PendingNetwork::far_end);
-        let (errands, far) = Channel::pair().to("make a socket for the sandbox")?;
         let recorded = spec.witness.as_ref().map(recorder::serve);
         let recorded = recorded.transpose().to("start recording the sandbox")?;
         let lines = Lines {
-            errands: far.as_fd(),
+            errands: errands.as_fd(),
+            inherited: sandbox
+                .inheritance
+                .iter()
+                .flat_map(Inheritance::descriptors)
+                .collect(),
             recorder: recorded.as_ref().map(|it| it.each_ref().map(AsFd::as_fd)),
             socket_requests,
         };
@@ -94,9 +136,7 @@ impl Sandbox {
             Err(error) if is_hang_up(&error) => return Err(sandbox.why_it_ended()),
             sent => sent.to("send the blueprint to the sandbox")?,
         }
-        drop((far, recorded));
-        // Without the thread, the keeper finds nobody there, and few commands would notice.
-        let _ = errands::serve(errands);
+        drop((errands, recorded));
         if role == Role::Sweeper {
             sandbox.keeper = announced(&sandbox.control)?;
         }
@@ -118,13 +158,12 @@ impl Sandbox {
 
     /// Returns once the command is running, with its events and a pidfd for it.
     pub(super) fn start_command(
-        &self,
+        self: &Arc<Self>,
         spec: &LaunchSpec,
         directory: &Path,
     ) -> Result<(Channel, OwnedFd), Failure> {
-        let pipes = spec.pipes();
-        let pipes = pipes.descriptors();
-        let request = self.request(spec, directory, &pipes);
+        let (numbers, pipes): (_, Vec<_>) = spec.numbered_pipes().into_iter().unzip();
+        let request = self.request(spec, directory, numbers);
         let (events, far) = Channel::pair().to("make a socket for the command")?;
         let [input, output, errors] = streams::of(spec);
         let entrance = spec.budget.as_ref().and_then(|it| it.gauge()?.entrance());
@@ -147,6 +186,9 @@ impl Sandbox {
                         .pop()
                         .ok_or(rustix::io::Errno::MFILE)
                         .to("receive the command's descriptor")?;
+                    if let Some(attendant) = &self.attendant {
+                        self.is_listed.call_once(|| attendant.sandboxes().add(self));
+                    }
                     return Ok((events, pidfd));
                 }
                 Ok((CommandEvent::Scratch, mut attached)) => {
@@ -155,7 +197,8 @@ impl Sandbox {
                 }
                 Ok((CommandEvent::Failed(failure), _)) => return Err(failure),
                 Ok((CommandEvent::Decided(decision), _)) => {
-                    spec.observer.iter().for_each(|tell| tell(&decision))
+                    spec.observer.iter().for_each(|tell| tell(&decision));
+                    self.overhear(&decision);
                 }
                 Ok(_) => {}
                 Err(_) => return Err(self.why_it_ended()),
@@ -180,22 +223,86 @@ impl Sandbox {
         self.control.send(order, attached)
     }
 
+    /// Gives an order that the keeper answers.
+    pub(super) fn consult<T: DeserializeOwned>(
+        &self,
+        order: &Order,
+    ) -> io::Result<(T, Vec<OwnedFd>)> {
+        let (reply, far) = Channel::pair()?;
+        self.order(order, &[far.as_fd()])?;
+        drop(far);
+        reply.receive()
+    }
+
+    /// As it is now, without its loan.
+    pub(super) fn projection(&self) -> Arc<Projection> {
+        Arc::clone(&lock(&self.widened).0)
+    }
+
+    pub(super) fn loan_directory(&self) -> Option<&Path> {
+        self.loan.as_deref().map(Loan::directory)
+    }
+
+    /// Gives it the approvals that its stack has had since the last call.
+    pub(super) fn widen(&self) -> Result<(), String> {
+        let approvals = self.stack.approvals();
+        if lock(&self.widened).1 == approvals {
+            return Ok(());
+        }
+        let outer = self.inheritance.as_ref().and_then(|it| it.outer.upgrade());
+        let (wider, covers) = match outer {
+            Some(outer) => (
+                Arc::new(self.stack.projection().inside(&outer.projection())),
+                outer.covers(),
+            ),
+            None => (self.stack.projection(), Vec::new()),
+        };
+        let widened = Arc::new(self.projection().widened_to(&wider));
+        *lock(&self.widened) = (widened, approvals);
+        match self.consult(&Order::Widen(wider, covers)) {
+            Ok((Err::<(), _>(Failure::Step(step)), _)) => Err(step.to_string()),
+            Ok((Err(Failure::Redirected(path)), _)) => {
+                Err(Cause::Redirected(path.into()).to_string())
+            }
+            // It has ended.
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether it holds a launch that asks for `wanted`, now and after any approval.
+    pub(super) fn serves(&self, spec: &LaunchSpec, wanted: &Blueprint) -> bool {
+        self.blueprint.serves_under(&self.projection(), wanted)
+            && self.stack.widens_as(spec.admitted.stack())
+    }
+
+    /// Passes a refusal on to the run's log.
+    pub(super) fn overhear(&self, decision: &Decision) {
+        if let Some(attendant) = &self.attendant
+            && Blocked::by(decision, &self.blueprint.projection).is_some()
+        {
+            attendant.refused(&self.stack, decision);
+        }
+    }
+
     /// The tmpfs that holds the envelope's `/tmp` and `/dev/shm`, under a memory limit.
     pub(super) fn scratch(&self) -> Option<BorrowedFd<'_>> {
         self.scratch.get().map(AsFd::as_fd)
     }
 
-    fn request(
-        &self,
-        spec: &LaunchSpec,
-        directory: &Path,
-        pipes: &[BorrowedFd<'_>],
-    ) -> CommandRequest {
+    fn request(&self, spec: &LaunchSpec, directory: &Path, pipes: Vec<i32>) -> CommandRequest {
         let mut environment = spec.environment();
+        let before = (self.proxy.is_some() || self.loan.is_some()).then(|| environment.clone());
         let proxy_variables = self.proxy.iter().flat_map(|proxy| &proxy.variables);
         environment.extend(proxy_variables.map(|(name, value)| (name.into(), value.into())));
         if let Some(loan) = &self.loan {
             loan.furnish(&mut environment);
+        }
+        if let Some(mut before) = before {
+            // Those of the user's own proxy may hold its password.
+            for (name, _) in self.proxy.iter().flat_map(|proxy| &proxy.variables) {
+                before.remove(std::ffi::OsStr::new(name));
+            }
+            self.reception.note_furnished(before, &environment);
         }
         CommandRequest {
             program: spec.admitted.path().into(),
@@ -205,7 +312,7 @@ impl Sandbox {
                 .collect(),
             environment: environment.into_iter().collect(),
             directory: directory.into(),
-            pipes: pipes.iter().map(AsRawFd::as_raw_fd).collect(),
+            pipes,
             leads_group: self.blueprint.resident && spec.group == Group::New,
         }
     }
@@ -226,6 +333,9 @@ impl Drop for Sandbox {
             return reap_if_seen(self.child);
         }
         self.control.hang_up();
+        if let (Some(inheritance), Some(loan)) = (&self.inheritance, self.loan_directory()) {
+            inheritance.tidy(loan);
+        }
         reap_later(self.child);
     }
 }

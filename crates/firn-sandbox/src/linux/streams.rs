@@ -92,5 +92,8 @@ pub(super) fn sheltered(stream: OwnedFd, root: BorrowedFd<'_>) -> OwnedFd {
 }
 
 pub(super) fn terminal_path(stream: BorrowedFd<'_>) -> Option<PathBuf> {
-    rustix::termios::isatty(stream).then(|| path_of(stream).ok())?
+    let path = rustix::termios::isatty(stream).then(|| path_of(stream).ok())??;
+    // One that was made in an envelope has the name of another here.
+    let named = rustix::fs::stat(&path).map(|it| Identity::of(&it));
+    (named == Identity::of_fd(stream)).then_some(path)
 }

@@ -51,6 +51,27 @@ const NO_OBSERVER: &str = "macOS shows a program's calls to no ordinary process"
 #[derive(Clone, Default)]
 pub struct Residents {}
 
+/// Seatbelt cannot widen a sandbox that is running.
+#[derive(Default)]
+pub struct Sandboxes {}
+
+impl Sandboxes {
+    pub fn can_be_given(_: &std::path::Path) -> bool {
+        false
+    }
+
+    pub fn widen(&self) -> Result<(), String> {
+        Err("only on Linux can a run be widened".into())
+    }
+
+    pub fn close(&self) {}
+}
+
+/// No sandbox here has a way to the firn outside.
+pub fn is_inside_a_run() -> bool {
+    false
+}
+
 const MOST_PORTS: usize = 1024;
 
 pub(crate) fn spawn(spec: &mut LaunchSpec, _: Option<&Residents>) -> Result<Confined, LaunchError> {
@@ -226,6 +247,7 @@ fn open_gateway(
     setting.published = gateway.published_ports().into();
     process.envs(gateway.environment(address));
     let serving = gateway.serve(GatewaySockets {
+        is_shared: false,
         proxy,
         pass: None,
         host_ports: Vec::new(),

@@ -14,6 +14,8 @@ pub(super) const MAKE_NAMESPACES: &str = "create a user namespace";
 pub(in crate::linux) enum Role {
     /// A keeper that is the first process of new namespaces.
     Envelope,
+    /// The same, but for the user namespace, which is the first thing that it is sent.
+    InnerEnvelope,
     /// The process that forks a keeper on the host, and stands above it.
     Sweeper,
 }

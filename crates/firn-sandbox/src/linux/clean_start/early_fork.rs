@@ -10,7 +10,7 @@ use crate::Enforcer;
 use crate::linux::channel::Channel;
 use crate::linux::envelope::{NAMESPACES, Owner};
 use crate::linux::failure::{Context, Failure};
-use crate::linux::{fork, keeper};
+use crate::linux::{fork, keeper, nesting};
 
 type Attempts = Vec<(Role, Result<BlankKeeper, Failure>)>;
 
@@ -19,6 +19,9 @@ type Attempts = Vec<(Role, Result<BlankKeeper, Failure>)>;
 /// The keeper gets a copy of the heap, so call this before reading any file or copying any
 /// variable. It also has the ids, limits, umask and working directory of this moment.
 pub fn fork_keeper_early(enforcer: Option<Enforcer>) {
+    if nesting::is_inside_a_run() {
+        return nesting::announce_launch();
+    }
     if !fork::has_one_thread() {
         return;
     }
@@ -70,16 +73,16 @@ unsafe fn fork_as(role: Role) -> Result<BlankKeeper, Failure> {
         // SAFETY: a forked process has one thread.
         unsafe { erase_environment() };
         match role {
-            Role::Envelope => keeper::keep_envelope(owner, &far),
             Role::Sweeper => keeper::sweep_after(&far),
+            _ => keeper::keep_envelope(Some(owner), &far),
         }
     };
     let child = match role {
+        Role::Sweeper => fork::fork(live).to("start the supervisor")?,
         // SAFETY: the caller vouches for the one thread.
-        Role::Envelope => unsafe { fork::clone(NAMESPACES, live) }
+        _ => unsafe { fork::clone(NAMESPACES, live) }
             .to(MAKE_NAMESPACES)
             .map_err(Failure::rules_out_envelope)?,
-        Role::Sweeper => fork::fork(live).to("start the supervisor")?,
     };
     Ok(BlankKeeper { child, control })
 }

@@ -1,7 +1,10 @@
 //! Where the host's executable, run again, becomes a keeper before its `main` begins.
 
+use std::os::fd::AsFd;
+
 use firn_process::KEEPER_NAME;
 use rustix::process::{Pid, WaitOptions, getpid, waitpid};
+use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 
 use super::blank::{MAKE_NAMESPACES, Role};
 use crate::linux::channel::{Channel, KeeperNews};
@@ -21,6 +24,7 @@ impl Role {
     pub(super) fn word(self) -> &'static str {
         match self {
             Self::Envelope => "envelope",
+            Self::InnerEnvelope => "inner",
             Self::Sweeper => "sweeper",
         }
     }
@@ -44,11 +48,11 @@ extern "C" fn enter() {
             keeper::sweep_after(&control);
         }
         // SAFETY: the process has one thread, and only that thread could start another.
-        Role::Envelope if fork::has_one_thread() => unsafe { clone_keeper(&control) },
+        _ if fork::has_one_thread() => unsafe { clone_keeper(role, &control) },
         // A shared library's constructor has started a thread. The keeper will be an orphan.
-        Role::Envelope => {
+        Role::Envelope | Role::InnerEnvelope => {
             // SAFETY: a forked process has one thread.
-            match fork::fork(|| unsafe { clone_keeper(&control) }).to("start the sandbox") {
+            match fork::fork(|| unsafe { clone_keeper(role, &control) }).to("start the sandbox") {
                 Ok(alone) => drop(waitpid(Some(alone), WaitOptions::empty())),
                 Err(failure) => announce(Err(failure), &control),
             }
@@ -60,7 +64,7 @@ extern "C" fn enter() {
 /// nothing, so the keeper can do only what its starter could.
 fn asked_role() -> Option<Role> {
     let word = std::env::var_os(VARIABLE)?;
-    let role = [Role::Envelope, Role::Sweeper]
+    let role = [Role::Envelope, Role::InnerEnvelope, Role::Sweeper]
         .into_iter()
         .find(|role| word == role.word());
     role.filter(|_| rustix::thread::no_new_privs() == Ok(true))
@@ -71,13 +75,26 @@ fn asked_role() -> Option<Role> {
 ///
 /// # Safety
 /// The calling process must have one thread.
-unsafe fn clone_keeper(control: &Channel) {
-    let owner = Owner::current();
+unsafe fn clone_keeper(role: Role, control: &Channel) {
+    let (owner, namespaces) = match role {
+        Role::InnerEnvelope => match join_users(control) {
+            Ok(()) => (None, NAMESPACES & !libc::CLONE_NEWUSER),
+            Err(failure) => return announce(Err(failure), control),
+        },
+        _ => (Some(Owner::current()), NAMESPACES),
+    };
     let keep = || keeper::keep_envelope(owner, control);
     // SAFETY: the caller vouches for the one thread.
-    let keeper = unsafe { fork::clone(NAMESPACES | libc::CLONE_PARENT, keep) };
+    let keeper = unsafe { fork::clone(namespaces | libc::CLONE_PARENT, keep) };
     let keeper = keeper.to(MAKE_NAMESPACES);
     announce(keeper.map_err(Failure::rules_out_envelope), control);
+}
+
+fn join_users(control: &Channel) -> Result<(), Failure> {
+    const STEP: &str = "join the outer sandbox's user namespace";
+    let ((), attached) = control.receive().to(STEP)?;
+    let users = attached.first().ok_or(rustix::io::Errno::MFILE).to(STEP)?;
+    move_into_link_name_space(users.as_fd(), Some(LinkNameSpaceType::User)).to(STEP)
 }
 
 fn announce(child: Result<Pid, Failure>, control: &Channel) {

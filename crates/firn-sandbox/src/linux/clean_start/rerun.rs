@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
@@ -19,8 +19,11 @@ use super::loaded::{Object, kernel_said};
 use crate::linux::channel::Channel;
 use crate::linux::failure::{Context, Failure, failed};
 
-pub(super) fn start(role: Role) -> Result<BlankKeeper, Failure> {
+pub(super) fn start(role: Role, users: Option<BorrowedFd<'_>>) -> Result<BlankKeeper, Failure> {
     let (control, far) = Channel::pair().to(MAKE_SOCKET)?;
+    if let Some(users) = users {
+        control.send(&(), &[users]).to(MAKE_SOCKET)?;
+    }
     let spawn = || own_program(role)?.stdin(OwnedFd::from(far)).spawn();
     let mut process = SignalSet::all().blocked(spawn).map_err(explain)?;
     if role == Role::Sweeper && announced(&control).is_ok() {

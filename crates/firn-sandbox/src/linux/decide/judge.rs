@@ -32,6 +32,9 @@ pub(super) fn judge_as<H>(
         Zone::Nameless => Ok(Permission::Own),
         Zone::BehindScratch => by_policy(projection, access, path),
         _ if plan.is_scratch(path) => {
+            if let Some(exclusion) = plan.exclusion_in_scratch(access, path) {
+                return Err(Rule::Excluded(exclusion.kind(), exclusion.real().into()));
+            }
             let runs = projection.scratch_runs() || runs_everywhere(projection);
             match access != Access::Run || runs {
                 true => Ok(Permission::Scratch),

@@ -238,7 +238,7 @@ fn resolved<'a>(call: &'a Call, words: &[&str]) -> Resolved<'a, ()> {
             watcher: socket.transpose(),
             events: watch.events,
         },
-        Call::Close(_) | Call::Tracing(_) => Resolved::Unjudged,
+        Call::Close(_) | Call::Tracing(_) | Call::Door(_) => Resolved::Unjudged,
         Call::Umask(mask) => Resolved::Umask(*mask),
         &Call::Socket(SocketCall::Make {
             family,

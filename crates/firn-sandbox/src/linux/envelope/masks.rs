@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::enforcer::{Excluded, Projection};
+use firn_grant::internal::enforcer::{Excluded, Projection, within};
 use rustix::fs::{FileType, Mode, StatVfsMountFlags, fstat, fstatvfs, mkdirat, mknodat};
 use rustix::io::{Errno, Result as SysResult};
 
@@ -61,11 +61,28 @@ impl Masks {
         layout: &Layout,
         projection: &Projection,
     ) -> Result<(), Failure> {
-        for exclusion in projection.exclusions() {
+        self.apply_beneath("/".as_ref(), root, layout, projection)
+    }
+
+    pub(super) fn apply_beneath(
+        &self,
+        top: &Path,
+        root: BorrowedFd<'_>,
+        layout: &Layout,
+        projection: &Projection,
+    ) -> Result<(), Failure> {
+        for exclusion in projection
+            .exclusions()
+            .iter()
+            .filter(|it| within(top, it.real()))
+        {
             let path = exclusion.real();
             let is_shown = match layout.source_at(path) {
-                // The private scratch is not the host's directory of the same name.
-                Source::Scratch => false,
+                // The private scratch is not the host's directory of the same name. An inner firn
+                // means the one that it sees.
+                Source::Scratch => path
+                    .parent()
+                    .is_some_and(|it| layout.is_inherited(layout.enclosing(it).0)),
                 Source::Skeleton => layout.beneath(path).next().is_some(),
                 _ => true,
             };

@@ -1,6 +1,7 @@
 //! The envelope: namespaces, and a file tree that holds only what the policy shows.
 
 mod account_files;
+mod graft;
 mod masks;
 mod mounts;
 mod own_files;

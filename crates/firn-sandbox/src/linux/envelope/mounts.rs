@@ -41,26 +41,35 @@ pub(super) fn copy(object: impl AsFd, attributes: MountAttrFlags) -> Result<Owne
         | OpenTreeFlags::AT_RECURSIVE;
     let tree = open_tree(object, c"", flags)?;
     if !attributes.is_empty() {
-        let change = libc::mount_attr {
-            attr_set: attributes.bits().into(),
-            attr_clr: 0,
-            propagation: 0,
-            userns_fd: 0,
-        };
-        let flags = libc::AT_EMPTY_PATH | libc::AT_RECURSIVE;
-        // SAFETY: the kernel reads an empty string and one `mount_attr` of the size given.
-        checked(unsafe {
-            libc::syscall(
-                libc::SYS_mount_setattr,
-                tree.as_raw_fd(),
-                c"".as_ptr(),
-                flags,
-                &raw const change,
-                size_of_val(&change),
-            )
-        })?;
+        change(&tree, attributes, AS_IS, libc::AT_RECURSIVE)?;
     }
     Ok(tree)
+}
+
+/// The masks and the other mounts in it stay as they are.
+pub(super) fn make_writable(mount: OwnedFd) -> Result<()> {
+    change(&mount, AS_IS, READ_ONLY, 0)
+}
+
+fn change(mount: &OwnedFd, set: MountAttrFlags, clear: MountAttrFlags, flags: i32) -> Result<()> {
+    let change = libc::mount_attr {
+        attr_set: set.bits().into(),
+        attr_clr: clear.bits().into(),
+        propagation: 0,
+        userns_fd: 0,
+    };
+    // SAFETY: the kernel reads an empty string and one `mount_attr` of the size given.
+    checked(unsafe {
+        libc::syscall(
+            libc::SYS_mount_setattr,
+            mount.as_raw_fd(),
+            c"".as_ptr(),
+            flags | libc::AT_EMPTY_PATH,
+            &raw const change,
+            size_of_val(&change),
+        )
+    })
+    .map(drop)
 }
 
 pub(super) fn attach(tree: impl AsFd, target: impl AsFd) -> Result<()> {

@@ -30,7 +30,13 @@ impl OwnNetwork {
             .map_err(Failure::rules_out_envelope)
     }
 
-    pub(in crate::linux) fn join(self) -> Result<(), Failure> {
+    /// Moves the calling thread, and all that it starts, to one that an outer envelope has.
+    pub(in crate::linux) fn shared(namespace: OwnedFd) -> Result<Self, Failure> {
+        let network = Self(namespace);
+        network.join().and(Ok(network))
+    }
+
+    pub(in crate::linux) fn join(&self) -> Result<(), Failure> {
         move_into_link_name_space(self.0.as_fd(), Some(LinkNameSpaceType::Network))
             .to("join the network namespace")
             .map_err(Failure::rules_out_envelope)

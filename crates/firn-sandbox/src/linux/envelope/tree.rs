@@ -38,7 +38,7 @@ pub(super) struct Tree {
 }
 
 /// A directory that the keeper makes mount points in. In path order, most mounts share the last one's.
-struct Parent {
+pub(super) struct Parent {
     path: PathBuf,
     staged: OwnedFd,
     shown: OwnedFd,
@@ -98,25 +98,10 @@ impl Tree {
             tree.and_then(|tree| self.attach(layout, tree, path, last_parent))
                 .on("mount", path)
         };
-        let staged = |attributes| {
-            self.stage_directory(path)
-                .and_then(|directory| mounts::copy(directory, attributes))
-        };
         match mount.source {
-            Source::Host { writable } => {
-                let object = pin_allowance(&self.host, path)?;
-                let absent = object.is_none();
-                match object {
-                    Some(object) => attach(mounts::copy(object, protection(writable)))?,
-                    None if writable => self.stage_existing_parents(layout, path)?,
-                    None => {}
-                }
-                match absent {
-                    true => self.missing.borrow_mut().insert(path.into()),
-                    false => self.missing.borrow_mut().remove(path.as_os_str()),
-                };
-                Ok(())
-            }
+            Source::Host { .. } | Source::Skeleton | Source::Scratch => self
+                .copy_for(layout, path, mount)?
+                .map_or(Ok(()), |tree| attach(Ok(tree))),
             Source::Device => {
                 let device = console.filter(|_| path == Path::new(CONSOLE));
                 let device = pin_if_there(&self.host, device.unwrap_or(path))?;
@@ -125,10 +110,56 @@ impl Tree {
                 let is_others = fstat(&device).is_ok_and(|stat| stat.st_uid != geteuid().as_raw());
                 attach(mounts::copy(device, protection(is_others)))
             }
-            Source::Skeleton => attach(staged(READ_ONLY)),
-            Source::Scratch if layout.is_beside_files(path) => attach(staged(AS_IS)),
-            Source::Scratch => {
-                attach(staged(AS_IS))?;
+            Source::Terminals => attach(system::terminals()).map_err(Failure::rules_out_envelope),
+            Source::Processes => attach(fcntl_dupfd_cloexec(&self.stage.processes, 0))
+                .map_err(Failure::rules_out_envelope),
+        }
+    }
+
+    /// What shows a place of the host's or of the stage, if there is anything to show.
+    pub(super) fn copy_for(
+        &self,
+        layout: &Layout,
+        path: &Path,
+        mount: &Mount,
+    ) -> Result<Option<OwnedFd>, Failure> {
+        let object = match mount.source {
+            Source::Host { writable } => self.on_host(layout, path, writable)?,
+            Source::Skeleton if layout.is_cover(path) => pin_if_there(&self.stage.skeleton, path)?,
+            Source::Scratch if !layout.is_beside_files(path) => {
+                Some(self.scratch(layout, path).on("mount", path)?)
+            }
+            _ => Some(self.stage_directory(path).on("mount", path)?),
+        };
+        let copy = object.map(|it| mounts::copy(it, protection(mount.source.is_writable())));
+        copy.transpose().on("mount", path)
+    }
+
+    fn on_host(
+        &self,
+        layout: &Layout,
+        path: &Path,
+        writable: bool,
+    ) -> Result<Option<OwnedFd>, Failure> {
+        self.missing.borrow_mut().insert(path.into());
+        let object = pin_allowance(&self.host, path)?;
+        match object {
+            Some(_) => _ = self.missing.borrow_mut().remove(path.as_os_str()),
+            None if writable => self.stage_existing_parents(layout, path)?,
+            None => {}
+        }
+        Ok(object)
+    }
+
+    /// An outer envelope's goes into the stage, so that mount points in it are made as in any other.
+    fn scratch(&self, layout: &Layout, path: &Path) -> SysResult<OwnedFd> {
+        let directory = self.stage_directory(path)?;
+        let mut inherited = self.stage.inherited.iter();
+        match inherited.find(|(place, _)| place == path && layout.is_inherited(path)) {
+            Some((_, shared)) => {
+                mounts::attach(shared, directory).and_then(|()| self.stage_directory(path))
+            }
+            None => {
                 let sticky = Mode::from_raw_mode(0o1777);
                 chmodat(
                     &self.stage.skeleton,
@@ -136,15 +167,12 @@ impl Tree {
                     sticky,
                     AtFlags::empty(),
                 )
-                .on("mount", path)
+                .and(Ok(directory))
             }
-            Source::Terminals => attach(system::terminals()).map_err(Failure::rules_out_envelope),
-            Source::Processes => attach(fcntl_dupfd_cloexec(&self.stage.processes, 0))
-                .map_err(Failure::rules_out_envelope),
         }
     }
 
-    fn attach(
+    pub(super) fn attach(
         &self,
         layout: &Layout,
         tree: OwnedFd,
@@ -267,7 +295,7 @@ impl Tree {
 
 const DIRECTORY_MODE: Mode = Mode::from_raw_mode(0o755);
 
-fn new_directory(parent: impl AsFd, name: &Path) -> SysResult<OwnedFd> {
+pub(super) fn new_directory(parent: impl AsFd, name: &Path) -> SysResult<OwnedFd> {
     unless_present(mkdirat(&parent, name, DIRECTORY_MODE))?;
     pin_at(parent, name)
 }

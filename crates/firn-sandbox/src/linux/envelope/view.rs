@@ -9,7 +9,7 @@ use rustix::io::Errno;
 
 use super::stage::Stage;
 use super::tree::Tree;
-use super::{own_files, ssh, system};
+use super::{graft, mounts, own_files, ssh, system};
 use crate::linux::accommodations::Accommodation;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::live_plan::LivePlan;
@@ -48,15 +48,7 @@ impl View {
         system::shield_kernel_settings(&tree.root, &tree.host)
             .to("protect /proc")
             .map_err(Failure::rules_out_envelope)?;
-        let links = projection
-            .links()
-            .iter()
-            .map(|link| (link.path.as_path(), link.target.as_path()));
-        for (path, target) in links.chain(system::device_links()) {
-            if layout.source_at(path).is_staged() {
-                tree.stage_link(path, target).on("show the link", path)?;
-            }
-        }
+        self.show_links(layout, plan)?;
         self.tree
             .stage
             .masks
@@ -66,6 +58,33 @@ impl View {
             ssh::adopt_configuration(self.root(), tree.stage.memory.as_fd());
         }
         own_files::show(tree, layout, plan)
+    }
+
+    fn show_links(&self, layout: &Layout, plan: &Plan) -> Result<(), Failure> {
+        let links = plan.projection().links().iter();
+        let links = links.map(|link| (link.path.as_path(), link.target.as_path()));
+        let mut staged = links
+            .chain(system::device_links())
+            .filter(|(path, _)| layout.source_at(path).is_staged());
+        staged.try_for_each(|(path, target)| {
+            self.tree.stage_link(path, target).on("show the link", path)
+        })
+    }
+
+    /// Shows what `layout` has and `before` lacked, to commands that are running.
+    pub(in crate::linux) fn widen(
+        &self,
+        before: &Layout,
+        layout: &Layout,
+        plan: &Plan,
+    ) -> Result<(), Failure> {
+        let grafted = graft::widen(&self.tree, before, layout, plan.projection());
+        grafted.and(self.show_links(layout, plan))
+    }
+
+    /// A mount of the scratch at `path` for another envelope, without this one's mounts in it.
+    pub(in crate::linux) fn share(&self, path: &Path) -> Result<OwnedFd, Errno> {
+        mounts::copy(pin_under(&self.tree.stage.skeleton, path)?, mounts::AS_IS)
     }
 
     pub(in crate::linux) fn root(&self) -> BorrowedFd<'_> {

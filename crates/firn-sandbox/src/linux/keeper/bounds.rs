@@ -24,7 +24,7 @@ impl Bounds {
         // Otherwise the kernel would count all of the user's processes. Linux 5.13, which has the
         // first Landlock, does that in a user namespace too.
         let is_counted_apart = blueprint.has_namespaces() && blueprint.abi.reparents();
-        let processes = blueprint.projection.limits().processes;
+        let processes = blueprint.most_processes();
         Self {
             control_group,
             most_threads: processes

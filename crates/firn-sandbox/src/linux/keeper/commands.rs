@@ -11,7 +11,6 @@ use super::children::Children;
 use super::exec::{Program, Started};
 use super::grace::Grace;
 use super::leftovers;
-use super::process::Signals;
 use super::sole::{CommandEnd, SoleCommand};
 use super::starter::{Confinement, Follower, PreparedCommand, Starter};
 use super::state::KeptSandbox;
@@ -24,6 +23,7 @@ use crate::linux::paths::pin_under;
 use crate::linux::place_requests::PlaceRequests;
 use crate::linux::reporters::{Reporter, Reporters};
 use crate::linux::rights::{self, Ruleset};
+use crate::linux::signals::Signals;
 use crate::linux::streams::{self, Reopenable};
 use crate::linux::supervisor::{self, Closer, Launchers, Tracer, Tracing};
 use crate::linux::syscalls::Filter;
@@ -120,7 +120,9 @@ impl<'a> Commands<'a> {
     fn show_scratch(&self, reporter: &Reporter) -> Result<(), Failure> {
         let plan = self.sandbox.plan.current();
         if plan.projection().limits().memory.is_some()
-            && let Some(scratch) = plan.layout().and_then(|layout| layout.scratch())
+            && let Some(scratch) = plan
+                .layout()
+                .and_then(|layout| layout.scratch().filter(|it| !layout.is_inherited(it)))
         {
             let tmpfs = pin_under(&*self.sandbox.root, scratch).on("measure", scratch)?;
             reporter.tell(&CommandEvent::Scratch, &[tmpfs.as_fd()]);
@@ -173,7 +175,8 @@ impl<'a> Commands<'a> {
             errors.transpose().to("keep the command's standard error")
         };
         let errors = errors_if(self.sandbox.held.is_some())?;
-        let for_neighbours = errors_if(!self.sandbox.plan.current().neighbourhoods().is_empty())?;
+        let plan = self.sandbox.plan.current();
+        let for_neighbours = errors_if(plan.may_gain_files() || !plan.neighbourhoods().is_empty())?;
         let (streams, umask) = match self.sandbox.blueprint.has_namespaces() {
             true => (
                 (streams
@@ -233,7 +236,8 @@ impl<'a> Commands<'a> {
         let KeptSandbox { root, umask, .. } = self.sandbox;
         let plan = self.sandbox.plan.current();
         let view = self.sandbox.view(&plan);
-        let view = view.filter(|_| plan.is_observed() || plan.has_single_files());
+        let view =
+            view.filter(|_| plan.is_observed() || plan.has_single_files() || plan.may_gain_files());
         let host_root = view.map(|(view, _)| view.host_root().try_clone_to_owned());
         let config = supervisor::Config {
             plan: Arc::clone(&self.sandbox.plan),
@@ -250,11 +254,13 @@ impl<'a> Commands<'a> {
             reporters: Arc::clone(&self.reporters),
             held: self.sandbox.held.clone(),
             recorder: Arc::clone(&self.sandbox.recorder),
+            relatives: self.sandbox.relatives.clone(),
         };
         Ok(Confinement {
             envelope: plan.has_namespaces().then(|| (Arc::clone(root), *umask)),
             rules: rights::for_supervisor(&plan, root.as_fd(), standard_streams)?.map(Arc::new),
             filter: Filter::new(&plan),
+            door: plan.has_door().then(|| Arc::clone(&self.errands)),
             supervisor: plan.has_supervisor().then_some(config),
         })
     }

@@ -20,7 +20,12 @@ impl KeptSandbox<'_> {
             _ => None,
         };
         let plan = self.plan.current();
-        if let Some((view, layout)) = self.view(&plan) {
+        if plan.inherited().is_some() {
+            // It is spelled as a confined program saw it, and the host's links are not for that to see.
+            if let Some((view, layout)) = self.view(&plan) {
+                view.show_directory(layout, &self.blueprint.directory)?;
+            }
+        } else if let Some((view, layout)) = self.view(&plan) {
             request.directory = real(&request.directory).unwrap_or(request.directory);
             view.show_directory(layout, request.directory.as_ref())?;
             let spelled = request.environment.iter().find(|(name, _)| name == "PWD");
@@ -69,7 +74,9 @@ impl KeptSandbox<'_> {
             return;
         };
         let usable = |chosen: &Path| {
-            chosen.is_absolute() && pin(chosen).is_ok() && projection.permits(Access::Write, chosen)
+            let is_shared = plan.inherited().is_some() && plan.is_scratch_as_seen(chosen);
+            let is_granted = || pin(chosen).is_ok() && projection.permits(Access::Write, chosen);
+            chosen.is_absolute() && (is_shared || is_granted())
         };
         environment.retain(|(name, value)| name != "TMPDIR" || usable(value.as_ref()));
         if !environment.iter().any(|(name, _)| name == "TMPDIR") {

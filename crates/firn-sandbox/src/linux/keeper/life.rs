@@ -1,6 +1,6 @@
 //! How a keeper begins and ends, in each tier.
 
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::{Arc, mpsc};
 
 use firn_grant::internal::enforcer::Network;
@@ -23,26 +23,37 @@ use crate::linux::failure::{Context, Failure};
 use crate::linux::recorder::Recorder;
 use crate::linux::{fork, system_v};
 
-/// The life of an envelope's keeper, which is the first process of its namespaces.
-pub(in crate::linux) fn keep_envelope(owner: Owner, control: &Channel) {
+/// The life of an envelope's keeper, which is the first process of its namespaces. It has an
+/// `owner` if the user namespace is new too.
+pub(in crate::linux) fn keep_envelope(owner: Option<Owner>, control: &Channel) {
     let keep = || {
         let umask = process::start_afresh(control)?;
-        owner.keep_ids()?;
+        owner.map_or(Ok(()), Owner::keep_ids)?;
         // The caller may still be reading its profile, so what needs no blueprint comes first.
         let (want_network, is_wanted) = mpsc::channel();
         let (made, network) = mpsc::channel();
         let starter = Starter::new(move || {
-            if is_wanted.recv() == Ok(true) {
-                let _ = made.send(OwnNetwork::new());
+            if let Ok(Some(shared)) = is_wanted.recv() {
+                let _ = made.send(Option::map_or_else(
+                    shared,
+                    OwnNetwork::new,
+                    OwnNetwork::shared,
+                ));
             }
         })?;
-        let stage = Stage::new()?;
+        let mut stage = Stage::new()?;
         let queues = envelope::queues().ok();
         envelope::process_ids::spread();
-        let (blueprint, caller) = &receive_setup(control)?;
-        let _ = want_network.send(blueprint.projection.network() != Network::Open);
-        let mut sandbox =
-            KeptSandbox::in_envelope(blueprint, &caller.recorder, stage, network, umask)?;
+        let (blueprint, caller, inherited) = &mut receive_setup(control)?;
+        let mut inherited = inherited.drain(..);
+        let places = blueprint
+            .inherited
+            .iter()
+            .flat_map(|it| it.scratch.mounts());
+        stage.inherited = places.cloned().zip(&mut inherited).collect();
+        let is_closed = blueprint.projection.network() != Network::Open;
+        let _ = want_network.send(is_closed.then(|| inherited.next()));
+        let mut sandbox = KeptSandbox::in_envelope(blueprint, caller, stage, network, umask)?;
         sandbox.queues = queues;
         serve(&sandbox, starter, caller, None)?;
         // The caller waits for this process, which should not spend its time freeing memory.
@@ -57,7 +68,8 @@ pub(in crate::linux) fn sweep_after(control: &Channel) {
     let sweep = || {
         let umask = process::start_afresh(control)?;
         system_v::open_ledger().to("map memory")?;
-        let (blueprint, caller) = &receive_setup(control)?;
+        let (blueprint, caller, inherited) = &mut receive_setup(control)?;
+        let table = inherited.pop();
         adopt_orphans().to("adopt the command's descendants")?;
         let scratch = blueprint
             .projection
@@ -70,7 +82,14 @@ pub(in crate::linux) fn sweep_after(control: &Channel) {
         let keeper = fork::fork(|| {
             alive = None;
             report(
-                keep_on_host(blueprint, caller, scratch.as_ref(), gone.as_fd(), umask),
+                keep_on_host(
+                    blueprint,
+                    caller,
+                    table,
+                    scratch.as_ref(),
+                    gone.as_fd(),
+                    umask,
+                ),
                 control,
             );
             process::clear_up(scratch.as_ref());
@@ -89,7 +108,9 @@ pub(in crate::linux) fn sweep_after(control: &Channel) {
     report(sweep(), control);
 }
 
-fn receive_setup(control: &Channel) -> Result<(Blueprint, CallerSockets<'_>), Failure> {
+fn receive_setup(
+    control: &Channel,
+) -> Result<(Blueprint, CallerSockets<'_>, Vec<OwnedFd>), Failure> {
     let (blueprint, lines) = setup::receive(control)?;
     let recorder = lines.recorder.map(Recorder::new);
     let caller = CallerSockets {
@@ -98,12 +119,13 @@ fn receive_setup(control: &Channel) -> Result<(Blueprint, CallerSockets<'_>), Fa
         recorder: Arc::new(recorder.unwrap_or_default()),
         socket_requests: lines.socket_requests,
     };
-    Ok((blueprint, caller))
+    Ok((blueprint, caller, lines.inherited))
 }
 
 fn keep_on_host(
     blueprint: &Blueprint,
     caller: &CallerSockets<'_>,
+    table_of_sockets: Option<OwnedFd>,
     scratch: Option<&process::Scratch>,
     sweeper: BorrowedFd<'_>,
     umask: Mode,
@@ -120,7 +142,8 @@ fn keep_on_host(
     let starter = Starter::new(|| ())?;
     let sandbox = KeptSandbox::on_host(
         blueprint,
-        &caller.recorder,
+        caller,
+        table_of_sockets,
         scratch.map(|scratch| scratch.path().into()),
         umask,
     )?;

@@ -11,6 +11,7 @@ mod fitting;
 mod grace;
 mod leftovers;
 mod life;
+mod live_orders;
 mod neighbours;
 mod process;
 mod serve;

@@ -1,13 +1,12 @@
 //! The keeper as a process: what it sheds of its caller, its signals, and what it leaves behind.
 
-use std::ffi::c_uint;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use firn_process::descendants;
-use firn_process::signals::{self, SignalSet};
+use firn_process::signals;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::retry_on_intr;
 use rustix::process::{
@@ -17,9 +16,9 @@ use rustix::process::{
 use crate::hardening;
 use crate::linux::channel::Channel;
 use crate::linux::failure::{Context, Failure};
-use crate::linux::paths::{checked, unguessable};
+use crate::linux::paths::unguessable;
 use crate::linux::plan::FOR_TMPDIR;
-use crate::linux::spares;
+use crate::linux::{fork, spares};
 use crate::scratch::remove_scratch;
 
 const BETWEEN_KILLS: Duration = Duration::from_micros(200);
@@ -32,13 +31,9 @@ fn spares() -> MutexGuard<'static, Vec<OwnedFd>> {
 
 /// Sheds the caller's descriptors and handlers. Returns its umask.
 pub(super) fn start_afresh(control: &Channel) -> Result<Mode, Failure> {
-    let kept = control.as_fd().as_raw_fd().cast_unsigned();
-    let below = kept.checked_sub(1).map(|last| (0, last));
-    for (first, last) in below.into_iter().chain([(kept + 1, c_uint::MAX)]) {
-        // SAFETY: their owners are in the host's code, which this process never returns to.
-        checked(unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) })
-            .to("close inherited descriptors")?;
-    }
+    // SAFETY: their owners are in the host's code, which this process never returns to.
+    unsafe { fork::close_all_but(control.as_fd().as_raw_fd()) }
+        .to("close inherited descriptors")?;
     let take = |_| rustix::fs::open(c"/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
     *spares() = (0..3).flat_map(take).collect();
     for signal in 1..libc::SIGRTMAX() {
@@ -61,47 +56,6 @@ pub(super) fn start_afresh(control: &Channel) -> Result<Mode, Failure> {
     };
     hardening::lower_limits().to("set resource limits")?;
     Ok(umask(Mode::empty()))
-}
-
-/// Every signal is blocked in the keeper, and read from here.
-pub(super) struct Signals(OwnedFd);
-
-pub(super) struct ReceivedSignal {
-    pub(super) number: i32,
-    pub(super) from_terminal: bool,
-}
-
-impl Signals {
-    pub(super) fn open() -> Result<Self, Failure> {
-        let all = SignalSet::all();
-        // SAFETY: the set outlives the call, which returns a new descriptor that nothing else owns.
-        unsafe {
-            let fd = checked(libc::signalfd(
-                -1,
-                &all.0,
-                libc::SFD_CLOEXEC | libc::SFD_NONBLOCK,
-            ))
-            .to("listen for signals")?;
-            Ok(Self(OwnedFd::from_raw_fd(fd as i32)))
-        }
-    }
-
-    pub(super) fn next(&self) -> Option<ReceivedSignal> {
-        let mut record = [0; size_of::<libc::signalfd_siginfo>()];
-        rustix::io::read(&self.0, &mut record).ok()?;
-        let field = |offset: usize| Some(i32::from_ne_bytes(*record[offset..].first_chunk()?));
-        Some(ReceivedSignal {
-            number: field(std::mem::offset_of!(libc::signalfd_siginfo, ssi_signo))?,
-            from_terminal: field(std::mem::offset_of!(libc::signalfd_siginfo, ssi_code))?
-                == libc::SI_KERNEL,
-        })
-    }
-}
-
-impl AsFd for Signals {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.0.as_fd()
-    }
 }
 
 /// Waits for the keeper without reaping it. Returns whether it cleared up after itself.

@@ -9,7 +9,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
 
 use super::commands::Commands;
-use super::process::{self, Signals};
+use super::process;
 use super::sole::CommandEnd;
 use super::starter::Starter;
 use super::state::KeptSandbox;
@@ -19,6 +19,7 @@ use crate::linux::errands::Errands;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::place_requests::PlaceQueue;
 use crate::linux::recorder::Recorder;
+use crate::linux::signals::Signals;
 use crate::linux::supervisor::Tracer;
 use crate::linux::{keeper_requests, network};
 
@@ -126,6 +127,18 @@ fn follow(
             Wake::Command => match caller.control.receive() {
                 Ok((Order::Start(request), attached)) => {
                     commands.start(request, attached, &mut watcher)?
+                }
+                Ok((Order::Share, reply)) => {
+                    reply
+                        .into_iter()
+                        .for_each(|reply| _ = sandbox.share(&reply.into()));
+                }
+                Ok((Order::Widen(wider, covers), reply)) => {
+                    let outcome = sandbox.widen(&wider, &covers);
+                    watcher.look_again(sandbox)?;
+                    reply
+                        .into_iter()
+                        .for_each(|reply| _ = Channel::from(reply).send(&outcome, &[]));
                 }
                 Ok((Order::Terminate, _)) => commands.terminate(),
                 Ok((Order::Kill, _)) => break,

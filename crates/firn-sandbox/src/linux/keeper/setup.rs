@@ -14,6 +14,8 @@ pub(in crate::linux) struct Lines<Fd> {
     pub(in crate::linux) errands: Fd,
     /// In a recorded run, the pipes to its witness, and the file that shows it to be live.
     pub(in crate::linux) recorder: Option<[Fd; 3]>,
+    /// For an inner sandbox, the scratch mounts, and then what holds a loopback that is shared.
+    pub(in crate::linux) inherited: Vec<Fd>,
     /// Where the caller will ask for sockets on a Managed network's loopback.
     pub(in crate::linux) socket_requests: Option<Fd>,
 }
@@ -25,6 +27,7 @@ pub(in crate::linux) fn send(
 ) -> io::Result<()> {
     let mut attached = vec![lines.errands];
     attached.extend(lines.recorder.into_iter().flatten());
+    attached.extend(lines.inherited);
     attached.extend(lines.socket_requests);
     control.send(blueprint, &attached)
 }
@@ -32,6 +35,10 @@ pub(in crate::linux) fn send(
 pub(super) fn receive(control: &Channel) -> Result<(Blueprint, Lines<OwnedFd>), Failure> {
     const STEP: &str = "receive the sandbox's blueprint";
     let (blueprint, attached) = control.receive::<Blueprint>().to(STEP)?;
+    let inherited = blueprint.inherited.as_ref();
+    let inherited = inherited.map_or(0, |it| {
+        it.scratch.mounts().len() + usize::from(it.shares_loopback)
+    });
     let mut attached = attached.into_iter();
     let mut next = || attached.next().ok_or(Errno::MFILE).to(STEP);
     let lines = Lines {
@@ -40,6 +47,7 @@ pub(super) fn receive(control: &Channel) -> Result<(Blueprint, Lines<OwnedFd>), 
             true => None,
             false => Some([next()?, next()?, next()?]),
         },
+        inherited: (0..inherited).map(|_| next()).collect::<Result<_, _>>()?,
         socket_requests: attached.next(),
     };
     Ok((blueprint, lines))

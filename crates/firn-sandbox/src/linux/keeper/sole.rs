@@ -7,10 +7,10 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use super::grace::Grace;
-use super::process::{ReceivedSignal, Signals};
 use super::waiter::Waiter;
 use crate::linux::channel::CommandEvent;
 use crate::linux::reporters::Reporter;
+use crate::linux::signals::{ReceivedSignal, Signals};
 use crate::linux::supervisor::ChildEvent;
 
 pub(super) struct SoleCommand {

@@ -19,6 +19,7 @@ use super::exec::{Program, Started};
 use super::grace::{Grace, await_empty_envelope};
 use super::{leftovers, process};
 use crate::linux::channel::CommandEvent;
+use crate::linux::errands::Errands;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::fork;
 use crate::linux::place_requests::{PlaceRequest, PlaceRequests};
@@ -55,6 +56,8 @@ pub(super) struct Confinement {
     pub(super) rules: Option<Arc<Ruleset>>,
     pub(super) filter: Filter,
     pub(super) supervisor: Option<supervisor::Config>,
+    /// Set if a firn inside can reach the one outside.
+    pub(super) door: Option<Arc<Errands>>,
 }
 
 /// A thread that is started early, to work while the view is built.
@@ -213,7 +216,10 @@ impl Confinement {
             rules.enforce().to("enter a Landlock domain")?;
         }
         // Its first thread must be started before the filter, which would trap its calls too.
-        let supervisor = self.supervisor.map(supervisor::start).transpose()?;
+        let supervisor = self.supervisor.map(supervisor::start);
+        let supervisor = supervisor
+            .or_else(|| self.door.map(supervisor::keep_door))
+            .transpose()?;
         if let Some((_, mask)) = self.envelope {
             // Set here, the call is not trapped once for every command.
             keep_own_root_and_umask().to("set the umask")?;

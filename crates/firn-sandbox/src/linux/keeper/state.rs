@@ -9,6 +9,7 @@ use rustix::fs::Mode;
 use rustix::io::Errno;
 
 use super::neighbours::Neighbours;
+use super::serve::CallerSockets;
 use crate::linux::blueprint::Blueprint;
 use crate::linux::envelope::{OwnNetwork, Stage, View};
 use crate::linux::failure::{Context, Failure};
@@ -20,7 +21,7 @@ use crate::linux::place_requests::{PlaceRequest, make_on_host, replace_on_host};
 use crate::linux::plan::{Layout, Plan};
 use crate::linux::recorder::Recorder;
 use crate::linux::spares::Spares;
-use crate::linux::supervisor::HeldFiles;
+use crate::linux::supervisor::{HeldFiles, Relatives};
 
 /// Yields the envelope's network, if it has one, once another thread has made it.
 type ComingNetwork = mpsc::Receiver<Result<OwnNetwork, Failure>>;
@@ -32,6 +33,7 @@ pub(super) struct KeptSandbox<'a> {
     pub(super) recorder: Arc<Recorder>,
     pub(super) spares: Spares,
     pub(super) neighbours: Arc<Neighbours>,
+    pub(super) relatives: Relatives,
     view: Option<View>,
     network: Option<ComingNetwork>,
     /// The directory of an envelope's message queues.
@@ -46,7 +48,7 @@ impl<'a> KeptSandbox<'a> {
     /// No command may start before [`Self::complete`].
     pub(super) fn in_envelope(
         blueprint: &'a Blueprint,
-        recorder: &Arc<Recorder>,
+        caller: &CallerSockets<'_>,
         stage: Stage,
         network: ComingNetwork,
         umask: Mode,
@@ -56,26 +58,36 @@ impl<'a> KeptSandbox<'a> {
         let view = View::frame(stage, layout, blueprint.console.clone())?;
         let root = view.root().try_clone_to_owned();
         let root = root.to("open the envelope's root")?;
-        let mut sandbox = Self::new(blueprint, recorder, plan, root, view.host_root(), umask)?;
+        let mut sandbox = Self::new(blueprint, caller, plan, root, view.host_root(), umask)?;
         (sandbox.view, sandbox.network) = (Some(view), Some(network));
         Ok(sandbox)
     }
 
     pub(super) fn on_host(
         blueprint: &'a Blueprint,
-        recorder: &Arc<Recorder>,
+        caller: &CallerSockets<'_>,
+        table_of_sockets: Option<OwnedFd>,
         private: Option<PathBuf>,
         umask: Mode,
     ) -> Result<Self, Failure> {
         let plan = blueprint.plan(private);
         let root = host_root(&plan)?;
         let own = root.try_clone().to("open the root directory")?;
-        Self::new(blueprint, recorder, plan, own, root.as_fd(), umask)
+        let relatives = plan
+            .shares_loopback()
+            .then(|| Relatives::new(table_of_sockets));
+        Ok(Self {
+            relatives: relatives
+                .transpose()
+                .to("make a table of sockets")?
+                .unwrap_or_default(),
+            ..Self::new(blueprint, caller, plan, own, root.as_fd(), umask)?
+        })
     }
 
     fn new(
         blueprint: &'a Blueprint,
-        recorder: &Arc<Recorder>,
+        caller: &CallerSockets<'_>,
         plan: Plan,
         root: OwnedFd,
         host_root: BorrowedFd<'_>,
@@ -91,7 +103,8 @@ impl<'a> KeptSandbox<'a> {
                 Arc::clone(&plan),
                 Arc::clone(&root),
                 host_root()?,
-                Arc::clone(recorder),
+                Arc::clone(&caller.recorder),
+                Arc::clone(&caller.errands),
                 here,
             )))
         };
@@ -103,14 +116,18 @@ impl<'a> KeptSandbox<'a> {
                 Arc::clone(&root),
                 blueprint.temp_dir.clone(),
             )),
-            recorder: Arc::clone(recorder),
+            recorder: Arc::clone(&caller.recorder),
             root,
             plan,
             spares,
+            relatives: Relatives::default(),
             view: None,
             network: None,
             queues: None,
-            umask,
+            umask: blueprint
+                .inherited
+                .as_ref()
+                .map_or(umask, |it| Mode::from_raw_mode(it.umask)),
         })
     }
 

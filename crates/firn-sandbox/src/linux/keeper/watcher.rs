@@ -68,6 +68,11 @@ impl Watcher {
         if !self.read_events() && self.next_look.is_none() {
             return Ok(());
         }
+        self.look_again(sandbox)
+    }
+
+    /// The same, whether or not there is news, as when the policy has more names.
+    pub(super) fn look_again(&mut self, sandbox: &KeptSandbox<'_>) -> Result<(), Failure> {
         self.changes += 1;
         sandbox.reconcile()?;
         // What changed before a new watch was in place would go unreported, so look once more.

@@ -19,7 +19,7 @@ pub(super) const FOR_LISTINGS: &str = "ways";
 pub(super) const HIDDEN_TMP: &str = ".tmp";
 pub(super) const HIDDEN_NEIGHBOURS: &str = ".beside";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Doubles {
     /// It holds the names in `/tmp` that lead to no allowance.
     pub(super) tmp: Option<PathBuf>,

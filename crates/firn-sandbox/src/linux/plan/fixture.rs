@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 
-use super::{Abi, Disk, Host, Plan, Ports, Tier, plan};
+use super::{Abi, Attendance, Disk, Host, Plan, Ports, Tier, plan};
 
 pub(in crate::linux) const LATEST: i32 = 9;
 const PRIVATE: &str = "/own";
@@ -34,6 +34,8 @@ pub(in crate::linux) fn supervised(abi: i32) -> Host {
         lends_descriptors: true,
         exposed_stream: false,
         observed: false,
+        attendance: Attendance::None,
+        inherited: None,
         recorded: Vec::new(),
         ports: Ports::default(),
     }

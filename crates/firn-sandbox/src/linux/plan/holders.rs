@@ -3,7 +3,7 @@
 use firn_grant::internal::enforcer::{Access, Excluded, Network as Reach, Projection, within};
 use strum::{EnumCount, VariantArray};
 
-use super::host::Host;
+use super::host::{Attendance, Host};
 use super::layout::Layout;
 use super::programs;
 use super::sight::Sight;
@@ -85,6 +85,8 @@ impl Holders {
         let landlock_files = files || !abi.reparents();
         let triggers = changes_projects(projection);
         let recorded = !host.recorded.is_empty();
+        // A place that is approved later has no rule, and its exclusions have no mounts at first.
+        let widens = files && host.attendance == Attendance::Widening;
         let supervised_writes = layout.map_or(landlock_files, |layout| {
             layout.supervises_any() || lets_truncation_through(host) || patterns || triggers
         });
@@ -98,6 +100,7 @@ impl Holders {
         let runs_widely = programs::need_wider_rules(projection, layout);
         let closed = network != Reach::Open;
         let own_network = envelope && closed;
+        let alone = own_network && !host.inherited.as_ref().is_some_and(|it| it.shares_loopback);
 
         #[rustfmt::skip]
         let table = [
@@ -106,9 +109,9 @@ impl Holders {
             (Reads,           Supervisor,       (on_host && landlock_files) || denies_patterns),
             (Writes,          Mounts,           envelope && files),
             (Writes,          Landlock,         landlock_files),
-            (Writes,          Supervisor,       supervised_writes || recorded),
+            (Writes,          Supervisor,       supervised_writes || recorded || widens),
             (Metadata,        Mounts,           envelope && files),
-            (Metadata,        Supervisor,       files && (on_host || host.exposed_stream || patterns || recorded || sight.has_doubles())),
+            (Metadata,        Supervisor,       files && (on_host || host.exposed_stream || patterns || recorded || widens || sight.has_doubles())),
             (DeniedFiles,     Masks,            denies && envelope),
             (DeniedFiles,     Supervisor,       (denies && on_host) || denies_patterns),
             (ExcludedNames,   Mounts,           protects && !in_writable_tree),
@@ -116,15 +119,15 @@ impl Holders {
             (Triggers,        Supervisor,       triggers),
             (Programs,        Masks,            envelope && excludes(Excluded::Run)),
             (Programs,        Landlock,         lists || (on_host && (bans || landlock_files))),
-            (Programs,        Supervisor,       runs_widely || bans || denies_patterns || (on_host && files)),
+            (Programs,        Supervisor,       runs_widely || bans || denies_patterns || (widens && lists) || (on_host && files)),
             (Network,         NetworkNamespace, own_network),
             (Network,         Seccomp,          closed),
             (Network,         Supervisor,       on_host && closed),
             (NamedSockets,    Landlock,         files && abi.resolves_sockets()),
             (NamedSockets,    Supervisor,       files && !abi.resolves_sockets()),
-            (AbstractSockets, NetworkNamespace, own_network),
+            (AbstractSockets, NetworkNamespace, alone),
             (AbstractSockets, Landlock,         abi.scopes()),
-            (AbstractSockets, Supervisor,       !own_network && !abi.scopes()),
+            (AbstractSockets, Supervisor,       !alone && !abi.scopes()),
             (Signals,         ProcessNamespace, envelope),
             (Signals,         Landlock,         abi.scopes()),
             (Signals,         Supervisor,       !abi.scopes()),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use firn_grant::internal::enforcer::{Access, Projection};
 use serde::{Deserialize, Serialize};
 
+use super::inherited::Inherited;
 use super::network::Ports;
 
 #[derive(Clone)]
@@ -19,9 +20,21 @@ pub(in crate::linux) struct Host {
     pub(in crate::linux) exposed_stream: bool,
     /// Whether somebody listens to the decisions.
     pub(in crate::linux) observed: bool,
+    pub(in crate::linux) attendance: Attendance,
+    pub(in crate::linux) inherited: Option<Inherited>,
     /// The directories in which a witness must hear of every change.
     pub(in crate::linux) recorded: Vec<PathBuf>,
     pub(in crate::linux) ports: Ports,
+}
+
+/// What the run that a sandbox belongs to does for it while it lasts.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(in crate::linux) enum Attendance {
+    None,
+    /// It hears of refusals, and a firn inside can reach it.
+    Door,
+    /// The same, and its user may give the sandbox more.
+    Widening,
 }
 
 #[derive(Clone)]

@@ -9,7 +9,8 @@ use firn_grant::internal::enforcer::floor::{
 use firn_grant::internal::enforcer::{Access, Excluded, Projection, within};
 
 use super::doubles::TMP;
-use super::host::{Disk, Host};
+use super::host::{Attendance, Disk, Host};
+use super::inherited::Cover;
 use super::path_map::PathMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +54,9 @@ pub(in crate::linux) enum Supervised {
     NoRenames,
     #[strum(to_string = "is recorded")]
     Recorded,
+    /// No rule can be added for it, and a rule on a scratch would reach it.
+    #[strum(to_string = "is or may hold an approved place")]
+    Approved,
 }
 
 #[derive(Clone)]
@@ -63,7 +67,12 @@ pub(in crate::linux) struct Layout {
     own: Vec<PathBuf>,
     /// The scratch mounts that are only there for names beside a granted file.
     beside_files: BTreeSet<PathBuf>,
+    /// The scratch mounts that an outer envelope has too.
+    inherited: Vec<PathBuf>,
 }
+
+const READ_ONLY: Source = Source::Host { writable: false };
+const WRITABLE: Source = Source::Host { writable: true };
 
 impl Source {
     /// Whether the keeper makes the directories in it.
@@ -101,11 +110,25 @@ impl Layout {
                 .map(Path::to_owned)
                 .collect(),
             beside_files: BTreeSet::new(),
+            inherited: Vec::new(),
         };
         if projection.restricts_fs() {
             layout.add_allowances(projection);
             layout.add_own_directories(disk.has_console);
+            if let Some(inherited) = &host.inherited {
+                let shared = inherited.scratch.mounts().iter();
+                layout.inherited = shared
+                    .filter(|it| layout.source_at(it) == Source::Scratch)
+                    .cloned()
+                    .collect();
+                layout.add_covers(&inherited.covers);
+            }
             layout.add_room_beside_files(projection, disk);
+            // A mount that came later would not reach the commands that stand there.
+            let here = &disk.working_directory;
+            if host.attendance == Attendance::Widening && layout.source_at(here) == READ_ONLY {
+                layout.add(here, READ_ONLY);
+            }
         } else {
             layout.root = Mount::of(Source::Host { writable: true });
         }
@@ -171,6 +194,64 @@ impl Layout {
         }
     }
 
+    fn add_covers(&mut self, covers: &[Cover]) {
+        for Cover { path, is_own } in covers {
+            let (top, _) = self.enclosing(path);
+            if top != path && self.is_inherited(top) {
+                self.add(path, Source::Skeleton);
+                self.own.extend(is_own.then(|| path.clone()));
+            }
+        }
+    }
+
+    pub(in crate::linux) fn is_inherited(&self, mount: &Path) -> bool {
+        self.inherited.iter().any(|it| it == mount)
+    }
+
+    /// Whether the mount only keeps the name of an outer envelope's in its place.
+    pub(in crate::linux) fn is_cover(&self, mount: &Path) -> bool {
+        self.source_at(mount) == Source::Skeleton
+            && self.inherited.iter().any(|top| within(top, mount))
+    }
+
+    /// Adds what `projection` has besides. Mounts stay where they can, as commands may stand in them.
+    pub(super) fn widen(&mut self, projection: &Projection, disk: &Disk, covers: &[Cover]) {
+        let before = self.clone();
+        self.add_allowances(projection);
+        let is_under_host = |path: &Path| {
+            let mut above = path.ancestors().map(|it| self.enclosing(it));
+            above
+                .any(|(top, it)| matches!(it.source, Source::Host { .. }) && top.parent().is_some())
+        };
+        let stand_ins = before
+            .mounts()
+            .filter(|(path, _)| before.is_beside_files(path) || before.is_cover(path));
+        let needless: Vec<_> = stand_ins
+            .map(|(path, _)| path)
+            .filter(|it| is_under_host(it))
+            .collect();
+        for path in needless {
+            self.beside_files.remove(path);
+            if self.source_at(path).is_staged() {
+                self.others.remove(path);
+            }
+        }
+        self.add_covers(covers);
+        self.add_room_beside_files(projection, disk);
+        for (path, mount) in self.others.iter_mut() {
+            if mount.source == READ_ONLY && projection.permits(Access::Write, path) {
+                mount.source = WRITABLE;
+            }
+            match before.enclosing(path) {
+                (top, old) if top == path && old.source == mount.source => *mount = old.clone(),
+                _ => {
+                    mount.supervised = mount.source.is_writable().then_some(Supervised::Approved);
+                    mount.awaited = mount.source == WRITABLE && disk.absent.contains(path);
+                }
+            }
+        }
+    }
+
     pub(in crate::linux) fn is_beside_files(&self, mount: &Path) -> bool {
         self.beside_files.contains(mount)
     }
@@ -201,6 +282,15 @@ impl Layout {
             _ if holding.contains(path) => Some(Supervised::HoldsExclusion),
             _ if !host.abi.reparents() => Some(Supervised::NoRenames),
             Source::Host { .. } if is_recorded(path) => Some(Supervised::Recorded),
+            Source::Scratch if host.attendance == Attendance::Widening => {
+                Some(Supervised::Approved)
+            }
+            Source::Scratch
+                if self.is_inherited(path)
+                    && projection.followed().any(|it| within(path, it.real())) =>
+            {
+                Some(Supervised::HoldsExclusion)
+            }
             Source::Scratch => self
                 .shelters_allowance(path)
                 .then_some(Supervised::SheltersAllowance),
@@ -219,7 +309,7 @@ impl Layout {
     /// Takes note of which places to write the host lacks.
     pub(in crate::linux) fn note_absent(&mut self, is_absent: impl Fn(&Path) -> bool) {
         for (path, mount) in self.others.iter_mut() {
-            mount.awaited = mount.source == Source::Host { writable: true } && is_absent(path);
+            mount.awaited = mount.source == WRITABLE && is_absent(path);
         }
     }
 
@@ -251,7 +341,7 @@ impl Layout {
             .map(|path| self.enclosing(path))
             .chain(under_patterns)
             .chain(projects().flat_map(|tree| self.beneath(tree)))
-            .filter(|(_, mount)| mount.source == Source::Host { writable: true })
+            .filter(|(_, mount)| mount.source == WRITABLE)
             .map(|(path, _)| path)
     }
 
@@ -316,7 +406,7 @@ impl Layout {
     /// Whether `path` is itself a place to write, so that removing it takes the keeper.
     pub(in crate::linux) fn is_write_place(&self, path: &Path) -> bool {
         let (place, mount) = self.enclosing(path);
-        place == path && mount.source == Source::Host { writable: true }
+        place == path && mount.source == WRITABLE
     }
 
     /// Whether making `path` takes the keeper: it is an absent place to write, or a parent of one.

@@ -10,6 +10,7 @@ pub(super) mod fixture;
 mod holders;
 mod host;
 mod ids;
+mod inherited;
 mod layout;
 mod network;
 mod own_files;
@@ -21,6 +22,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod ways;
+mod widening;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -28,10 +30,11 @@ use std::sync::Arc;
 
 use firn_grant::internal::enforcer::{Access, Allowance, Exclusion, Projection, within};
 
-pub(super) use doubles::FOR_TMPDIR;
+pub(super) use doubles::{FOR_TMPDIR, TMP};
 pub(super) use holders::{Guarantee, Mechanism};
-pub(super) use host::{Abi, Disk, Host, Tier};
+pub(super) use host::{Abi, Attendance, Disk, Host, Tier};
 pub(super) use ids::Ids;
+pub(super) use inherited::{Cover, Inherited, SharedScratch};
 pub(super) use layout::{Layout, Mount, Source};
 pub(super) use network::{Ports, is_local};
 pub(super) use programs::writable_place;
@@ -53,6 +56,8 @@ pub(super) struct Plan {
     ids: Ids,
     ports: Ports,
     observed: bool,
+    attendance: Attendance,
+    inherited: Option<Arc<Inherited>>,
     recorded: Arc<[PathBuf]>,
     lends_descriptors: bool,
     /// The denied files that the host could move to a name that may be read.
@@ -90,6 +95,7 @@ pub(super) fn plan(projection: Arc<Projection>, host: &Host) -> Plan {
                     && (host.abi.truncates()
                         || (projection.pattern_trees().is_empty()
                             && host.recorded.is_empty()
+                            && host.attendance != Attendance::Widening
                             && !holders::changes_projects(&projection))),
                 awaited_any: layout.awaits("/".as_ref(), true),
                 layout: Arc::new(layout),
@@ -97,7 +103,12 @@ pub(super) fn plan(projection: Arc<Projection>, host: &Host) -> Plan {
             (holders, ground, sight)
         }
         Tier::Supervised { disk, private } => {
-            let sight = Sight::on_host(&projection, disk, private.as_deref());
+            let sight = Sight::on_host(
+                &projection,
+                disk,
+                private.as_deref(),
+                host.inherited.as_ref(),
+            );
             let ground = Ground::Host {
                 private: private.clone(),
                 absent: Arc::new(disk.absent.clone()),
@@ -115,6 +126,8 @@ pub(super) fn plan(projection: Arc<Projection>, host: &Host) -> Plan {
         ids: Ids::default(),
         ports: host.ports.clone(),
         observed: host.observed,
+        attendance: host.attendance,
+        inherited: host.inherited.clone().map(Arc::new),
         recorded: host.recorded.as_slice().into(),
         lends_descriptors: host.lends_descriptors,
         denied_objects: Arc::default(),
@@ -280,7 +293,7 @@ impl Plan {
     }
 }
 
-/// Patterns, which do not reach into the launch's own scratch.
+/// Patterns, which reach into the scratch only if an inner firn has put them there.
 impl Plan {
     pub(super) fn has_patterns(&self) -> bool {
         !self.projection.pattern_trees().is_empty()
@@ -293,21 +306,29 @@ impl Plan {
         path: &Path,
         is_directory: bool,
     ) -> Option<&Exclusion> {
-        if !self.has_patterns() || self.is_scratch(path) {
-            return None;
+        let under = |path: &Path| {
+            Some(
+                self.projection
+                    .pattern_against(access, path, is_directory)?
+                    .under(),
+            )
+        };
+        match self.has_patterns().then(|| self.is_scratch(path))? {
+            false => under(path),
+            true => {
+                under(&self.named_by_layers(path)?).filter(|it| self.is_scratch_as_seen(it.real()))
+            }
         }
-        Some(
-            self.projection
-                .pattern_against(access, path, is_directory)?
-                .under(),
-        )
     }
 
     /// Whether moving a directory could change what matches in it.
     pub(super) fn patterns_tell_apart(&self, from: &Path, to: &Path) -> bool {
+        let named = |path| self.named_by_layers(path).unwrap_or(path.into());
         self.has_patterns()
             && (self.is_scratch(from) != self.is_scratch(to)
-                || self.projection.patterns_tell_apart(from, to))
+                || self
+                    .projection
+                    .patterns_tell_apart(&named(from), &named(to)))
     }
 }
 

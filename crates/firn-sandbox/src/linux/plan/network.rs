@@ -7,7 +7,7 @@ use firn_grant::internal::enforcer::Network;
 use firn_grant::internal::network::LOOPBACK;
 use serde::{Deserialize, Serialize};
 
-use super::{Guarantee, Plan};
+use super::{Attendance, Guarantee, Plan};
 use crate::leading::{Diverted, Pass, RESOLVER};
 
 /// What a sandbox with a proxy has on the loopback.
@@ -68,7 +68,13 @@ impl Plan {
     /// Whether a TCP connection to `address` is for the proxy to judge and to carry.
     pub(in crate::linux) fn leads(&self, address: SocketAddr) -> bool {
         let stands_in = self.ports.stand_ins.contains(&address.port());
-        let is_outward = !is_local(address) || address == RESOLVER || stands_in;
+        // The port of an approval has no listener inside.
+        let is_approved = || {
+            self.attendance == Attendance::Widening
+                && !self.ports.published.contains(&address.port())
+                && self.projection.destinations().permits(&address.into())
+        };
+        let is_outward = !is_local(address) || address == RESOLVER || stands_in || is_approved();
         self.ports.diverts(address)
             || (self.is_managed() && is_outward && !self.ports.opens(address))
     }

@@ -26,6 +26,12 @@ impl<T> PathMap<T> {
         }
     }
 
+    pub(super) fn remove(&mut self, path: &Path) {
+        if let Ok(index) = self.position(path) {
+            self.0.remove(index);
+        }
+    }
+
     pub(super) fn contains(&self, path: &Path) -> bool {
         self.position(path).is_ok()
     }

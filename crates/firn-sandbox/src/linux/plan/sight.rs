@@ -9,6 +9,7 @@ use firn_grant::internal::enforcer::{Access, Projection, floor, within};
 
 use super::doubles::*;
 use super::host::Disk;
+use super::inherited::{Inherited, SharedScratch};
 use super::layout::{Layout, Source};
 use super::ways::{SHARED_TREES, Ways};
 use super::{Guarantee, Plan};
@@ -18,7 +19,7 @@ use crate::linux::paths::relative;
 /// so they are refused, and it stops before it writes.
 const COMPANIONS: [&str; 3] = ["-journal", "-wal", "-shm"];
 
-/// What a plan knows of names, which stays as it was at launch.
+/// What a plan knows of names, which only an approval changes.
 pub(super) struct Sight {
     ways: Ways,
     doubles: Doubles,
@@ -53,8 +54,17 @@ impl Sight {
     }
 
     /// `private` is the sandbox's own directory.
-    pub(super) fn on_host(projection: &Projection, disk: &Disk, private: Option<&Path>) -> Self {
-        let mut sight = Self::new(disk, private);
+    pub(super) fn on_host(
+        projection: &Projection,
+        disk: &Disk,
+        private: Option<&Path>,
+        inherited: Option<&Inherited>,
+    ) -> Self {
+        let (tmpdir, shared_tmp) = match inherited.map(|it| &it.scratch) {
+            Some(SharedScratch::Directories { tmpdir, tmp }) => (Some(tmpdir.clone()), tmp.clone()),
+            _ => (private.map(|it| it.join(FOR_TMPDIR)), None),
+        };
+        let mut sight = Self::new(disk, tmpdir.clone());
         let Some(private) = private else {
             return sight;
         };
@@ -63,6 +73,7 @@ impl Sight {
             Some(session) if !disk.absent.contains(session) => session.join(HIDDEN_TMP),
             _ => private.join(FOR_TMP),
         };
+        let tmp = shared_tmp.clone().unwrap_or(tmp);
         let tmp = (!projection.allows(Access::Read, TMP.as_ref())).then_some(tmp);
         let directories = disk.directories_of_files(projection);
         let directories = directories.filter(|it| tmp.is_none() || *it != Path::new(TMP));
@@ -72,14 +83,12 @@ impl Sight {
                 .then(|| private.join(FOR_LISTINGS)),
             tmp,
         };
-        sight.scratches = [FOR_TMPDIR, FOR_TMP, FOR_NEIGHBOURS]
-            .map(|it| private.join(it))
-            .into();
+        let own = [FOR_TMP, FOR_NEIGHBOURS].map(|it| private.join(it));
+        sight.scratches = tmpdir.into_iter().chain(own).chain(shared_tmp).collect();
         sight
     }
 
-    fn new(disk: &Disk, private: Option<&Path>) -> Self {
-        let scratch = private.map(|private| private.join(FOR_TMPDIR));
+    fn new(disk: &Disk, scratch: Option<PathBuf>) -> Self {
         let others = scratch.into_iter().chain([disk.working_directory.clone()]);
         Self {
             ways: Ways::new(others.collect()),
@@ -91,6 +100,36 @@ impl Sight {
 
     pub(super) fn scratches(&self) -> &[PathBuf] {
         &self.scratches
+    }
+
+    /// After an approval. The filter traps what a double needs only if there was one at launch.
+    pub(super) fn widened(
+        &self,
+        projection: &Projection,
+        disk: &Disk,
+        private: Option<&Path>,
+    ) -> Self {
+        let mut doubles = self.doubles.clone();
+        if let Some(private) = private.filter(|_| self.has_doubles()) {
+            for directory in disk.directories_of_files(projection) {
+                if !doubles.pairs().any(|(seen, _)| seen == directory) {
+                    let own = private
+                        .join(FOR_NEIGHBOURS)
+                        .join(doubles.neighbours.len().to_string());
+                    doubles.neighbours.push((directory.into(), own));
+                }
+            }
+        }
+        Self {
+            ways: self.ways.afresh(),
+            doubles,
+            single_files: &self.single_files | &disk.files,
+            scratches: self.scratches.clone(),
+        }
+    }
+
+    pub(super) fn double_for_tmp(&self) -> Option<&Path> {
+        self.doubles.tmp.as_deref()
     }
 
     pub(super) fn has_doubles(&self) -> bool {

@@ -26,6 +26,11 @@ impl Ways {
         Self { others, ends }
     }
 
+    /// For a projection with more places.
+    pub(super) fn afresh(&self) -> Self {
+        Self::new(self.others.clone())
+    }
+
     fn ends(&self, projection: &Projection) -> &PathMap<()> {
         self.ends.get_or_init(|| {
             let allowances = projection.allowances(Access::Read).iter();

@@ -12,7 +12,7 @@ use super::programs;
 use super::ruleset::{Builder, Ruleset};
 use crate::linux::failure::Failure;
 use crate::linux::paths::{pin_allowance, pin_if_there};
-use crate::linux::plan::{Abi, Guarantee, Layout, Mechanism, Plan, Source};
+use crate::linux::plan::{Guarantee, Layout, Mechanism, Plan, Source};
 use crate::linux::spares::Spares;
 use crate::linux::streams;
 
@@ -43,7 +43,7 @@ pub(in crate::linux) fn for_command(
     match plan.layout() {
         _ if !holds_files => rules.allow(root, AccessFs::Refer)?,
         Some(layout) => {
-            allow_view(&mut rules, plan.abi(), layout, root)?;
+            allow_view(&mut rules, plan, layout, root)?;
             allow_streams(&mut rules, standard_streams);
         }
         // The supervisor opens everything else.
@@ -66,7 +66,7 @@ pub(in crate::linux) fn for_command(
 
 fn allow_view(
     rules: &mut Builder,
-    abi: Abi,
+    plan: &Plan,
     layout: &Layout,
     root: BorrowedFd<'_>,
 ) -> Result<(), Failure> {
@@ -78,7 +78,8 @@ fn allow_view(
     };
     let devices = Path::new("/dev");
     let is_the_hosts = |source| matches!(source, Source::Host { .. });
-    let one_rule_will_do = !is_the_hosts(layout.enclosing(devices).1.source)
+    let one_rule_will_do = !plan.may_gain_files()
+        && !is_the_hosts(layout.enclosing(devices).1.source)
         && !layout
             .beneath(devices)
             .any(|(_, mount)| is_the_hosts(mount.source));
@@ -90,7 +91,7 @@ fn allow_view(
             Source::Device | Source::Terminals if one_rule_will_do => {}
             _ if mount.supervised.is_some() => {}
             Source::Scratch | Source::Host { writable: true } => {
-                grant(path, abi.write_rights() | AccessFs::ResolveUnix)?
+                grant(path, plan.abi().write_rights() | AccessFs::ResolveUnix)?
             }
             Source::Device | Source::Terminals | Source::Processes => grant(path, write_file)?,
             Source::Skeleton | Source::Host { writable: false } => {}
@@ -136,7 +137,7 @@ fn allow_sockets(rules: &mut Builder, plan: &Plan, root: BorrowedFd<'_>) -> Resu
         .map(|allowance| allowance.path());
     for place in places
         .filter(|place| is_whole(place))
-        .chain(plan.private_directory())
+        .chain(plan.own_directories())
     {
         if let Some(object) = pin_allowance(root, place)? {
             rules.allow(object, AccessFs::ResolveUnix)?;

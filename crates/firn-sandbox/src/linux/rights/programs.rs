@@ -54,7 +54,7 @@ pub(super) fn allow(
 
 fn scratches(plan: &Plan) -> Vec<&Path> {
     let Some(layout) = plan.layout() else {
-        return plan.private_directory().into_iter().collect();
+        return plan.own_directories().collect();
     };
     let own = layout.mounts().filter(|(path, mount)| {
         mount.source == Source::Scratch && !layout.shelters_allowance(path)

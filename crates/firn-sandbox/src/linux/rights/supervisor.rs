@@ -12,7 +12,7 @@ use landlock::AccessFs;
 use super::ruleset::{Builder, Ruleset};
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::{pin, pin_nearest};
-use crate::linux::plan::{Guarantee, Plan};
+use crate::linux::plan::{FOR_TMPDIR, Guarantee, Plan};
 use crate::linux::streams;
 
 /// `None` on the first ABI, where any domain would forbid the renames that the supervisor performs.
@@ -24,8 +24,9 @@ pub(in crate::linux) fn for_supervisor(
     if !plan.abi().reparents() {
         return Ok(None);
     }
-    if plan.has_namespaces() || !plan.supervises(Guarantee::Writes) {
-        // In the envelope, the view's mounts already give it no more than the policy.
+    if plan.has_namespaces() || !plan.supervises(Guarantee::Writes) || plan.may_gain_files() {
+        // In the envelope, the view's mounts already give it no more than the policy. Without
+        // one, it needs the room for whatever is approved.
         let mut rules = Builder::new(plan.abi(), AccessFs::Refer.into())?;
         rules.allow(root, AccessFs::Refer)?;
         rules.allow(
@@ -37,6 +38,7 @@ pub(in crate::linux) fn for_supervisor(
     let writing = plan.abi().write_rights();
     let mut rules = Builder::new(plan.abi(), writing)?;
     let projection = plan.projection();
+    let own = plan.private_directory().map(|it| it.join(FOR_TMPDIR));
     let places = projection
         .allowances(Access::Write)
         .iter()
@@ -44,6 +46,7 @@ pub(in crate::linux) fn for_supervisor(
     for place in places
         .chain(projection.session_scratch())
         .chain(plan.scratch())
+        .chain(own.as_deref())
         .chain(["/dev", "/proc"].map(Path::new))
     {
         // From the parent, so that a place can be removed and made again.

@@ -9,9 +9,11 @@ use rustix::fs::Mode;
 use rustix::io::{Errno, Result};
 
 use super::caller::{Caller, Procfs};
+use super::door::Door;
 use super::held::{Failed, HeldFiles};
 use super::launchers::Launchers;
 use super::listener::{Listener, Notification, Reply};
+use super::loopback::Relatives;
 use super::own_files;
 use super::perform::{Performer, first_fault};
 use super::recording::change_of;
@@ -20,6 +22,7 @@ use super::resolve::Resolver;
 use super::substitute::{Substitute, substitute};
 use super::tracer::Tracing;
 use super::workers::{self, Worker};
+use crate::blocked::Blocked;
 use crate::decision::{Decision, Permission, Rule, Verdict};
 use crate::linux::decide::{Action, decide, must_answer, waits_on_doubles};
 use crate::linux::errands::Errands;
@@ -53,11 +56,13 @@ pub(in crate::linux) struct Config {
     /// Set if the plan holds a project's triggers.
     pub(in crate::linux) held: Option<Arc<HeldFiles>>,
     pub(in crate::linux) recorder: Arc<Recorder>,
+    pub(in crate::linux) relatives: Relatives,
 }
 
 struct Supervisor {
     config: Config,
     records: Records,
+    door: Door,
     /// Guards the shape of the file tree.
     tree: RwLock<()>,
 }
@@ -88,7 +93,13 @@ pub(in crate::linux) fn start(
         };
         let launchers = std::mem::take(&mut config.launchers);
         let supervisor = Supervisor {
-            records: Records::new(config.umask, Arc::clone(&config.errands), launchers),
+            records: Records::new(
+                config.umask,
+                Arc::clone(&config.errands),
+                launchers,
+                &config.relatives,
+            ),
+            door: Door::new(Arc::clone(&config.errands)),
             tree: RwLock::default(),
             config,
         };
@@ -130,6 +141,7 @@ impl Supervisor {
                 return Err(Errno::PERM);
             }
             Ok(Call::Tracing(call)) => return Ok(self.config.tracing.answer(call, caller)),
+            Ok(Call::Door(call)) => return self.door.answer(call, caller.thread, caller.procfs()),
             Ok(call) => call,
             Err(_) if syscalls::is_never_performed(trapped.call.number) => {
                 return Ok(Reply::HandBack);
@@ -160,7 +172,7 @@ impl Supervisor {
                 decisions: Vec::new(),
             };
             let outcome = self.settle(&call, caller, worker, &mut pending);
-            self.release(&mut pending);
+            self.release(&mut pending, caller);
             outcome
         };
         let attempt = || retrying(Errno::LOOP, attempts, attempt);
@@ -196,10 +208,23 @@ impl Supervisor {
     }
 
     /// Gives up the turn first: a slow observer must not hold up the calls that wait for theirs.
-    fn release(&self, pending: &mut Pending<'_>) {
+    fn release(&self, pending: &mut Pending<'_>, caller: &Caller) {
         pending.turn = None;
-        let decisions = std::mem::take(&mut pending.decisions);
-        if !decisions.is_empty() && self.config.plan.current().is_observed() {
+        let mut decisions = std::mem::take(&mut pending.decisions);
+        if decisions.is_empty() {
+            return;
+        }
+        let plan = self.config.plan.current();
+        if !plan.is_observed() {
+            // The run's log gets the refusals that are seen anyway.
+            decisions.retain(|it| {
+                plan.has_door() && is_refusal(it) && Blocked::by(it, plan.projection()).is_some()
+            });
+            decisions
+                .iter_mut()
+                .for_each(|it| it.program = caller.program().ok());
+        }
+        if !decisions.is_empty() {
             self.config.reporters.report(&decisions);
         }
     }
@@ -240,7 +265,7 @@ impl Supervisor {
             None => pending.decisions = ruling.decisions,
         }
         if pending.turn.is_none() || !ruling.action.needs_its_turn() {
-            self.release(pending);
+            self.release(pending, caller);
         }
         let performer = Performer {
             caller,
@@ -281,6 +306,10 @@ impl Supervisor {
         };
         outcome.or_else(|errno| first_fault(&facts, errno))
     }
+}
+
+fn is_refusal(decision: &Decision) -> bool {
+    matches!(decision.verdict, Verdict::Refused(_))
 }
 
 fn retrying(errno: Errno, most: usize, attempt: impl Fn() -> Result<Reply>) -> Result<Reply> {

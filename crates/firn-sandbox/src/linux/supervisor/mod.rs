@@ -8,6 +8,7 @@ mod abstract_names;
 mod answer;
 mod busy_thread;
 mod caller;
+mod door;
 mod handle;
 mod held;
 mod inet;
@@ -33,6 +34,8 @@ mod whereabouts;
 mod workers;
 
 pub(super) use answer::{Config, start};
+pub(super) use door::keep_door;
 pub(super) use held::{Closer, HeldFiles, Running};
 pub(super) use launchers::Launchers;
+pub(super) use loopback::Relatives;
 pub(super) use tracer::{ChildEvent, Tracer, Tracing};

@@ -11,7 +11,7 @@ use super::ipc::{Queues, SystemV};
 use super::kept_sockets::KeptSockets;
 use super::launchers::Launchers;
 use super::led_peers::LedPeers;
-use super::loopback::Loopback;
+use super::loopback::{Loopback, Relatives};
 use super::socket_names::SocketNames;
 use super::terminals::Terminals;
 use super::umask::Umasks;
@@ -40,7 +40,12 @@ pub(super) struct Records {
 }
 
 impl Records {
-    pub(super) fn new(umask: Mode, errands: Arc<Errands>, launchers: Launchers) -> Self {
+    pub(super) fn new(
+        umask: Mode,
+        errands: Arc<Errands>,
+        launchers: Launchers,
+        relatives: &Relatives,
+    ) -> Self {
         Self {
             umasks: Umasks::new(umask),
             errands,
@@ -50,7 +55,7 @@ impl Records {
             queues: Queues::default(),
             terminals: Terminals::default(),
             sockets: KeptSockets::default(),
-            loopback: Loopback::default(),
+            loopback: Loopback::among(relatives),
             led_peers: LedPeers::default(),
             abstract_names: AbstractNames::default(),
             socket_names: SocketNames::default(),

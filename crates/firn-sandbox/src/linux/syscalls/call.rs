@@ -48,6 +48,7 @@ pub(in crate::linux) enum Call {
     Close(i32),
     Umask(Mode),
     Tracing(TracingCall),
+    Door(DoorCall),
     Socket(SocketCall),
     Process(ProcessCall),
     Ipc(IpcCall),
@@ -226,4 +227,11 @@ pub(in crate::linux) enum TracingCall {
 
 pub(in crate::linux) fn permissions(mode: u64) -> Mode {
     Mode::from_bits_retain(mode as u32 & 0o7777)
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::linux) enum DoorCall {
+    /// Asks for a line to the firn outside, in this version of its protocol.
+    Knock(i32),
+    EnterLandlock,
 }

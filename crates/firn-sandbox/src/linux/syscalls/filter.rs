@@ -11,14 +11,16 @@ use crate::linux::plan::Plan;
 
 pub(in crate::linux) struct Filter {
     program: Vec<libc::sock_filter>,
-    listens: bool,
+    has_supervisor: bool,
+    has_door: bool,
 }
 
 impl Filter {
     pub(in crate::linux) fn new(plan: &Plan) -> Self {
         Self {
             program: bpf::compile(table::cases(plan)),
-            listens: plan.has_supervisor(),
+            has_supervisor: plan.has_supervisor(),
+            has_door: plan.has_door(),
         }
     }
 
@@ -26,7 +28,7 @@ impl Filter {
     /// is trapped.
     pub(in crate::linux) fn install(&self) -> Result<Option<OwnedFd>, Failure> {
         const STEP: &str = "install a seccomp filter";
-        if !self.listens {
+        if !self.has_supervisor && !self.has_door {
             return self.load(0).map(|_| None).to(STEP);
         }
         let listener = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
@@ -36,6 +38,8 @@ impl Filter {
             loaded => loaded,
         };
         match loaded {
+            // A knock then fails, and all else holds.
+            Err(Errno::BUSY) if !self.has_supervisor => self.load(0).map(|_| None).to(STEP),
             Err(Errno::BUSY) => Err(Failure::AlreadySupervised),
             // SAFETY: with this flag the call returns a new descriptor that nothing else owns.
             loaded => Ok(Some(unsafe {

@@ -5,6 +5,7 @@ mod address;
 mod arguments;
 mod bpf;
 mod call;
+pub(super) mod door;
 mod filter;
 mod ipc;
 mod messages;
@@ -21,7 +22,8 @@ pub(super) use arguments::{LONGEST_ATTRIBUTE, Memory};
 #[cfg(test)]
 pub(super) use call::Watch;
 pub(super) use call::{
-    Call, Change, New, Open, ProcessCall, RawCall, SocketCall, TracingCall, Vectors, permissions,
+    Call, Change, DoorCall, New, Open, ProcessCall, RawCall, SocketCall, TracingCall, Vectors,
+    permissions,
 };
 pub(super) use filter::Filter;
 pub(super) use ipc::{IpcCall, IpcKind, QueueCall, QueueShape, SystemVCall};

@@ -9,15 +9,15 @@ use rustix::io::{Errno, Result};
 use super::arguments::{Memory, Reader, known};
 use super::bpf::{Cases, Refusals};
 use super::call::{
-    Call, Change, New, Open, ProcessCall, RawCall, SocketCall, TracingCall, Vectors, Watch,
-    permissions,
+    Call, Change, DoorCall, New, Open, ProcessCall, RawCall, SocketCall, TracingCall, Vectors,
+    Watch, permissions,
 };
 use super::ipc::IpcKind::{Memory as Segment, Messages, Semaphores};
 use super::messages::{AddressRoom, Receiving, Sending, Span};
 use super::question::{Buffer, Question};
 use super::spelling::Target::OpenFile;
 use super::spelling::{Spelled, Target};
-use super::{ipc, owners, refusals, socket_traps, traps};
+use super::{door, ipc, owners, refusals, socket_traps, traps};
 use crate::linux::plan::Plan;
 use Handling::{Performed, Refused, Watched};
 
@@ -112,7 +112,8 @@ const CALLS: &[(c_long, Handling)] = &[
     (SYS_ioprio_set, Watched(traps::priority::<1>, affect::<1>)),
     (SYS_process_vm_readv, Watched(traps::inspecting, |_, [a, ..]| Ok(Call::Process(ProcessCall::Inspect(a as i32))))),
     (SYS_process_vm_writev, Watched(traps::inspecting, |_, [a, ..]| Ok(Call::Process(ProcessCall::Inspect(a as i32))))),
-    (SYS_prctl, Performed(traps::dumpable, |_, [a, b, ..]| Ok(Call::Process(ProcessCall::Dumpable((a as i32 == PR_SET_DUMPABLE).then_some(b != 0)))))),
+    (SYS_prctl, Performed(door::prctl, door::decode_prctl)),
+    (SYS_landlock_restrict_self, Watched(door::landlock, |_, _| Ok(Call::Door(DoorCall::EnterLandlock)))),
 
     // Other users and groups.
     (SYS_getxattr, Performed(owners::trap_getxattr, |r, all| owners::query(r, r.followed(all[0])?, all))),

@@ -6,7 +6,6 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, mpsc};
 
 use super::files::HeldFiles;
-use super::standard_error;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::fork;
 
@@ -63,7 +62,7 @@ impl Drop for Running {
         {
             let (reply, text) = mpsc::channel();
             let _ = requests.send(reply);
-            standard_error::tell(errors, &text.recv().unwrap_or_default());
+            held.tell(errors, &text.recv().unwrap_or_default());
         }
     }
 }

@@ -17,6 +17,7 @@ use super::publish::Publisher;
 use super::standard_error;
 use super::turn::{Failed, Outcome, State, Turn};
 use crate::linux::decide::Resolved;
+use crate::linux::errands::Errands;
 use crate::linux::fork;
 use crate::linux::live_plan::LivePlan;
 use crate::linux::recorder::Recorder;
@@ -30,6 +31,7 @@ pub(in crate::linux) struct HeldFiles {
     root: Arc<OwnedFd>,
     host_root: OwnedFd,
     recorder: Arc<Recorder>,
+    errands: Arc<Errands>,
     /// Where the user is, for whom paths are shortened.
     here: PathBuf,
     state: Mutex<State>,
@@ -45,6 +47,7 @@ impl HeldFiles {
         root: Arc<OwnedFd>,
         host_root: OwnedFd,
         recorder: Arc<Recorder>,
+        errands: Arc<Errands>,
         here: PathBuf,
     ) -> Self {
         Self {
@@ -52,12 +55,17 @@ impl HeldFiles {
             root,
             host_root,
             recorder,
+            errands,
             here,
             state: Mutex::default(),
             has_drafts: AtomicBool::new(false),
             has_news_for_git: AtomicBool::new(false),
             is_used: AtomicBool::new(false),
         }
+    }
+
+    pub(super) fn tell(&self, stream: OwnedFd, text: &str) {
+        standard_error::tell(stream, text, &self.errands);
     }
 
     fn in_turn<T>(&self, caller: Option<&Caller<'_>>, act: impl FnOnce(Turn<'_>) -> T) -> T {
@@ -101,7 +109,7 @@ impl HeldFiles {
         });
         for (errors, notice) in refused {
             let line = standard_error::lines([notice.sentence(&self.here)]);
-            standard_error::tell(errors, &line);
+            self.tell(errors, &line);
         }
     }
 
@@ -197,7 +205,7 @@ impl HeldFiles {
             let here = caller.path_of(libc::AT_FDCWD).unwrap_or_default();
             let text = standard_error::lines(news.iter().map(|it| it.sentence(&here)));
             if let Ok(stream) = standard_error::of(caller) {
-                standard_error::tell(stream, &text);
+                self.tell(stream, &text);
             }
         }
     }
@@ -228,9 +236,7 @@ impl HeldFiles {
     /// The same, and prints them.
     pub(in crate::linux) fn finish_to(&self, errors: Option<OwnedFd>) {
         let text = self.finish();
-        errors
-            .into_iter()
-            .for_each(|it| standard_error::tell(it, &text));
+        errors.into_iter().for_each(|it| self.tell(it, &text));
     }
 }
 

@@ -6,7 +6,9 @@ use std::os::fd::{AsFd, OwnedFd};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, Result};
+use rustix::termios::{LocalModes, tcgetattr};
 
+use crate::linux::errands::{Errand, Errands};
 use crate::linux::supervisor::caller::Caller;
 use crate::linux::supervisor::handle::reopen;
 
@@ -18,8 +20,12 @@ pub(super) fn lines(sentences: impl IntoIterator<Item = String>) -> String {
 }
 
 /// Nobody may be listening, and then there is nobody to tell of that.
-pub(super) fn tell(stream: OwnedFd, text: &str) {
-    let _ = File::from(stream).write_all(text.as_bytes());
+pub(super) fn tell(stream: OwnedFd, text: &str, errands: &Errands) {
+    let is_raw = || tcgetattr(&stream).is_ok_and(|it| !it.local_modes.contains(LocalModes::ICANON));
+    let hold_back = || errands.run(&Errand::HoldBack(text.into()), None);
+    if !text.is_empty() && !(is_raw() && matches!(hold_back(), Some(Ok(_)))) {
+        let _ = File::from(stream).write_all(text.as_bytes());
+    }
 }
 
 /// Where the kernel lends no descriptor, it is opened again, if the caller may write it.

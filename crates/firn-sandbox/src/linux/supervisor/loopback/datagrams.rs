@@ -10,6 +10,7 @@ use std::os::fd::OwnedFd;
 use rustix::io::{Errno, Result};
 use rustix::net::{bind, connect, sockopt};
 
+use super::relatives::Relatives;
 use super::reservation::Reservation;
 use super::table::takes;
 use crate::linux::decide::{Holder, Route, Transport};
@@ -29,6 +30,7 @@ pub(in crate::linux::supervisor) struct Datagrams {
     kept: HashMap<u64, Kept>,
     made_since_review: usize,
     reserved: HashMap<SocketAddr, Reservation>,
+    pub(super) relatives: Relatives,
 }
 
 struct Kept {
@@ -81,10 +83,18 @@ impl Datagrams {
     }
 
     pub(super) fn holder(&self, to: SocketAddr, procfs: &Procfs) -> Holder {
-        let is_own = |inode| self.kept.contains_key(&inode);
+        let is_own = |inode| self.has(to.port(), inode);
         super::holder(Transport::Udp, to, procfs, is_own, |inode| {
             self.reserves_with(inode)
         })
+    }
+
+    fn has(&self, port: u16, inode: u64) -> bool {
+        self.kept.contains_key(&inode) || self.relatives.have(Transport::Udp, port, inode)
+    }
+
+    fn tell_relatives(&self, socket: &OwnedFd) -> impl Fn(&()) {
+        |()| self.relatives.note(Transport::Udp, socket)
     }
 
     fn reserves_with(&self, inode: u64) -> bool {
@@ -100,14 +110,14 @@ impl Datagrams {
         procfs: &Procfs,
     ) -> Result<()> {
         if at.port() == 0 {
-            return bind_anywhere(socket, at);
+            return bind_anywhere(socket, at).inspect(self.tell_relatives(socket));
         }
         self.vacate(at.port(), procfs);
-        let is_own = |inode| self.kept.contains_key(&inode) || self.reserves_with(inode);
+        let is_own = |inode| self.has(at.port(), inode) || self.reserves_with(inode);
         if super::is_strangers(Transport::Udp, socket, at, procfs, is_own)? {
             return Err(Errno::ADDRINUSE);
         }
-        bind(socket, &inet::spelled_for(socket, at))
+        bind(socket, &inet::spelled_for(socket, at)).inspect(self.tell_relatives(socket))
     }
 
     pub(in crate::linux::supervisor) fn set_peer(
@@ -122,9 +132,10 @@ impl Datagrams {
             Route::Peer | Route::Lost => return Err(Errno::CONNREFUSED),
         };
         if peer.is_some() && !self.reserved.contains_key(&to) {
-            let reservation = Reservation::new(Transport::Udp, to);
-            self.reserved
-                .insert(to, reservation.map_err(|_| Errno::CONNREFUSED)?);
+            let reservation =
+                Reservation::new(Transport::Udp, to).map_err(|_| Errno::CONNREFUSED)?;
+            self.relatives.note(Transport::Udp, reservation.socket());
+            self.reserved.insert(to, reservation);
         }
         connect(socket, &inet::spelled_for(socket, to))?;
         self.note_peer(socket, peer)
@@ -146,7 +157,9 @@ impl Datagrams {
             kept.asks_resolver = true;
         }
         match inet::local(socket)? {
-            unbound if unbound.port() == 0 => bind_anywhere(socket, unbound),
+            unbound if unbound.port() == 0 => {
+                bind_anywhere(socket, unbound).inspect(self.tell_relatives(socket))
+            }
             _ => Ok(()),
         }
     }

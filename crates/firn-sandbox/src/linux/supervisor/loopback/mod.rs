@@ -6,6 +6,7 @@
 //! it under review.
 
 mod datagrams;
+mod relatives;
 mod reservation;
 mod streams;
 mod table;
@@ -19,6 +20,7 @@ use rustix::io::Result;
 use rustix::net::sockopt;
 
 pub(super) use datagrams::Datagrams;
+pub(in crate::linux) use relatives::Relatives;
 pub(super) use streams::Streams;
 
 use super::caller::Procfs;
@@ -29,7 +31,6 @@ use crate::linux::fork;
 const SOONEST: Duration = Duration::from_millis(10);
 const LATEST: Duration = Duration::from_millis(500);
 
-#[derive(Default)]
 pub(super) struct Loopback(Arc<Mutex<Sockets>>);
 
 #[derive(Default)]
@@ -41,6 +42,13 @@ pub(super) struct Sockets {
 }
 
 impl Loopback {
+    pub(super) fn among(relatives: &Relatives) -> Self {
+        let mut sockets = Sockets::default();
+        sockets.streams.relatives = relatives.clone();
+        sockets.datagrams.relatives = relatives.clone();
+        Self(Arc::new(Mutex::new(sockets)))
+    }
+
     pub(super) fn lock(&self) -> MutexGuard<'_, Sockets> {
         lock(&self.0)
     }

@@ -9,6 +9,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, Result, fcntl_dupfd_cloexec};
 use rustix::net::{Shutdown, shutdown};
 
+use super::relatives::Relatives;
 use super::reservation::Reservation;
 use super::table;
 use crate::linux::decide::{Holder, Transport};
@@ -20,6 +21,7 @@ pub(in crate::linux::supervisor) struct Streams {
     /// The inodes of the sockets that have listened on each port.
     listeners: HashMap<u16, Vec<u64>>,
     handshakes: HashMap<SocketAddr, Handshakes>,
+    pub(super) relatives: Relatives,
 }
 
 /// Those that are on their way to one address.
@@ -40,6 +42,7 @@ impl Streams {
         self.listeners
             .get(&port)
             .is_some_and(|own| own.contains(&inode))
+            || self.relatives.have(Transport::Tcp, port, inode)
     }
 
     pub(in crate::linux::supervisor) fn listen(
@@ -55,6 +58,7 @@ impl Streams {
             return Err(Errno::ADDRINUSE);
         }
         rustix::net::listen(socket, backlog)?;
+        self.relatives.note(Transport::Tcp, socket);
         let port = inet::local(socket)?.port();
         let own = self.listeners.entry(port).or_default();
         if !own.is_empty() {

@@ -80,7 +80,7 @@ impl Resolver<'_> {
                     events: watch.events,
                 }
             }
-            Call::Close(_) | Call::Tracing(_) => Resolved::Unjudged,
+            Call::Close(_) | Call::Tracing(_) | Call::Door(_) => Resolved::Unjudged,
             Call::Umask(mask) => Resolved::Umask(*mask),
             Call::Socket(socket_call) => {
                 self.socket_call(socket_call, must_answer(self.plan, call))
@@ -314,7 +314,11 @@ impl Resolver<'_> {
         }
         let device = || {
             let find = || stat(scratch).map(|own| own.st_dev);
-            *self.records.scratch_device.get_or_init(find)
+            match self.plan.inherited() {
+                // It has the outer envelope's file system besides its own.
+                Some(_) => find(),
+                None => *self.records.scratch_device.get_or_init(find),
+            }
         };
         mount.source == Source::Scratch
             && !fstat(&handle.anchor).is_ok_and(|anchor| Ok(anchor.st_dev) == device())
