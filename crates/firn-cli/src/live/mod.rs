@@ -6,4 +6,6 @@ pub(crate) mod own_run;
 #[cfg(target_os = "linux")]
 pub(crate) mod survey;
 #[cfg(target_os = "linux")]
+pub(crate) mod watch;
+#[cfg(target_os = "linux")]
 pub(crate) mod words;

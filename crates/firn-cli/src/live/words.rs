@@ -1,7 +1,7 @@
 //! Live runs in a person's terms. Whatever came from a socket is escaped here.
 
 use firn_grant::internal::messages::escaped;
-use firn_live::{Logged, Process, Reply, Status, Unreachable};
+use firn_live::{Logged, Reply, Status, Unreachable};
 
 use super::survey::{LiveRun, Standing};
 use crate::records::words::{age, command, count};
@@ -41,16 +41,10 @@ pub(crate) fn unreachable(id: &str, reason: &Unreachable) -> String {
 /// One word, for a table.
 pub(crate) fn state(run: &LiveRun) -> &'static str {
     match &run.standing {
+        _ if run.process.is_stopped() => "stopped",
         Standing::Answering(status) if !status.pending.is_empty() => "asking",
-        Standing::Silent { .. } => silence(run.process),
+        Standing::Silent { .. } => "silent",
         _ => "live",
-    }
-}
-
-fn silence(process: Process) -> &'static str {
-    match process.is_stopped() {
-        true => "stopped",
-        false => "silent",
     }
 }
 
