@@ -147,7 +147,16 @@ impl HeldName {
                 let (parent, name) = self.place()?;
                 let mut flags = flags | OFlags::CLOEXEC | OFlags::NOCTTY;
                 flags.set(OFlags::NOFOLLOW, descriptor.is_none());
-                fs::openat(parent, name, flags, Mode::from_raw_mode(0o666))?
+                let opened = fs::openat(parent, name, flags, Mode::from_raw_mode(0o666))?;
+                // A live run keeps its token so, which no script may pass on to a sandbox.
+                #[cfg(target_os = "linux")]
+                if descriptor.is_some()
+                    && fs::fcntl_get_seals(&opened)
+                        .is_ok_and(|it| it.contains(fs::SealFlags::WRITE))
+                {
+                    return Err(Errno::ACCESS.into());
+                }
+                opened
             }
         };
         Ok(opened.into())

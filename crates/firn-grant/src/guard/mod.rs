@@ -192,7 +192,12 @@ impl<'a> Guard<'a> {
         if guarded {
             judge.judge_hiding_links(access, &spelled, held.walk())?;
         }
-        if self.stack.content().hides_variables() && floor::is_process_secret(held.real()) {
+        // Whoever has firn's memory has its authority, whatever else the stack restricts.
+        let is_withheld = || match held.real().ends_with("mem") {
+            true => self.stack.is_restrictive(),
+            false => self.stack.content().hides_variables(),
+        };
+        if floor::is_process_secret(held.real()) && is_withheld() {
             return Err(failed(path)(Errno::ACCESS.into()));
         }
         // The kernel fails on `missing/..`, but that would tell on a name that may not be read.
