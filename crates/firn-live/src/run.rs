@@ -16,7 +16,7 @@ use crate::{Desk, HeldBack, Logged, Refusal, locked};
 
 /// How long the end of a run waits for those who follow its log to get the last lines.
 const LAST_LINES: Duration = Duration::from_millis(500);
-/// In bytes. A whole report of `--explain` fits.
+/// In bytes. A whole report of refusals fits.
 const LONGEST_NOTICE: usize = 32 * 1024;
 
 /// What a run is.

@@ -50,15 +50,22 @@ fn await_change(changes: &OwnedFd) {
 
 fn one(entry: &Entry, events: &Events) {
     loop {
-        match follow(entry, events) {
-            Ok(()) | Err(Unreachable::Ended | Unreachable::LockedOut) => break,
-            // Each try would stay in its queue of connections.
-            Err(Unreachable::Silent { process, .. }) => {
-                while process.is_stopped() {
-                    sleep(RETRY);
-                }
+        let outcome = LiveRun::at(entry).and_then(|run| {
+            let (process, answers) = (run.process, run.status().is_some());
+            let _ = events.send(Event::Found(run));
+            if answers {
+                pass_on_news(entry, events)?;
+                return Err(Unreachable::Ended);
             }
-            Err(Unreachable::OtherVersion { .. }) => {}
+            // Each try would stay in its queue of connections.
+            while process.is_stopped() {
+                sleep(RETRY);
+            }
+            Ok(())
+        });
+        match outcome {
+            Err(Unreachable::Ended | Unreachable::LockedOut) => break,
+            Ok(()) | Err(Unreachable::Silent { .. }) => {}
             Err(reason) => complain(events, words::unreachable(&entry.id, &reason)),
         }
         sleep(RETRY);
@@ -66,8 +73,7 @@ fn one(entry: &Entry, events: &Events) {
     let _ = events.send(Event::Lost(entry.clone()));
 }
 
-fn follow(entry: &Entry, events: &Events) -> Result<(), Unreachable> {
-    let _ = events.send(Event::Found(LiveRun::at(entry)?));
+fn pass_on_news(entry: &Entry, events: &Events) -> Result<(), Unreachable> {
     for news in entry.connect()?.read(Reading::Watching)? {
         let _ = events.send(Event::Heard(entry.clone(), news?));
     }
