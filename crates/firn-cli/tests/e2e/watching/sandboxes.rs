@@ -6,9 +6,9 @@ use firn_live::Subject;
 
 use super::runs::{Started, directory, entries, served};
 use crate::fixture::{FIRN, Fixture, eventually};
+use crate::network::TIERS;
 use crate::outcome::Outcome;
 
-const TIERS: [&str; 2] = ["--enforcer=envelope", "--enforcer=supervised"];
 const UNRESTRICTED_FILES: [&str; 2] = ["--base=dangerous", "--offline"];
 const ALLOW: &str = r#"{"Answer":["Allow",{"Net":"mock.test"}]}"#;
 

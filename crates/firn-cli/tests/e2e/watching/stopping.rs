@@ -2,11 +2,12 @@
 
 use super::runs::{Started, entries};
 use crate::fixture::{FIRN, Fixture, eventually};
+use crate::network::TIERS;
 use crate::terminal::{CTRL_Z, READER, Terminal, reader_is_gone};
 
 #[test]
 fn the_program_gets_sigterm_and_its_status_is_the_runs() {
-    for tier in ["--enforcer=envelope", "--enforcer=supervised"] {
+    for tier in TIERS {
         let fixture = Fixture::new();
         let script = "trap 'exit 7' TERM; touch ready; while :; do sleep 0.05; done";
         let run = Started::by(fixture.command(FIRN).args(["run", tier]), script);

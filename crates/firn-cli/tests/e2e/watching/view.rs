@@ -4,7 +4,8 @@ use firn_live::Subject;
 use firn_process::{Pid, Signal};
 
 use super::runs::{HOSTILE, HOSTILE_ESCAPED, Started, refuse, served};
-use crate::fixture::{FIRN, Fixture, eventually};
+use crate::fixture::{FIRN, Fixture, SECRET, eventually};
+use crate::network::{Site, TIERS};
 use crate::terminal::{CTRL_C, Terminal};
 
 const DOWN: &str = "\x1b[B";
@@ -84,6 +85,30 @@ fn keys_choose_a_question_and_answer_that_one() {
         ("refused", Subject::Shown(4)),
     ];
     assert_eq!(notebook.answers(), expected);
+}
+
+#[test]
+fn a_key_widens_a_real_run_whose_program_waits_for_it() {
+    for tier in TIERS {
+        let fixture = Fixture::new();
+        let (site, mut terminal) = (Site::start(&fixture), watch(&fixture));
+        let script = format!(
+            "{FIRN} ask read ../outside --reason 'the fixtures'; cat ../outside/secret >seen
+            curl -s {} >>seen",
+            site.url("site.test")
+        );
+        let mut firn = fixture.command(FIRN);
+        firn.args(["run", tier, "--ask", "--allow-exec", FIRN]);
+        firn.args(["--allow-host=other.test", "--resolve=site.test=127.0.0.1"]);
+        let run = Started::by(&mut firn, &script);
+        let path = format!("read {}", fixture.outside.display());
+        for request in [path, format!("net site.test:{}", site.port)] {
+            await_question(&mut terminal, &request);
+            terminal.press("a");
+        }
+        run.finish();
+        assert_eq!(fixture.read("seen"), format!("{SECRET}pong"));
+    }
 }
 
 #[test]
