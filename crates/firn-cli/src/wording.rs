@@ -113,6 +113,7 @@ fn on_engines(advice: &firn_engine::Advice) -> String {
     let words = match advice {
         Advice::Server => "`firn engine`",
         Advice::Client => "`firn run --engine COMMAND`",
+        Advice::Answer => "`firn allow` or `firn watch`",
         Advice::KeepVariable => "--keep-env",
     };
     words.into()

@@ -12,11 +12,14 @@ pub enum Advice {
     Client,
     /// Names what passes a variable on.
     KeepVariable,
+    /// Names what a user answers a question with.
+    Answer,
 }
 
 pub static WORDING: Wording<Advice> = Wording::new(|advice| match advice {
     Advice::Server => "an engine".into(),
     Advice::Client => "a client".into(),
+    Advice::Answer => "an approval".into(),
     Advice::KeepVariable => "to keep it".into(),
 });
 

@@ -17,15 +17,13 @@ use crate::advice::Advice;
 pub struct NetRefusal {
     request: Request,
     cause: Cause,
-    /// Whether its run takes approvals.
-    may_ask: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Cause {
-    Name(Refusal),
+    Name(Refusal, Asking),
     /// The program has only asked for the name's address, so its port is a guess.
-    Lookup(Host, Refusal),
+    Lookup(Host, Refusal, Asking),
     /// The name is allowed, and the address behind it is denied.
     DeniedAddress(IpAddr, Refusal),
     /// The name is allowed, and leads to this machine or its neighbours.
@@ -36,17 +34,29 @@ enum Cause {
     Unsafe(String),
 }
 
+/// Whether the run takes approvals.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Asking {
+    Yes,
+    No,
+}
+
+impl Asking {
+    fn under(stack: &GrantStack) -> Self {
+        if stack.takes_approvals() {
+            Self::Yes
+        } else {
+            Self::No
+        }
+    }
+}
+
 impl NetRefusal {
     /// `None` if `stack` permits it.
     pub(super) fn by(stack: &GrantStack, destination: &Destination) -> Option<Self> {
         let request = Request::Connect(destination.clone());
-        let cause = Cause::Name(stack.judge(request.clone()).err()?);
-        let may_ask = stack.takes_approvals();
-        Some(Self {
-            request,
-            cause,
-            may_ask,
-        })
+        let cause = Cause::Name(stack.judge(request.clone()).err()?, Asking::under(stack));
+        Some(Self { request, cause })
     }
 
     pub(super) fn of_lookup(stack: &GrantStack, name: &Host) -> Option<Self> {
@@ -54,13 +64,12 @@ impl NetRefusal {
             host: name.clone(),
             port: 443,
         });
-        let cause = Cause::Lookup(name.clone(), stack.judge(request.clone()).err()?);
-        let may_ask = stack.takes_approvals();
-        Some(Self {
-            request,
-            cause,
-            may_ask,
-        })
+        let cause = Cause::Lookup(
+            name.clone(),
+            stack.judge(request.clone()).err()?,
+            Asking::under(stack),
+        );
+        Some(Self { request, cause })
     }
 
     /// For an allowed name that may not lead to `address`.
@@ -74,34 +83,25 @@ impl NetRefusal {
             _ => Cause::Inward(destination.host.clone(), address),
         };
         let request = Request::Connect(destination.clone());
-        Self::settled(request, cause)
+        Self { request, cause }
     }
 
     /// `why` must hold no unescaped text of a program's or a host's.
     pub fn of_secret(request: Request, why: &str) -> Self {
         let cause = Cause::Unsafe(why.to_owned());
-        Self::settled(request, cause)
+        Self { request, cause }
     }
 
     /// In the stack's words, if it has an objection.
     pub fn of_secret_under(stack: &GrantStack, request: Request, otherwise: &str) -> Self {
         match stack.judge(request.clone()).map_err(Cause::Unlisted) {
-            Err(cause) => Self::settled(request, cause),
+            Err(cause) => Self { request, cause },
             Ok(()) => Self::of_secret(request, otherwise),
         }
     }
 
-    fn settled(request: Request, cause: Cause) -> Self {
-        let may_ask = false;
-        Self {
-            request,
-            cause,
-            may_ask,
-        }
-    }
-
     pub(super) fn can_be_asked_for(&self) -> bool {
-        self.may_ask && self.remedy().is_some()
+        matches!(&self.cause, Cause::Name(refusal, Asking::Yes) | Cause::Lookup(_, refusal, Asking::Yes) if refusal.sole_addition().is_some())
     }
 
     pub fn destination(&self) -> Option<&Destination> {
@@ -122,7 +122,7 @@ impl NetRefusal {
             refusal.obstacles().iter().map(reason).collect()
         };
         match &self.cause {
-            Cause::Name(refusal) | Cause::Lookup(_, refusal) => {
+            Cause::Name(refusal, _) | Cause::Lookup(_, refusal, _) => {
                 let mut reasons: Vec<_> = each(refusal, "the network is managed, and ");
                 let question = || Advice::Ask(self.request.to_string()).to_string();
                 reasons.extend(self.can_be_asked_for().then(question));
@@ -148,7 +148,7 @@ impl NetRefusal {
     /// The flag that would be enough to permit it.
     pub fn remedy(&self) -> Option<String> {
         match &self.cause {
-            Cause::Name(refusal) | Cause::Lookup(_, refusal) | Cause::Unlisted(refusal) => {
+            Cause::Name(refusal, _) | Cause::Lookup(_, refusal, _) | Cause::Unlisted(refusal) => {
                 refusal.sole_addition().map(ToString::to_string)
             }
             Cause::DeniedAddress(..) | Cause::Unsafe(_) => None,
@@ -172,7 +172,7 @@ impl fmt::Display for NetRefusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let reasons = self.reasons().join("; ");
         match (&self.cause, &self.request) {
-            (Cause::Lookup(name, _), _) => write!(f, "refused to look up {name}"),
+            (Cause::Lookup(name, ..), _) => write!(f, "refused to look up {name}"),
             (_, Request::Connect(to)) => write!(f, "refused to connect to {to}"),
             (_, Request::Secret(SecretUse::Sealed(name, to))) => {
                 write!(f, "refused to send {} to {to}", escaped(name))

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use firn_grant::FreezeCtx;
 use firn_grant::internal::network::Destination;
 use firn_live::{Answer, Subject};
+use firn_sandbox::internal::Wish;
 
 use crate::live::choice::LiveRunArg;
 use crate::live::words;
@@ -26,7 +27,7 @@ pub(crate) struct Args {
 }
 
 #[derive(clap::Subcommand, Debug)]
-enum Request {
+pub(super) enum Request {
     /// Read a file, or all that is in a directory
     Read { path: PathBuf },
     /// Create, change or remove things there
@@ -45,17 +46,30 @@ fn destination(word: &str) -> Result<String, String> {
 }
 
 impl Request {
+    /// As a user's answer has it.
     fn subject(&self, ctx: &FreezeCtx) -> Subject {
-        // Links are left for the run to follow.
-        let absolute = |path: &Path| match path.strip_prefix("~").ok().zip(ctx.home()) {
-            Some((rest, home)) => home.join(rest).components().collect(),
-            None => ctx.cwd().join(path).components().collect(),
-        };
         match self {
-            Self::Read { path } => Subject::Read(absolute(path)),
-            Self::Write { path } => Subject::Write(absolute(path)),
+            Self::Read { path } => Subject::Read(absolute(path, ctx)),
+            Self::Write { path } => Subject::Write(absolute(path, ctx)),
             Self::Net { destination } => Subject::Net(destination.clone()),
         }
+    }
+
+    /// As a program's question has it.
+    pub(super) fn wish(&self, ctx: &FreezeCtx) -> Wish {
+        match self {
+            Self::Read { path } => Wish::Read(absolute(path, ctx).into()),
+            Self::Write { path } => Wish::Write(absolute(path, ctx).into()),
+            Self::Net { destination } => Wish::Net(destination.clone()),
+        }
+    }
+}
+
+/// Links are left for the run to follow.
+fn absolute(path: &Path, ctx: &FreezeCtx) -> PathBuf {
+    match path.strip_prefix("~").ok().zip(ctx.home()) {
+        Some((rest, home)) => home.join(rest).components().collect(),
+        None => ctx.cwd().join(path).components().collect(),
     }
 }
 

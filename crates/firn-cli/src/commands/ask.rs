@@ -1,19 +1,23 @@
 //! `firn ask`: a program's question to the user of the run that it is inside.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use firn_host::{USUAL_WAIT, here};
-use firn_sandbox::internal::{Petition, Wish, ask_outside, is_inside_a_run};
+use firn_sandbox::internal::{Petition, ask_outside, is_inside_a_run};
 
+use super::answer::Request;
 use crate::output;
 use crate::status::{self, Outcome};
 
 #[derive(clap::Args, Debug)]
+#[command(
+    subcommand_value_name = "REQUEST",
+    subcommand_help_heading = "Requests",
+    disable_help_subcommand = true
+)]
 pub(crate) struct Args {
-    #[arg(value_parser = ["read", "write", "net"])]
-    kind: String,
-    object: PathBuf,
+    #[command(subcommand)]
+    request: Request,
     /// Why it is needed, for the user to read
     #[arg(long, value_name = "TEXT", global = true, allow_hyphen_values = true)]
     reason: Option<String>,
@@ -35,13 +39,8 @@ pub(crate) fn main(args: &Args) -> Outcome {
         let advice = "from outside, `firn allow` widens a run that was started with --ask";
         return Err(format!("only a program inside a run can ask; {advice}").into());
     }
-    let path = here()?.cwd().join(&args.object).into_os_string();
     let petition = Petition {
-        wish: match &*args.kind {
-            "read" => Wish::Read(path),
-            "write" => Wish::Write(path),
-            _ => Wish::Net(args.object.to_string_lossy().into()),
-        },
+        wish: args.request.wish(&here()?),
         reason: args.reason.clone(),
         wait: args.wait.unwrap_or(USUAL_WAIT),
     };

@@ -70,6 +70,14 @@ impl Fixture {
         path
     }
 
+    /// A copy, since the built-in bases let programs in a directory of `PATH` run, and no link's.
+    pub(crate) fn put_firn_on_path(&self) {
+        if !self.exists("../bin/firn") {
+            self.sh("mkdir -p ../bin && { ln $FIRN ../bin/firn || cp $FIRN ../bin/firn; }")
+                .succeeds();
+        }
+    }
+
     /// Writes `NAME.ral`, outside the project, returning `record`.
     pub(crate) fn profile(&self, name: &str, record: &str) -> String {
         self.write(format!("../{name}.ral"), format!("return {record}\n"))

@@ -8,6 +8,7 @@
 )]
 #![allow(dead_code, reason = "the fixture offers more than its tests use")]
 
+mod conversation;
 mod fixture;
 mod outcome;
 mod terminal;

@@ -81,6 +81,17 @@ impl Server {
         self.call("ral", &json!({"code": code}))
     }
 
+    pub(crate) fn tools(&mut self) -> Vec<String> {
+        self.request("tools/list", &json!({}));
+        let tools = self.result()["tools"].take();
+        let names = tools
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["name"].as_str().unwrap());
+        names.map(str::to_owned).collect()
+    }
+
     fn still_serves(&mut self) {
         self.shell("echo a").prints("a\n");
         self.ral("echo b").prints("b\n");
@@ -114,11 +125,11 @@ impl Drop for Server {
 pub(crate) struct Answer(pub(crate) Value);
 
 impl Answer {
-    fn field(&self, name: &str) -> &Value {
+    pub(crate) fn field(&self, name: &str) -> &Value {
         &self.0["structuredContent"][name]
     }
 
-    fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         self.0["content"][0]["text"].as_str().unwrap()
     }
 
@@ -132,7 +143,7 @@ impl Answer {
     }
 
     #[track_caller]
-    fn fails_with(&self, text: &str) {
+    pub(crate) fn fails_with(&self, text: &str) {
         let is_clear = self.text().contains(text) && !self.text().contains(SECRET);
         assert!(self.0["isError"] == true && is_clear, "{}", self.0);
     }

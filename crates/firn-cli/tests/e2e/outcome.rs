@@ -13,12 +13,28 @@ pub(crate) struct Outcome {
 
 impl Outcome {
     pub(crate) fn new(command: &Command, output: &Output) -> Self {
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self::of_parts(
+            command,
+            output.status.code(),
+            text(&output.stdout),
+            text(&output.stderr),
+        )
+    }
+
+    pub(crate) fn of_parts(
+        command: &Command,
+        status: Option<i32>,
+        stdout: String,
+        stderr: String,
+    ) -> Self {
         let args: Vec<_> = command.get_args().collect();
+        let command = format!("{:?} {args:?}", command.get_program());
         Self {
-            command: format!("{:?} {args:?}", command.get_program()),
-            status: output.status.code(),
-            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
-            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+            command,
+            status,
+            stdout,
+            stderr,
         }
     }
 

@@ -14,7 +14,7 @@ use serde_json::json;
 use tokio::task::spawn_blocking;
 
 use super::tools::{decode, schema};
-use crate::Description;
+use crate::{Advice, Description};
 
 const FORMS: &str = "`read PATH`, `write PATH` or `net HOST[:PORT]`";
 /// The bytes of text in one result.
@@ -22,9 +22,9 @@ const LONGEST_TEXT: usize = 24 << 10;
 const MOST_LISTED: usize = 500;
 
 const ASK: &str = "\
-Asks the user to add one place or host to the sandbox's policy, and waits for the answer. The user \
-answers outside this conversation, with `firn allow` or `firn watch`, so tell them that you are \
-asking. Ask for the least that will do.";
+Asks the user to add one place or host to the sandbox's policy, and waits for the answer. Ask for \
+the least that will do. Tell the user that you are asking, as they answer outside this conversation, \
+with";
 
 const CHANGES: &str = "\
 Lists the files that these tools have created, modified or deleted since the server started. Files \
@@ -75,7 +75,11 @@ impl Extras {
                 "reason": { "type": "string", "description": "Why you need it, in a sentence." },
                 "wait": { "type": "number", "description": wait },
             });
-            Tool::new("ask", ASK, schema(&["request"], properties))
+            Tool::new(
+                "ask",
+                format!("{ASK} {}.", Advice::Answer),
+                schema(&["request"], properties),
+            )
         });
         let changes = self.changes.map(|_| {
             let properties = json!({

@@ -312,6 +312,15 @@ impl Projection {
         inner
     }
 
+    /// With files of firn's own to read, from the loan of a sandbox around this one.
+    #[must_use]
+    pub fn with_lent_files(&self, files: &[PathBuf]) -> Self {
+        let mut lent = self.clone();
+        let regions = &mut Arc::make_mut(&mut lent.allowed).regions;
+        files.iter().for_each(|file| regions.add_file(file));
+        lent
+    }
+
     pub(crate) fn shows(&self, link: &Link) -> bool {
         self.permits(Access::Read, &link.path) || self.links().binary_search(link).is_ok()
     }

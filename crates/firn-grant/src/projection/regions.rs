@@ -84,6 +84,10 @@ impl Regions {
         }
     }
 
+    pub(super) fn add_file(&mut self, real: &Path) {
+        self.read = take(&mut self.read).with([Allowance::file(real)]);
+    }
+
     pub(super) fn add_program(&mut self, real: &Path) {
         for region in [&mut self.read, &mut self.run] {
             if !region.covers(real) {

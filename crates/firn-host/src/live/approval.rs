@@ -101,7 +101,7 @@ fn for_place(
     } else {
         List::Read
     };
-    let flag = |path| Addition::new(Slot::List(list), path);
+    let flag = |path: &Path| Addition::new(Slot::List(list), path);
     if !Sandboxes::can_be_given(real) {
         return Err(Needless::Unfit(format!(
             "it would take the place of the sandbox's own /tmp, /dev or /proc; name something inside it, or start again with {}",
@@ -119,16 +119,16 @@ fn for_place(
         };
         let mut directories = frozen.links().iter().filter_map(|link| link.path.parent());
         let is_doubtful = directories.any(|it| ceiling.judge(Request::Write(it.into())).is_ok());
-        (frozen.real() == real).then_some((fragment, is_doubtful))
+        (frozen.real() == real).then(|| (flag(frozen.surface()), fragment, is_doubtful))
     };
-    match (freeze(spelled), freeze(real)) {
-        (Some((fragment, false)), _) => Ok((flag(spelled), fragment, false)),
-        (_, Some((fragment, _))) => Ok((flag(real), fragment, true)),
-        _ => Err(Needless::Unfit(format!(
-            "no profile can name {}; it must be Unicode, and must not become a link meanwhile",
-            escaped(real)
-        ))),
-    }
+    let as_real = || freeze(real).map(|(addition, fragment, _)| (addition, fragment, true));
+    let frozen = freeze(spelled).filter(|(.., is_doubtful)| !is_doubtful);
+    frozen.or_else(as_real).ok_or_else(|| {
+        let real = escaped(real);
+        Needless::Unfit(format!(
+            "no profile can name {real}; it must be Unicode, and must not become a link meanwhile"
+        ))
+    })
 }
 
 fn decode(record: &Data, ctx: &FreezeCtx) -> Result<Fragment, Needless> {

@@ -8,7 +8,7 @@ use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use firn_grant::internal::enforcer::Projection;
 use rustix::event::{PollFd, PollFlags, poll};
@@ -123,7 +123,7 @@ impl Channel {
 
     /// The next message with its descriptors, or an error once the other end has closed.
     pub(super) fn receive<T: DeserializeOwned>(&self) -> io::Result<(T, Vec<OwnedFd>)> {
-        self.receive_at_most(usize::MAX)
+        self.receive_through(&mut &self.0, usize::MAX)
     }
 
     /// The same, from a sender who may stall, or may claim any length.
@@ -133,15 +133,21 @@ impl Channel {
         patience: Duration,
     ) -> io::Result<(T, Vec<OwnedFd>)> {
         self.0.set_read_timeout(Some(patience))?;
-        self.receive_at_most(most_bytes)
+        self.receive_through(&mut Until(&self.0, Instant::now() + patience), most_bytes)
     }
 
     /// Whether a message, or the end, arrives in that time.
     pub(super) fn stirs_within(&self, time: Duration) -> bool {
-        stirs_within(self, time)
+        let (mut source, time) = ([PollFd::new(self, PollFlags::IN)], time.try_into().ok());
+        retry_on_intr(|| poll(&mut source, time.as_ref())) != Ok(0)
     }
 
-    fn receive_at_most<T: DeserializeOwned>(&self, most: usize) -> io::Result<(T, Vec<OwnedFd>)> {
+    /// `rest` reads all but the first bytes.
+    fn receive_through<T: DeserializeOwned>(
+        &self,
+        rest: &mut impl Read,
+        most: usize,
+    ) -> io::Result<(T, Vec<OwnedFd>)> {
         let mut length = [0; 4];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
         let mut control = RecvAncillaryBuffer::new(&mut space);
@@ -159,13 +165,13 @@ impl Channel {
                 descriptors.extend(received);
             }
         }
-        (&self.0).read_exact(&mut length[header.bytes..])?;
+        rest.read_exact(&mut length[header.bytes..])?;
         let length = u32::from_ne_bytes(length) as usize;
         if length > most {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         let mut body = vec![0; length];
-        (&self.0).read_exact(&mut body)?;
+        rest.read_exact(&mut body)?;
         Ok((
             postcard::from_bytes(&body).map_err(io::Error::other)?,
             descriptors,
@@ -184,9 +190,16 @@ impl Channel {
     }
 }
 
-pub(super) fn stirs_within(socket: impl AsFd, time: Duration) -> bool {
-    let (mut source, time) = ([PollFd::new(&socket, PollFlags::IN)], time.try_into().ok());
-    retry_on_intr(|| poll(&mut source, time.as_ref())) != Ok(0)
+/// Reads until a deadline, however the bytes trickle in.
+struct Until<'a>(&'a UnixStream, Instant);
+
+impl Read for Until<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let left = self.1.checked_duration_since(Instant::now());
+        self.0
+            .set_read_timeout(Some(left.ok_or(io::ErrorKind::TimedOut)?))?;
+        self.0.read(buffer)
+    }
 }
 
 impl From<OwnedFd> for Channel {

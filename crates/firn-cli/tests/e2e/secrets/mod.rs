@@ -6,6 +6,7 @@ mod clients;
 mod git_login;
 mod keepers;
 mod leaks;
+mod nested;
 mod routes;
 mod service;
 mod signing;

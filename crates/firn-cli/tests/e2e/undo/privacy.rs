@@ -45,14 +45,14 @@ fn a_profile_that_may_use_home_neither_reads_nor_changes_records() {
         world.inside(&flags, "cat ~/.gitconfig").succeeds();
         world.inside(&flags, READ).fails().lacks(SECRET);
 
-        let records = world.tree_at(world.state.join("firn"));
+        let records = world.tree_at(world.state.join("firn/runs"));
         for script in [
             "rm -r $XDG_STATE_HOME/firn".into(),
             "mkdir $XDG_STATE_HOME/firn/runs/forged".into(),
             format!("mv ~/.local ~/moved; XDG_STATE_HOME=~/moved/state; {READ}"),
         ] {
             world.inside(&flags, &script).fails().lacks(SECRET);
-            world.tree_at(world.state.join("firn")).is(&records);
+            world.tree_at(world.state.join("firn/runs")).is(&records);
         }
     }
 }

@@ -6,7 +6,7 @@
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 
-use firn_grant::internal::enforcer::Projection;
+use firn_grant::internal::enforcer::{Access, Excluded, Exclusion, Projection};
 use rustix::fs::{FileType, Mode, mknodat};
 use rustix::io::{Errno, Result as SysResult};
 
@@ -33,6 +33,16 @@ pub(super) fn widen(
             _ => graft(tree, new, projection, path, mount),
         };
         outcome = outcome.and(step);
+    }
+    // The mask of an excluded program is a copy of the mount that it lies in.
+    let exclusions = projection
+        .exclusions()
+        .iter()
+        .filter(|it| it.kind() == Excluded::Run);
+    for path in exclusions.map(Exclusion::real) {
+        if new.source_at(path).is_writable() && projection.permits(Access::Write, path) {
+            let _ = make_writable(tree, path);
+        }
     }
     outcome
 }

@@ -13,6 +13,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use firn_grant::internal::enforcer::Access;
 use rustix::fs::{Dir, Mode, OFlags, openat};
 
 use crate::error::shown;
@@ -88,7 +89,10 @@ impl Neighbours {
             };
             let names = names_in(&directory).unwrap_or_default().into_iter();
             let is_left = |name: &OsString| {
-                plan.is_own_name(&seen.join(name)) && seen.join(name).symlink_metadata().is_err()
+                let path = seen.join(name);
+                // The whole directory may have been approved since the name was made.
+                let is_outdated = seen != own && plan.projection().allows(Access::Write, seen);
+                (plan.is_own_name(&path) || is_outdated) && path.symlink_metadata().is_err()
             };
             left.extend(
                 names

@@ -27,6 +27,7 @@ pub(crate) struct Outer {
     /// Whether the inner layers leave the network as it is.
     pub(super) keeps_network: bool,
     pub(super) umask: Mode,
+    pub(super) lent_files: Vec<PathBuf>,
     pub(crate) pipes: Vec<(RawFd, OwnedFd)>,
 }
 
@@ -46,6 +47,7 @@ struct Listing(SharedScratch);
 /// A bequest, as one inner sandbox takes it.
 pub(in crate::linux) struct Inheritance {
     pub(in crate::linux) outer: Weak<Sandbox>,
+    pub(super) lent_files: Vec<PathBuf>,
     mounts: Vec<(PathBuf, OwnedFd)>,
     /// The network namespace, or the table of the run's sockets.
     network: Option<OwnedFd>,
@@ -174,10 +176,14 @@ impl Outer {
         }
         let inheritance = Inheritance {
             outer: Arc::downgrade(outer),
+            lent_files: self.lent_files.clone(),
             mounts: scratch.mounts().iter().cloned().zip(mounts).collect(),
             network,
             socket,
         };
+        if !self.lent_files.is_empty() {
+            blueprint.projection = Arc::new(blueprint.projection.with_lent_files(&self.lent_files));
+        }
         blueprint.enforcer = around.enforcer;
         blueprint.inherited = Some(Inherited {
             covers: outer.covers(),

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use firn_grant::GrantStack;
@@ -97,7 +98,7 @@ fn start(
     let pipes = pipes.collect::<Result<_, _>>()?;
 
     let mut environment = BTreeMap::from_iter(launch.environment);
-    unfurnish(&outer, &mut environment);
+    let lent_files = unfurnish(&outer, &mut environment);
     let stack = launch.layers.narrowing(&outer.stack);
     let stack = seal(&outer.stack, &stack, &mut environment).map_err(other)?;
     let around = outer.projection();
@@ -124,25 +125,47 @@ fn start(
     attendant.prepare(&mut command, &stack, listener);
     command.spec.budget = budget(&outer, &launch.budgets).map_err(unlaunched)?;
     // Last, as the relay has been starting meanwhile.
-    let placement = Placement::of(relay, outer.keeper).ok_or_else(|| other(malformed()))?;
+    let placement =
+        Placement::of(relay, outer.keeper, &teller.0).ok_or_else(|| other(malformed()))?;
     command.group(placement.group());
     command.spec.outer = Some(Outer {
         keeps_network: keeps_network(&outer.stack, &stack),
         sandbox: outer,
         umask: Mode::from_bits_truncate(launch.umask & 0o777),
         pipes,
+        lent_files,
     });
     Ok((command.spawn().map_err(unlaunched)?, placement))
 }
 
-/// Takes out what points at the outer sandbox's own proxy and loan.
-fn unfurnish(outer: &Sandbox, environment: &mut BTreeMap<OsString, OsString>) {
+/// Takes out what points at the outer sandbox's own proxy and loan. The loan's lists of authorities
+/// stay, as the inner layers were written without knowing the files that they replace. It gives
+/// those lists.
+fn unfurnish(outer: &Sandbox, environment: &mut BTreeMap<OsString, OsString>) -> Vec<PathBuf> {
+    let is_lent_file = |path: &Path| {
+        path.parent()
+            .is_some_and(|it| Some(it) == outer.loan_directory())
+            && path.symlink_metadata().is_ok_and(|it| it.is_file())
+    };
+    let mut files = Vec::from_iter(
+        outer
+            .inheritance
+            .iter()
+            .flat_map(|it| it.lent_files.clone()),
+    );
     for (name, (before, after)) in &*lock(&outer.reception.furnished) {
-        if environment.get(name) == Some(after) {
-            environment.remove(name);
-            environment.extend(before.clone().map(|value| (name.clone(), value)));
+        match environment.get(name) == Some(after) {
+            false => {}
+            true if is_lent_file(after.as_ref()) => files.push(after.into()),
+            true => {
+                environment.remove(name);
+                environment.extend(before.clone().map(|value| (name.clone(), value)));
+            }
         }
     }
+    files.sort();
+    files.dedup();
+    files
 }
 
 /// The inner firn has narrowed the environment already, but for the values that it seals.

@@ -1,18 +1,20 @@
 //! Where an inner command stands among sessions and process groups, and how its signals reach it.
 
-use std::io::Read;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
 use firn_process::descendants::lies_beneath;
 use firn_process::{Group, ProcessInfo, Signaller, terminal};
 use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
+use rustix::net::{RecvFlags, recv};
 use rustix::process::{Pid, Signal, getpid, kill_process_group};
 
 use super::credentials::sender_on;
 use super::protocol::PATIENCE;
 use super::relay::Relayed;
-use crate::linux::channel::{Channel, stirs_within};
+use crate::linux::channel::Channel;
 
 /// An inner command's relay, seen from outside.
 pub(super) struct Placement {
@@ -24,9 +26,9 @@ pub(super) struct Placement {
 
 impl Placement {
     /// `None` unless a process of `keeper`'s sandbox has greeted on the socket.
-    pub(super) fn of(relay: OwnedFd, keeper: Pid) -> Option<Self> {
+    pub(super) fn of(relay: OwnedFd, keeper: Pid, caller: &Channel) -> Option<Self> {
         let relay = UnixStream::from(relay);
-        let sender = stirs_within(&relay, PATIENCE).then(|| sender_on(&relay))??;
+        let sender = speaks(&relay, Some(caller), Some(PATIENCE)).then(|| sender_on(&relay))??;
         let sender = ProcessInfo::of(sender.as_raw_pid())?;
         lies_beneath(keeper, sender.pid.as_raw_pid()).then_some(())?;
         let own = ProcessInfo::of(getpid().as_raw_pid())?;
@@ -53,14 +55,11 @@ impl Placement {
         caller: Option<&Channel>,
         on_continue: impl Fn(),
     ) {
-        let mut sources = vec![PollFd::new(&self.relay, PollFlags::IN)];
-        sources.extend(caller.map(|it| PollFd::from_borrowed_fd(it.as_fd(), PollFlags::RDHUP)));
         let mut message = Relayed::default();
-        // Half a message must not keep this from noticing that the caller has gone.
-        let _ = self.relay.set_read_timeout(Some(PATIENCE));
-        while poll(&mut sources, None).is_ok()
-            && sources[1..].iter().all(|it| it.revents().is_empty())
-            && (&self.relay).read_exact(&mut message).is_ok()
+        // A relay sends whole messages.
+        while speaks(&self.relay, caller, None)
+            && recv(&self.relay, &mut message, RecvFlags::DONTWAIT)
+                .is_ok_and(|(got, _)| got == size_of::<Relayed>())
         {
             let [number, from_terminal] = message;
             let Some(signal) = Signal::from_named_raw(number.into()) else {
@@ -91,4 +90,13 @@ impl Placement {
             terminal::give_if_deserted(group);
         }
     }
+}
+
+/// Whether something arrives from the relay before `caller` has gone, or `patience` has run out.
+fn speaks(relay: &UnixStream, caller: Option<&Channel>, patience: Option<Duration>) -> bool {
+    let mut sources = vec![PollFd::new(relay, PollFlags::IN)];
+    sources.extend(caller.map(|it| PollFd::new(it, PollFlags::RDHUP)));
+    let patience = patience.and_then(|it| it.try_into().ok());
+    retry_on_intr(|| poll(&mut sources, patience.as_ref())) == Ok(1)
+        && !sources[0].revents().is_empty()
 }

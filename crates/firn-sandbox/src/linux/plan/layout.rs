@@ -359,7 +359,7 @@ impl Layout {
     }
 
     fn is_own(&self, path: &Path) -> bool {
-        self.own.iter().any(|own| own == path)
+        self.own.iter().any(|own| within(own, path))
     }
 
     /// Whether this is a directory of firn's own, with the rights of the private scratch that it lies in.

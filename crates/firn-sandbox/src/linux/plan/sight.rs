@@ -233,6 +233,7 @@ impl Plan {
             .iter()
             .filter_map(|end| text.strip_suffix(end.as_bytes()));
         !self.is_on_a_way(path)
+            && !projection.allows(Access::Write, path)
             && !projection.excludes(Access::Write, path)
             && !stems.any(|stem| {
                 self.sight

@@ -13,7 +13,9 @@ use rustix::io::Errno;
 use super::abi::Rights;
 use super::ruleset::Builder;
 use crate::linux::failure::{Context, Failure};
-use crate::linux::paths::{is_out_of_reach, kind_of, pin_allowance, pin_if_there, pin_nearest};
+use crate::linux::paths::{
+    is_out_of_reach, kind_of, pin, pin_allowance, pin_if_there, pin_nearest,
+};
 use crate::linux::plan::{Plan, Source, writable_place};
 use crate::linux::spares::Spares;
 use crate::running::runs_everywhere;
@@ -34,6 +36,7 @@ pub(super) fn allow(
         projection,
         spares,
         holes: None,
+        may_be_shown_later: plan.has_namespaces() && plan.may_gain_files(),
     };
     if plan.layout().is_none() {
         running.holes = Some(holes(projection));
@@ -69,12 +72,22 @@ struct RunRules<'a> {
     spares: &'a Spares,
     /// On the host's own tree, where no mount hides anything: what the rules must go around.
     holes: Option<Vec<&'a Path>>,
+    /// Whether an approval can mount what the view lacks now.
+    may_be_shown_later: bool,
 }
 
 impl RunRules<'_> {
     fn allow(&mut self, allowance: &Allowance) -> Result<(), Failure> {
         let path = allowance.path();
         let object = pin_allowance(self.root, path)?;
+        // The rule stays with the host's object, and gives nothing while that is out of sight.
+        if self.may_be_shown_later
+            && !self.projection.allows(Access::Read, path)
+            && let Ok(hidden) = pin(path)
+            && (allowance.is_tree() || kind_of(&hidden) != Ok(FileType::Directory))
+        {
+            self.rules.allow(hidden, AccessFs::Execute)?;
+        }
         if let Some(place) = writable_place(self.projection, path) {
             return match pin_nearest(self.root, place)? {
                 Some((nearest, _))

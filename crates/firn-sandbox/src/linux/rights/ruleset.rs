@@ -13,6 +13,7 @@ use super::abi::Rights;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::{checked, kind_of};
 use crate::linux::plan::Abi;
+use crate::linux::syscalls::door::DOOR;
 
 /// Rules that a thread can put on itself.
 pub(in crate::linux) struct Ruleset(OwnedFd);
@@ -20,9 +21,18 @@ pub(in crate::linux) struct Ruleset(OwnedFd);
 impl Ruleset {
     /// Binds the calling thread and all that it starts. Safe between `fork` and `exec`.
     pub(in crate::linux) fn enforce(&self) -> rustix::io::Result<()> {
+        // The kernel reads two arguments. The third tells the filter whose call this is.
+        let [flags, mark] = [0, DOOR].map(libc::c_long::from);
         // SAFETY: the call takes a descriptor and flags, and no pointer.
-        checked(unsafe { libc::syscall(libc::SYS_landlock_restrict_self, self.0.as_raw_fd(), 0) })
-            .map(drop)
+        checked(unsafe {
+            libc::syscall(
+                libc::SYS_landlock_restrict_self,
+                self.0.as_raw_fd(),
+                flags,
+                mark,
+            )
+        })
+        .map(drop)
     }
 }
 

@@ -27,9 +27,11 @@ pub(super) fn prctl(plan: &Plan, call: &mut Cases) {
     traps::dumpable(plan, call);
 }
 
-/// Where the supervisor performs calls, no ruleset can be made in the first place.
+/// The keeper marks its own calls. Where the supervisor performs calls, no ruleset can be made in the first place.
 pub(super) fn landlock(plan: &Plan, call: &mut Cases) {
-    call.trap_if(plan.has_door() && !plan.performs());
+    if plan.has_door() && !plan.performs() {
+        call.trap(&[Test::is_not(2, DOOR)]);
+    }
 }
 
 pub(super) fn decode_prctl(_: &Reader, [option, value, version, ..]: [u64; 6]) -> Result<Call> {

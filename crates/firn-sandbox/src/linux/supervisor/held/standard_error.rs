@@ -23,7 +23,8 @@ pub(super) fn lines(sentences: impl IntoIterator<Item = String>) -> String {
 pub(super) fn tell(stream: OwnedFd, text: &str, errands: &Errands) {
     let is_raw = || tcgetattr(&stream).is_ok_and(|it| !it.local_modes.contains(LocalModes::ICANON));
     let hold_back = || errands.run(&Errand::HoldBack(text.into()), None);
-    if !text.is_empty() && !(is_raw() && matches!(hold_back(), Some(Ok(_)))) {
+    let is_held_back = || is_raw() && matches!(hold_back(), Some(Ok(_)));
+    if !(text.is_empty() || is_held_back()) {
         let _ = File::from(stream).write_all(text.as_bytes());
     }
 }

@@ -10,7 +10,7 @@ use std::os::fd::OwnedFd;
 use rustix::io::{Errno, Result};
 use rustix::net::{bind, connect, sockopt};
 
-use super::relatives::Relatives;
+use super::relatives::{Kind, Relatives};
 use super::reservation::Reservation;
 use super::table::takes;
 use crate::linux::decide::{Holder, Route, Transport};
@@ -85,22 +85,23 @@ impl Datagrams {
     pub(super) fn holder(&self, to: SocketAddr, procfs: &Procfs) -> Holder {
         let is_own = |inode| self.has(to.port(), inode);
         super::holder(Transport::Udp, to, procfs, is_own, |inode| {
-            self.reserves_with(inode)
+            self.reserves_with(to.port(), inode)
         })
     }
 
     fn has(&self, port: u16, inode: u64) -> bool {
-        self.kept.contains_key(&inode) || self.relatives.have(Transport::Udp, port, inode)
+        self.kept.contains_key(&inode) || self.relatives.have(Kind::Datagrams, port, inode)
     }
 
     fn tell_relatives(&self, socket: &OwnedFd) -> impl Fn(&()) {
-        |()| self.relatives.note(Transport::Udp, socket)
+        |()| self.relatives.note(Kind::Datagrams, socket)
     }
 
-    fn reserves_with(&self, inode: u64) -> bool {
+    fn reserves_with(&self, port: u16, inode: u64) -> bool {
         self.reserved
             .values()
             .any(|it| inet::inode(it.socket()) == Ok(inode))
+            || self.relatives.have(Kind::Reservation, port, inode)
     }
 
     pub(in crate::linux::supervisor) fn bind(
@@ -113,7 +114,7 @@ impl Datagrams {
             return bind_anywhere(socket, at).inspect(self.tell_relatives(socket));
         }
         self.vacate(at.port(), procfs);
-        let is_own = |inode| self.has(at.port(), inode) || self.reserves_with(inode);
+        let is_own = |inode| self.has(at.port(), inode) || self.reserves_with(at.port(), inode);
         if super::is_strangers(Transport::Udp, socket, at, procfs, is_own)? {
             return Err(Errno::ADDRINUSE);
         }
@@ -132,10 +133,8 @@ impl Datagrams {
             Route::Peer | Route::Lost => return Err(Errno::CONNREFUSED),
         };
         if peer.is_some() && !self.reserved.contains_key(&to) {
-            let reservation =
-                Reservation::new(Transport::Udp, to).map_err(|_| Errno::CONNREFUSED)?;
-            self.relatives.note(Transport::Udp, reservation.socket());
-            self.reserved.insert(to, reservation);
+            self.reserved
+                .insert(to, self.reserve(to).map_err(|_| Errno::CONNREFUSED)?);
         }
         connect(socket, &inet::spelled_for(socket, to))?;
         self.note_peer(socket, peer)
@@ -218,8 +217,30 @@ impl Datagrams {
         self.kept.values().filter_map(|kept| kept.peer).collect()
     }
 
-    /// Whether a socket of the run's has the address, as it then does for as long as this is locked.
-    pub(in crate::linux::supervisor) fn holds(&self, to: SocketAddr) -> bool {
+    fn reserve(&self, at: SocketAddr) -> Result<Reservation> {
+        let note = |it: &Reservation| self.relatives.note(Kind::Reservation, it.socket());
+        Reservation::new(Transport::Udp, at).inspect(note)
+    }
+
+    /// `None` unless a socket of the run's has the address. No other takes it while this is locked,
+    /// and while the result is kept: a relative's keeper could close its socket at any moment.
+    pub(in crate::linux::supervisor) fn keep_for_sending(
+        &self,
+        to: SocketAddr,
+        procfs: &Procfs,
+    ) -> Option<impl Sized + use<>> {
+        if self.holds(to) {
+            return Some(None);
+        }
+        self.relatives
+            .have_used(Kind::Datagrams, to.port())
+            .then_some(())?;
+        let reservation = (!self.reserved.contains_key(&to)).then(|| self.reserve(to));
+        let reservation = reservation.transpose().ok()?;
+        (self.holder(to, procfs) == Holder::Run).then_some(reservation)
+    }
+
+    fn holds(&self, to: SocketAddr) -> bool {
         let has_it = |kept: &Kept| {
             let is_for_its_family =
                 || to.is_ipv6() || sockopt::ipv6_v6only(&kept.socket) != Ok(true);

@@ -9,11 +9,18 @@ use std::sync::Arc;
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::io::{Result, pread, pwrite};
 
-use crate::linux::decide::Transport;
 use crate::linux::supervisor::inet;
 
 const FOR_EACH_PORT: usize = 16;
 type Inodes = [[u8; 8]; FOR_EACH_PORT];
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Listener,
+    Datagrams,
+    /// Of a UDP port. They come and go, and must not crowd the others out.
+    Reservation,
+}
 
 #[derive(Clone, Default)]
 pub(in crate::linux) struct Relatives(Option<Arc<OwnedFd>>);
@@ -30,32 +37,36 @@ impl Relatives {
     }
 
     /// For a socket that has just got its port. One that is missed counts as a stranger's.
-    pub(super) fn note(&self, transport: Transport, socket: &OwnedFd) {
+    pub(super) fn note(&self, kind: Kind, socket: &OwnedFd) {
         let (Some(table), Ok(at), Ok(inode)) = (&self.0, inet::local(socket), inet::inode(socket))
         else {
             return;
         };
-        let mut inodes = self.on(transport, at.port());
+        let mut inodes = self.on(kind, at.port());
         if !inodes.contains(&inode.to_ne_bytes()) {
             inodes.rotate_right(1);
             inodes[0] = inode.to_ne_bytes();
-            let _ = pwrite(table, inodes.as_flattened(), offset(transport, at.port()));
+            let _ = pwrite(table, inodes.as_flattened(), offset(kind, at.port()));
         }
     }
 
-    pub(super) fn have(&self, transport: Transport, port: u16, inode: u64) -> bool {
-        inode != 0 && self.on(transport, port).contains(&inode.to_ne_bytes())
+    pub(super) fn have(&self, kind: Kind, port: u16, inode: u64) -> bool {
+        inode != 0 && self.on(kind, port).contains(&inode.to_ne_bytes())
     }
 
-    fn on(&self, transport: Transport, port: u16) -> Inodes {
+    pub(super) fn have_used(&self, kind: Kind, port: u16) -> bool {
+        self.on(kind, port) != Inodes::default()
+    }
+
+    fn on(&self, kind: Kind, port: u16) -> Inodes {
         let mut inodes = Inodes::default();
         if let Some(table) = &self.0 {
-            let _ = pread(table, inodes.as_flattened_mut(), offset(transport, port));
+            let _ = pread(table, inodes.as_flattened_mut(), offset(kind, port));
         }
         inodes
     }
 }
 
-fn offset(transport: Transport, port: u16) -> u64 {
-    (2 * u64::from(port) + transport as u64) * size_of::<Inodes>() as u64
+fn offset(kind: Kind, port: u16) -> u64 {
+    (3 * u64::from(port) + kind as u64) * size_of::<Inodes>() as u64
 }

@@ -9,7 +9,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, Result, fcntl_dupfd_cloexec};
 use rustix::net::{Shutdown, shutdown};
 
-use super::relatives::Relatives;
+use super::relatives::{Kind, Relatives};
 use super::reservation::Reservation;
 use super::table;
 use crate::linux::decide::{Holder, Transport};
@@ -42,7 +42,7 @@ impl Streams {
         self.listeners
             .get(&port)
             .is_some_and(|own| own.contains(&inode))
-            || self.relatives.have(Transport::Tcp, port, inode)
+            || self.relatives.have(Kind::Listener, port, inode)
     }
 
     pub(in crate::linux::supervisor) fn listen(
@@ -58,7 +58,7 @@ impl Streams {
             return Err(Errno::ADDRINUSE);
         }
         rustix::net::listen(socket, backlog)?;
-        self.relatives.note(Transport::Tcp, socket);
+        self.relatives.note(Kind::Listener, socket);
         let port = inet::local(socket)?.port();
         let own = self.listeners.entry(port).or_default();
         if !own.is_empty() {

@@ -63,11 +63,14 @@ pub(super) fn send_all(
         // Nobody else may take a twin for a socket of the host's.
         let mut sockets = records.loopback.under_review()?;
         sockets.datagrams.prepare(socket, route)?;
-        let to = match route {
+        let (to, _kept) = match route {
             Route::Lost => return Ok(()),
-            Route::Local(to) if !sockets.datagrams.holds(to) => return Ok(()),
-            Route::Local(to) | Route::Resolver(to) => Some(to),
-            Route::Peer => inet::peer(socket).filter(|_| is_muted),
+            Route::Local(to) => match sockets.datagrams.keep_for_sending(to, caller.procfs()) {
+                None => return Ok(()),
+                kept => (Some(to), kept),
+            },
+            Route::Resolver(to) => (Some(to), None),
+            Route::Peer => (inet::peer(socket).filter(|_| is_muted), None),
         };
         match is_muted {
             true => send(&sockets.datagrams.twin_of(socket)?, to, message, flags),
