@@ -25,9 +25,14 @@ pub fn lies_beneath(root: Pid, id: i32) -> bool {
 }
 
 pub fn all() -> Vec<ProcessInfo> {
+    of(getpid())
+}
+
+/// The same, for any process that adopts orphans.
+pub fn of(root: Pid) -> Vec<ProcessInfo> {
     let mut others = ProcessInfo::all();
     let mut found = Vec::new();
-    let mut parents = vec![getpid()];
+    let mut parents = vec![root];
     while let Some(parent) = parents.pop() {
         for child in others.extract_if(.., |other| other.parent == Some(parent)) {
             parents.push(child.pid);

@@ -42,7 +42,7 @@ pub fn in_foreground_of_a_stream() -> bool {
         .any(|fd| tcgetpgrp(fd).is_ok_and(|holder| Some(holder) == own_group()))
 }
 
-pub(crate) fn foreground_group() -> Option<Pid> {
+pub fn foreground_group() -> Option<Pid> {
     controlling_terminal().and_then(tcgetpgrp).ok()
 }
 

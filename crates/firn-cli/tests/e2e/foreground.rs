@@ -1,15 +1,29 @@
 //! `firn run` on a terminal, started from a shell with job control: it behaves as its program would.
 
 use crate::fixture::{FIRN, Fixture};
+use crate::network::TIERS;
 use crate::terminal::{CTRL_C, CTRL_Z, POLICIES, READER, Terminal, reader_is_gone};
 
-/// Runs a test once for each policy, at the prompt of a bash in which `$RUN` is `firn run`.
+/// Runs a test at the prompt of a bash in which `$RUN` is `firn run`: once for each policy, and then
+/// in each tier with that bash inside a run.
 fn in_bash(test: impl Fn(&Fixture, &mut Terminal)) {
-    for policy in POLICIES {
+    in_bash_under(POLICIES.map(|policy| (None, policy)), &test);
+    in_bash_under(TIERS.map(|tier| (Some(tier), POLICIES[1])), &test);
+}
+
+/// Each setting has the tier of a run around bash, if there is one, and the policy of `$RUN`.
+fn in_bash_under<'a>(
+    settings: impl IntoIterator<Item = (Option<&'a str>, &'a [&'a str])>,
+    test: impl Fn(&Fixture, &mut Terminal),
+) {
+    for (outer, policy) in settings {
         let fixture = Fixture::new();
-        let mut bash = Terminal::command(&fixture, "bash");
+        let mut bash = Terminal::command(&fixture, outer.map_or("bash", |_| FIRN));
+        if let Some(tier) = outer {
+            bash.args(["run", "--base=dangerous", "--offline", tier, "bash"]);
+        }
         let run = format!("{FIRN} run {} --", policy.join(" "));
-        eprintln!("{run}");
+        eprintln!("{outer:?} {run}");
         bash.args(["--norc", "-i"])
             .env("PS1", "$? ❯ ")
             .env("RUN", run);
@@ -136,7 +150,7 @@ fn a_job_that_was_brought_back_while_it_ran_can_read_the_terminal() {
 
 #[test]
 fn a_stop_that_is_sent_to_firn_alone_reaches_the_program() {
-    in_bash(|fixture, bash| {
+    in_bash_under(POLICIES.map(|policy| (None, policy)), |fixture, bash| {
         let tidy_up = "trap 'touch tidied; trap - TSTP; kill -TSTP $$' TSTP";
         start_followed(fixture, bash, tidy_up, "");
         fixture.sh("kill -TSTP $(cat firn.pid)").succeeds();

@@ -46,6 +46,8 @@ pub(crate) struct Terminal {
     shell: Child,
     keyboard: File,
     emulator: vt100::Parser,
+    /// The process group that had the terminal at the last prompt.
+    prompter: Option<Pid>,
 }
 
 impl Terminal {
@@ -85,6 +87,7 @@ impl Terminal {
         let mut terminal = Self {
             shell,
             keyboard,
+            prompter: None,
             emulator: vt100::Parser::new(cells(ROWS), cells(COLUMNS), 0),
         };
         terminal.await_prompt_after(0);
@@ -185,8 +188,7 @@ impl Terminal {
     /// Waits until the shell has given the terminal away.
     #[track_caller]
     pub(crate) fn await_a_job(&mut self) {
-        let shell = Pid::from_child(&self.shell);
-        self.await_state(|terminal| tcgetpgrp(&terminal.keyboard) != Ok(shell));
+        self.await_state(|terminal| tcgetpgrp(&terminal.keyboard).ok() != terminal.prompter);
     }
 
     #[track_caller]
@@ -197,6 +199,7 @@ impl Terminal {
     #[track_caller]
     fn await_prompt_after(&mut self, prompts: usize) {
         self.await_screen(|screen| screen.matches('❯').count() > prompts && screen.ends_with('❯'));
+        self.prompter = tcgetpgrp(&self.keyboard).ok();
     }
 
     /// Presses keys that lead to a new prompt, and gives the lines between it and the last one.

@@ -120,21 +120,6 @@ fn in_confined_bash(start: &str, test: impl Fn(&Fixture, &mut Terminal)) {
 }
 
 #[test]
-fn it_has_the_terminal_and_obeys_job_control() {
-    in_confined_bash("exec bash --norc -i", |fixture, bash| {
-        bash.start("firn run -- sh -c 'echo ready; head -n 1 </dev/tty >out'");
-        bash.until_prompt(crate::terminal::CTRL_Z);
-        bash.press("fg\r");
-        bash.await_ending("out'");
-        bash.enter("typed");
-        assert_eq!(fixture.read("out"), "typed\n");
-        bash.start(&format!("firn run -- {READER}"));
-        bash.until_prompt(CTRL_C);
-        assert_eq!(bash.last_line(), "130 ❯");
-    });
-}
-
-#[test]
 fn an_inner_shell_has_job_control_and_gives_the_terminal_back() {
     let start = "firn run -- bash --norc -i; echo ready; head -n 1 >out";
     in_confined_bash(start, |fixture, bash| {

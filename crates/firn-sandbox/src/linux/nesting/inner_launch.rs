@@ -50,24 +50,23 @@ pub(super) fn run(
         Err(why) => return teller.tell(&News::Failed(why)),
     };
     let _ = teller.tell(&News::Started);
-    let (program, keeper) = (child.signaller(), child.leader());
+    let job = placement.with(&child);
     let last_news = std::thread::scope(|scope| {
-        let follow_caller = || {
-            let on_continue = || _ = teller.tell(&News::Continued);
-            placement.pass_on_signals(&program, keeper, caller, on_continue);
-            program.kill();
-        };
+        let follow_caller = || job.follow(caller, || _ = teller.tell(&News::Continued));
         std::thread::Builder::new().spawn_scoped(scope, follow_caller)?;
         let last_news = loop {
             match child.wait_change() {
-                Ok(Change::Stopped(signal)) => _ = teller.tell(&News::Stopped(signal.as_raw())),
+                Ok(Change::Stopped(signal)) => {
+                    job.note_stop(signal)
+                        .inspect(|it| _ = teller.tell(&News::Stopped(it.as_raw())));
+                }
                 Ok(Change::Exited(status)) => {
                     break News::Exited(status.into_raw(), child.passed_limit());
                 }
                 Err(error) => break News::Lost(error.to_string()),
             }
         };
-        placement.end();
+        job.end();
         io::Result::Ok(last_news)
     })?;
     teller.tell(&last_news)

@@ -2,19 +2,20 @@
 
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
+use std::sync::Mutex;
 use std::time::Duration;
 
-use firn_process::descendants::lies_beneath;
-use firn_process::{Group, ProcessInfo, Signaller, terminal};
+use firn_process::{Group, ProcessInfo, Signaller, descendants, terminal};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
 use rustix::net::{RecvFlags, recv};
-use rustix::process::{Pid, Signal, getpid, kill_process_group};
+use rustix::process::{Pid, Signal, getpid, kill_process};
 
 use super::credentials::sender_on;
 use super::protocol::PATIENCE;
 use super::relay::Relayed;
 use crate::linux::channel::Channel;
+use crate::{Child, lock};
 
 /// An inner command's relay, seen from outside.
 pub(super) struct Placement {
@@ -24,13 +25,23 @@ pub(super) struct Placement {
     had_terminal: bool,
 }
 
+/// The command, once it runs.
+pub(super) struct Job {
+    placement: Placement,
+    program: Signaller,
+    program_id: Option<Pid>,
+    keeper: Option<Pid>,
+    /// The group of its own that had the terminal when it stopped.
+    dispossessed: Mutex<Option<Pid>>,
+}
+
 impl Placement {
     /// `None` unless a process of `keeper`'s sandbox has greeted on the socket.
     pub(super) fn of(relay: OwnedFd, keeper: Pid, caller: &Channel) -> Option<Self> {
         let relay = UnixStream::from(relay);
         let sender = speaks(&relay, Some(caller), Some(PATIENCE)).then(|| sender_on(&relay))??;
         let sender = ProcessInfo::of(sender.as_raw_pid())?;
-        lies_beneath(keeper, sender.pid.as_raw_pid()).then_some(())?;
+        descendants::lies_beneath(keeper, sender.pid.as_raw_pid()).then_some(())?;
         let own = ProcessInfo::of(getpid().as_raw_pid())?;
         let shared_group = sender.group.filter(|_| sender.session == own.session);
         Some(Self {
@@ -46,47 +57,107 @@ impl Placement {
         self.shared_group.map_or(Group::Session, join)
     }
 
-    /// Passes signals on until the relay is gone, or `caller` is. `keeper` leads the command's
-    /// group, unless that is the relay's.
-    pub(super) fn pass_on_signals(
-        &self,
-        program: &Signaller,
-        keeper: Option<Pid>,
-        caller: Option<&Channel>,
-        on_continue: impl Fn(),
-    ) {
+    pub(super) fn with(self, child: &Child) -> Job {
+        Job {
+            placement: self,
+            program: child.signaller(),
+            program_id: child.program_id(),
+            keeper: child.leader(),
+            dispossessed: Mutex::default(),
+        }
+    }
+}
+
+impl Job {
+    /// Passes signals on until the relay is gone, or `caller` is, and then kills the command.
+    pub(super) fn follow(&self, caller: Option<&Channel>, on_continue: impl Fn()) {
+        let Placement {
+            relay,
+            shared_group,
+            ..
+        } = &self.placement;
         let mut message = Relayed::default();
         // A relay sends whole messages.
-        while speaks(&self.relay, caller, None)
-            && recv(&self.relay, &mut message, RecvFlags::DONTWAIT)
+        while speaks(relay, caller, None)
+            && recv(relay, &mut message, RecvFlags::DONTWAIT)
                 .is_ok_and(|(got, _)| got == size_of::<Relayed>())
         {
             let [number, from_terminal] = message;
-            let Some(signal) = Signal::from_named_raw(number.into()) else {
-                continue;
-            };
-            let own_group = keeper.filter(|_| self.shared_group.is_none());
-            match (signal, from_terminal != 0, own_group) {
-                (Signal::CHILD, ..) => {}
-                // Nothing could continue a session's only group, so the kernel ignores that signal.
-                (Signal::TSTP, _, Some(_)) => program.send(Signal::STOP),
-                (Signal::INT | Signal::QUIT | Signal::WINCH | Signal::HUP, true, Some(group)) => {
-                    let _ = kill_process_group(group, signal);
+            match (Signal::from_named_raw(number.into()), from_terminal != 0) {
+                (None | Some(Signal::CHILD), _) => {}
+                (Some(Signal::CONT), _) => {
+                    self.go_on();
+                    on_continue();
                 }
                 // The terminal has sent it to the command too.
-                (_, true, None) => {}
-                _ => program.send(signal),
+                (_, true) if shared_group.is_some() => {}
+                // Nothing could continue a session's only group, so the kernel ignores that signal.
+                (Some(Signal::TSTP), _) if shared_group.is_none() => {
+                    self.signal_group(Signal::STOP)
+                }
+                (Some(signal), true) | (Some(signal @ Signal::TSTP), _) => {
+                    self.signal_group(signal)
+                }
+                (Some(signal), false) => self.program.send(signal),
             }
-            if signal == Signal::CONT {
-                on_continue();
-            }
+        }
+        self.program.kill();
+    }
+
+    /// Passes the terminal as a shell would, if the command has made a group of its own. Gives the
+    /// signal that its caller is to take for the cause, unless the command goes on.
+    pub(super) fn note_stop(&self, signal: Signal) -> Option<Signal> {
+        let own = self
+            .program_group()
+            .filter(|it| Some(*it) == self.program_id);
+        let (Some(own), Some(callers)) = (own, self.placement.shared_group) else {
+            return Some(signal);
+        };
+        let holder = terminal::foreground_group();
+        if holder == Some(callers) && matches!(signal, Signal::TTIN | Signal::TTOU) {
+            let _ = terminal::give(own);
+            self.signal_group(Signal::CONT);
+            return None;
+        }
+        if holder != Some(own) {
+            return Some(signal);
+        }
+        let _ = terminal::give(callers);
+        *lock(&self.dispossessed) = Some(own);
+        Some(Signal::TSTP)
+    }
+
+    fn go_on(&self) {
+        let is_in_front = terminal::foreground_group() == self.placement.shared_group;
+        if let Some(own) = lock(&self.dispossessed).take().filter(|_| is_in_front) {
+            let _ = terminal::give(own);
+        }
+        self.signal_group(Signal::CONT);
+    }
+
+    fn program_group(&self) -> Option<Pid> {
+        ProcessInfo::of(self.program_id?.as_raw_pid())?.group
+    }
+
+    /// A signal to a group does not leave the sandbox that it was sent in. The caller's group may
+    /// hold strangers, so this goes to the command's own members of it.
+    fn signal_group(&self, signal: Signal) {
+        let group = self.program_group();
+        let family = self.keeper.into_iter().flat_map(descendants::of);
+        for member in family.filter(|it| it.group == group) {
+            let _ = kill_process(member.pid, signal);
         }
     }
 
     /// A shell that took the terminal for a group of its own cannot name the one that had it.
     pub(super) fn end(&self) {
-        let _ = self.relay.shutdown(std::net::Shutdown::Both);
-        if let Some(group) = self.shared_group.filter(|_| self.had_terminal) {
+        let Placement {
+            relay,
+            shared_group,
+            had_terminal,
+        } = &self.placement;
+        let _ = relay.shutdown(std::net::Shutdown::Both);
+        if let Some(group) = shared_group.filter(|_| *had_terminal) {
             terminal::give_if_deserted(group);
         }
     }
