@@ -6,6 +6,7 @@ mod files;
 mod git;
 mod lab;
 mod launch;
+mod live;
 mod mcp;
 mod measure;
 mod peers;
@@ -49,6 +50,7 @@ enum Group {
     Policy,
     Git,
     Record,
+    Live,
     Builds,
     Shell,
     Authoring,
@@ -73,6 +75,7 @@ fn main() -> Result<()> {
             Group::Policy => policy::run(&lab),
             Group::Git => git::run(&lab),
             Group::Record => record::run(&lab),
+            Group::Live => live::run(&lab),
             Group::Builds => builds::run(&lab),
             Group::Shell => shell::run(&lab),
             Group::Authoring => authoring::run(&lab),

@@ -1,0 +1,53 @@
+//! What it costs to start a command from inside a run, and to let a run be widened.
+
+use anyhow::Result;
+
+use crate::lab::{COMMON_POLICY, Lab};
+use crate::launch::TRUE;
+use crate::policy::TIERS;
+use crate::row::compare;
+
+/// Enough that the one launch around them hardly counts.
+const LAUNCHES: usize = 200;
+
+pub(crate) fn run(lab: &Lab) -> Result<()> {
+    inner_launches(lab)?;
+    while_asking(lab)
+}
+
+fn inner_launches(lab: &Lab) -> Result<()> {
+    let common = format!("--base={}", lab.write("project/common.ral", COMMON_POLICY)?);
+    let firn = lab.firn([]).get_program().to_string_lossy().into_owned();
+    for (tier, suffix) in TIERS {
+        for (name, flag) in [("default profile", ""), ("one short layer", &*common)] {
+            let script = format!("'{firn}' run {tier} {flag} /bin/true || exit\n").repeat(LAUNCHES);
+            let words = ["dash", "-c", &script];
+            let inside = lab.confined(&[tier, "--allow-exec", &firn], &words);
+            let [inner, outer] = lab.medians_today(7, [inside, lab.command(words)])?;
+            let work = format!("{LAUNCHES} launches inside a run: {name}{suffix}");
+            compare(&work, inner, "the same outside", outer, Some(1.0));
+        }
+    }
+    Ok(())
+}
+
+fn while_asking(lab: &Lab) -> Result<()> {
+    let unpack = "cp -r /usr/include copy && rm -r copy";
+    for (tier, suffix) in TIERS {
+        for (name, rounds, words) in [
+            ("Launch", 201, TRUE),
+            ("Copy and remove `/usr/include`", 7, &["sh", "-c", unpack]),
+        ] {
+            let commands = [&[tier, "--ask"][..], &[tier]].map(|flags| lab.confined(flags, words));
+            let [asking, plain] = lab.medians_today(rounds, commands)?;
+            compare(
+                &format!("{name}, with `--ask`{suffix}"),
+                asking,
+                "without",
+                plain,
+                None,
+            );
+        }
+    }
+    Ok(())
+}
