@@ -24,6 +24,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn main(args: &Args) -> Outcome {
+    if firn_sandbox::internal::is_inside_a_run() {
+        let advice = "run it outside; in here, the outer firn starts each confined command, and `firn show` gives the policy";
+        return Err(format!("the host cannot be examined from inside a run; {advice}").into());
+    }
     let diagnosis = diagnose();
     let plan = plan(&diagnosis, &args.policy)?;
     if args.json {

@@ -8,6 +8,7 @@ use firn_grant::internal::authoring::{project_root, repository_root};
 use firn_grant::internal::messages::escaped;
 use firn_host::{here, records_directory};
 use firn_journal::{About, Error, Listed, Record, Store};
+use firn_sandbox::internal::is_inside_a_run;
 
 use super::words;
 use crate::status::Failure;
@@ -98,6 +99,10 @@ impl Records {
     /// The one that is named, or else this project's, with any that cannot be read and so may be.
     /// There is at least one.
     pub(crate) fn chosen(&self, RunArg { run }: &RunArg) -> Result<Vec<Candidate>, Failure> {
+        if is_inside_a_run() && self.all().map_or(true, |it| it.is_empty()) {
+            let why = "the records of runs are hidden inside a sandbox; use a terminal outside it";
+            return Err(why.to_owned().into());
+        }
         let (mut all, project) = (self.all()?, project_root(&self.ctx));
         let Some(id) = run else {
             // The run may have removed or made a `.git`, and so moved the project's root.

@@ -70,6 +70,22 @@ fn a_connection_waits_while_somebody_watches() {
 }
 
 #[test]
+fn a_run_ends_while_its_questions_wait() {
+    in_each_tier(|fixture, start| {
+        let mut run = start(&CLOSED);
+        let id = run.sh("printf $FIRN_RUN").stdout;
+        let mut watch = Terminal::open(fixture, &[]);
+        watch.press("firn watch\r");
+        watch.await_screen(|screen| screen.contains(&id));
+        run.sh("curl -s site.test & firn ask read ../outside --wait 100000 &")
+            .succeeds();
+        crate::fixture::eventually("both questions", || pending(fixture).len() == 2);
+        run.end().succeeds();
+        watch.press("q");
+    });
+}
+
+#[test]
 fn a_denied_host_is_no_question() {
     in_each_tier(|fixture, start| {
         let site = Site::start(fixture);

@@ -70,6 +70,38 @@ os.execlp('firn', 'firn', 'run', 'touch', 'made')";
 }
 
 #[test]
+fn nor_is_a_landlock_domain() {
+    let fixture = Fixture::new();
+    fixture.put_firn_on_path();
+    let forbid_writing = "import ctypes, os
+libc = ctypes.CDLL(None)
+rules = libc.syscall(444, ctypes.byref(ctypes.c_uint64(1 << 8)), 8, 0)
+print('entered' if libc.syscall(446, rules, 0) == 0 else 'unsupported', flush=True)
+os.execlp('firn', 'firn', 'run', 'touch', 'made')";
+    fixture.write("confine.py", forbid_writing);
+    let flags = ["--base=dangerous", "--offline", "--enforcer=envelope"];
+    let outcome = fixture.inside(&flags, "python3 confine.py");
+    // Where the supervisor performs calls, as on older kernels, no domain can be made.
+    assert_eq!(
+        fixture.exists("made"),
+        outcome.stdout == "unsupported\n",
+        "{outcome}"
+    );
+}
+
+#[test]
+fn what_only_works_outside_says_so() {
+    let fixture = Fixture::new();
+    fixture.put_firn_on_path();
+    for command in ["doctor", "changes", "undo", "ps"] {
+        fixture
+            .inside(&["--record"], &format!("firn {command}"))
+            .exits(2)
+            .says("outside");
+    }
+}
+
+#[test]
 fn a_script_and_its_grants_work() {
     in_each_tier(|fixture, inside| {
         fixture.write("f", "readable\n");

@@ -175,3 +175,17 @@ fn a_helper_that_is_still_waiting_ends_with_the_run() {
     service.inside(LOGIN, &script).succeeds();
     service.sh("flock -w 60 $OUTSIDE/lock true").succeeds();
 }
+
+#[test]
+fn an_inner_command_fetches_only_if_its_layers_keep_the_login() {
+    let service = usual();
+    service.fixture.put_firn_on_path();
+    for setting in tiers_and_networks() {
+        let clone = |inner| {
+            let script = format!("rm -rf app; firn run {inner} git clone -q https://$A/git/app");
+            service.inside(&format!("{LOGIN} {setting}"), &script)
+        };
+        clone("--git-login=$A").succeeds().is_quiet();
+        clone("").fails().says("fatal");
+    }
+}

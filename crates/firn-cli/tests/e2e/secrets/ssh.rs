@@ -246,3 +246,22 @@ fn a_host_without_a_usable_known_key_is_explained() {
     }
     assert!(!signer.fixture.exists("made"));
 }
+
+#[test]
+fn an_inner_command_logs_in_only_if_its_layers_keep_the_login() {
+    let signer = Signer::start();
+    signer.fixture.put_firn_on_path();
+    let port = server(&signer, "host", "-t ed25519", "");
+    know(&signer, "127.0.0.1", port, "host");
+    let flag = format!("--ssh=127.0.0.1:{port}");
+    for tier in TIERS {
+        let inside = |inner: &str| {
+            signer.inside(
+                &format!("{flag} {tier}"),
+                &format!("firn run {inner} {}", log_in_blindly(port)),
+            )
+        };
+        inside(&flag).succeeds().says("in side");
+        inside("-- env SSH_AUTH_SOCK=$SSH_AUTH_SOCK").says("Permission denied");
+    }
+}

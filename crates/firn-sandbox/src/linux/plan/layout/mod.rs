@@ -1,5 +1,8 @@
 //! Which mount shows what in an envelope, and which of them the supervisor answers for.
 
+mod covers;
+mod widening;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +13,6 @@ use firn_grant::internal::enforcer::{Access, Excluded, Projection, within};
 
 use super::doubles::TMP;
 use super::host::{Attendance, Disk, Host};
-use super::inherited::Cover;
 use super::path_map::PathMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,12 +118,7 @@ impl Layout {
             layout.add_allowances(projection);
             layout.add_own_directories(disk.has_console);
             if let Some(inherited) = &host.inherited {
-                let shared = inherited.scratch.mounts().iter();
-                layout.inherited = shared
-                    .filter(|it| layout.source_at(it) == Source::Scratch)
-                    .cloned()
-                    .collect();
-                layout.add_covers(&inherited.covers);
+                layout.inherit(inherited);
             }
             layout.add_room_beside_files(projection, disk);
             // A mount that came later would not reach the commands that stand there.
@@ -190,64 +187,6 @@ impl Layout {
             if is_staged && !within("/dev".as_ref(), directory) {
                 self.add(directory, Source::Scratch);
                 self.beside_files.insert(directory.into());
-            }
-        }
-    }
-
-    fn add_covers(&mut self, covers: &[Cover]) {
-        for Cover { path, is_own } in covers {
-            let (top, _) = self.enclosing(path);
-            if top != path && self.is_inherited(top) {
-                self.add(path, Source::Skeleton);
-                self.own.extend(is_own.then(|| path.clone()));
-            }
-        }
-    }
-
-    pub(in crate::linux) fn is_inherited(&self, mount: &Path) -> bool {
-        self.inherited.iter().any(|it| it == mount)
-    }
-
-    /// Whether the mount only keeps the name of an outer envelope's in its place.
-    pub(in crate::linux) fn is_cover(&self, mount: &Path) -> bool {
-        self.source_at(mount) == Source::Skeleton
-            && self.inherited.iter().any(|top| within(top, mount))
-    }
-
-    /// Adds what `projection` has besides. Mounts stay where they can, as commands may stand in them.
-    pub(super) fn widen(&mut self, projection: &Projection, disk: &Disk, covers: &[Cover]) {
-        let before = self.clone();
-        self.add_allowances(projection);
-        let is_under_host = |path: &Path| {
-            let mut above = path.ancestors().map(|it| self.enclosing(it));
-            above
-                .any(|(top, it)| matches!(it.source, Source::Host { .. }) && top.parent().is_some())
-        };
-        let stand_ins = before
-            .mounts()
-            .filter(|(path, _)| before.is_beside_files(path) || before.is_cover(path));
-        let needless: Vec<_> = stand_ins
-            .map(|(path, _)| path)
-            .filter(|it| is_under_host(it))
-            .collect();
-        for path in needless {
-            self.beside_files.remove(path);
-            if self.source_at(path).is_staged() {
-                self.others.remove(path);
-            }
-        }
-        self.add_covers(covers);
-        self.add_room_beside_files(projection, disk);
-        for (path, mount) in self.others.iter_mut() {
-            if mount.source == READ_ONLY && projection.permits(Access::Write, path) {
-                mount.source = WRITABLE;
-            }
-            match before.enclosing(path) {
-                (top, old) if top == path && old.source == mount.source => *mount = old.clone(),
-                _ => {
-                    mount.supervised = mount.source.is_writable().then_some(Supervised::Approved);
-                    mount.awaited = mount.source == WRITABLE && disk.absent.contains(path);
-                }
             }
         }
     }

@@ -1,5 +1,7 @@
 //! The caller's handle on one keeper.
 
+mod attended;
+
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
@@ -10,7 +12,6 @@ use firn_grant::internal::enforcer::{Network, Projection};
 use firn_process::Group;
 use firn_process::reaping::{reap_if_seen, reap_later};
 use rustix::process::{Pid, setpgid};
-use serde::de::DeserializeOwned;
 
 use super::blueprint::Blueprint;
 use super::channel::{Channel, CommandEvent, CommandRequest, KeeperNews, Order};
@@ -21,14 +22,10 @@ use super::nesting::{Inheritance, Reception};
 use super::network::{PendingNetwork, ServedProxy};
 use super::{errands, recorder, streams};
 use crate::attendant::Attendant;
-use crate::blocked::Blocked;
 use crate::budget::{Budget, WeakBudget};
-use crate::decision::Decision;
-use crate::error::Cause;
 use crate::gateway::Gateway;
 use crate::launch_spec::LaunchSpec;
 use crate::lender::Loan;
-use crate::lock;
 
 pub(crate) struct Sandbox {
     pub(super) blueprint: Blueprint,
@@ -221,67 +218,6 @@ impl Sandbox {
     fn order(&self, order: &Order, attached: &[BorrowedFd<'_>]) -> io::Result<()> {
         let _turn = self.sending.lock().unwrap_or_else(PoisonError::into_inner);
         self.control.send(order, attached)
-    }
-
-    /// Gives an order that the keeper answers.
-    pub(super) fn consult<T: DeserializeOwned>(
-        &self,
-        order: &Order,
-    ) -> io::Result<(T, Vec<OwnedFd>)> {
-        let (reply, far) = Channel::pair()?;
-        self.order(order, &[far.as_fd()])?;
-        drop(far);
-        reply.receive()
-    }
-
-    /// As it is now, without its loan.
-    pub(super) fn projection(&self) -> Arc<Projection> {
-        Arc::clone(&lock(&self.widened).0)
-    }
-
-    pub(super) fn loan_directory(&self) -> Option<&Path> {
-        self.loan.as_deref().map(Loan::directory)
-    }
-
-    /// Gives it the approvals that its stack has had since the last call.
-    pub(super) fn widen(&self) -> Result<(), String> {
-        let approvals = self.stack.approvals();
-        if lock(&self.widened).1 == approvals {
-            return Ok(());
-        }
-        let outer = self.inheritance.as_ref().and_then(|it| it.outer.upgrade());
-        let (wider, covers) = match outer {
-            Some(outer) => (
-                Arc::new(self.stack.projection().inside(&outer.projection())),
-                outer.covers(),
-            ),
-            None => (self.stack.projection(), Vec::new()),
-        };
-        let widened = Arc::new(self.projection().widened_to(&wider));
-        *lock(&self.widened) = (widened, approvals);
-        match self.consult(&Order::Widen(wider, covers)) {
-            Ok((Err::<(), _>(Failure::Step(step)), _)) => Err(step.to_string()),
-            Ok((Err(Failure::Redirected(path)), _)) => {
-                Err(Cause::Redirected(path.into()).to_string())
-            }
-            // It has ended.
-            _ => Ok(()),
-        }
-    }
-
-    /// Whether it holds a launch that asks for `wanted`, now and after any approval.
-    pub(super) fn serves(&self, spec: &LaunchSpec, wanted: &Blueprint) -> bool {
-        self.blueprint.serves_under(&self.projection(), wanted)
-            && self.stack.widens_as(spec.admitted.stack())
-    }
-
-    /// Passes a refusal on to the run's log.
-    pub(super) fn overhear(&self, decision: &Decision) {
-        if let Some(attendant) = &self.attendant
-            && Blocked::by(decision, &self.blueprint.projection).is_some()
-        {
-            attendant.refused(&self.stack, decision);
-        }
     }
 
     /// The tmpfs that holds the envelope's `/tmp` and `/dev/shm`, under a memory limit.
