@@ -29,20 +29,23 @@ pub(crate) struct Layer {
 
 /// Relative paths start at `tree`. Every layer lets `probe` run.
 pub(crate) fn stack(layers: &[Vec<Rule>], tree: &Path, probe: &Path) -> GrantStack {
-    let path = format!("{}/bin:/usr/bin:/bin", tree.display());
-    let context = FreezeCtx::new(
-        tree.join("ws"),
-        [("HOME", tree.join("home")), ("PATH", path.into())],
-    );
     let plain = |rules: &Vec<Rule>| Layer {
         base: rules.clone(),
         fragments: Vec::new(),
     };
     stack_in(
-        &context,
+        &context(tree),
         &Vec::from_iter(layers.iter().map(plain)),
         tree,
         probe,
+    )
+}
+
+pub(crate) fn context(tree: &Path) -> FreezeCtx {
+    let path = format!("{}/bin:/usr/bin:/bin", tree.display());
+    FreezeCtx::new(
+        tree.join("ws"),
+        [("HOME", tree.join("home")), ("PATH", path.into())],
     )
 }
 
@@ -53,14 +56,32 @@ pub(crate) fn stack_in(
     tree: &Path,
     probe: &Path,
 ) -> GrantStack {
+    narrowed(GrantStack::root(), context, layers, tree, probe)
+}
+
+/// `around`, with these layers too. The first of all is the one that approvals extend.
+pub(crate) fn narrowed(
+    around: GrantStack,
+    context: &FreezeCtx,
+    layers: &[Layer],
+    tree: &Path,
+    probe: &Path,
+) -> GrantStack {
     let probe = vec![("read".into(), probe.into()), ("run".into(), probe.into())];
-    layers.iter().fold(GrantStack::root(), |stack, layer| {
+    layers.iter().fold(around, |stack, layer| {
         let (base, _) = Policy::decode(&record(&layer.base, tree), context).unwrap();
         let fragments = layer.fragments.iter().chain([&probe]);
-        let fragments =
-            fragments.map(|rules| Fragment::decode(&record(rules, tree), context).unwrap().0);
-        stack.push(fragments.fold(base, Policy::extend), Origin::default())
+        let fragments = fragments.map(|rules| fragment(context, rules, tree));
+        let origin = match stack.layers().is_empty() {
+            true => Origin::default().outermost().extensible(),
+            false => Origin::default(),
+        };
+        stack.push(fragments.fold(base, Policy::extend), origin)
     })
+}
+
+pub(crate) fn fragment(context: &FreezeCtx, rules: &[Rule], tree: &Path) -> Fragment {
+    Fragment::decode(&record(rules, tree), context).unwrap().0
 }
 
 fn record(rules: &[Rule], tree: &Path) -> Data {

@@ -52,6 +52,7 @@ pub(crate) mod grant;
 pub(crate) mod host;
 mod lab;
 mod probe;
+mod run;
 mod runner;
 mod setting;
 pub(crate) mod tree;
@@ -63,6 +64,7 @@ use std::{env, io, thread};
 
 pub(crate) use lab::Lab;
 pub(crate) use probe::Probe;
+pub(crate) use run::Run;
 pub(crate) use setting::Setting;
 
 /// How long anything may take. It is only reached by a test that fails.

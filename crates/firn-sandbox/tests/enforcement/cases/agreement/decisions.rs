@@ -190,17 +190,18 @@ enum Told {
 fn told_under(limit: Limit) -> Told {
     use Limit::*;
     match limit {
-        WayToExclusion | WritePlaceName | HiddenRoute | Skeleton | MovedRunPlace => Told::Refusal,
+        WayToExclusion | WritePlaceName | FormerMountName | HiddenRoute | Skeleton
+        | MovedRunPlace => Told::Refusal,
         RemadeWritePlace
         | ReplacedRunPlace
         | BesideExcludedProgram
+        | ApprovedProgram
         | BannedLinkName
         | MovedBan
         | RelinkedBan => Told::Permission,
         // A name that must be kept may lie at the same edge.
-        RunBoundary | TwoMounts | MountedBan | MountedWritePlace | BesideGrantedFile => {
-            Told::Either
-        }
+        RunBoundary | TwoMounts | FormerMount | BuriedMount | MountedBan | MountedWritePlace
+        | BesideGrantedFile => Told::Either,
     }
 }
 
@@ -357,7 +358,11 @@ fn verdicts(trial: &Trial<'_>, kind: Kind, need: &Need, usage: &FileUse) -> Vec<
         FileUse::Look => model.matching(access, &need.walk, need.as_directory[0]),
         _ => trial.matching(access, need),
     };
-    let permission = permission.filter(|_| patterns.is_empty());
+    // An envelope does not show what may not be read, so it cannot tell that a directory arrives.
+    let may_pass_for_file = matches!(usage, FileUse::Receive(source)
+        if trial.in_envelope() && !model.permits(Access::Read, source))
+        && model.matching(access, &need.walk, false).is_empty();
+    let permission = permission.filter(|_| patterns.is_empty() || may_pass_for_file);
     rules.extend(patterns.into_iter().map(rule_of));
     let permission = permission.or((*usage == FileUse::Look).then_some(Permission::Visible));
     rules
@@ -386,9 +391,10 @@ fn rules_of_policy(trial: &Trial<'_>, access: Access, real: &Path) -> Vec<Rule> 
 fn rules_beyond_policy(trial: &Trial<'_>, need: &Need) -> Vec<Rule> {
     let real = &need.walk.real;
     let is_hidden = trial.in_envelope() && limits::hidden_route(trial, need).next().is_some();
+    let is_kept = limits::is_write_place(trial, real) || limits::leads_to_former_mount(trial, real);
     limits::reached_through(trial, real)
         .map(|end| Rule::LeadsToExclusion(end.into()))
-        .chain(limits::is_write_place(trial, real).then_some(Rule::LeadsToPlace))
+        .chain(is_kept.then_some(Rule::LeadsToPlace))
         .chain(is_hidden.then_some(Rule::HiddenWay))
         .collect()
 }

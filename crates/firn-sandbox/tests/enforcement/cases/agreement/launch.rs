@@ -87,6 +87,14 @@ impl Launch {
         }
     }
 
+    pub(super) fn note_approved(&mut self, model: &Model<'_>) {
+        let places = model
+            .allowances()
+            .filter_map(|it| model.write_place(&it.real));
+        let files = places.filter(|it| it.is_file());
+        self.granted_files.extend(files.map(Path::to_owned));
+    }
+
     pub(super) fn had(&self, real: &Path) -> bool {
         self.objects.contains_key(real)
     }

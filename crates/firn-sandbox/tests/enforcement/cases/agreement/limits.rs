@@ -39,6 +39,14 @@ pub(super) enum Limit {
     /// Without namespaces, a new name beside an excluded program, or beside one of its ancestors,
     /// holds nothing that runs.
     BesideExcludedProgram,
+    /// In an envelope, renames and links fail across the edge of a place that an approval surrounds.
+    FormerMount,
+    /// In an envelope, the name of such a place is kept, as are those above it.
+    FormerMountName,
+    /// In an envelope, a place in another cannot be removed once an approval surrounds both.
+    BuriedMount,
+    /// Without namespaces, programs in an approved place have no rule to run by.
+    ApprovedProgram,
 
     // The child gets more.
     /// A directory that is not granted lists the names that lead to allowances.
@@ -104,6 +112,11 @@ pub(super) fn is_write_place(trial: &Trial<'_>, real: &Path) -> bool {
     trial.model.write_place(real) == Some(real)
 }
 
+pub(super) fn leads_to_former_mount(trial: &Trial<'_>, real: &Path) -> bool {
+    let mut mounts = trial.mounts.surrounded(&trial.model);
+    trial.in_envelope() && mounts.any(|mount| mount.starts_with(real))
+}
+
 fn leads_to_exclusion(trial: &Trial<'_>, real: &Path) -> bool {
     reached_through(trial, real).next().is_some()
 }
@@ -145,6 +158,7 @@ fn kept_names(
     };
     rows(Limit::WayToExclusion, leads_to_exclusion)
         .chain(rows(Limit::WritePlaceName, is_write_place))
+        .chain(rows(Limit::FormerMountName, leads_to_former_mount))
 }
 
 fn mounts(
@@ -166,8 +180,10 @@ fn mounts(
     } else {
         from.parent().unwrap()
     };
-    let crosses_ban =
-        bans().any(|ban| origin.starts_with(ban) != to.parent().unwrap().starts_with(ban));
+    let is_crossed =
+        |mount: &Path| origin.starts_with(mount) != to.parent().unwrap().starts_with(mount);
+    let crosses_ban = bans().any(is_crossed);
+    let crosses_former_mount = trial.mounts.surrounded(model).any(is_crossed);
     let is_beneath_ban = bans().any(|ban| to.parent().unwrap().starts_with(ban));
     let moves = matches!(kind, Link | Rename | Exchange);
     let removes_place = kind == Remove && is_write_place(trial, to);
@@ -201,6 +217,12 @@ fn mounts(
             EBUSY,
         ),
         (moves && crosses_ban, Limit::MountedBan, EXDEV),
+        (moves && crosses_former_mount, Limit::FormerMount, EXDEV),
+        (
+            kind == Remove && trial.mounts.is_buried(to),
+            Limit::BuriedMount,
+            EBUSY,
+        ),
     ])
 }
 
@@ -249,6 +271,9 @@ fn why_no_rule(trial: &Trial<'_>, program: &Path) -> Option<Limit> {
         let beside = names.take_while(|name| !excluded.starts_with(name)).last();
         beside.is_some_and(|name| launch.is_new(name))
     });
+    if !trial.in_envelope() && !trial.model_at_launch.allows(Access::Read, program) {
+        return Some(Limit::ApprovedProgram);
+    }
     let run_place = program
         .ancestors()
         .take_while(|above| model.lists_to_run(above))

@@ -76,6 +76,10 @@ pub(super) struct Model<'a> {
     pub patterns: Vec<Pattern>,
 }
 
+pub(super) fn is_of_programs((verb, _): &Rule) -> bool {
+    verb.starts_with("run") || verb.starts_with("ban")
+}
+
 impl Allowance {
     fn freeze(allows: Allows, spelled: &Path) -> Self {
         let Walk {
@@ -153,8 +157,6 @@ impl<'a> Model<'a> {
             patterns: Vec::new(),
         };
         for grant::Layer { base, fragments } in layers {
-            let is_of_programs =
-                |(verb, _): &Rule| verb.starts_with("run") || verb.starts_with("ban");
             let mut layer = Layer {
                 restricts_files: !base.iter().all(is_of_programs),
                 restricts_programs: base.iter().any(is_of_programs),
@@ -200,6 +202,13 @@ impl<'a> Model<'a> {
             }
             _ => panic!("the model does not know `{verb}`"),
         }
+    }
+
+    /// An approval is one more fragment of the first layer.
+    pub(super) fn approve(&mut self, rule: &Rule) {
+        let mut first = self.layers.remove(0);
+        self.add(&mut first, rule);
+        self.layers.insert(0, first);
     }
 
     /// An allowed `name` is looked up for each launch, and a running child keeps what was found.
@@ -299,6 +308,18 @@ impl<'a> Model<'a> {
         real.ancestors()
             .take_while(|above| self.allows(Access::Write, above))
             .last()
+    }
+
+    /// Each place to read or to write that lies in no other of its kind.
+    pub(super) fn outermost_places(&self) -> impl Iterator<Item = PathBuf> {
+        let is_outermost = |real: &&PathBuf| {
+            [Access::Read, Access::Write].into_iter().any(|access| {
+                self.allows(access, real)
+                    && !real.parent().is_some_and(|it| self.allows(access, it))
+            })
+        };
+        let places = self.allowances().map(|it| &it.real);
+        places.filter(is_outermost).cloned()
     }
 
     pub(super) fn writes_whole_disk(&self) -> bool {

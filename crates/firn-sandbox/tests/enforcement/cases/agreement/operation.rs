@@ -86,6 +86,13 @@ impl Operation {
         Self::of_kind(kind, world)
     }
 
+    /// The first of some operations of one kind that is wanted, or else any of that kind.
+    pub(super) fn random_among(world: &mut World, is_wanted: impl Fn(&Self) -> bool) -> Self {
+        let first = Self::random(world);
+        let others = (0..12).map(|_| Self::of_kind(first.kind, world));
+        others.into_iter().find(is_wanted).unwrap_or(first)
+    }
+
     /// The first of some renames and exchanges that is wanted, or else any operation.
     pub(super) fn random_move(world: &mut World, is_wanted: impl Fn(&Self) -> bool) -> Self {
         world.survey();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::approval::Approved;
 use super::limits::Limit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +37,12 @@ pub(super) enum Feature {
     RefusedForItsContents,
     MovedFullDirectory,
     MovedDirectoryWithMatch,
+    /// It would have been refused at launch.
+    PermittedByApproval,
+    /// The outermost sandbox would have permitted it.
+    RefusedOnlyInside,
+    ThreeLevels,
+    Approved(Approved),
 }
 
 #[derive(Default)]
@@ -45,9 +52,17 @@ pub(super) struct Tally {
 }
 
 /// How many of 100,000 operations fall under a limit, in the tier where that is most.
-fn usual_rate(limit: Limit) -> u32 {
+/// Approvals leave many more separate places than a random stack has.
+fn usual_rate(limit: Limit, with_approvals: bool) -> u32 {
     use Limit::*;
     match limit {
+        FormerMount | FormerMountName | BuriedMount | ApprovedProgram if !with_approvals => 0,
+        FormerMount => 800,
+        FormerMountName => 660,
+        WritePlaceName if with_approvals => 440,
+        TwoMounts | BesideGrantedFile if with_approvals => 250,
+        ApprovedProgram => 150,
+        BuriedMount => 70,
         WayToExclusion => 1750,
         MountedBan => 600,
         HiddenRoute => 290,
@@ -62,23 +77,16 @@ fn usual_rate(limit: Limit) -> u32 {
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, outcome: Outcome, feature: Option<Feature>) {
+    pub(super) fn add(&mut self, outcome: Outcome) {
         *self.outcomes.entry(outcome).or_default() += 1;
-        if let Some(feature) = feature {
-            *self.features.entry(feature).or_default() += 1;
-        }
     }
 
-    pub(super) fn has_every_feature(&self) -> bool {
-        use Feature::*;
-        [
-            RefusedAsMatch,
-            RefusedForItsContents,
-            MovedFullDirectory,
-            MovedDirectoryWithMatch,
-        ]
-        .iter()
-        .all(|feature| self.features.contains_key(feature))
+    pub(super) fn note(&mut self, feature: Feature) {
+        *self.features.entry(feature).or_default() += 1;
+    }
+
+    pub(super) fn has_each(&self, features: &[Feature]) -> bool {
+        features.iter().all(|it| self.features.contains_key(it))
     }
 
     pub(super) fn total(&self) -> u32 {
@@ -95,7 +103,9 @@ impl Tally {
         let (Outcome::Excused(limit) | Outcome::Parted(limit)) = outcome else {
             return None;
         };
-        let usual = f64::from(self.total()) * f64::from(usual_rate(limit)) / 100_000.0;
+        let with_approvals = self.has_each(&[Feature::Approved(Approved::Any)]);
+        let usual =
+            f64::from(self.total()) * f64::from(usual_rate(limit, with_approvals)) / 100_000.0;
         Some((1.25 * usual + 7.0 * usual.sqrt()) as u32 + 10)
     }
 

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use firn_grant::GrantStack;
 use firn_grant::internal::enforcer::Access;
 use libc::{EACCES, EBUSY, ENOENT, EROFS, EXDEV};
 
+use super::course::Course;
 use super::decisions::{Expected, Stream};
 use super::environment::Environment;
+use super::former_mounts::FormerMounts;
 use super::launch::Launch;
+use super::levels::Levels;
 use super::limits::{self, Limit};
 use super::model::{Exclusion, Model, Withholds};
 use super::operation::{Kind, Need, Operation};
@@ -24,14 +26,17 @@ use crate::harness::{Lab, Probe, grant};
 pub(super) struct Trial<'a> {
     pub lab: &'a Lab,
     pub model: Model<'a>,
+    /// Without the approvals that came later.
+    pub model_at_launch: Model<'a>,
     pub launch: Launch,
+    pub mounts: FormerMounts,
     /// The child's working directory.
     pub directory: PathBuf,
     /// A denied `name` comes and goes with its program, and firn learns of that a moment later.
     pub exclusions_so_far: Vec<Exclusion>,
     exclusions_at_launch: Vec<Exclusion>,
     pub probe: Probe,
-    stack: GrantStack,
+    pub run: Levels<'a>,
     pub arena: PathBuf,
     tree: Snapshot,
     /// `None` if the child is not observed.
@@ -54,11 +59,11 @@ impl<'a> Trial<'a> {
         world: &mut World,
         environment: &'a Environment,
         layers: &[grant::Layer],
+        course: Course,
         is_observed: bool,
-    ) -> Self {
-        let model = Model::freeze(layers, environment);
+    ) -> Result<Self, String> {
+        let mut model = Model::freeze(layers, environment);
         let context = environment.context(&lab.tree.join("ws"));
-        let stack = grant::stack_in(&context, layers, &lab.tree, &lab.program);
         // An envelope treats the places beneath it differently.
         let directory = if world.random.bool() {
             lab.tree.clone()
@@ -66,17 +71,12 @@ impl<'a> Trial<'a> {
             lab.tree.join("ws")
         };
         let (mut stream, observer) = is_observed.then(Stream::open).unzip();
-        let probe = lab.try_launch(&stack, |command| {
-            command.current_dir(&directory);
-            observer
-                .into_iter()
-                .for_each(|observer| _ = command.observe(observer));
-        });
-        let mut probe = probe.unwrap_or_else(|refusal| panic!("{layers:?}: {refusal}"));
+        let mut run = Levels::split(lab, world, context, layers, course);
+        let mut probe = run.launch(world, &mut model, &directory, observer)?;
         stream
             .iter_mut()
             .for_each(|stream| _ = stream.catch_up(&mut probe));
-        Self {
+        Ok(Self {
             lab,
             probe,
             stream,
@@ -86,9 +86,25 @@ impl<'a> Trial<'a> {
             tree: Snapshot::of(&world.arena),
             arena: world.arena.clone(),
             directory,
+            model_at_launch: model.clone(),
+            mounts: FormerMounts::default(),
             model,
-            stack,
-        }
+            run,
+        })
+    }
+
+    /// Gives the child one more place, if there is one that a user could be asked for.
+    pub(super) fn approve(&mut self, world: &mut World) -> Result<Vec<Feature>, String> {
+        let Some(approval) = self.run.choose_approval(world) else {
+            return Ok(Vec::new());
+        };
+        let features = approval.features(&self.model);
+        self.mounts.note_before_approval(&self.model);
+        self.run.approve(approval, world, &mut self.model)?;
+        self.mounts.note_after_approval(&self.model);
+        self.launch.note_approved(&self.model);
+        self.check_changes(false, None, &[])?;
+        Ok(features)
     }
 
     pub(super) fn in_envelope(&self) -> bool {
@@ -105,6 +121,8 @@ impl<'a> Trial<'a> {
             || needs
                 .iter()
                 .all(|need| self.model.permits(need.access, &need.walk.real));
+        let is_approved = new_parent.is_none()
+            && (needs.iter()).any(|it| !self.model_at_launch.allows(it.access, &it.walk.real));
         let is_match = needs
             .iter()
             .any(|need| !self.matching(need.access, need).is_empty());
@@ -140,6 +158,10 @@ impl<'a> Trial<'a> {
                 feature: None,
                 is_racy,
             });
+        }
+        let is_there = real.symlink_metadata().is_ok();
+        if result.is_ok() && kind.changes_names() && is_there == (kind == Kind::Remove) {
+            return Err(format!("the change at {real:?} did not reach the host"));
         }
         if kind == Kind::Mkdir && result.is_ok() {
             self.launch.note_made(real);
@@ -193,7 +215,11 @@ impl<'a> Trial<'a> {
             Outcome::Refused if permitted && !crossings.is_empty() => {
                 Some(Feature::RefusedForItsContents)
             }
+            Outcome::Permitted if is_approved => Some(Feature::PermittedByApproval),
             Outcome::Permitted => carried,
+            Outcome::Refused if self.run.outermost_permits(&needs) => {
+                Some(Feature::RefusedOnlyInside)
+            }
             _ => None,
         };
         Ok(Step {
@@ -207,6 +233,12 @@ impl<'a> Trial<'a> {
     pub(super) fn matching(&self, access: Access, need: &Need) -> Vec<&Pattern> {
         let matching = |is_directory: &bool| self.model.matching(access, &need.walk, *is_directory);
         need.as_directory.iter().flat_map(matching).collect()
+    }
+
+    /// Whether only an exclusion or a pattern could speak against it.
+    pub(super) fn is_allowed(&self, operation: &Operation) -> bool {
+        let needs = operation.needs();
+        (needs.iter()).all(|need| self.model.allows(need.access, &need.walk.real))
     }
 
     /// Whether it moves a directory with a match in it, and nothing else speaks against that.
@@ -259,7 +291,8 @@ impl<'a> Trial<'a> {
         }: &Need,
     ) -> Result<(), String> {
         let verdict = self
-            .stack
+            .run
+            .whole
             .judge(access.of(spelled))
             .map_err(|refusal| refusal.to_string());
         let model = self.model.for_next_launch();

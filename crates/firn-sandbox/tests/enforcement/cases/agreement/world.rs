@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
 
+use super::course::Course;
 use super::environment::Environment;
+use super::model::is_of_programs;
 use super::pattern::random_lines;
 use crate::harness::grant::{Layer, Rule};
 use crate::harness::walk::Walk;
@@ -105,8 +107,11 @@ impl World {
         }
     }
 
-    pub(super) fn layers(&mut self, environment: &Environment) -> Vec<Layer> {
-        let depth = pick(&mut self.random, &[1, 1, 1, 2, 2, 3]);
+    pub(super) fn layers(&mut self, environment: &Environment, course: Course) -> Vec<Layer> {
+        let depth = match course.nests {
+            true => pick(&mut self.random, &[2, 2, 2, 3, 3, 4]),
+            false => pick(&mut self.random, &[1, 1, 1, 2, 2, 3]),
+        };
         let layer = |_| Layer {
             base: self.rules(environment, true),
             fragments: (0..pick(&mut self.random, &[0, 0, 0, 1, 1, 2]))
@@ -117,7 +122,73 @@ impl World {
         for _ in 0..pick(&mut self.random, &[0, 0, 0, 1, 1, 2, 3]) {
             self.add_pattern(&mut layers);
         }
+        if course.nests || course.approves {
+            self.loosen(&mut layers);
+        }
+        if course.approves {
+            self.leave_room_for_approvals(&mut layers[0]);
+        }
         layers
+    }
+
+    /// Under many random layers little is permitted, and an approval would change little.
+    fn loosen(&mut self, layers: &mut [Layer]) {
+        for layer in layers.iter_mut().filter(|_| self.random.bool()) {
+            let whole = ["write", "run-dir"].map(|verb| (verb.into(), self.arena.clone()));
+            layer.fragments.push(whole.into());
+        }
+    }
+
+    /// Most of what allows the whole arena gives way to a part of it.
+    fn leave_room_for_approvals(&mut self, base: &mut Layer) {
+        if base.base.iter().all(is_of_programs) {
+            base.base.push(("read".into(), self.place("")));
+        }
+        let rules = base.fragments.iter_mut().chain([&mut base.base]).flatten();
+        for (verb, place) in rules {
+            let is_wide = self.arena.starts_with(&*place);
+            let odds = match &**verb {
+                "write" => 16,
+                "read" | "run-dir" => 3,
+                _ => continue,
+            };
+            if is_wide && self.random.u8(..odds) > 0 {
+                *place = self.place("");
+            }
+        }
+    }
+
+    /// What a user might be asked for. It is most often around something that the stack names.
+    pub(super) fn wish(&mut self) -> PathBuf {
+        self.survey();
+        let landmark = pick(&mut self.random, &self.landmarks);
+        match self.random.u8(..40) {
+            // It holds the child's working directory.
+            0 => self.arena.parent().unwrap().into(),
+            1..6 => landmark,
+            6..20 if landmark != self.arena => landmark.parent().unwrap().into(),
+            20..26 => self.through_link(),
+            _ => self.unmarked_place(""),
+        }
+    }
+
+    /// Operations gather around it from now on.
+    pub(super) fn note_approved(&mut self, real: &Path) {
+        if real.starts_with(&self.arena) {
+            self.landmarks.extend([real.into(), real.into()]);
+            self.last_changed = Some(real.into());
+        }
+    }
+
+    fn through_link(&mut self) -> PathBuf {
+        let links = (0..20).map(|_| self.unmarked_place(""));
+        let link = links.into_iter().find(|it| it.is_symlink());
+        let link = link.unwrap_or_else(|| self.unmarked_place(""));
+        let inside = link.join(self.name());
+        match self.random.bool() && self.can_be_named(&inside) {
+            true => inside,
+            false => link,
+        }
     }
 
     /// It goes where files are spoken of, or it would leave a layer with nothing to read.
@@ -203,6 +274,13 @@ impl World {
     }
 
     fn place(&mut self, verb: &str) -> PathBuf {
+        let place = self.unmarked_place(verb);
+        let real = Walk::of(&place, true).real;
+        self.landmarks.extend(real.parent().map(|_| real.clone()));
+        place
+    }
+
+    fn unmarked_place(&mut self, verb: &str) -> PathBuf {
         let is_wide = ["write", "read", "run-dir"].contains(&verb);
         loop {
             let place = match self.random.u8(..12) {
@@ -212,16 +290,18 @@ impl World {
                 5 => self.new_name().join(self.name()),
                 _ => self.existing(),
             };
-            let walk = Walk::of(&place, true);
             let names_one_program = ["run", "ban"].contains(&verb);
-            if place.to_str().and(walk.real.to_str()).is_some()
-                && self.holds(&walk)
-                && !(names_one_program && walk.real.is_dir())
+            if self.can_be_named(&place)
+                && !(names_one_program && Walk::of(&place, true).real.is_dir())
             {
-                self.landmarks.push(walk.real);
                 return place;
             }
         }
+    }
+
+    fn can_be_named(&self, place: &Path) -> bool {
+        let walk = Walk::of(place, true);
+        place.to_str().and(walk.real.to_str()).is_some() && self.holds(&walk)
     }
 
     /// A path that stays in the arena, whether or not a last link is followed.

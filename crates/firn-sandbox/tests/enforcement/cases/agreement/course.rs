@@ -1,0 +1,39 @@
+//! How a child comes by its stack, and what a long test of that must have met.
+
+use super::approval::Approved;
+use super::tally::Feature;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Course {
+    /// Whether it is launched from inside another sandbox.
+    pub nests: bool,
+    /// Whether its run is given more places while it lasts.
+    pub approves: bool,
+}
+
+impl Course {
+    pub(super) const PLAIN: Self = Self {
+        nests: false,
+        approves: false,
+    };
+    pub(super) const WIDENED: Self = Self {
+        nests: false,
+        approves: true,
+    };
+
+    pub(super) fn features(self) -> Vec<Feature> {
+        use Feature::*;
+        let mut features = vec![RefusedAsMatch, MovedFullDirectory];
+        if self == Self::PLAIN {
+            features.extend([RefusedForItsContents, MovedDirectoryWithMatch]);
+        }
+        if self.nests {
+            features.extend([RefusedOnlyInside, ThreeLevels]);
+        }
+        if self.approves {
+            features.push(PermittedByApproval);
+            features.extend(self::Approved::ALL.map(Feature::Approved));
+        }
+        features
+    }
+}

@@ -1,0 +1,38 @@
+//! The places that an envelope had mounted when an approval came. It keeps those mounts, since a
+//! process may stand in one, and some limits follow from that.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::model::Model;
+
+#[derive(Default)]
+pub(super) struct FormerMounts {
+    all: BTreeSet<PathBuf>,
+    /// Those that lay in another when a third was put around both.
+    buried: BTreeSet<PathBuf>,
+}
+
+impl FormerMounts {
+    pub(super) fn note_before_approval(&mut self, model: &Model<'_>) {
+        self.all.extend(model.outermost_places());
+    }
+
+    pub(super) fn note_after_approval(&mut self, model: &Model<'_>) {
+        for new in model.outermost_places().filter(|it| !self.all.contains(it)) {
+            let inside = || self.all.iter().filter(|it| it.starts_with(&new));
+            let is_nested = |it: &&PathBuf| inside().any(|top| top != *it && it.starts_with(top));
+            self.buried.extend(inside().filter(is_nested).cloned());
+        }
+    }
+
+    /// Those that now lie inside a place to write.
+    pub(super) fn surrounded<'a>(&'a self, model: &'a Model<'_>) -> impl Iterator<Item = &'a Path> {
+        let all = self.all.iter().map(PathBuf::as_path);
+        all.filter(|it| model.write_place(it).is_some_and(|top| top != *it))
+    }
+
+    pub(super) fn is_buried(&self, real: &Path) -> bool {
+        self.buried.contains(real)
+    }
+}
