@@ -3,6 +3,7 @@
 mod accommodations;
 mod agreement;
 mod allowances;
+mod approvals;
 mod clean_start;
 mod exclusions;
 mod faults;
@@ -13,6 +14,7 @@ mod interrupts;
 mod ipc;
 mod lifetimes;
 mod loopback;
+mod nesting;
 mod network;
 mod owners;
 mod patterns;
@@ -49,6 +51,10 @@ pub(crate) fn all() -> Vec<Case> {
         patterns::moves::CASES,
         patterns::races::CASES,
         patterns::habits::CASES,
+        approvals::places::CASES,
+        approvals::races::CASES,
+        nesting::plans::CASES,
+        nesting::hostile::CASES,
         replacement::CASES,
         programs::CASES,
         network::CASES,

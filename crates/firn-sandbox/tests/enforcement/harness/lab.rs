@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use firn_grant::GrantStack;
+use firn_grant::{Fragment, GrantStack};
 use firn_sandbox::internal::Residents;
 use firn_sandbox::{Command, LaunchError};
 
@@ -67,6 +67,12 @@ impl Lab {
 
     pub(crate) fn stack(&self, grant: &str) -> GrantStack {
         grant::stack(&grant::parse(grant), &self.tree, &self.program)
+    }
+
+    /// One layer's rules, as an addition to another.
+    pub(crate) fn fragment(&self, grant: &str) -> Fragment {
+        let rules = grant::parse(grant).remove(0);
+        grant::fragment(&grant::context(&self.tree), &rules, &self.tree)
     }
 
     /// A launch in this lab's setting.
