@@ -1,5 +1,7 @@
 //! The record of this process's own run.
 
+mod summary;
+
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
@@ -22,6 +24,12 @@ use crate::status::Failure;
 const MOST_COMPLAINTS: usize = 10;
 
 static RECORDING: OnceLock<(Store, Arc<Journal>)> = OnceLock::new();
+static AGENT: OnceLock<String> = OnceLock::new();
+
+/// Has the run end with a line that sums up what this agent changed, wherever standard error leads.
+pub(crate) fn sum_up_for(agent: &str) {
+    let _ = AGENT.set(agent.into());
+}
 
 /// `more` are the directories to record besides the project.
 pub(crate) fn begin(
@@ -106,13 +114,14 @@ pub(crate) fn finish() {
     let Some((store, journal)) = RECORDING.get() else {
         return;
     };
-    match journal.finish() {
-        Ok(true) if io::stderr().is_terminal() => output::tell(format_args!(
+    match (journal.finish(), AGENT.get()) {
+        (Ok(_), Some(agent)) => output::tell(summary::line(agent, store)),
+        (Ok(true), None) if io::stderr().is_terminal() => output::tell(format_args!(
             "{DIM}firn: recorded as run {}; see `firn changes`, or `firn undo`{DIM:#}",
             run_id()
         )),
-        Ok(_) => {}
-        Err(error) => output::warn(format_args!(
+        (Ok(_), None) => {}
+        (Err(error), _) => output::warn(format_args!(
             "the record of run {} lacks its end: {error}; it can be undone as a killed run can",
             run_id()
         )),

@@ -43,7 +43,7 @@ impl Wildcard {
         &self.0
     }
 
-    pub(crate) fn matches(&self, name: &str) -> bool {
+    pub fn matches(&self, name: &str) -> bool {
         matches(&self.0, name)
     }
 }
