@@ -1,0 +1,1 @@
+"""Drives the real coding agents under `firn agent`, against mocks of their providers."""
