@@ -151,6 +151,7 @@ impl LaunchArgs {
             explain: self.explain,
             audit: self.audit_file()?,
             describe: crate::description::describe,
+            messages: || Box::new(steering::Messages),
         })
     }
 

@@ -30,6 +30,8 @@ pub struct Options {
     pub explain: bool,
     pub audit: Option<File>,
     pub describe: fn(&Ceiling) -> Description,
+    /// Gives this process's standard error, for whole lines.
+    pub messages: fn() -> Box<dyn Write + Send>,
 }
 
 impl Options {
@@ -56,7 +58,7 @@ impl Local {
         let scratch = Scratch::new()?;
         ceiling.stack = ceiling.stack.with_session_scratch(&scratch.0);
         let ceiling = Arc::new(ceiling);
-        let notices = Notices::new(io::stderr());
+        let notices = Notices::new((options.messages)());
         let notify = move |refusal: &NetRefusal| notices.tell(refusal);
         let launcher = Launcher::new(ceiling.clone(), options.enforcer, None, notify);
         let mut launcher = launcher.map_err(EngineError::failed)?;
@@ -129,18 +131,19 @@ impl Local {
         Ok(Arc::new(audit.map(Refusals::audited).unwrap_or_default()))
     }
 
+    fn tell(&self, lines: String) {
+        let _ = (self.options.messages)().write_all(lines.as_bytes());
+    }
+
     fn collecting(&self, refusals: &Refusals, work: impl FnOnce() -> u8) -> (u8, Report) {
         let status = work();
 
         let report = refusals.take();
         if self.options.explain && !report.is_empty() {
-            let _ = write!(io::stderr(), "firn: the policy refused:\n{report}");
+            self.tell(format!("firn: the policy refused:\n{report}"));
         }
         if let Some(error) = refusals.audit_error() {
-            let _ = writeln!(
-                io::stderr(),
-                "firn: warning: the audit is incomplete: {error}"
-            );
+            self.tell(format!("firn: warning: the audit is incomplete: {error}\n"));
         }
         (status, report)
     }
@@ -235,11 +238,10 @@ impl Executor for Local {
 
     fn why(&self, request: &str) -> Result<Judgment, EngineError> {
         let question = Question::parse(request).map_err(EngineError::Failed)?;
-        Ok(self
-            .ceiling
-            .why(question)
-            .map_err(EngineError::failed)?
-            .into())
+        let ceiling = Ceiling::clone(&self.ceiling);
+        #[cfg(target_os = "linux")]
+        let ceiling = ceiling.for_questions().map_err(EngineError::failed)?;
+        Ok(ceiling.why(question).map_err(EngineError::failed)?.into())
     }
 
     fn run(

@@ -1,6 +1,7 @@
 //! What a stack holds, for the judge and the projection to read.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use crate::network::{Endpoint, Network};
 use crate::origin::Origin;
 use crate::path::Walk;
 use crate::policy::Policy;
-use crate::secrets::{Seal, StandIns};
+use crate::secrets::{Seal, SecretUse, StandIns};
 use crate::triggers::{OwnHolder, Project};
 use crate::variables::Variables;
 use crate::witness::Witness;
@@ -37,6 +38,8 @@ pub(crate) struct Layers {
     pub witness: Option<Arc<dyn Witness>>,
     /// The socket of the user's ssh agent.
     pub agent_socket: Option<PathBuf>,
+    /// Under an inner firn's layers, the logins of the sandbox that it is in.
+    pub most_logins: Option<BTreeSet<SecretUse>>,
     pub seals: Vec<Arc<Seal>>,
     /// Stacks that derive from one another share them.
     pub stand_ins: StandIns,

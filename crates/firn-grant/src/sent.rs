@@ -73,7 +73,9 @@ impl SentStack {
             }
             stack.push(policy, origin)
         };
-        self.layers.into_iter().fold(outer.clone(), push)
+        // The first layer that lists a login would otherwise create it.
+        let outer = outer.derived(|content| content.most_logins = Some(content.logins()));
+        self.layers.into_iter().fold(outer, push)
     }
 }
 

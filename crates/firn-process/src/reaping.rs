@@ -91,7 +91,21 @@ fn reap_ended() {
 
 /// Waits for each child that was handed over as ending, unless somebody has stopped it.
 pub fn await_ending() {
-    for child in std::mem::take(&mut *locked(&ENDING)) {
-        let _ = retry_on_intr(|| waitpid(Some(child), WaitOptions::UNTRACED));
-    }
+    let wait = |child: Pid| _ = retry_on_intr(|| waitpid(Some(child), WaitOptions::UNTRACED));
+    let children = std::mem::take(&mut *locked(&ENDING));
+    let Some((first, others)) = children.split_first() else {
+        return;
+    };
+    // All at once: a process namespace cannot end while a zombie is in one of its process groups.
+    std::thread::scope(|scope| {
+        for child in others {
+            if std::thread::Builder::new()
+                .spawn_scoped(scope, || wait(*child))
+                .is_err()
+            {
+                wait(*child);
+            }
+        }
+        wait(*first);
+    });
 }

@@ -1,7 +1,9 @@
 //! Which git command is making a change, as that decides what a held file's refusal looks like.
 
+use serde::{Deserialize, Serialize};
+
 /// git is told at once what was left undone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Author {
     /// It is let finish what it began, as a commit still holds what it could not write.
     Git,

@@ -5,15 +5,17 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use super::peek;
+use serde::{Deserialize, Serialize};
+
 use super::walk::{Disk, Node, Walk, walk};
 
 /// What a name holds, without following it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Found {
     Missing,
     Directory,
     File,
-    Link(PathBuf),
+    Link(#[serde(with = "super::lossless")] PathBuf),
     Special,
     /// A directory on the way may not be searched.
     Unknown,

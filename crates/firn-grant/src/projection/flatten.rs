@@ -83,6 +83,7 @@ impl Projection {
             },
             regions,
             followed: followed.collect(),
+            moved: Vec::new(),
             projects: stack.projects().cloned().collect(),
             denied_names: denied_names.into_iter().map(str::to_owned).collect(),
             scratch_runs: stack.policies().all(runs_scratch),

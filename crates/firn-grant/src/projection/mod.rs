@@ -46,6 +46,8 @@ struct Allowed {
     #[serde(with = "crate::path::lossless")]
     links: Vec<Link>,
     followed: Vec<ExcludedName>,
+    /// In an inner sandbox, where the host had moved what the outer one denies.
+    moved: Vec<ExcludedName>,
     projects: Vec<Arc<Project>>,
     denied_names: Vec<String>,
     scratch_runs: bool,
@@ -186,9 +188,10 @@ impl Projection {
             .iter()
             .map(|it| ExcludedName::at(Excluded::Deny, it))
             .collect();
+        let names = self.allowed.followed.iter().chain(&self.allowed.moved);
         Self {
             allowed: self.allowed.clone(),
-            exclusions: Exclusions::resolve(self.allowed.followed.iter().chain(&more), &mut disk),
+            exclusions: Exclusions::resolve(names.chain(&more), &mut disk),
             patterns: self.patterns.trees.refreshed(&mut disk).into(),
         }
     }
@@ -302,14 +305,27 @@ impl Projection {
     }
 
     /// Without the programs and the links that a sandbox under `outer` does not have. A layer from
-    /// there can claim any link, and can make other interpreters exempt.
+    /// there can claim any link, and can make other interpreters exempt. A name may lead elsewhere now.
     #[must_use]
     pub fn inside(&self, outer: &Self) -> Self {
         let mut inner = self.clone();
         let allowed = Arc::make_mut(&mut inner.allowed);
-        allowed.regions.run_only_as(&outer.allowed.regions);
+        allowed.regions.narrow_to(&outer.allowed.regions);
         allowed.links.retain(|link| outer.shows(link));
         inner
+    }
+
+    /// With those of these real paths denied that are not yet.
+    #[must_use]
+    pub fn denying(self: Arc<Self>, mut paths: Vec<PathBuf>) -> Arc<Self> {
+        paths.retain(|it| !self.excludes(Access::Read, it));
+        if paths.is_empty() {
+            return self;
+        }
+        let mut stricter = Arc::unwrap_or_clone(self);
+        let names = paths.iter().map(|it| ExcludedName::at(Excluded::Deny, it));
+        Arc::make_mut(&mut stricter.allowed).moved.extend(names);
+        Arc::new(stricter.refreshed())
     }
 
     /// With files of firn's own to read, from the loan of a sandbox around this one.

@@ -64,18 +64,24 @@ impl Regions {
         self.of(access).covers(real) && (access != Access::Run || self.read.covers(real))
     }
 
+    /// A single file is a program, and its name may have been led elsewhere since the launch. So it
+    /// is added only if it was chosen to run then.
     pub(super) fn add_all(&mut self, other: &Self) {
+        let run = Some(&self.run).filter(|it| **it != Region::everything());
+        let is_sound = |it: &&Allowance| it.is_tree() || run.is_some_and(|run| run.includes(it));
         let pairs = [
             (&mut self.read, &other.read),
             (&mut self.write, &other.write),
         ];
         for (ours, theirs) in pairs {
-            *ours = take(ours).with(theirs.allowances().iter().cloned());
+            *ours = take(ours).with(theirs.allowances().iter().filter(is_sound).cloned());
         }
     }
 
-    pub(super) fn run_only_as(&mut self, other: &Self) {
+    /// Programs add to what is read, and nothing adds to what is written.
+    pub(super) fn narrow_to(&mut self, other: &Self) {
         self.run = self.run.intersection(&other.run);
+        self.read = self.read.intersection(&other.read);
     }
 
     pub(super) fn add_directory(&mut self, real: &Path) {

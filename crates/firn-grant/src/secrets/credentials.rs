@@ -83,6 +83,7 @@ impl Layers {
         for policy in self.policies().filter(|policy| policy.lists_secrets()) {
             logins.retain(|login| policy.secrets().any(|(it, _)| it.permits(login)));
         }
+        logins.retain(|login| self.most_logins.iter().all(|most| most.contains(login)));
         logins
     }
 

@@ -51,6 +51,11 @@ impl Seal {
         &self.stand_in
     }
 
+    /// Whoever wrote a deeper layer may have chosen its value, and must not learn this one.
+    pub fn depth(&self) -> usize {
+        self.outer
+    }
+
     /// Whether the value is long enough to be told from other text. Its stand-in is then as long.
     pub fn is_recognisable(&self) -> bool {
         self.value.len() >= FEWEST
@@ -174,7 +179,13 @@ impl GrantStack {
 
     /// `text` with the stand-in for each sealed value in it.
     pub fn without_values(&self, text: &OsStr) -> OsString {
-        let seals = self.seals().iter();
+        self.without_inner_values(0, text)
+    }
+
+    /// The same, for what the layers inside the first `outer` seal. Whoever wrote those layers
+    /// could otherwise test guesses at the other values.
+    pub fn without_inner_values(&self, outer: usize, text: &OsStr) -> OsString {
+        let seals = self.seals().iter().filter(|seal| seal.outer >= outer);
         seals.fold(text.to_owned(), |text, seal| {
             seal.hide_in(&text).unwrap_or(text)
         })

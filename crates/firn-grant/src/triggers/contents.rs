@@ -4,11 +4,11 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::changes::refusal;
+use super::changes::{self, refusal};
 use super::memory::Memory;
 use super::notice::{Cause, Notice};
 use super::role::{GitFile, Role, Scene};
-use super::ruling::{Accepted, Arrival, Rewrite, Ruled};
+use super::ruling::{Accepted, Arrival, Author, Change, Rewrite, Ruled, Ruling};
 use super::scene::Ground;
 use super::{configuration, destinations, new_repository, remotes, worktrees};
 use crate::git::config::LONGEST;
@@ -23,6 +23,9 @@ pub(super) fn rule(
     bytes: &[u8],
     arrival: Arrival,
 ) -> Ruled<Accepted> {
+    if !role.is_judged() {
+        return plain_write(scene, memory, path, role);
+    }
     let old = match scene.around.find(path)? {
         Found::Missing => None,
         _ if role.takes_any_sound_file() => None,
@@ -44,6 +47,19 @@ pub(super) fn rule(
             Err(refusal(role, path))
         }
         old => admit(scene, memory, path, role, old.as_deref(), bytes).map(Accepted::New),
+    }
+}
+
+/// The bytes matter only to another holder, or what made them matter has gone.
+fn plain_write(scene: Scene<'_>, memory: &mut Memory, path: &Path, role: &Role) -> Ruled<Accepted> {
+    let change = Change::Write {
+        path,
+        is_exclusive: false,
+        appends: false,
+    };
+    match changes::rule(scene, memory, change, &|| Author::Other)? {
+        Ruling::Proceed(rewrites) => Ok(Accepted::New(rewrites)),
+        _ => Err(refusal(role, path)),
     }
 }
 
@@ -93,7 +109,6 @@ pub(super) fn admit(
             let added = new.lines().filter(|line| !known.contains(line));
             return alternates(scene, memory, path, added).map(|()| Vec::new());
         }
-        // What made it matter has gone since it was opened.
         _ => false,
     };
     match is_fine {

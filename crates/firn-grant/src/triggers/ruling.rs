@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::notice::Notice;
 pub use crate::git::Author;
 use crate::path::Found;
@@ -66,7 +68,7 @@ pub enum Ruling {
     Piecemeal,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Judging {
     /// Whether its writer should fail as early as can be, if it writes any but the old bytes.
     pub fails_early: bool,
@@ -88,7 +90,7 @@ pub struct Rewrite {
 }
 
 /// How some bytes come to a name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Arrival {
     /// Nothing was there when the writing began.
     Created,

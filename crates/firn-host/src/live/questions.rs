@@ -94,11 +94,11 @@ impl Questions {
             .map(|it| &it.approval)
     }
 
-    /// The one that is shown so, or else was asked so. No link is followed to find it.
+    /// The one that is shown so, or else was asked so by a way that the run cannot change.
     pub(super) fn about(&self, request: &Request) -> Option<&Approval> {
         let all = || self.pending.iter().map(|it| &it.approval);
         let shown = all().find(|it| it.request == *request);
-        shown.or_else(|| all().find(|it| it.spelled == *request))
+        shown.or_else(|| all().find(|it| it.spelled == *request && !it.has_doubtful_link))
     }
 
     pub(super) fn is_refused(&self, key: &str) -> bool {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use firn_grant::internal::enforcer::Projection;
 use firn_grant::internal::network::Destination;
@@ -113,8 +113,16 @@ impl Watcher for Refusals {
             return None;
         }
         let (stack, projection) = (stack.clone(), stack.projection());
+        let in_force = LazyLock::new(move || {
+            // The rule that refused may be one of the run around this process.
+            #[cfg(target_os = "linux")]
+            if let Ok(whole) = crate::inside::with_outer_layers(&stack) {
+                return whole;
+            }
+            stack
+        });
         Some(Arc::new(move |decision| {
-            self.note(&stack, &projection, decision)
+            self.note(&in_force, &projection, decision)
         }))
     }
 

@@ -44,7 +44,11 @@ pub(super) fn exchange(headers: &mut HeaderMap, seals: &[Arc<Seal>]) -> Exchange
             let (scheme, written) = basic(value)?;
             let login = BASE64_STANDARD.decode(written).ok()?;
             let sent = BASE64_STANDARD.encode(with_values(&login, seals)?);
+            let is_used =
+                |it: &&Arc<Seal>| memmem::find(&login, it.stand_in().as_bytes()).is_some();
+            let depth = seals.iter().filter(is_used).map(|it| it.depth()).min()?;
             let disguise = Disguise::new(sent.as_bytes(), BASE64_STANDARD.encode(login).as_bytes());
+            let disguise = disguise.map(|it| it.at(depth));
             Some(([scheme, sent.as_bytes()].concat(), disguise))
         };
         let bare = with_values(value.as_bytes(), seals).map(|text| (text, None));

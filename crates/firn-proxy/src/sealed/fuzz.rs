@@ -140,6 +140,20 @@ fn a_line_never_waits_and_an_unfinished_word_does_not_for_ever() {
 }
 
 #[test]
+fn an_inner_value_that_is_a_part_of_an_outer_one_uncovers_nothing() {
+    let text = b"<dummy_outer_value> <dummy_outer>";
+    for size in 1..=text.len() {
+        let inner = Disguise::new(b"dummy_outer", b"iiiiiiiiiii").map(|it| it.at(1));
+        let outer = Disguise::new(b"dummy_outer_value", b"ooooooooooooooooo");
+        let mut mask = Mask::new(inner.into_iter().chain(outer));
+        let mut shown = Vec::from_iter(text.chunks(size).flat_map(|it| mask.push(it.into())));
+        shown.extend(mask.release());
+        assert_eq!(shown, b"<ooooooooooooooooo> <iiiiiiiiiii>");
+        assert_eq!(mask.hide(text), Some(shown));
+    }
+}
+
+#[test]
 fn a_frame_is_passed_on_whole_though_it_ends_as_the_value_starts() {
     let frame = |text: &[u8]| [&[0x81, 126, 0, text.len() as u8], text].concat();
     let mut frames = Frames::new(mask());

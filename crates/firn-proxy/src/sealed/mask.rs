@@ -4,6 +4,7 @@
 //! never depends on the value: a program could otherwise have a host repeat its guesses, and learn
 //! the value byte by byte from where the pieces end.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -27,6 +28,7 @@ pub(super) struct Disguise {
     /// How many bytes both start with, which the program therefore knows.
     common: usize,
     is_worth_a_wait: bool,
+    depth: usize,
 }
 
 impl Disguise {
@@ -36,7 +38,13 @@ impl Disguise {
             shown: shown.to_vec(),
             common: secret.iter().zip(shown).take_while(|(a, b)| a == b).count(),
             is_worth_a_wait: true,
+            depth: 0,
         })
+    }
+
+    /// For a secret that is made from a seal with this [`Seal::depth`].
+    pub(super) fn at(self, depth: usize) -> Self {
+        Self { depth, ..self }
     }
 
     /// For the value, and for what it is inside Base64 wherever it starts, as in another login.
@@ -60,6 +68,7 @@ impl Disguise {
             .into_iter()
             .chain((0..3).filter_map(encoded));
         all.filter(|_| seal.is_recognisable())
+            .map(|it| it.at(seal.depth()))
     }
 
     /// How many of the last bytes of `word` could be a secret part of it, and how long they may wait.
@@ -82,8 +91,58 @@ fn is_usual_in_a_token(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"-_.+/=~:".contains(&byte)
 }
 
+/// A stage for each depth, outermost first. An inner value may be a part of an outer one, and
+/// hiding that part first would leave the rest to be seen.
 #[derive(Clone)]
-pub(super) struct Mask {
+pub(super) struct Mask(Vec<Stage>);
+
+impl Mask {
+    pub(super) fn new(disguises: impl IntoIterator<Item = Disguise>) -> Self {
+        let mut by_depth = BTreeMap::<_, Vec<_>>::new();
+        for disguise in disguises {
+            by_depth.entry(disguise.depth).or_default().push(disguise);
+        }
+        Self(by_depth.into_values().map(Stage::new).collect())
+    }
+
+    /// For a text that is whole. `None` if it has no secret.
+    pub(super) fn hide(&self, text: &[u8]) -> Option<Vec<u8>> {
+        self.0.iter().fold(None, |hidden, stage| {
+            stage.hide(hidden.as_deref().unwrap_or(text)).or(hidden)
+        })
+    }
+
+    /// Whether it has a secret in any case, as a header's name would.
+    pub(super) fn is_in_name(&self, name: &str) -> bool {
+        let mut disguises = self.0.iter().flat_map(|stage| &*stage.disguises);
+        disguises.any(|Disguise { secret, .. }| {
+            let mut parts = name.as_bytes().windows(secret.needle().len());
+            parts.any(|part| part.eq_ignore_ascii_case(secret.needle()))
+        })
+    }
+
+    /// Takes the next piece, and gives what may go out now.
+    pub(super) fn push(&mut self, piece: Bytes) -> Bytes {
+        self.0
+            .iter_mut()
+            .fold(piece, |piece, stage| stage.push(piece))
+    }
+
+    /// How long what it holds may wait for the next piece. `None` if it holds nothing.
+    pub(super) fn patience(&self) -> Option<Duration> {
+        self.0.iter().filter_map(Stage::patience).max()
+    }
+
+    /// Gives up what it holds. If a secret does follow, the rest of that is still hidden.
+    pub(super) fn release(&mut self) -> Bytes {
+        self.0.iter_mut().fold(Bytes::new(), |piece, stage| {
+            [stage.push(piece), stage.release()].concat().into()
+        })
+    }
+}
+
+#[derive(Clone)]
+struct Stage {
     disguises: Arc<[Disguise]>,
     /// Which bytes a secret may have.
     is_in_word: fn(u8) -> bool,
@@ -95,9 +154,9 @@ pub(super) struct Mask {
     patience: Duration,
 }
 
-impl Mask {
-    pub(super) fn new(disguises: impl IntoIterator<Item = Disguise>) -> Self {
-        let disguises: Arc<[Disguise]> = disguises.into_iter().collect();
+impl Stage {
+    fn new(disguises: Vec<Disguise>) -> Self {
+        let disguises: Arc<[Disguise]> = disguises.into();
         let secrets = || disguises.iter().map(|it| it.secret.needle());
         Self {
             is_in_word: match secrets().flatten().copied().all(is_usual_in_a_token) {
@@ -112,8 +171,7 @@ impl Mask {
         }
     }
 
-    /// For a text that is whole. `None` if it has no secret.
-    pub(super) fn hide(&self, text: &[u8]) -> Option<Vec<u8>> {
+    fn hide(&self, text: &[u8]) -> Option<Vec<u8>> {
         let mut hidden: Option<Vec<u8>> = None;
         for Disguise { secret, shown, .. } in &*self.disguises {
             let mut from = 0;
@@ -126,16 +184,7 @@ impl Mask {
         hidden
     }
 
-    /// Whether it has a secret in any case, as a header's name would.
-    pub(super) fn is_in_name(&self, name: &str) -> bool {
-        self.disguises.iter().any(|Disguise { secret, .. }| {
-            let mut parts = name.as_bytes().windows(secret.needle().len());
-            parts.any(|part| part.eq_ignore_ascii_case(secret.needle()))
-        })
-    }
-
-    /// Takes the next piece, and gives what may go out now.
-    pub(super) fn push(&mut self, piece: Bytes) -> Bytes {
+    fn push(&mut self, piece: Bytes) -> Bytes {
         let text = match self.tail.is_empty() {
             true => piece,
             false => [&self.tail[..], &piece].concat().into(),
@@ -154,13 +203,11 @@ impl Mask {
         text.slice(start..end)
     }
 
-    /// How long what it holds may wait for the next piece. `None` if it holds nothing.
-    pub(super) fn patience(&self) -> Option<Duration> {
+    fn patience(&self) -> Option<Duration> {
         (self.released < self.tail.len()).then_some(self.patience)
     }
 
-    /// Gives up what it holds. If a secret does follow, the rest of that is still hidden.
-    pub(super) fn release(&mut self) -> Bytes {
+    fn release(&mut self) -> Bytes {
         let start = std::mem::replace(&mut self.released, self.tail.len());
         self.tail.slice(start..)
     }

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
+use firn_grant::internal::enforcer::Excluded;
+
 use super::moved::Marks;
 use super::plan::Plan;
 
@@ -44,6 +46,20 @@ impl LivePlan {
             let next = plan.with_projection(Arc::new(projection));
             next.with_denied_objects(marks.denied_objects())
         })
+    }
+
+    /// The real paths that are denied now, with those to which the host has moved what was.
+    pub(super) fn denied_places(&self) -> Vec<PathBuf> {
+        let mut places = self
+            .marks
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .new_names();
+        let plan = self.current();
+        let exclusions = plan.projection().exclusions().iter();
+        let denied = exclusions.filter(|it| it.kind() == Excluded::Deny);
+        places.extend(denied.map(|it| it.real().to_owned()));
+        places
     }
 
     /// A directory that the host has moved out from under its rules.

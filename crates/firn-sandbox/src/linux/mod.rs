@@ -14,6 +14,7 @@ mod doctor;
 mod envelope;
 mod errands;
 mod failure;
+mod family;
 mod fork;
 mod gauge;
 mod keeper;

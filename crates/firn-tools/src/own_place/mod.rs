@@ -33,6 +33,9 @@ pub(crate) fn of_every_project() -> [Place; 2] {
 }
 
 pub(crate) fn of_project(account: &Account) -> Place {
+    if let Some(outer) = of_outer_run(account) {
+        return Place::new(Anchor::Absolute, outer);
+    }
     let root = account.project_root();
     let name = root.file_name().unwrap_or_default().to_string_lossy();
     let plain = name
@@ -46,6 +49,15 @@ pub(crate) fn of_project(account: &Account) -> Place {
         true => usual,
         false => spare,
     }
+}
+
+/// The place into which the firn around this one has moved the cache directory. The tools are
+/// arranged for it already, so an inner run uses it as it is.
+fn of_outer_run<'a>(account: &'a Account) -> Option<&'a str> {
+    let place = Path::new(account.ctx.var(Anchor::XdgCache.xdg()?.0)?).parent()?;
+    let parent = place.parent()?;
+    let is_one = PARENTS.iter().any(|(_, path)| parent.ends_with(path));
+    place.to_str().filter(|_| is_one && place.is_absolute())
 }
 
 /// A built-in base grants nothing in a cache directory outside home. One in the project, or a link

@@ -210,3 +210,19 @@ fn an_inner_command_gains_it_only_if_its_own_layers_agree() {
         }
     });
 }
+
+#[test]
+fn an_approval_adds_no_program_to_which_the_run_has_led_a_name() {
+    in_each_tier(|fixture, start| {
+        fixture.program("../outside/deploy", &format!("# {SECRET}"));
+        fixture.program("../bin/tool", "true");
+        fixture.write("../data/file", "wanted");
+        let mut run = start(&["--allow-exec=tool", "--write=../bin"]);
+        run.sh("ln -sf $PWD/../outside/deploy ../bin/tool")
+            .succeeds();
+        allow(fixture, "read", "../data");
+        run.sh("cat ../data/file ../outside/deploy")
+            .says("wanted")
+            .lacks(SECRET);
+    });
+}

@@ -50,8 +50,14 @@ fn what_is_approved_is_what_was_shown() {
             .exits(1)
             .says("stays");
         run.sh("ln -sfn ../outside link").succeeds();
+        // The run could have led the name elsewhere when it asked, or since.
         fixture
             .firn(&["allow", "read", "link"])
+            .exits(1)
+            .says("link that the run could have made");
+        let shown = fixture.root.join("harmless");
+        fixture
+            .firn(&["allow", "read", shown.to_str().unwrap()])
             .succeeds()
             .says("harmless");
         run.sh("cat ../harmless/file link/secret")

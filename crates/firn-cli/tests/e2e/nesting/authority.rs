@@ -1,7 +1,9 @@
 //! An inner command has the outer stack and its own layers, and learns nothing more.
 
 use super::in_each_tier;
+use crate::conversation::Conversation;
 use crate::fixture::{Fixture, SECRET};
+use crate::network::TIERS;
 
 #[test]
 fn each_level_adds_its_layers() {
@@ -238,5 +240,45 @@ fn flags_of_the_outermost_run_are_refused() {
         inside(&[], both)
             .prints("125\n")
             .says("leave --enforcer out");
+    });
+}
+
+#[test]
+fn a_name_that_is_led_elsewhere_makes_no_hidden_program_readable() {
+    in_each_tier(|fixture, inside| {
+        fixture.program("../outside/deploy", &format!("# {SECRET}"));
+        fixture.program("../bin/tool", "true");
+        let script = "ln -sf $PWD/../outside/deploy ../bin/tool && firn run --base dangerous --offline -- sh -c 'echo started; cat ../outside/deploy'";
+        inside(&["--allow-exec=tool", "--write=../bin"], script)
+            .says("started")
+            .lacks(SECRET);
+    });
+}
+
+#[test]
+fn a_denied_file_that_the_host_moves_stays_denied() {
+    for tier in TIERS {
+        let fixture = Fixture::new();
+        fixture.put_firn_on_path();
+        fixture.write("key", SECRET);
+        fixture.write("notes", "plain");
+        let mut run = Conversation::in_run(&fixture, &[tier, "--deny=key"]);
+        run.sh("true").succeeds();
+        fixture.sh("mv key key.bak; cat key.bak").says(SECRET);
+        for firn in ["firn run --", "firn run -- firn run --"] {
+            run.sh(&format!("{firn} cat notes key.bak"))
+                .says("plain")
+                .lacks(SECRET);
+        }
+    }
+}
+
+#[test]
+fn explain_lists_what_the_outer_layers_refused_too() {
+    in_each_tier(|fixture, inside| {
+        fixture.write("key", SECRET);
+        inside(&["--deny=key"], "firn run --explain -- cat key")
+            .says("--deny")
+            .lacks(SECRET);
     });
 }

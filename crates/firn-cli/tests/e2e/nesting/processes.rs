@@ -144,3 +144,14 @@ fn keys_reach_it_on_a_terminal_that_was_made_inside() {
         eventually("the reader to end", || reader_is_gone(fixture));
     });
 }
+
+#[test]
+fn the_run_ends_while_an_inner_job_is_in_one_of_its_process_groups() {
+    in_each_tier(|fixture, inside| {
+        fixture.sh("git init -q").succeeds();
+        let script = "bash -c 'set -m; firn run -- sh -c \"touch up; sleep 600\" &
+            until test -e up; do sleep 0.01; done; rm up'";
+        inside(&[], script).succeeds();
+        inside(&["--record"], script).succeeds();
+    });
+}

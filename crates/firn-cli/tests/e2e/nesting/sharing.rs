@@ -139,3 +139,12 @@ fn hosts_and_ports_are_those_that_both_allow() {
         }
     });
 }
+
+#[test]
+fn both_have_the_same_caches() {
+    in_each_tier(|_, inside| {
+        let script = r#"firn run -- sh -c 'mkdir -p "$XDG_CACHE_HOME/tool" && echo kept > "$XDG_CACHE_HOME/tool/entry"'
+            cat "$XDG_CACHE_HOME/tool/entry""#;
+        inside(&[], script).succeeds().says("kept");
+    });
+}

@@ -9,7 +9,7 @@ const FILL: &str = "printf 'url=https://%s\\n' $A | git credential fill";
 fn with_helper(answer: &str) -> Service {
     let service = Service::start();
     let outside = service.fixture.outside.display();
-    let body = format!("{{ echo \"$1 in $PWD\"; cat; }} >>{outside}/asked; printf '{answer}'");
+    let body = format!("{{ echo \"$1 in $PWD\"; cat; }} >>{outside}/asked && printf '{answer}'");
     service.fixture.program("../bin/git-credential-own", &body);
     service.fixture.write("../outside/asked", "");
     service.fixture.repository("../outside/seed");
@@ -188,4 +188,25 @@ fn an_inner_command_fetches_only_if_its_layers_keep_the_login() {
         clone("--git-login=$A").succeeds().is_quiet();
         clone("").fails().says("fatal");
     }
+}
+
+#[test]
+fn an_inner_layer_creates_no_login() {
+    let service = usual();
+    service.fixture.put_firn_on_path();
+    let fill = format!("firn run --base dangerous --git-login=$A -- sh -c \"{FILL}\"");
+    service
+        .fixture
+        .write("fill", format!("echo started; {fill}"));
+    let grant = "grant [fs: [read: [`absolute /], deny: [`absolute $outside]]] { sh fill }";
+    let script = format!(
+        "let outside = '{}'\n{grant}",
+        service.fixture.outside.display()
+    );
+    service.fixture.write("script.ral", script);
+    service.sh("sh fill").says("password=ghp_");
+    service
+        .sh("$FIRN script.ral")
+        .says("started")
+        .lacks("password=");
 }

@@ -66,3 +66,14 @@ fn an_inner_firn_seals_a_value_that_the_outer_run_holds() {
         assert_eq!(service.got_token(), [true]);
     }
 }
+
+#[test]
+fn an_inner_firn_cannot_test_guesses_at_the_value() {
+    let service = service();
+    let guess = service.sh("printf %s \"$API_TOKEN\" | rev > guess; cat guess");
+    guess.succeeds();
+    for flags in settings() {
+        let script = "firn run -- sh -c 'echo \"$0\" | rev' \"$(rev guess)\" | grep -Fxf guess";
+        service.inside(&flags, script).succeeds();
+    }
+}

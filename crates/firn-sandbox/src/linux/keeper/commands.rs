@@ -255,6 +255,7 @@ impl<'a> Commands<'a> {
             held: self.sandbox.held.clone(),
             recorder: Arc::clone(&self.sandbox.recorder),
             relatives: self.sandbox.relatives.clone(),
+            family: Arc::clone(&self.sandbox.family),
         };
         Ok(Confinement {
             envelope: plan.has_namespaces().then(|| (Arc::clone(root), *umask)),

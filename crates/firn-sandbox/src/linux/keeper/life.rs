@@ -20,7 +20,9 @@ use crate::linux::channel::{Channel, KeeperNews};
 use crate::linux::envelope::{self, OwnNetwork, Owner, Stage};
 use crate::linux::errands::Errands;
 use crate::linux::failure::{Context, Failure};
+use crate::linux::family::Family;
 use crate::linux::recorder::Recorder;
+use crate::linux::supervisor::OuterHolder;
 use crate::linux::{fork, system_v};
 
 /// The life of an envelope's keeper, which is the first process of its namespaces. It has an
@@ -117,6 +119,10 @@ fn receive_setup(
         control,
         errands: Arc::new(Errands::new(lines.errands)),
         recorder: Arc::new(recorder.unwrap_or_default()),
+        family: Arc::new(Family::new(lines.family)),
+        outer_holder: lines
+            .outer_holder
+            .map(|it| Arc::new(OuterHolder(it.into()))),
         socket_requests: lines.socket_requests,
     };
     Ok((blueprint, caller, lines.inherited))

@@ -1,12 +1,16 @@
 //! The orders that the keeper answers while its commands run: to share, and to widen.
 
+use std::os::fd::OwnedFd;
+
 use firn_grant::internal::enforcer::{Network, Projection};
 use rustix::fs::Mode;
+use rustix::io::Errno;
+use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
 
 use super::state::KeptSandbox;
 use crate::linux::channel::Channel;
 use crate::linux::failure::Failure;
-use crate::linux::nesting::bequeath;
+use crate::linux::nesting::Bequest;
 use crate::linux::paths::own_directory;
 use crate::linux::plan::Cover;
 use crate::linux::survey;
@@ -24,14 +28,29 @@ impl KeptSandbox<'_> {
         let mounts = view.flat_map(|(view, _)| scratch.mounts().iter().map(|it| view.share(it)));
         let mounts = mounts.collect::<Result<_, _>>()?;
         let has_own_network = plan.has_namespaces() && plan.projection().network() != Network::Open;
-        bequeath(
-            reply,
+        let loopback = match has_own_network {
+            true => Some(socket_with(
+                AddressFamily::INET,
+                SocketType::STREAM,
+                SocketFlags::CLOEXEC,
+                None,
+            )?),
+            false => self.relatives.table(),
+        };
+        let line = self.held.as_ref().map(|_| Channel::pair()).transpose();
+        let (near, far) = line.map_err(|_| Errno::MFILE)?.unzip();
+        let bequest = Bequest {
             scratch,
+            denied: self.plan.denied_places(),
             mounts,
-            self.relatives.table(),
-            has_own_network,
-        );
-        Ok(())
+            family: self.family.share()?,
+            holder: far.map(OwnedFd::from),
+            loopback,
+        };
+        bequest.send(reply);
+        // Last, as the inner launch need not wait for a thread.
+        let mut advisers = self.held.iter().zip(near);
+        advisers.try_for_each(|(held, line)| held.advise(line))
     }
 
     /// The supervisor learns of a place before the view shows it, and so never misjudges one. If

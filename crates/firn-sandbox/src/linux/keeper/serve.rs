@@ -17,10 +17,11 @@ use super::watcher::Watcher;
 use crate::linux::channel::{Channel, Order};
 use crate::linux::errands::Errands;
 use crate::linux::failure::{Context, Failure};
+use crate::linux::family::Family;
 use crate::linux::place_requests::PlaceQueue;
 use crate::linux::recorder::Recorder;
 use crate::linux::signals::Signals;
-use crate::linux::supervisor::Tracer;
+use crate::linux::supervisor::{OuterHolder, Tracer};
 use crate::linux::{keeper_requests, network};
 
 /// The keeper's ends of its sockets to the caller.
@@ -28,6 +29,8 @@ pub(super) struct CallerSockets<'a> {
     pub(super) control: &'a Channel,
     pub(super) errands: Arc<Errands>,
     pub(super) recorder: Arc<Recorder>,
+    pub(super) family: Arc<Family>,
+    pub(super) outer_holder: Option<Arc<OuterHolder>>,
     /// Where the caller asks for sockets on a Managed network's loopback.
     pub(super) socket_requests: Option<OwnedFd>,
 }
@@ -63,6 +66,7 @@ pub(super) fn serve(
     );
     let (gone, scratch) = sweeper.unzip();
     let ending = follow(sandbox, &mut commands, &place_queue, caller, gone);
+    sandbox.held.iter().for_each(|held| held.stop_advising());
     let clears_up = matches!(ending, Ok(Some(_))) || commands.has_files_to_finish();
     if clears_up {
         process::clear_up(None);

@@ -16,6 +16,10 @@ pub(in crate::linux) struct Lines<Fd> {
     pub(in crate::linux) recorder: Option<[Fd; 3]>,
     /// For an inner sandbox, the scratch mounts, and then what holds a loopback that is shared.
     pub(in crate::linux) inherited: Vec<Fd>,
+    /// For an inner sandbox, the file by which its family takes turns.
+    pub(in crate::linux) family: Option<Fd>,
+    /// For an inner sandbox, the line to the outer one's holder, if it has one.
+    pub(in crate::linux) outer_holder: Option<Fd>,
     /// Where the caller will ask for sockets on a Managed network's loopback.
     pub(in crate::linux) socket_requests: Option<Fd>,
 }
@@ -28,6 +32,8 @@ pub(in crate::linux) fn send(
     let mut attached = vec![lines.errands];
     attached.extend(lines.recorder.into_iter().flatten());
     attached.extend(lines.inherited);
+    attached.extend(lines.family);
+    attached.extend(lines.outer_holder);
     attached.extend(lines.socket_requests);
     control.send(blueprint, &attached)
 }
@@ -35,8 +41,8 @@ pub(in crate::linux) fn send(
 pub(super) fn receive(control: &Channel) -> Result<(Blueprint, Lines<OwnedFd>), Failure> {
     const STEP: &str = "receive the sandbox's blueprint";
     let (blueprint, attached) = control.receive::<Blueprint>().to(STEP)?;
-    let inherited = blueprint.inherited.as_ref();
-    let inherited = inherited.map_or(0, |it| {
+    let outer = blueprint.inherited.as_ref();
+    let inherited = outer.map_or(0, |it| {
         it.scratch.mounts().len() + usize::from(it.shares_loopback)
     });
     let mut attached = attached.into_iter();
@@ -48,6 +54,11 @@ pub(super) fn receive(control: &Channel) -> Result<(Blueprint, Lines<OwnedFd>), 
             false => Some([next()?, next()?, next()?]),
         },
         inherited: (0..inherited).map(|_| next()).collect::<Result<_, _>>()?,
+        family: outer.map(|_| next()).transpose()?,
+        outer_holder: outer
+            .filter(|it| it.has_holder)
+            .map(|_| next())
+            .transpose()?,
         socket_requests: attached.next(),
     };
     Ok((blueprint, lines))

@@ -13,6 +13,7 @@ use super::serve::CallerSockets;
 use crate::linux::blueprint::Blueprint;
 use crate::linux::envelope::{OwnNetwork, Stage, View};
 use crate::linux::failure::{Context, Failure};
+use crate::linux::family::Family;
 use crate::linux::fork;
 use crate::linux::live_plan::LivePlan;
 use crate::linux::moved::Marks;
@@ -34,6 +35,7 @@ pub(super) struct KeptSandbox<'a> {
     pub(super) spares: Spares,
     pub(super) neighbours: Arc<Neighbours>,
     pub(super) relatives: Relatives,
+    pub(super) family: Arc<Family>,
     view: Option<View>,
     network: Option<ComingNetwork>,
     /// The directory of an envelope's message queues.
@@ -105,6 +107,7 @@ impl<'a> KeptSandbox<'a> {
                 host_root()?,
                 Arc::clone(&caller.recorder),
                 Arc::clone(&caller.errands),
+                (Arc::clone(&caller.family), caller.outer_holder.clone()),
                 here,
             )))
         };
@@ -121,6 +124,7 @@ impl<'a> KeptSandbox<'a> {
             plan,
             spares,
             relatives: Relatives::default(),
+            family: Arc::clone(&caller.family),
             view: None,
             network: None,
             queues: None,

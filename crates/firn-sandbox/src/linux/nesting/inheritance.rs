@@ -7,16 +7,14 @@ use std::sync::{Arc, Weak};
 
 use firn_grant::internal::enforcer::{Access, Network};
 use rustix::fs::{AtFlags, Mode, unlinkat};
-use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
-use serde::{Deserialize, Serialize};
 
+use super::bequest::Bequest;
 use crate::Enforcer;
 use crate::linux::blueprint::Blueprint;
-use crate::linux::channel::{Channel, Order};
 use crate::linux::clean_start::{self, BlankKeeper, Role};
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::pin;
-use crate::linux::plan::{Cover, Inherited, SharedScratch, TMP};
+use crate::linux::plan::{Cover, Inherited};
 use crate::linux::sandbox::Sandbox;
 
 const STEP: &str = "share the outer sandbox's scratch and network";
@@ -31,80 +29,20 @@ pub(crate) struct Outer {
     pub(crate) pipes: Vec<(RawFd, OwnedFd)>,
 }
 
-/// What a keeper hands over for one inner sandbox.
-pub(in crate::linux) struct Bequest {
-    scratch: SharedScratch,
-    /// In the envelope, one for each directory of the scratch.
-    mounts: Vec<OwnedFd>,
-    /// On a closed network: in the envelope a new socket there, and otherwise the table of the
-    /// run's sockets.
-    loopback: Option<OwnedFd>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Listing(SharedScratch);
-
 /// A bequest, as one inner sandbox takes it.
 pub(in crate::linux) struct Inheritance {
     pub(in crate::linux) outer: Weak<Sandbox>,
     pub(super) lent_files: Vec<PathBuf>,
     mounts: Vec<(PathBuf, OwnedFd)>,
+    pub(in crate::linux) family: Arc<OwnedFd>,
+    pub(in crate::linux) holder: Option<OwnedFd>,
     /// The network namespace, or the table of the run's sockets.
     network: Option<OwnedFd>,
     /// For the inner sandbox's proxy to listen on, in a namespace that is shared.
     pub(in crate::linux) socket: Option<OwnedFd>,
 }
 
-/// The keeper's side.
-pub(in crate::linux) fn bequeath(
-    reply: &Channel,
-    scratch: SharedScratch,
-    mut attached: Vec<OwnedFd>,
-    table_of_sockets: Option<OwnedFd>,
-    has_own_network: bool,
-) {
-    let socket = || {
-        socket_with(
-            AddressFamily::INET,
-            SocketType::STREAM,
-            SocketFlags::CLOEXEC,
-            None,
-        )
-    };
-    attached.extend(
-        has_own_network
-            .then(|| socket().ok())
-            .flatten()
-            .or(table_of_sockets),
-    );
-    let attached: Vec<_> = attached.iter().map(AsFd::as_fd).collect();
-    let _ = reply.send(&Listing(scratch), &attached);
-}
-
-impl Bequest {
-    pub(super) fn scratch_as_seen(self) -> Vec<PathBuf> {
-        match self.scratch {
-            SharedScratch::Mounts(directories) => directories,
-            SharedScratch::Directories { tmpdir, tmp } => [tmpdir]
-                .into_iter()
-                .chain(tmp.map(|_| TMP.into()))
-                .collect(),
-        }
-    }
-}
-
 impl Sandbox {
-    pub(super) fn bequest(&self) -> Result<Bequest, Failure> {
-        let (Listing(scratch), mut mounts) = self.consult(&Order::Share).to(STEP)?;
-        let count = scratch.mounts().len();
-        let loopback = (mounts.len() > count).then(|| mounts.remove(count));
-        Ok(Bequest {
-            scratch,
-            mounts,
-            loopback,
-        })
-    }
-
     /// One for an inner sandbox. It has this one's user namespace, so that it can join its network.
     pub(super) fn keeper_beside(&self) -> Result<BlankKeeper, Failure> {
         match self.blueprint.has_namespaces() {
@@ -158,9 +96,12 @@ impl Outer {
         let (outer, around) = (&self.sandbox, &self.sandbox.blueprint);
         let Bequest {
             scratch,
+            denied,
             mounts,
+            family,
+            holder,
             loopback,
-        } = outer.bequest()?;
+        } = Bequest::of(outer).to(STEP)?;
         let shares_loopback = self.keeps_network && around.projection.network() != Network::Open;
         let loopback = shares_loopback.then(|| loopback.ok_or(rustix::io::Errno::MFILE).to(STEP));
         let (network, socket) = match (loopback.transpose()?, around.enforcer) {
@@ -178,17 +119,21 @@ impl Outer {
             outer: Arc::downgrade(outer),
             lent_files: self.lent_files.clone(),
             mounts: scratch.mounts().iter().cloned().zip(mounts).collect(),
+            family,
+            holder,
             network,
             socket,
         };
         if !self.lent_files.is_empty() {
             blueprint.projection = Arc::new(blueprint.projection.with_lent_files(&self.lent_files));
         }
+        blueprint.projection = Arc::clone(&blueprint.projection).denying(denied);
         blueprint.enforcer = around.enforcer;
         blueprint.inherited = Some(Inherited {
             covers: outer.covers(),
             scratch,
             shares_loopback,
+            has_holder: inheritance.holder.is_some(),
             umask: self.umask.bits(),
             most_processes: around.most_processes(),
         });

@@ -102,7 +102,13 @@ fn start(
     let stack = seal(&outer.stack, &stack, &mut environment).map_err(other)?;
     let around = outer.projection();
     let mut command = Command::new(stack.admit_inside(&around, launch.program.into(), launch.name));
-    command.args(launch.arguments.iter().map(|it| stack.without_values(it)));
+    let known = outer.stack.layers().len();
+    command.args(
+        launch
+            .arguments
+            .iter()
+            .map(|it| stack.without_inner_values(known, it)),
+    );
     command
         .env_clear()
         .envs(environment)

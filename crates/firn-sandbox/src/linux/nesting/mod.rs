@@ -3,6 +3,7 @@
 //! A confined process can build no sandbox. So it knocks, the keeper gets it a line to the outer
 //! firn, and that starts the command in a sandbox beside its own, under both stacks.
 
+mod bequest;
 mod caller;
 mod credentials;
 mod inheritance;
@@ -13,9 +14,10 @@ mod reception;
 mod relay;
 mod visitor;
 
+pub(super) use bequest::Bequest;
 pub(crate) use caller::delegate;
+pub(super) use inheritance::Inheritance;
 pub(crate) use inheritance::Outer;
-pub(super) use inheritance::{Inheritance, bequeath};
 pub use protocol::OuterPolicy;
 pub(super) use reception::{Reception, receive};
 pub(super) use visitor::announce_launch;

@@ -14,6 +14,7 @@ use rustix::io::Errno;
 use rustix::net::sockopt;
 use rustix::process::Pid;
 
+use super::bequest::Bequest;
 use super::credentials::sender_on;
 use super::inner_launch;
 use super::protocol::{LONGEST_VISIT, OuterPolicy, PATIENCE, Visit};
@@ -80,8 +81,7 @@ fn serve(sandbox: Arc<Sandbox>, attendant: &dyn Attendant, line: &Arc<Channel>) 
         Visit::Describe => {
             let policy = OuterPolicy {
                 stack: SentStack::of(&sandbox.stack),
-                scratch: sandbox
-                    .bequest()
+                scratch: Bequest::of(&sandbox)
                     .map(|it| it.scratch_as_seen())
                     .unwrap_or_default(),
             };

@@ -16,6 +16,8 @@ pub(in crate::linux) struct Inherited {
     pub(in crate::linux) covers: Vec<Cover>,
     /// Whether the two have one closed network.
     pub(in crate::linux) shares_loopback: bool,
+    /// Whether the outer one holds a project.
+    pub(in crate::linux) has_holder: bool,
     pub(in crate::linux) umask: u32,
     /// The outermost sandbox's limit. The kernel counts all that share its user namespace as one.
     pub(in crate::linux) most_processes: Option<u32>,

@@ -47,6 +47,7 @@ impl Sandbox {
             return Ok(());
         }
         let outer = self.inheritance.as_ref().and_then(|it| it.outer.upgrade());
+        outer.iter().try_for_each(|outer| outer.widen())?;
         let (wider, covers) = match outer {
             Some(outer) => (
                 Arc::new(self.stack.projection().inside(&outer.projection())),

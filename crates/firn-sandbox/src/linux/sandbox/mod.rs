@@ -72,6 +72,7 @@ impl Sandbox {
         let inheritance = spec.outer.as_ref().map(|it| it.hand_down(&mut blueprint));
         let mut inheritance = inheritance.transpose()?;
         let socket = inheritance.as_mut().and_then(|it| it.socket.take());
+        let holder = inheritance.as_mut().and_then(|it| it.holder.take());
         let gateway = spec.gateway.as_ref();
         let gateway = gateway.filter(|gateway| match blueprint.projection.network() {
             Network::Offline => false,
@@ -122,6 +123,8 @@ impl Sandbox {
                 .iter()
                 .flat_map(Inheritance::descriptors)
                 .collect(),
+            family: sandbox.inheritance.as_ref().map(|it| it.family.as_fd()),
+            outer_holder: holder.as_ref().map(AsFd::as_fd),
             recorder: recorded.as_ref().map(|it| it.each_ref().map(AsFd::as_fd)),
             socket_requests,
         };

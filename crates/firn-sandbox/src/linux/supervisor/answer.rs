@@ -27,6 +27,7 @@ use crate::decision::{Decision, Permission, Rule, Verdict};
 use crate::linux::decide::{Action, decide, must_answer, waits_on_doubles};
 use crate::linux::errands::Errands;
 use crate::linux::failure::{Context, Failure};
+use crate::linux::family::{Family, FamilyTurn};
 use crate::linux::fork;
 use crate::linux::live_plan::LivePlan;
 use crate::linux::place_requests::PlaceRequests;
@@ -57,6 +58,7 @@ pub(in crate::linux) struct Config {
     pub(in crate::linux) held: Option<Arc<HeldFiles>>,
     pub(in crate::linux) recorder: Arc<Recorder>,
     pub(in crate::linux) relatives: Relatives,
+    pub(in crate::linux) family: Arc<Family>,
 }
 
 struct Supervisor {
@@ -74,7 +76,7 @@ enum Turn<'a> {
 
 /// What a call holds until it has been performed, unless that may take long.
 struct Pending<'a> {
-    turn: Option<Turn<'a>>,
+    turn: Option<(FamilyTurn<'a>, Turn<'a>)>,
     decisions: Vec<Decision>,
 }
 
@@ -168,7 +170,9 @@ impl Supervisor {
         let attempt = || {
             let turn = is_ours.then(|| self.turn_on_tree(&plan, &call)).flatten();
             let mut pending = Pending {
-                turn,
+                turn: turn
+                    .map(|own| Ok((self.config.family.turn()?, own)))
+                    .transpose()?,
                 decisions: Vec::new(),
             };
             let outcome = self.settle(&call, caller, worker, &mut pending);

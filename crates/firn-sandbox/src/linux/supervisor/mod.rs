@@ -35,7 +35,7 @@ mod workers;
 
 pub(super) use answer::{Config, start};
 pub(super) use door::keep_door;
-pub(super) use held::{Closer, HeldFiles, Running};
+pub(super) use held::{Closer, HeldFiles, OuterHolder, Running};
 pub(super) use launchers::Launchers;
 pub(super) use loopback::Relatives;
 pub(super) use tracer::{ChildEvent, Tracer, Tracing};

@@ -14,10 +14,13 @@ use super::changes::{change_of, is_bound_to_fail, made_by};
 use super::drafts::Draft;
 use super::host_files::HostFiles;
 use super::publish::Publisher;
+use super::second_opinion::{Opinion, OuterHolder};
 use super::standard_error;
 use super::turn::{Failed, Outcome, State, Turn};
+use crate::linux::channel::Channel;
 use crate::linux::decide::Resolved;
 use crate::linux::errands::Errands;
+use crate::linux::family::Family;
 use crate::linux::fork;
 use crate::linux::live_plan::LivePlan;
 use crate::linux::recorder::Recorder;
@@ -32,6 +35,7 @@ pub(in crate::linux) struct HeldFiles {
     host_root: OwnedFd,
     recorder: Arc<Recorder>,
     errands: Arc<Errands>,
+    family: Arc<Family>,
     /// Where the user is, for whom paths are shortened.
     here: PathBuf,
     state: Mutex<State>,
@@ -39,6 +43,8 @@ pub(in crate::linux) struct HeldFiles {
     has_drafts: AtomicBool,
     has_news_for_git: AtomicBool,
     is_used: AtomicBool,
+    /// Set once the sandbox is ending, as nothing would clear up after a later change.
+    is_deaf: AtomicBool,
 }
 
 impl HeldFiles {
@@ -48,6 +54,7 @@ impl HeldFiles {
         host_root: OwnedFd,
         recorder: Arc<Recorder>,
         errands: Arc<Errands>,
+        (family, outer): (Arc<Family>, Option<Arc<OuterHolder>>),
         here: PathBuf,
     ) -> Self {
         Self {
@@ -56,11 +63,16 @@ impl HeldFiles {
             host_root,
             recorder,
             errands,
+            family,
             here,
-            state: Mutex::default(),
+            state: Mutex::new(State {
+                outer,
+                ..State::default()
+            }),
             has_drafts: AtomicBool::new(false),
             has_news_for_git: AtomicBool::new(false),
             is_used: AtomicBool::new(false),
+            is_deaf: AtomicBool::new(false),
         }
     }
 
@@ -69,6 +81,17 @@ impl HeldFiles {
     }
 
     fn in_turn<T>(&self, caller: Option<&Caller<'_>>, act: impl FnOnce(Turn<'_>) -> T) -> T {
+        // Only a kernel that is out of memory refuses it, and clearing up must go on then.
+        let _turn = self.family.turn();
+        self.in_relatives_turn(caller, act)
+    }
+
+    /// While this keeper, or an inner one that is waiting for it, has the family's turn.
+    fn in_relatives_turn<T>(
+        &self,
+        caller: Option<&Caller<'_>>,
+        act: impl FnOnce(Turn<'_>) -> T,
+    ) -> T {
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let files = &HostFiles {
             plan: &self.plan.current(),
@@ -91,6 +114,28 @@ impl HeldFiles {
         self.has_news_for_git
             .store(state.holder.has_news_for_git(), SeqCst);
         outcome
+    }
+
+    /// Gives an inner sandbox's holder a second opinion, until that hangs up.
+    pub(in crate::linux) fn advise(self: &Arc<Self>, inner: Channel) -> Result<()> {
+        let held = Arc::clone(self);
+        fork::vital_thread(move || {
+            while let Ok((question, _)) = inner.receive() {
+                let ruling = held.in_relatives_turn(None, |mut turn| {
+                    held.is_used.store(true, SeqCst);
+                    match held.is_deaf.load(SeqCst) {
+                        true => Err(Errno::ACCESS.into()),
+                        false => turn.answer(&question),
+                    }
+                });
+                let _ = inner.send(&Opinion::from(ruling), &[]);
+            }
+        })
+    }
+
+    /// From now on, the sandboxes inside this one can change nothing in its projects.
+    pub(in crate::linux) fn stop_advising(&self) {
+        self.is_deaf.store(true, SeqCst);
     }
 
     /// Settles the drafts whose last descriptor was closed unseen. It comes before each call. Their
@@ -131,13 +176,8 @@ impl HeldFiles {
         let author = LazyCell::new(|| author_of(caller));
         self.in_turn(Some(caller), |mut turn| {
             caller.confirm()?;
-            let holder = &mut turn.state.holder;
-            let ruling = holder.rule(turn.files.around(), change, &|| *author)?;
-            match (ruling, resolved) {
-                (Ruling::Proceed(rewrites), _) => {
-                    turn.publisher.rewrite(&rewrites)?;
-                    Ok(perform()?)
-                }
+            match (turn.rule(change, &|| *author)?, resolved) {
+                (Ruling::Proceed(_), _) => Ok(perform()?),
                 (Ruling::Pretend, _) => Ok(Reply::Done),
                 (Ruling::Taken, _) => Err(Errno::EXIST.into()),
                 (Ruling::Piecemeal, Resolved::Change(..)) => Err(Errno::OPNOTSUPP.into()),

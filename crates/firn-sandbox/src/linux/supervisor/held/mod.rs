@@ -9,9 +9,11 @@ mod drafts;
 mod files;
 mod host_files;
 mod publish;
+mod second_opinion;
 mod standard_error;
 mod turn;
 
 pub(in crate::linux) use closer::{Closer, Running};
 pub(in crate::linux) use files::HeldFiles;
+pub(in crate::linux) use second_opinion::OuterHolder;
 pub(super) use turn::Failed;

@@ -2,9 +2,10 @@
 
 use std::os::fd::AsFd;
 use std::path::Path;
+use std::sync::Arc;
 
 use firn_grant::internal::enforcer::triggers::{
-    Accepted, Arrival, Author, Files, Holder, Judging, LONGEST, Notice,
+    Accepted, Arrival, Author, Change, Files, Holder, Judging, LONGEST, Notice, Ruling,
 };
 use rustix::fs::{Mode, OFlags, fstat};
 use rustix::io::{Errno, Result};
@@ -12,6 +13,7 @@ use rustix::io::{Errno, Result};
 use super::drafts::{Draft, Drafts, Start};
 use super::host_files::{HostFiles, read_start};
 use super::publish::{Model, Publisher};
+use super::second_opinion::{OuterHolder, Question, Subject};
 use crate::linux::decide::Place;
 use crate::linux::paths::pin_under;
 use crate::linux::supervisor::caller::Caller;
@@ -24,6 +26,8 @@ use crate::linux::syscalls::Open;
 pub(super) struct State {
     pub(super) holder: Holder,
     pub(super) drafts: Drafts,
+    /// In an inner sandbox, if the outer one holds a project.
+    pub(super) outer: Option<Arc<OuterHolder>>,
 }
 
 /// Why a change was not made as it was asked.
@@ -54,6 +58,40 @@ pub(super) struct Turn<'a> {
 }
 
 impl Turn<'_> {
+    /// If the change may proceed, what had to be written anew for it has been.
+    pub(super) fn rule(
+        &mut self,
+        change: Change<'_>,
+        author: &dyn Fn() -> Author,
+    ) -> Outcome<Ruling> {
+        let mut ruling = self
+            .state
+            .holder
+            .rule(self.files.around(), change, author)?;
+        if let Some(outer) = &self.state.outer {
+            let reviewed = outer.review(change, author(), ruling);
+            ruling = self.counting(reviewed, author())?;
+        }
+        if let Ruling::Proceed(rewrites) = &ruling {
+            self.publisher.rewrite(rewrites)?;
+        }
+        Ok(ruling)
+    }
+
+    /// For an inner sandbox, which makes the change itself and tells its own git.
+    pub(super) fn answer(&mut self, Question { about, author }: &Question) -> Outcome<Ruling> {
+        let ruling = match about {
+            Subject::Change(change) => self.rule(change.received(), &|| *author),
+            Subject::Contents(path, bytes, arrival) => {
+                let accepted = self.accepts((path, bytes, *arrival), *author);
+                self.counting(accepted, *author)
+                    .map(|_| Ruling::Proceed(Vec::new()))
+            }
+        };
+        self.state.holder.take_for_git();
+        ruling
+    }
+
     pub(super) fn open_draft(
         &mut self,
         (file, how): (&Place<Handle>, Open),
@@ -105,7 +143,7 @@ impl Turn<'_> {
                 false => Arrival::Overwriting,
             }
         });
-        let written = self.write(&to.path, (&bytes, model), arrival);
+        let written = self.write((&to.path, &bytes, arrival), model, author);
         self.counting(written, author)?;
         self.publisher.remove(&from.path)?;
         Ok(Reply::Done)
@@ -114,7 +152,8 @@ impl Turn<'_> {
     /// Writes what a draft holds so far, if that may be written.
     fn submit(&mut self, draft: &Draft) -> Outcome<()> {
         let (bytes, mode) = draft.contents()?;
-        self.write(&draft.path, (&bytes, Model::Written(mode)), draft.arrival)?;
+        let contents = (&*draft.path, &*bytes, draft.arrival);
+        self.write(contents, Model::Written(mode), draft.author)?;
         // git checks out a file's mode with its bytes.
         let differing = mode ^ mode_of(pin_under(self.files.root, &draft.path)?)?;
         match draft.author == Author::Git && differing.contains(Mode::XUSR) {
@@ -131,22 +170,32 @@ impl Turn<'_> {
 
     fn write(
         &mut self,
-        path: &Path,
-        (bytes, model): (&[u8], Model),
-        arrival: Arrival,
+        contents: (&Path, &[u8], Arrival),
+        model: Model,
+        author: Author,
     ) -> Outcome<()> {
-        let holder = &mut self.state.holder;
-        if let Accepted::New(rewrites) =
-            holder.rule_on_contents(self.files.around(), path, bytes, arrival)?
-        {
-            self.publisher.rewrite(&rewrites)?;
-            self.publisher.publish(path, bytes, model)?;
+        if self.accepts(contents, author)? {
+            self.publisher.publish(contents.0, contents.1, model)?;
         }
         Ok(())
     }
 
+    /// Prepares for the bytes if they may be written. It gives whether they are new.
+    fn accepts(&mut self, contents: (&Path, &[u8], Arrival), author: Author) -> Outcome<bool> {
+        let (path, bytes, arrival) = contents;
+        let holder = &mut self.state.holder;
+        let accepted = holder.rule_on_contents(self.files.around(), path, bytes, arrival)?;
+        if let Some(outer) = &self.state.outer {
+            outer.review_contents(contents, author)?;
+        }
+        match accepted {
+            Accepted::Same => Ok(false),
+            Accepted::New(rewrites) => Ok(self.publisher.rewrite(&rewrites).map(|()| true)?),
+        }
+    }
+
     /// Has the holder keep a refusal for the end.
-    fn counting(&mut self, outcome: Outcome<()>, author: Author) -> Outcome<()> {
+    fn counting<T>(&mut self, outcome: Outcome<T>, author: Author) -> Outcome<T> {
         if let Err(Failed::Refused(notice)) = &outcome {
             let around = self.files.around();
             self.state.holder.refuse(around, notice.clone(), author);
