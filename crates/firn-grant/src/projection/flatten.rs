@@ -17,6 +17,7 @@ use crate::path::{Allowance, Link, Region, Resolver, Walk};
 use crate::pattern::{PatternSet, PatternTrees};
 use crate::policy::Policy;
 use crate::request::Access;
+use crate::triggers::Project;
 
 /// How many names in allowed directories are looked at in search of scripts.
 const MAX_SCANNED: usize = 2048;
@@ -66,6 +67,7 @@ impl Projection {
             .members(List::DenyExec)
             .filter_map(Entry::name)
             .collect();
+        let (projects, earlier_projects) = projects(stack);
         let allowed = Allowed {
             restrictive: stack.is_restrictive(),
             restricts_fs: stack.restricts_fs(),
@@ -84,7 +86,8 @@ impl Projection {
             regions,
             followed: followed.collect(),
             moved: Vec::new(),
-            projects: stack.projects().cloned().collect(),
+            projects,
+            earlier_projects,
             denied_names: denied_names.into_iter().map(str::to_owned).collect(),
             scratch_runs: stack.policies().all(runs_scratch),
             session_scratch: stack.session_scratch().map(Arc::from),
@@ -150,6 +153,21 @@ fn files_in(mut directories: VecDeque<PathBuf>) -> Vec<PathBuf> {
         }
     }
     files
+}
+
+/// Each once, with how many there were before each layer that added more.
+fn projects(stack: &Layers) -> (Vec<Arc<Project>>, Vec<usize>) {
+    let (mut all, mut earlier) = (Vec::new(), Vec::new());
+    for policy in stack.policies() {
+        let before = all.len();
+        for (_, project) in policy.members(List::Readonly).filter_map(Entry::project) {
+            if !all.contains(project) {
+                all.push(Arc::clone(project));
+            }
+        }
+        earlier.extend((0 < before && before < all.len()).then_some(before));
+    }
+    (all, earlier)
 }
 
 fn runs_scratch(policy: &Policy) -> bool {

@@ -49,6 +49,8 @@ struct Allowed {
     /// In an inner sandbox, where the host had moved what the outer one denies.
     moved: Vec<ExcludedName>,
     projects: Vec<Arc<Project>>,
+    /// How many there were before each layer that added more.
+    earlier_projects: Vec<usize>,
     denied_names: Vec<String>,
     scratch_runs: bool,
     #[serde(with = "crate::path::lossless")]
@@ -158,6 +160,13 @@ impl Projection {
     /// Those whose files are judged by what they mean.
     pub fn projects(&self) -> &[Arc<Project>] {
         &self.allowed.projects
+    }
+
+    /// Those that it had before each layer that added more. A pointer may lead into any project, so
+    /// each of these lists must agree to a change on its own, or the layer would have widened it.
+    pub fn earlier_projects(&self) -> impl Iterator<Item = &[Arc<Project>]> {
+        let counts = self.allowed.earlier_projects.iter();
+        counts.map(|count| &self.projects()[..*count])
     }
 
     /// No program with one of these names may run, wherever it is. Sorted.
@@ -312,6 +321,10 @@ impl Projection {
         let allowed = Arc::make_mut(&mut inner.allowed);
         allowed.regions.narrow_to(&outer.allowed.regions);
         allowed.links.retain(|link| outer.shows(link));
+        // The outer sandbox's holder is asked in their place.
+        allowed
+            .earlier_projects
+            .retain(|count| *count > outer.projects().len());
         inner
     }
 

@@ -31,17 +31,21 @@ fn destination(around: Surroundings<'_>, walk: &Walk) -> Destination {
     let mut passed = passed
         .chain(walk.left.iter().map(|(path, _)| path))
         .chain([&walk.real]);
-    let mut caches = around.projects.iter().flat_map(|it| &it.caches);
     match around.ground(&walk.real) {
         _ if passed.any(|path| is_a_processes(path)) => Destination::Unknowable,
         _ if around.covers(&walk.real) => Destination::Project,
         Ground::Scratch => Destination::Scratch,
         _ if within(SHARED_MEMORY.as_ref(), &walk.real) => Destination::Cache,
-        // Another run may write a cache that this one may not.
-        _ if caches.any(|cache| within(cache, &walk.real)) => Destination::Cache,
+        _ if is_in_cache(around, &walk.real) => Destination::Cache,
         Ground::Writable => Destination::Writable,
         Ground::Closed => Destination::Closed,
     }
+}
+
+/// Another run may write a cache that this one may not.
+fn is_in_cache(around: Surroundings<'_>, real: &Path) -> bool {
+    let mut caches = around.projects.iter().flat_map(|it| &it.caches);
+    caches.any(|cache| within(cache, real))
 }
 
 /// So that no link takes the place of one of these names afterwards.
@@ -79,7 +83,9 @@ pub(super) fn leads_nowhere(around: Surroundings<'_>, spelled: &Path) -> bool {
 
 /// Whether its way leads through a name outside the project that the command could make a link.
 fn passes_another_place(around: Surroundings<'_>, walk: &Walk) -> bool {
-    let is_loose = |it: &PathBuf| !around.covers(it) && around.ground(it) == Ground::Writable;
+    let is_loose = |it: &PathBuf| {
+        !around.covers(it) && (around.ground(it) == Ground::Writable || is_in_cache(around, it))
+    };
     walk.route().iter().any(is_loose)
 }
 

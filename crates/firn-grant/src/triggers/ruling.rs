@@ -78,6 +78,25 @@ pub struct Judging {
 
 impl Ruling {
     pub(super) const PROCEED: Self = Self::Proceed(Vec::new());
+
+    /// Whether the change is not made at all, so that no other holder need be asked.
+    pub fn changes_nothing(&self) -> bool {
+        !matches!(self, Self::Proceed(_) | Self::ByContents(_))
+    }
+
+    /// What satisfies both this holder and another.
+    #[must_use]
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Proceed(mut rewrites), Self::Proceed(more)) => {
+                rewrites.extend(more);
+                Self::Proceed(rewrites)
+            }
+            (Self::Proceed(_), other) => other,
+            (Self::ByContents(_), other) if other.changes_nothing() => other,
+            (own, _) => own,
+        }
+    }
 }
 
 pub(super) type Ruled<T = Ruling> = Result<T, Notice>;

@@ -39,6 +39,25 @@ fn an_inner_project_is_no_place_for_a_pointer_of_the_outer_one() {
 }
 
 #[test]
+fn nor_is_the_project_of_a_later_layer() {
+    let plant = r#"git init -q ../other; mkdir sub; echo "gitdir: $PWD/../other/.git" > sub/.git"#;
+    in_each_tier(|fixture, inside| {
+        fixture
+            .sh(&format!(
+                "git init -q; {plant}; git -C sub status && rm -r sub"
+            ))
+            .succeeds();
+        let other = format!("`absolute '{}'", fixture.root.join("other").display());
+        let layer = format!(
+            "[fs: [write: [`absolute /], readonly: [`triggers [under: {other}, held: [], announced: [], caches: []]]]]"
+        );
+        let layer = format!("--restrict={}", fixture.profile("layer", &layer));
+        inside(&["--write=../other", &layer], plant).says("sub/.git was not made");
+        fixture.sh("test -d sub && ! test -s sub/.git").succeeds();
+    });
+}
+
+#[test]
 fn a_step_that_an_inner_command_plants_is_not_taken_for_the_users() {
     let script = r#"todo=.git/rebase-merge/git-rebase-todo; mkdir .git/rebase-merge
         mkfifo /tmp/written /tmp/touched

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use firn_grant::internal::enforcer::triggers::{Author, Change, Ruling};
+use firn_grant::internal::enforcer::triggers::{Author, Change, Holder, Ruling};
 use rustix::io::{Errno, Result};
 
 use super::changes::{change_of, is_bound_to_fail, made_by};
@@ -57,6 +57,12 @@ impl HeldFiles {
         (family, outer): (Arc<Family>, Option<Arc<OuterHolder>>),
         here: PathBuf,
     ) -> Self {
+        let earlier = Vec::from_iter(
+            plan.current()
+                .projection()
+                .earlier_projects()
+                .map(|_| Holder::default()),
+        );
         Self {
             plan,
             root,
@@ -66,6 +72,7 @@ impl HeldFiles {
             family,
             here,
             state: Mutex::new(State {
+                earlier,
                 outer,
                 ..State::default()
             }),
@@ -268,6 +275,9 @@ impl HeldFiles {
             }
             let closing = turn.state.holder.close(turn.files.around());
             let failures = turn.publisher.clear_up(&closing);
+            for (holder, around) in turn.state.earlier.iter_mut().zip(turn.files.earlier()) {
+                turn.publisher.clear_up(&holder.close(around));
+            }
             let failures = failures.iter().map(|it| it.sentence(&self.here));
             standard_error::lines(closing.sentences(&self.here).chain(failures))
         })

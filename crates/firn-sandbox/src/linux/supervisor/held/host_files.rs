@@ -31,6 +31,15 @@ impl HostFiles<'_> {
         }
     }
 
+    /// The same, with each list of earlier projects.
+    pub(super) fn earlier(&self) -> impl Iterator<Item = Surroundings<'_>> {
+        let lists = self.plan.projection().earlier_projects();
+        lists.map(|projects| Surroundings {
+            projects,
+            ..self.around()
+        })
+    }
+
     /// What an envelope shows keeps its path there, even if the host moves it.
     fn open(&self, real: &Path, flags: OFlags) -> Result<OwnedFd> {
         let root = match self.plan.layout().map(|layout| layout.source_at(real)) {

@@ -65,30 +65,20 @@ pub(super) enum Opinion {
 pub(in crate::linux) struct OuterHolder(pub(in crate::linux) Channel);
 
 impl OuterHolder {
-    /// What remains of `own`, which is the inner holder's ruling.
-    pub(super) fn review(
-        &self,
-        change: Change<'_>,
-        author: Author,
-        own: Ruling,
-    ) -> Outcome<Ruling> {
-        if !matches!(own, Ruling::Proceed(_) | Ruling::ByContents(_)) {
-            return Ok(own);
-        }
+    pub(super) fn rule(&self, change: Change<'_>, author: Author) -> Outcome<Ruling> {
         let sent = SentChange::of(change);
         let path = sent.to.clone();
-        Ok(match (self.ask(Subject::Change(sent), author)?, own) {
-            (Opinion::Proceed, own) | (Opinion::ByContents(_), own @ Ruling::ByContents(_)) => own,
-            (Opinion::ByContents(judging), _) => Ruling::ByContents(judging),
-            (Opinion::Pretend, _) => Ruling::Pretend,
-            (Opinion::Taken, _) => Ruling::Taken,
-            (Opinion::Piecemeal, _) => Ruling::Piecemeal,
-            (Opinion::Refused | Opinion::Failed(_), _) => return Err(Notice::held(&path).into()),
+        Ok(match self.ask(Subject::Change(sent), author)? {
+            Opinion::Proceed => Ruling::Proceed(Vec::new()),
+            Opinion::ByContents(judging) => Ruling::ByContents(judging),
+            Opinion::Pretend => Ruling::Pretend,
+            Opinion::Taken => Ruling::Taken,
+            Opinion::Piecemeal => Ruling::Piecemeal,
+            Opinion::Refused | Opinion::Failed(_) => return Err(Notice::held(&path).into()),
         })
     }
 
-    /// For bytes that the inner holder has accepted.
-    pub(super) fn review_contents(
+    pub(super) fn rule_on_contents(
         &self,
         (path, bytes, arrival): (&Path, &[u8], Arrival),
         author: Author,

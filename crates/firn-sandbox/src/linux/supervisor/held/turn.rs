@@ -25,6 +25,8 @@ use crate::linux::syscalls::Open;
 #[derive(Default)]
 pub(super) struct State {
     pub(super) holder: Holder,
+    /// One for each of the projection's lists of earlier projects. They only say no.
+    pub(super) earlier: Vec<Holder>,
     pub(super) drafts: Drafts,
     /// In an inner sandbox, if the outer one holds a project.
     pub(super) outer: Option<Arc<OuterHolder>>,
@@ -68,14 +70,31 @@ impl Turn<'_> {
             .state
             .holder
             .rule(self.files.around(), change, author)?;
-        if let Some(outer) = &self.state.outer {
-            let reviewed = outer.review(change, author(), ruling);
-            ruling = self.counting(reviewed, author())?;
+        if !ruling.changes_nothing() {
+            let others = self.other_rulings(change, author);
+            ruling = ruling.and(self.counting(others, author)?);
         }
         if let Ruling::Proceed(rewrites) = &ruling {
             self.publisher.rewrite(rewrites)?;
         }
         Ok(ruling)
+    }
+
+    fn other_rulings(
+        &mut self,
+        change: Change<'_>,
+        author: &dyn Fn() -> Author,
+    ) -> Outcome<Ruling> {
+        let mut ruling = Ruling::Proceed(Vec::new());
+        for (holder, around) in self.state.earlier.iter_mut().zip(self.files.earlier()) {
+            let its = holder.rule(around, change, author);
+            holder.take_for_git();
+            ruling = ruling.and(its?);
+        }
+        match &self.state.outer {
+            Some(outer) => Ok(ruling.and(outer.rule(change, author())?)),
+            None => Ok(ruling),
+        }
     }
 
     /// For an inner sandbox, which makes the change itself and tells its own git.
@@ -84,7 +103,7 @@ impl Turn<'_> {
             Subject::Change(change) => self.rule(change.received(), &|| *author),
             Subject::Contents(path, bytes, arrival) => {
                 let accepted = self.accepts((path, bytes, *arrival), *author);
-                self.counting(accepted, *author)
+                self.counting(accepted, || *author)
                     .map(|_| Ruling::Proceed(Vec::new()))
             }
         };
@@ -144,7 +163,7 @@ impl Turn<'_> {
             }
         });
         let written = self.write((&to.path, &bytes, arrival), model, author);
-        self.counting(written, author)?;
+        self.counting(written, || author)?;
         self.publisher.remove(&from.path)?;
         Ok(Reply::Done)
     }
@@ -165,7 +184,7 @@ impl Turn<'_> {
     /// The same, and has a refusal kept for the end.
     pub(super) fn settle(&mut self, draft: &Draft) -> Outcome<()> {
         let submitted = self.submit(draft);
-        self.counting(submitted, draft.author)
+        self.counting(submitted, || draft.author)
     }
 
     fn write(
@@ -185,8 +204,15 @@ impl Turn<'_> {
         let (path, bytes, arrival) = contents;
         let holder = &mut self.state.holder;
         let accepted = holder.rule_on_contents(self.files.around(), path, bytes, arrival)?;
+        for (holder, around) in self.state.earlier.iter_mut().zip(self.files.earlier()) {
+            if let Accepted::New(rewrites) =
+                holder.rule_on_contents(around, path, bytes, arrival)?
+            {
+                self.publisher.rewrite(&rewrites)?;
+            }
+        }
         if let Some(outer) = &self.state.outer {
-            outer.review_contents(contents, author)?;
+            outer.rule_on_contents(contents, author)?;
         }
         match accepted {
             Accepted::Same => Ok(false),
@@ -195,10 +221,10 @@ impl Turn<'_> {
     }
 
     /// Has the holder keep a refusal for the end.
-    fn counting<T>(&mut self, outcome: Outcome<T>, author: Author) -> Outcome<T> {
+    fn counting<T>(&mut self, outcome: Outcome<T>, author: impl Fn() -> Author) -> Outcome<T> {
         if let Err(Failed::Refused(notice)) = &outcome {
             let around = self.files.around();
-            self.state.holder.refuse(around, notice.clone(), author);
+            self.state.holder.refuse(around, notice.clone(), author());
         }
         outcome
     }
