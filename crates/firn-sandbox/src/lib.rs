@@ -76,6 +76,8 @@ pub mod internal {
     pub use crate::foreground::Ending;
     pub use crate::gateway::{Gateway, GatewaySockets, InboundConnector};
     pub use crate::lender::{Lender, Loan};
+    #[cfg(all(target_os = "linux", any(test, fuzzing)))]
+    pub use crate::linux::fuzz;
     #[cfg(target_os = "linux")]
     pub use crate::linux::{
         OuterPolicy, ask_outside, await_keepers, fork_keeper_early, outer_policy,

@@ -44,6 +44,8 @@ pub use clean_start::{await_keepers, fork_keeper_early};
 pub(crate) use confined::Confined;
 pub use doctor::{diagnose, plan_summary};
 pub(crate) use gauge::Gauge;
+#[cfg(any(test, fuzzing))]
+pub use nesting::fuzz;
 pub(crate) use nesting::{Outer, delegate};
 pub use nesting::{OuterPolicy, ask_outside, is_inside_a_run, outer_policy};
 pub use residents::Residents;

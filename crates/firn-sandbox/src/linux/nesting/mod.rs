@@ -6,6 +6,8 @@
 mod bequest;
 mod caller;
 mod credentials;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod inheritance;
 mod inner_launch;
 mod placement;
