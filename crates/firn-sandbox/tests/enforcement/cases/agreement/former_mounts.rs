@@ -9,7 +9,10 @@ use super::model::Model;
 #[derive(Default)]
 pub(super) struct FormerMounts {
     all: BTreeSet<PathBuf>,
-    /// Those that lay in another when a third was put around both.
+    /// Those that a new mount has been put around.
+    carried: BTreeSet<PathBuf>,
+    /// Those that had been carried before, or that lay in another that was carried. A copy of each
+    /// is left out of sight.
     buried: BTreeSet<PathBuf>,
 }
 
@@ -22,7 +25,9 @@ impl FormerMounts {
         for new in model.outermost_places().filter(|it| !self.all.contains(it)) {
             let inside = || self.all.iter().filter(|it| it.starts_with(&new));
             let is_nested = |it: &&PathBuf| inside().any(|top| top != *it && it.starts_with(top));
-            self.buried.extend(inside().filter(is_nested).cloned());
+            let is_copied = |it: &&PathBuf| is_nested(it) || self.carried.contains(*it);
+            self.buried.extend(inside().filter(is_copied).cloned());
+            self.carried.extend(inside().cloned());
         }
     }
 

@@ -9,7 +9,7 @@ use std::path::Path;
 use firn_grant::internal::enforcer::Access;
 use libc::{EACCES, EBUSY, ENOENT, EROFS, EXDEV};
 
-use super::model::{Allowance, Withholds};
+use super::model::{Allowance, Model, Withholds};
 use super::operation::Kind::{self, *};
 use super::operation::Need;
 use super::trial::Trial;
@@ -43,9 +43,9 @@ pub(super) enum Limit {
     FormerMount,
     /// In an envelope, the name of such a place is kept, as are those above it.
     FormerMountName,
-    /// In an envelope, a place in another cannot be removed once an approval surrounds both.
+    /// In an envelope, such a place cannot be removed if it was surrounded twice, or holds another.
     BuriedMount,
-    /// Without namespaces, programs in an approved place have no rule to run by.
+    /// A program in an approved place has no rule to run by, unless it got one at launch.
     ApprovedProgram,
 
     // The child gets more.
@@ -183,10 +183,19 @@ fn mounts(
     let is_crossed =
         |mount: &Path| origin.starts_with(mount) != to.parent().unwrap().starts_with(mount);
     let crosses_ban = bans().any(is_crossed);
-    let crosses_former_mount = trial.mounts.surrounded(model).any(is_crossed);
     let is_beneath_ban = bans().any(|ban| to.parent().unwrap().starts_with(ban));
     let moves = matches!(kind, Link | Rename | Exchange);
     let removes_place = kind == Remove && is_write_place(trial, to);
+    let former_mounts = || trial.mounts.surrounded(model);
+    let removes_mount = removes_place || (kind == Remove && former_mounts().any(|it| it == to));
+    let holds_former_mount = former_mounts().any(|it| it != to && it.starts_with(to));
+    // The kernel holds the places that there were at launch, even inside an approved one.
+    let is_kernels = |real| trial.model_at_launch.write_place(real) == Some(real);
+    // Where the parent is on no read-only mount, it is Landlock that refuses.
+    let refusal_beside = match to.starts_with("/tmp") || !is_write_place(trial, to) {
+        true => EACCES,
+        false => EROFS,
+    };
     let is_beneath_directory = to.parent().unwrap().starts_with(&trial.directory);
     those_that_apply([
         (
@@ -195,21 +204,19 @@ fn mounts(
             EXDEV,
         ),
         (
-            matches!(kind, Rename | Exchange)
-                && is_write_place(trial, from)
-                && is_write_place(trial, to),
+            matches!(kind, Rename | Exchange) && is_kernels(from) && is_kernels(to),
             Limit::WritePlaceName,
-            EROFS,
+            refusal_beside,
         ),
         (
-            removes_place && (leads_to_exclusion(trial, to) || is_beneath_ban),
+            removes_mount && (leads_to_exclusion(trial, to) || is_beneath_ban),
             Limit::MountedWritePlace,
             EBUSY,
         ),
         (
-            removes_place && is_directory(to) && !is_beneath_directory,
+            kind == Remove && is_kernels(to) && is_directory(to) && !is_beneath_directory,
             Limit::MountedWritePlace,
-            EROFS,
+            refusal_beside,
         ),
         (
             matches!(kind, Remove | Rename | Exchange) && (is_ban(to) || is_ban(from)),
@@ -217,9 +224,13 @@ fn mounts(
             EBUSY,
         ),
         (moves && crosses_ban, Limit::MountedBan, EXDEV),
-        (moves && crosses_former_mount, Limit::FormerMount, EXDEV),
         (
-            kind == Remove && trial.mounts.is_buried(to),
+            moves && former_mounts().any(is_crossed),
+            Limit::FormerMount,
+            EXDEV,
+        ),
+        (
+            removes_mount && (trial.mounts.is_buried(to) || holds_former_mount),
             Limit::BuriedMount,
             EBUSY,
         ),
@@ -271,7 +282,7 @@ fn why_no_rule(trial: &Trial<'_>, program: &Path) -> Option<Limit> {
         let beside = names.take_while(|name| !excluded.starts_with(name)).last();
         beside.is_some_and(|name| launch.is_new(name))
     });
-    if !trial.in_envelope() && !trial.model_at_launch.allows(Access::Read, program) {
+    if lacked_rule_before_approval(trial, program) {
         return Some(Limit::ApprovedProgram);
     }
     let run_place = program
@@ -286,6 +297,17 @@ fn why_no_rule(trial: &Trial<'_>, program: &Path) -> Option<Limit> {
     } else {
         is_beside.then_some(Limit::BesideExcludedProgram)
     }
+}
+
+/// Without namespaces a rule needs a place that may be read. In a place that may only be read, it
+/// needs the very object.
+fn lacked_rule_before_approval(trial: &Trial<'_>, program: &Path) -> bool {
+    let then = &trial.model_at_launch;
+    let could_have_rule = |it: &&Path| {
+        then.lists_to_run(it) && (trial.in_envelope() || then.allows(Access::Read, it))
+    };
+    let ruled = program.ancestors().take_while(could_have_rule).last();
+    ruled.is_none_or(|it| !then.allows(Access::Write, it) && trial.launch.is_new(it))
 }
 
 /// For a program that ran, although the guard would not launch it.
@@ -342,5 +364,17 @@ pub(super) fn is_beside_granted_file(trial: &Trial<'_>, need: &Need) -> bool {
             && !trial.model.allows(Access::Write, name)
             && !trial.model.excludes(Access::Write, name)
             && files.any(|file| file.parent() == name.parent())
+    })
+}
+
+/// An inner firn cannot send an allowance that is spelled through a link that is not Unicode.
+pub(super) fn can_be_sent(inner: &Model<'_>) -> bool {
+    let mut links = inner.allowances().flat_map(|it| &it.links);
+    links.all(|link| {
+        link.read_link()
+            .unwrap()
+            .to_str()
+            .and(link.to_str())
+            .is_some()
     })
 }

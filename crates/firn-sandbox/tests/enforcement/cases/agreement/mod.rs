@@ -24,6 +24,7 @@ mod trial;
 mod world;
 
 use self::course::Course;
+use self::model::Model;
 use self::operation::Operation;
 use self::tally::{Feature, Outcome, Tally};
 use self::trial::{Step, Trial};
@@ -47,14 +48,11 @@ fn the_model_the_guard_and_the_kernel_agree(lab: &Lab) {
 }
 
 fn a_widened_run_is_as_one_launched_so(lab: &Lab) {
-    agree(lab, 4, |_| Course::WIDENED);
+    agree(lab, 4, Course::widened);
 }
 
 fn an_inner_run_is_as_the_whole_stack(lab: &Lab) {
-    agree(lab, 4, |seed| Course {
-        nests: true,
-        approves: seed % 2 == 1,
-    });
+    agree(lab, 4, Course::nested);
 }
 
 fn agree(lab: &Lab, usual_seeds: u64, course: fn(u64) -> Course) {
@@ -101,10 +99,13 @@ fn play(
     is_observed: bool,
 ) -> Result<(Vec<Step>, Vec<Feature>), String> {
     lab.furnish();
-    let arena = lab.tree.join("arena");
+    let in_tmp = (course.in_tmp).then(|| tempfile::tempdir_in("/tmp").unwrap());
+    let arena = (in_tmp.as_ref().map_or(&*lab.tree, |it| it.path())).join("arena");
     let mut world = World::grow(seed, arena.clone());
     let environment = world.environment();
-    let layers = world.layers(&environment, course);
+    let layers = std::iter::repeat_with(|| world.layers(&environment, course))
+        .find(|all| !course.nests || limits::can_be_sent(&Model::freeze(&all[1..], &environment)))
+        .unwrap();
     let tell = |fault: String| {
         let story = format!("seed {seed}: {fault}\n  under {layers:?}\n  with {environment:?}");
         story.replace(arena.to_str().unwrap(), "@")
@@ -136,6 +137,10 @@ fn take_steps(
             true => Operation::random(world),
             false => Operation::random_move(world, |it| trial.turns_on_contents(it)),
         };
+        if course.in_tmp && trial.may_meet_own_name(&operation) {
+            continue;
+        }
+        features.extend(course.in_tmp.then_some(Feature::InTmp));
         let step = trial.judge(&operation);
         let step = step.map_err(|fault| format!("{fault}\n  {operation:?}"))?;
         steps.push(step);

@@ -42,6 +42,8 @@ pub(super) enum Feature {
     /// The outermost sandbox would have permitted it.
     RefusedOnlyInside,
     ThreeLevels,
+    /// Any operation there.
+    InTmp,
     Approved(Approved),
 }
 

@@ -241,6 +241,27 @@ impl<'a> Trial<'a> {
         (needs.iter()).all(|need| self.model.allows(need.access, &need.walk.real))
     }
 
+    /// In `/tmp`, a name outside the places that may be read is the run's own, and the model knows
+    /// nothing of those. None is ever made, so reading or running an unlisted one must fail. That is
+    /// reported only if the arena leads to some place that may be read.
+    pub(super) fn may_meet_own_name(&self, operation: &Operation) -> bool {
+        let model = &self.model;
+        let only_reads = matches!(operation.kind, Kind::Read | Kind::Run);
+        let is_readable =
+            |it: PathBuf| it.starts_with(&self.arena) && model.permits(Access::Read, &it);
+        let is_reported = only_reads && model.outermost_places().any(is_readable);
+        operation.needs().iter().any(|need| {
+            let real = &need.walk.real;
+            let is_shown = real.ancestors().any(|it| model.permits(Access::Read, it));
+            let is_unlisted = !model.allows(Access::Read, real) && real.is_file();
+            let is_hidden = |it: &PathBuf| it.is_symlink() && !model.permits(Access::Read, it);
+            // This one would make a file in the place of such a link.
+            let replaces_link =
+                operation.kind == Kind::Create && need.walk.passed.iter().any(is_hidden);
+            replaces_link || !(is_shown || (is_reported && is_unlisted))
+        })
+    }
+
     /// Whether it moves a directory with a match in it, and nothing else speaks against that.
     /// Chance alone gives few of these.
     pub(super) fn turns_on_contents(&self, operation: &Operation) -> bool {
