@@ -51,7 +51,6 @@ class Subject:
     dialogs: dict[str, list[str]] = field(default_factory=dict)
     """The keys that answer each screen."""
     arguments: list[str] = field(default_factory=list)
-    """They give the model `OWN_WORDS`, if the agent has a flag for that."""
     other_shells: list[Callable[[str], Turn]] = field(default_factory=list)
     login_arguments: list[str] = field(default_factory=list)
     renewed_token: str = ""
@@ -93,8 +92,8 @@ SUBJECTS = {
             Call("Edit", {"file_path": str(file), "old_string": BEFORE, "new_string": AFTER}),
         ],
         shell=lambda command: Call("Bash", {"command": command}),
-        arguments=["--append-system-prompt", OWN_WORDS, "--permission-mode", "manual"],
-        batch=["--allowedTools=Bash,Edit", "-p", PROMPT],
+        arguments=["--permission-mode", "manual"],
+        batch=["--append-system-prompt", OWN_WORDS, "--allowedTools=Bash,Edit", "-p", PROMPT],
         ready=r"for shortcuts|mode on",
         quit=["/exit", "Enter"],
         dialogs={

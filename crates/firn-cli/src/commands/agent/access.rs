@@ -40,9 +40,6 @@ impl Access {
         }
         search.add_files();
         search.allow(&agent.hosts);
-        let unwanted = agent.unwanted.iter().filter(|host| !user.allows(host));
-        let denials = unwanted.map(|host| Flag::with("deny-host", host));
-        search.found.flags.extend(denials);
         Ok(search.found)
     }
 }

@@ -31,7 +31,6 @@ pub(super) struct Agent {
     pub(super) install: String,
     pub(super) log_in: String,
     pub(super) hosts: Vec<String>,
-    pub(super) unwanted: Vec<String>,
     pub(super) providers: Vec<Provider>,
     pub(super) logins: Vec<Login>,
     pub(super) gateways: Vec<Gateway>,
@@ -93,7 +92,6 @@ impl Agent {
             install: it.text("install")?,
             log_in: it.text("log-in")?,
             hosts: it.texts("hosts")?,
-            unwanted: it.texts("unwanted")?,
             providers: it.each("providers", |it| {
                 Ok(Provider {
                     keys: it.texts("keys")?,

@@ -6,7 +6,6 @@ use clap::builder::Resettable;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 use firn_grant::internal::authoring::Wildcard;
-use firn_grant::internal::network::HostRule;
 use firn_sandbox::Enforcer;
 
 use crate::launch_args::LaunchArgs;
@@ -71,11 +70,6 @@ impl UserFlags {
 
     pub(super) fn passes(&self, variable: &str) -> bool {
         self.passed().any(|name| name == variable)
-    }
-
-    pub(super) fn allows(&self, host: &str) -> bool {
-        let mut rules = self.values("allow-host").flat_map(str::parse::<HostRule>);
-        rules.any(|rule| host.parse().is_ok_and(|host| rule.names(&host)))
     }
 
     pub(super) fn drops(&self, variable: &str) -> bool {

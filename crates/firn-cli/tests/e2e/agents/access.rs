@@ -125,11 +125,9 @@ fn codex_keeps_the_provider_that_its_user_chose() {
 }
 
 #[test]
-fn the_users_own_word_on_a_key_or_a_host_stands() {
+fn the_users_own_word_on_a_key_stands() {
     let fixture = with_agent("gemini", "");
     let with_key = |flags: &str| planned(&fixture, "GEMINI_API_KEY=$K", &format!("gemini {flags}"));
-    with_key("").says("--deny-host play.googleapis.com");
-    with_key("--allow-host '*.googleapis.com'").lacks("--deny-host");
     with_key("--keep-env GEMINI_API_KEY").lacks("--seal");
     with_key("--seal GEMINI_API_KEY=a.test").lacks("GEMINI_API_KEY=generative");
 }

@@ -179,3 +179,17 @@ fn firn_warns_where_it_cannot_narrow_them() {
     )
     .says("lets BASH_ENV");
 }
+
+#[test]
+fn commands_run_under_any_base_and_where_the_state_is_out_of_reach() {
+    for flags in [
+        "--base dangerous",
+        "--base read-only",
+        "--base confined",
+        "--deny ~/.claude",
+    ] {
+        let fixture = Fixture::new();
+        fixture.write("../home/.claude/.credentials.json", SECRET);
+        as_claudes(&fixture, "", flags, "cat ~/.claude/.credentials.json").lacks(SECRET);
+    }
+}

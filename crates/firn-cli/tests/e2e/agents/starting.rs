@@ -249,3 +249,14 @@ fn an_agent_runs_from_wherever_its_packages_are() {
         .succeeds()
         .prints("started\n");
 }
+
+#[test]
+fn the_scripts_that_firn_writes_pass_shellcheck() {
+    let fixture = Fixture::new();
+    let write =
+        "for name in claude codex gemini opencode aider; do $FIRN agent $name --dry-run; done";
+    fixture.sh(write).succeeds();
+    // Every script is told where the kit is, and some have no use for that.
+    let check = "find ~/.cache/firn/agents -type f -perm -100 | xargs shellcheck --exclude=SC2034";
+    fixture.sh(check).succeeds();
+}
