@@ -37,7 +37,7 @@ impl Details {
             .chars()
             .take(LONGEST)
             .collect();
-        Origin::new(format!("an inner firn's {words}"))
+        Origin::new(format!("{words} (from an inner firn)"))
     }
 }
 

@@ -1,12 +1,11 @@
 //! How the agent reaches its provider: the keys, logins and gateways that this user has.
 
-use std::path::Path;
-
 use firn_grant::FreezeCtx;
 use serde_json::Value;
 
 use super::address::Address;
 use super::knowledge::{Agent, Gateway, Provider};
+use super::settings::{Entry, mentions, text_of, toml_entries};
 use super::user_flags::{Flag, UserFlags};
 
 #[derive(Default)]
@@ -148,22 +147,14 @@ impl Search<'_> {
 }
 
 fn addresses_in(gateway: &Gateway) -> Vec<Address> {
-    match mentions(&gateway.file, &gateway.mentions) {
-        true => Address::all_of(&gateway.setting, &text_of(&gateway.file)),
-        false => Vec::new(),
-    }
-}
-
-fn mentions(file: &Path, text: &str) -> bool {
-    let contents = text_of(file);
-    let mut lines = contents.lines().map(str::trim_start);
-    lines.any(|line| !line.starts_with('#') && line.contains(text))
-}
-
-/// Empty if it cannot be read. An earlier run may have left anything there, such as a FIFO.
-pub(super) fn text_of(file: &Path) -> String {
-    const LARGEST: u64 = 64 << 20;
-    let is_fit = (file.metadata()).is_ok_and(|it| it.is_file() && it.len() <= LARGEST);
-    let bytes = is_fit.then(|| std::fs::read(file).ok()).flatten();
-    String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
+    let Some(entries) = toml_entries(&gateway.file) else {
+        return Address::all_of(&gateway.setting, &text_of(&gateway.file));
+    };
+    let is_wanted = |entry: &&Entry| {
+        let has_mark = |other: &Entry| other.value == gateway.beside && other.is_beside(entry);
+        entry.path.last() == Some(&gateway.setting)
+            && (gateway.beside.is_empty() || entries.iter().any(has_mark))
+    };
+    let urls = entries.iter().filter(is_wanted);
+    urls.filter_map(|entry| Address::of(&entry.value)).collect()
 }

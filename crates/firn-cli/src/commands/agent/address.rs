@@ -3,6 +3,7 @@
 use firn_grant::internal::network::{Destination, HostRule};
 use firn_grant::internal::secrets::HTTPS_PORT;
 
+use super::settings::lines_in_force;
 use super::user_flags::Flag;
 
 const HTTP_PORT: u16 = 80;
@@ -28,12 +29,10 @@ impl Address {
         })
     }
 
-    /// Those that a file of JSON, TOML, YAML or variables gives a setting, outside its comments.
+    /// Those that a file of JSON, YAML or variables gives a setting, outside its comments.
     pub(super) fn all_of(setting: &str, text: &str) -> Vec<Self> {
         let is_in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
-        let lines = text.lines().map(str::trim_start);
-        let lines = lines.filter(|line| !line.starts_with('#') && !line.starts_with("//"));
-        let values = lines.flat_map(|line| {
+        let values = lines_in_force(text).flat_map(|line| {
             let names = line.match_indices(setting);
             let whole = names.filter(move |(start, _)| !line[..*start].ends_with(is_in_name));
             whole.map(move |(start, _)| &line[start + setting.len()..])

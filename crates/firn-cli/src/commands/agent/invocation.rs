@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use firn_grant::{Data, FreezeCtx};
 
-use super::access::{Access, text_of};
+use super::access::Access;
 use super::kit::{Kit, NOTES};
 use super::knowledge::{Additions, Agent};
+use super::settings::{text_of, toml_entries};
 use super::user_flags::Flag;
 use super::{Args, installation};
 
@@ -33,7 +34,7 @@ impl Invocation {
         let own_keys = agent.keys().filter(|key| !args.flags.passes(key));
         let withheld: Vec<_> = own_keys.chain(&agent.copies).map(String::as_str).collect();
         let kit = Kit::new(agent, &withheld, &firn, ctx)?;
-        let additions = agent.additions(&situation(args, agent, access, &kit), ctx)?;
+        let additions = agent.additions(&situation(args, agent, access, &kit, ctx), ctx)?;
 
         let fragments = [&agent.fragment, "registries"].map(|it| Flag::with("extend", it));
         let installed = program.into_iter().flat_map(installation::places_of);
@@ -59,9 +60,18 @@ impl Invocation {
 }
 
 /// What the agent's `launch` is told.
-fn situation(args: &Args, agent: &Agent, access: &Access, kit: &Kit) -> Data {
+fn situation(args: &Args, agent: &Agent, access: &Access, kit: &Kit, ctx: &FreezeCtx) -> Data {
     let arguments = args.arguments.iter().filter_map(|word| word.to_str());
     let settings = agent.settings.iter().map(|file| text_of(file.as_ref()));
+    let entries = agent
+        .settings
+        .iter()
+        .filter_map(|file| toml_entries(file.as_ref()));
+    let entries = entries.flatten().map(|entry| {
+        let path = Data::list(entry.path.into_iter().map(Data::from));
+        Data::record([("path", path), ("value", entry.value.into())])
+    });
+    let folders = ctx.cwd().ancestors().filter_map(Path::to_str);
     let notes = Vec::from_iter(NOTES.split_whitespace()).join(" ");
     Data::record([
         ("kit", kit.directory.as_str().into()),
@@ -72,6 +82,8 @@ fn situation(args: &Args, agent: &Agent, access: &Access, kit: &Kit) -> Data {
             Data::list(access.keys.iter().cloned().map(Data::from)),
         ),
         ("has-login", Data::Bool(access.has_login)),
+        ("folders", Data::list(folders.map(Data::from))),
+        ("entries", Data::list(entries)),
         ("settings", String::from_iter(settings).into()),
     ])
 }

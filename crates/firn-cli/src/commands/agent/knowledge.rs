@@ -30,6 +30,7 @@ pub(super) struct Agent {
     pub(super) fragment: String,
     pub(super) install: String,
     pub(super) log_in: String,
+    pub(super) moved_by: Vec<String>,
     pub(super) hosts: Vec<String>,
     pub(super) providers: Vec<Provider>,
     pub(super) logins: Vec<Login>,
@@ -62,7 +63,7 @@ pub(super) struct Login {
 
 pub(super) struct Gateway {
     pub(super) file: PathBuf,
-    pub(super) mentions: String,
+    pub(super) beside: String,
     pub(super) setting: String,
     pub(super) keys: Vec<String>,
 }
@@ -91,6 +92,7 @@ impl Agent {
             fragment: it.text("fragment")?,
             install: it.text("install")?,
             log_in: it.text("log-in")?,
+            moved_by: it.texts("moved-by")?,
             hosts: it.texts("hosts")?,
             providers: it.each("providers", |it| {
                 Ok(Provider {
@@ -109,7 +111,7 @@ impl Agent {
             gateways: it.each("gateways", |it| {
                 Ok(Gateway {
                     file: it.text("file")?.into(),
-                    mentions: it.text("mentions")?,
+                    beside: it.text("beside")?,
                     setting: it.text("setting")?,
                     keys: it.texts("keys")?,
                 })

@@ -7,12 +7,14 @@ mod installation;
 mod invocation;
 mod kit;
 mod knowledge;
+mod settings;
 mod user_flags;
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
 
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
@@ -58,6 +60,13 @@ pub(crate) fn main(args: &Args) -> Outcome {
         return Err(format!("--capabilities cannot be used here, as {why}").into());
     }
     if !args.dry_run {
+        if firn_sandbox::internal::is_inside_a_run() {
+            let why = "only the outermost firn keeps a record and takes approvals";
+            return Err(format!(
+                "an agent cannot be started inside a run, as {why}; start it outside"
+            )
+            .into());
+        }
         // First, as the keeper would get a copy of the logins that are read below.
         firn_sandbox::internal::fork_keeper_early(args.flags.enforcer);
     }
@@ -67,6 +76,16 @@ pub(crate) fn main(args: &Args) -> Outcome {
         return Err(format!("an agent keeps its state in your home; {advice}").into());
     }
     let agent = Agent::named(&args.name, &ctx)?;
+    let is_relative = |name: &&String| {
+        ctx.var(name)
+            .is_some_and(|it| !it.is_empty() && Path::new(it).is_relative())
+    };
+    if let Some(name) = agent.moved_by.iter().find(is_relative) {
+        let why = format!("firn cannot tell where {} keeps its login", agent.title);
+        return Err(
+            format!("{name} is a relative path, so {why}; make it absolute, or unset it").into(),
+        );
+    }
     let access = Access::find(&agent, &args.flags, &ctx)?;
     let program = find_program(&agent.name, ctx.cwd(), ctx.var("PATH")).ok();
     let obstacle = match program {

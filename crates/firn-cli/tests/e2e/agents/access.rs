@@ -125,6 +125,40 @@ fn codex_keeps_the_provider_that_its_user_chose() {
 }
 
 #[test]
+fn codexs_key_goes_only_to_the_providers_that_name_it() {
+    let fixture = with_agent("codex", "");
+    let settings = "\u{feff}model_provider = 'own'\r
+        [model_providers]\r
+        own = { env_key = 'OPENAI_API_KEY', base_url = 'https://own.test' }\r
+        other = { env_key = 'OTHER_KEY', base_url = 'https://other.test' }\r
+        local.base_url = 'http://localhost:1234'\r
+    ";
+    fixture.write("../home/.codex/config.toml", settings);
+    planned(&fixture, "OPENAI_API_KEY=$K", "codex")
+        .says("--seal OPENAI_API_KEY=api.openai.com,own.test ")
+        .says("--allow-host other.test")
+        .lacks("model_provider=firn");
+}
+
+#[test]
+fn only_codexs_profile_in_use_chooses_its_provider() {
+    let fixture = with_agent("codex", "");
+    let with_settings = |top: &str| {
+        let settings = format!("{top}\n[profiles.work]\nmodel_provider = 'own'");
+        fixture.write("../home/.codex/config.toml", settings);
+        planned(&fixture, "OPENAI_API_KEY=$K", "codex")
+    };
+    with_settings("").says("model_provider=firn");
+    with_settings("profile = 'work'").lacks("model_provider=firn");
+}
+
+#[test]
+fn a_relative_directory_of_state_is_refused() {
+    let run = with_agent("claude", "").sh("CLAUDE_CONFIG_DIR=state $FIRN agent claude --keyless");
+    run.exits(125).says("CLAUDE_CONFIG_DIR is a relative path");
+}
+
+#[test]
 fn the_users_own_word_on_a_key_stands() {
     let fixture = with_agent("gemini", "");
     let with_key = |flags: &str| planned(&fixture, "GEMINI_API_KEY=$K", &format!("gemini {flags}"));

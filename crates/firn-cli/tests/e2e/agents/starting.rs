@@ -150,8 +150,8 @@ fn the_users_own_settings_keep_their_effect() {
     let settings = "model = 'm'\ndeveloper_instructions = \"\"\"\nmine\n\"\"\"\n";
     codex.write("../home/.codex/config.toml", settings);
     let run = codex.firn(&["agent", "codex", "--keyless"]);
-    run.says("[developer_instructions=\"\"\"You run inside firn");
-    run.says("\nmine\n\"\"\"]").lacks("model = ");
+    run.says("[developer_instructions=\"You run inside firn");
+    run.says(" mine\\n\"]").lacks("model = ");
     assert_eq!(codex.read("../home/.codex/config.toml"), settings);
 
     let aider = with_agent("aider", r#"echo "$@"; cat "$AIDER_LOAD""#);
@@ -188,6 +188,13 @@ fn a_project_with_the_agents_settings_is_not_trusted_for_the_user() {
     let answer = format!("[projects.{:?}]\ntrust_level = 'trusted'\n", codex.project);
     codex.write("../home/.codex/config.toml", answer);
     run().lacks("trust_level").lacks("warning");
+    let answer = format!(
+        "projects.'{}'.trust_level = 'untrusted'",
+        codex.project.display()
+    );
+    codex.write("../home/.codex/config.toml", answer);
+    codex.sh("rm -r .codex").succeeds();
+    run().lacks("trust_level");
 
     let gemini = with_agent("gemini", "cat $GEMINI_CLI_TRUSTED_FOLDERS_PATH");
     gemini.write(

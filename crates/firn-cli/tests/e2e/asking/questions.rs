@@ -121,7 +121,7 @@ fn it_says_at_once_when_nobody_can_help() {
         .says("no allowance lifts");
     asking("firn run -- firn ask read ../outside")
         .exits(1)
-        .says("an inner firn's");
+        .says("(from an inner firn)");
     asking("firn ask read ../outside --wait soon")
         .exits(2)
         .says("seconds");
