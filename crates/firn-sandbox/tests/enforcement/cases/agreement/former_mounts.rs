@@ -4,6 +4,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use firn_grant::internal::enforcer::Access;
+
 use super::model::Model;
 
 #[derive(Default)]
@@ -21,8 +23,12 @@ impl FormerMounts {
         self.all.extend(model.outermost_places());
     }
 
-    pub(super) fn note_after_approval(&mut self, model: &Model<'_>) {
-        for new in model.outermost_places().filter(|it| !self.all.contains(it)) {
+    pub(super) fn note_after_approval(&mut self, model: &Model<'_>, approved: PathBuf) {
+        // An inner envelope covers a place in `/tmp` that only an outer one is given.
+        let cover =
+            Some(approved).filter(|it| it.starts_with("/tmp") && !model.allows(Access::Read, it));
+        let mounts = model.outermost_places().chain(cover);
+        for new in mounts.filter(|it| !self.all.contains(it)) {
             let inside = || self.all.iter().filter(|it| it.starts_with(&new));
             let is_nested = |it: &&PathBuf| inside().any(|top| top != *it && it.starts_with(top));
             let is_copied = |it: &&PathBuf| is_nested(it) || self.carried.contains(*it);

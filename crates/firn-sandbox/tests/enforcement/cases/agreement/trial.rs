@@ -98,10 +98,10 @@ impl<'a> Trial<'a> {
         let Some(approval) = self.run.choose_approval(world) else {
             return Ok(Vec::new());
         };
-        let features = approval.features(&self.model);
+        let (features, approved) = (approval.features(&self.model), approval.real.clone());
         self.mounts.note_before_approval(&self.model);
         self.run.approve(approval, world, &mut self.model)?;
-        self.mounts.note_after_approval(&self.model);
+        self.mounts.note_after_approval(&self.model, approved);
         self.launch.note_approved(&self.model);
         self.check_changes(false, None, &[])?;
         Ok(features)
