@@ -15,6 +15,7 @@ cases! {
         a_place_can_be_removed_from_inside_an_approved_one,
         a_place_in_tmp_is_the_hosts_and_the_rest_stays_private,
         a_link_planted_in_tmp_leads_no_approval_astray,
+        a_place_in_tmp_that_an_inner_run_denies_can_be_approved,
         the_working_directory_needs_no_entering_again,
     ]
     in_envelope: [a_listed_program_runs_once_it_can_be_read]
@@ -123,6 +124,26 @@ fn a_link_planted_in_tmp_leads_no_approval_astray(lab: &Lab) {
     assert_eq!(appended.is_ok(), is_given, "{appended:?}");
     assert_eq!(before.differences(&lab.snapshot()), [""; 0]);
     lab.bare().with(inner, append).unwrap();
+}
+
+fn a_place_in_tmp_that_an_inner_run_denies_can_be_approved(lab: &Lab) {
+    let top = tempfile::tempdir_in("/tmp").unwrap();
+    tree::make(top.path(), "denied/old, denied/dir/new, other");
+    let at = |name: &str| format!("{}/{name}", top.path().display());
+    let mut asking = Asking::start(lab, &format!("write ws, read {}", at("denied/old")));
+    let layers = lab.stack(&format!("write /, deny {}", at("denied")));
+    let here = lab.tree.join("ws");
+    (asking
+        .run
+        .nest(lab, &mut asking.probe, &layers, &here, None))
+    .unwrap();
+    asking.approve(&format!(
+        "read {}, read {}",
+        at("denied/dir/new"),
+        at("other")
+    ));
+    assert_eq!(asking.probe.with(at("other"), read).unwrap(), "other");
+    assert!(asking.probe.with(at("denied/dir/new"), read).is_err());
 }
 
 fn the_working_directory_needs_no_entering_again(lab: &Lab) {
