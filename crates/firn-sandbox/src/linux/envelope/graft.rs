@@ -62,6 +62,13 @@ fn graft(
     path: &Path,
     mount: &Mount,
 ) -> Result<(), Failure> {
+    // A mask hides the way there, so no command can use the name, or remove it.
+    if path
+        .parent()
+        .is_some_and(|above| projection.excludes(Access::Read, above))
+    {
+        return Ok(());
+    }
     let Some(new) = tree.copy_for(layout, path, mount)? else {
         return Ok(());
     };
