@@ -1,6 +1,8 @@
-//! What it costs to start a command from inside a run, and to let a run be widened.
+//! What it costs to register a run, to start a command from inside it, and to let it be widened.
 
-use anyhow::Result;
+use std::path::Path;
+
+use anyhow::{Context, Result};
 
 use crate::lab::{COMMON_POLICY, Lab};
 use crate::launch::TRUE;
@@ -11,8 +13,32 @@ use crate::row::compare;
 const LAUNCHES: usize = 200;
 
 pub(crate) fn run(lab: &Lab) -> Result<()> {
+    registering(lab)?;
     inner_launches(lab)?;
     while_asking(lab)
+}
+
+fn registering(lab: &Lab) -> Result<()> {
+    // A run cannot register where a file has the place of the directory.
+    let blocked = lab.write("blocked/firn/live", "")?;
+    let state = Path::new(&blocked)
+        .ancestors()
+        .nth(2)
+        .context("no state directory")?;
+    for (tier, suffix) in TIERS {
+        let [registered, mut unregistered] = [(); 2].map(|()| lab.confined(&[tier], TRUE));
+        unregistered.env("XDG_STATE_HOME", state);
+        let [registered, unregistered] = lab.medians_today(501, [registered, unregistered])?;
+        let work = format!("Launch that registers{suffix}");
+        compare(
+            &work,
+            registered,
+            "one that cannot",
+            unregistered,
+            Some(1.03),
+        );
+    }
+    Ok(())
 }
 
 fn inner_launches(lab: &Lab) -> Result<()> {
