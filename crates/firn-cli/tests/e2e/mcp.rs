@@ -179,8 +179,8 @@ fn a_result_has_the_status_both_streams_and_the_refusals() {
 #[test]
 fn the_instructions_hold_what_show_prints() {
     let fixture = Fixture::new();
-    let shown = fixture.sh("A_TOKEN=x $FIRN show --base confined").stdout;
     let server = Server::start(&fixture, &["--base=confined"]);
+    let shown = fixture.sh("A_TOKEN=x $FIRN show --base confined").stdout;
     assert!(shown.contains(".env") && server.instructions.ends_with(&shown));
 }
 

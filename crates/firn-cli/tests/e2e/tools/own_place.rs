@@ -41,9 +41,10 @@ fn npx_works_in_a_used_account_and_leaves_the_users_programs_alone() {
 }
 
 #[test]
-fn a_launch_makes_nothing_in_a_new_account() {
+fn a_launch_makes_nothing_in_a_new_account_but_the_list_of_runs() {
     for tier in TIERS {
         let fixture = Fixture::new();
+        fixture.sh("mkdir -p ~/.local/state/firn/live").succeeds();
         let before = fixture.sh("find ~").stdout;
         run(&fixture, "", tier, "true").succeeds();
         fixture.sh("find ~").prints(&before);

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
@@ -39,6 +40,8 @@ impl Started {
     pub(super) fn by(firn_run: &mut Command, first: &str) -> Self {
         let script = format!("echo $FIRN_RUN; {first}; read -r _");
         firn_run.args(["--", "sh", "-c", &script]);
+        // The kernel hangs up on a suspended member of an orphaned group, as the tests' own may be.
+        firn_run.process_group(0);
         let piped = firn_run.stdin(Stdio::piped()).stdout(Stdio::piped());
         let (mut child, mut id) = (piped.spawn().unwrap(), String::new());
         let mut output = BufReader::new(child.stdout.as_mut().unwrap());

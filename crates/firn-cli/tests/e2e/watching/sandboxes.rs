@@ -93,7 +93,7 @@ fn a_confined_script_cannot_have_firn_open_its_token_or_its_memory() {
 fn firns_commands_say_that_they_are_inside_a_sandbox() {
     let fixture = Fixture::new();
     let mut run = Started::new(&fixture, &[]);
-    let stopped = Started::new(&fixture, &[]);
+    let mut stopped = Started::new(&fixture, &[]);
     stopped.suspend();
     fixture.firn(&["ps"]).says(&run.id).says(&stopped.id);
     let stop = format!("stop --run {}", run.id);
@@ -106,7 +106,8 @@ fn firns_commands_say_that_they_are_inside_a_sandbox() {
         let outcome = fixture.inside(&policy, &script);
         assert!(!outcome.fails().stdout.contains("pid"), "{outcome}");
     }
-    assert!(run.is_live());
+    assert!(run.is_live() && stopped.is_live());
+    fixture.firn(&["ps"]).says(&run.id).says(&stopped.id);
     assert_eq!(entries(&fixture).len(), 2);
 }
 
