@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use anstream::adapter::strip_str;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use rustix::termios::{LocalModes, tcgetattr};
+use firn_process::terminal;
 
 use crate::live::own_run;
 
@@ -39,7 +39,7 @@ thread_local! {
 /// mode, where they would spoil its screen.
 pub(crate) fn tell(text: impl Display) {
     let text = text.to_string();
-    match own_run::live().filter(|_| !IS_THE_PROMPT.get() && terminal_is_raw()) {
+    match own_run::live().filter(|_| !IS_THE_PROMPT.get() && terminal::is_raw(io::stderr())) {
         Some(run) => run.hold_back(&strip_str(&text).to_string()),
         None => tell_now(text),
     }
@@ -55,10 +55,6 @@ pub(crate) fn tell_now(text: impl Display) {
 /// one of them has left the terminal.
 pub(crate) fn become_the_prompt() {
     IS_THE_PROMPT.set(true);
-}
-
-fn terminal_is_raw() -> bool {
-    tcgetattr(io::stderr()).is_ok_and(|it| !it.local_modes.contains(LocalModes::ICANON))
 }
 
 pub(crate) fn error(message: impl Display) {

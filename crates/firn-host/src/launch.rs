@@ -17,7 +17,7 @@ use firn_shell::{Config, TrailHook};
 
 use crate::live::LaunchAttendant;
 use crate::runs::{RUN_VARIABLE, run_id};
-use crate::watch::{Refused, Watcher};
+use crate::watch::Watcher;
 use crate::{Ceiling, Denial, builtin};
 
 /// What every launch of one invocation shares. It is cheap to clone.
@@ -48,10 +48,7 @@ impl Launcher {
         let approver = live.as_ref().and_then(|live| live.approver());
         let on_refusal = move |refusal: &NetRefusal| {
             if let Some(live) = &live {
-                let denial = Denial::Proxy(refusal.clone());
-                live.log(refusal.request(), move || {
-                    Some(Refused::new(denial.clone()))
-                });
+                live.log_denial(refusal.request(), Denial::Proxy(refusal.clone()));
             }
             notify(refusal);
         };
@@ -170,10 +167,7 @@ impl Launcher {
     fn guarded(&self, refusal: &Refusal) {
         self.watcher.iter().for_each(|it| it.guarded(refusal));
         if let Some(live) = &self.ceiling.live {
-            let denial = Denial::Grant(refusal.clone());
-            live.log(refusal.request(), move || {
-                Some(Refused::new(denial.clone()))
-            });
+            live.log_denial(refusal.request(), Denial::Grant(refusal.clone()));
         }
     }
 

@@ -1,13 +1,15 @@
 //! The controlling terminal: which process group has it, and its modes.
 
-use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, Result};
 use rustix::process::{Pid, getpid, setpgid, setsid, test_kill_process_group};
 use rustix::stdio::{stderr, stdin, stdout};
-use rustix::termios::{OptionalActions, Termios, isatty, tcgetattr, tcgetpgrp, tcsetattr};
+use rustix::termios::{
+    LocalModes, OptionalActions, Termios, isatty, tcgetattr, tcgetpgrp, tcsetattr,
+};
 
 use crate::pid;
 use crate::signals::SignalSet;
@@ -67,6 +69,11 @@ pub(crate) fn reclaim(launch: u32) {
     if pid(launch) == Ok(holder) || test_kill_process_group(holder) == Err(Errno::SRCH) {
         let _ = take_back();
     }
+}
+
+/// Whether `stream` is a terminal whose program reads single keys, and so draws its own screen.
+pub fn is_raw(stream: impl AsFd) -> bool {
+    tcgetattr(stream).is_ok_and(|it| !it.local_modes.contains(LocalModes::ICANON))
 }
 
 /// Gives the terminal to `group`, if nobody is left in the one that has it.

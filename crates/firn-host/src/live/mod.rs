@@ -16,8 +16,8 @@ use firn_sandbox::internal::{Petition, Sandboxes};
 
 pub(crate) use self::attendant::LaunchAttendant;
 use self::desk::RunDesk;
-use crate::Ceiling;
 use crate::watch::Refused;
+use crate::{Ceiling, Denial};
 
 /// How long a program's question waits unless it says otherwise.
 pub const USUAL_WAIT: Duration = Duration::from_secs(120);
@@ -82,6 +82,11 @@ impl LiveRun {
 
     pub(crate) fn approver(&self) -> Option<Arc<dyn firn_proxy::Approver>> {
         self.desk.clone().map(|desk| desk as _)
+    }
+
+    /// For a refusal of the guard's or the proxy's, which names no program.
+    pub(crate) fn log_denial(&self, identity: impl Hash, denial: Denial) {
+        self.log(identity, move || Some(Refused::new(denial.clone())));
     }
 
     /// Logs a refusal once for each `identity`.

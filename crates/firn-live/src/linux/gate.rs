@@ -6,11 +6,11 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use firn_grant::internal::recording::Identity;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::proof::{Challenge, TOKEN_LENGTH};
 use super::protocol;
-use super::socket::Identity;
 
 /// One more takes the place of the oldest, so holding connections open keeps nobody out.
 const MOST_STRANGERS: usize = 32;

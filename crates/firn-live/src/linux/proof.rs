@@ -10,12 +10,13 @@ use std::os::fd::{AsFd, AsRawFd, RawFd};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use firn_grant::internal::recording::Identity;
 use rustix::fs::{MemfdFlags, Mode, OFlags, SealFlags};
 use rustix::rand::{GetRandomFlags, getrandom};
 use subtle::ConstantTimeEq;
 
 use super::Process;
-use super::socket::{Identity, path_through};
+use super::socket::path_through;
 
 pub(super) const TOKEN_LENGTH: usize = 32;
 pub(super) type Token = [u8; TOKEN_LENGTH];

@@ -7,29 +7,14 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::fs::{FileType, Mode, OFlags, Stat};
+use firn_grant::internal::recording::Identity;
+use rustix::fs::{FileType, Mode, OFlags};
 use rustix::io::Errno;
 use rustix::net::sockopt::{Timeout, set_socket_timeout};
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 
 /// An address holds 108 bytes, with the zero that ends it.
 const LONGEST_ADDRESS: usize = 107;
-
-/// Tells a socket's file from any that takes its name.
-#[derive(Clone, Copy)]
-pub(super) struct Identity {
-    pub(super) device: u64,
-    pub(super) inode: u64,
-}
-
-impl From<Stat> for Identity {
-    fn from(stat: Stat) -> Self {
-        Self {
-            device: stat.st_dev,
-            inode: stat.st_ino,
-        }
-    }
-}
 
 /// Leads to the very object that `handle` is on.
 pub(super) fn path_through(handle: &impl AsRawFd) -> PathBuf {
@@ -45,7 +30,7 @@ pub(super) fn listen(path: &Path) -> io::Result<(UnixListener, Identity)> {
         _ => UnixListener::bind(path)?,
     };
     listener.set_nonblocking(true)?;
-    Ok((listener, rustix::fs::lstat(path)?.into()))
+    Ok((listener, Identity::of(&rustix::fs::lstat(path)?)))
 }
 
 /// A handle on the file of a socket.
@@ -63,7 +48,7 @@ impl SocketFile {
         if FileType::from_raw_mode(stat.st_mode) != FileType::Socket {
             return Err(io::ErrorKind::NotFound.into());
         }
-        let identity = stat.into();
+        let identity = Identity::of(&stat);
         Ok(Self { handle, identity })
     }
 

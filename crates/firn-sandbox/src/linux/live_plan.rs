@@ -7,6 +7,7 @@ use firn_grant::internal::enforcer::Excluded;
 
 use super::moved::Marks;
 use super::plan::Plan;
+use crate::lock;
 
 pub(super) struct LivePlan {
     current: RwLock<Arc<Plan>>,
@@ -30,7 +31,7 @@ impl LivePlan {
     }
 
     pub(super) fn revise(&self, next: impl FnOnce(&Plan) -> Plan) -> Arc<Plan> {
-        let _turn = self.revising.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = lock(&self.revising);
         let next = Arc::new(next(&self.current()));
         *self.current.write().unwrap_or_else(PoisonError::into_inner) = Arc::clone(&next);
         next
@@ -38,7 +39,7 @@ impl LivePlan {
 
     /// Resolves the exclusions again, against the disk as it stands.
     pub(super) fn refresh(&self) -> Arc<Plan> {
-        let mut marks = self.marks.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut marks = lock(&self.marks);
         self.revise(|plan| {
             let new_names = marks.new_names();
             let projection = plan.projection().refreshed_denying(&new_names);
@@ -50,11 +51,7 @@ impl LivePlan {
 
     /// The real paths that are denied now, with those to which the host has moved what was.
     pub(super) fn denied_places(&self) -> Vec<PathBuf> {
-        let mut places = self
-            .marks
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .new_names();
+        let mut places = lock(&self.marks).new_names();
         let plan = self.current();
         let exclusions = plan.projection().exclusions().iter();
         let denied = exclusions.filter(|it| it.kind() == Excluded::Deny);
@@ -64,7 +61,7 @@ impl LivePlan {
 
     /// A directory that the host has moved out from under its rules.
     pub(super) fn escaped(&self) -> Option<PathBuf> {
-        let marks = self.marks.lock().unwrap_or_else(PoisonError::into_inner);
+        let marks = lock(&self.marks);
         marks.escaped(self.current().projection())
     }
 }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use firn_grant::GrantStack;
+use firn_grant::internal::guard::Guard;
 use toml::de::{DeTable, DeValue};
 
 /// A text value of a TOML file.
@@ -21,8 +23,7 @@ impl Entry {
 /// Empty if it cannot be read, or is no regular file.
 pub(super) fn text_of(file: &Path) -> String {
     const LARGEST: u64 = 64 << 20;
-    let is_fit = (file.metadata()).is_ok_and(|it| it.is_file() && it.len() <= LARGEST);
-    let bytes = is_fit.then(|| std::fs::read(file).ok()).flatten();
+    let bytes = Guard::new(&GrantStack::root(), Path::new("/")).small_file(file, LARGEST + 1);
     String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
 }
 

@@ -31,7 +31,7 @@ pub(crate) struct Outer {
 
 /// A bequest, as one inner sandbox takes it.
 pub(in crate::linux) struct Inheritance {
-    pub(in crate::linux) outer: Weak<Sandbox>,
+    outer: Weak<Sandbox>,
     pub(super) lent_files: Vec<PathBuf>,
     mounts: Vec<(PathBuf, OwnedFd)>,
     pub(in crate::linux) family: Arc<OwnedFd>,
@@ -43,6 +43,11 @@ pub(in crate::linux) struct Inheritance {
 }
 
 impl Sandbox {
+    /// The one that asked for it, while that lasts.
+    pub(in crate::linux) fn outer(&self) -> Option<Arc<Self>> {
+        self.inheritance.as_ref()?.outer.upgrade()
+    }
+
     /// One for an inner sandbox. It has this one's user namespace, so that it can join its network.
     pub(super) fn keeper_beside(&self) -> Result<BlankKeeper, Failure> {
         match self.blueprint.has_namespaces() {
@@ -59,7 +64,7 @@ impl Sandbox {
     /// The places that it, or a sandbox around it, may have mounted in the scratch.
     pub(in crate::linux) fn covers(&self) -> Vec<Cover> {
         let projection = self.projection();
-        let outer = self.inheritance.as_ref().and_then(|it| it.outer.upgrade());
+        let outer = self.outer();
         let mut covers = outer.map_or_else(Vec::new, |outer| outer.covers());
         let own = [self.loan_directory(), projection.session_scratch()];
         let places = projection

@@ -46,7 +46,7 @@ impl Sandbox {
         if lock(&self.widened).1 == approvals {
             return Ok(());
         }
-        let outer = self.inheritance.as_ref().and_then(|it| it.outer.upgrade());
+        let outer = self.outer();
         outer.iter().try_for_each(|outer| outer.widen())?;
         let (wider, covers) = match outer {
             Some(outer) => (

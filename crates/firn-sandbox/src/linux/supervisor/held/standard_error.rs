@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::Write;
 use std::os::fd::{AsFd, OwnedFd};
 
+use firn_process::terminal;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, Result};
-use rustix::termios::{LocalModes, tcgetattr};
 
 use crate::linux::errands::{Errand, Errands};
 use crate::linux::supervisor::caller::Caller;
@@ -21,9 +21,8 @@ pub(super) fn lines(sentences: impl IntoIterator<Item = String>) -> String {
 
 /// Nobody may be listening, and then there is nobody to tell of that.
 pub(super) fn tell(stream: OwnedFd, text: &str, errands: &Errands) {
-    let is_raw = || tcgetattr(&stream).is_ok_and(|it| !it.local_modes.contains(LocalModes::ICANON));
     let hold_back = || errands.run(&Errand::HoldBack(text.into()), None);
-    let is_held_back = || is_raw() && matches!(hold_back(), Some(Ok(_)));
+    let is_held_back = || terminal::is_raw(&stream) && matches!(hold_back(), Some(Ok(_)));
     if !(text.is_empty() || is_held_back()) {
         let _ = File::from(stream).write_all(text.as_bytes());
     }
