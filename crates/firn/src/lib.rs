@@ -1,0 +1,1 @@
+//! Runs a command in the firn sandbox, from a Rust program.
