@@ -57,6 +57,7 @@ pub mod secrets {
         AGENT_VARIABLE, Credentials, HTTPS_PORT, LiveSeal, SSH_PORT, Seal, SealError, Secret,
         SecretUse, has_known_prefix,
     };
+    pub use crate::variables::looks_like_credential;
 }
 
 /// The shape of a grant's record, for whatever reads one before it is decoded: the type checker,

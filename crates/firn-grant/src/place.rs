@@ -43,6 +43,15 @@ pub enum Anchor {
 }
 
 impl Anchor {
+    /// What `~` or `xdg:NAME` stands for at the start of an ordinary path.
+    #[doc(hidden)]
+    pub fn of_prefix(prefix: &str) -> Option<Self> {
+        match prefix.strip_prefix("xdg:") {
+            Some(kind) => format!("xdg-{kind}").parse().ok(),
+            None => (prefix == "~").then_some(Self::Home),
+        }
+    }
+
     /// For an XDG anchor, its variable and its default beneath home.
     pub fn xdg(self) -> Option<(&'static str, &'static str)> {
         match self {

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use firn_grant::internal::authoring::{Anchor, Entry, Layer, List, Place};
-use firn_grant::internal::enforcer::within;
-use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
+use firn_grant::internal::authoring::{Anchor, Layer, List, Place};
+use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 
 use crate::ComposeError;
 use crate::advice::Advice;
@@ -19,23 +18,10 @@ pub(crate) fn keep_home_unwritable(
     base: usize,
     ctx: &FreezeCtx,
 ) -> Result<(), ComposeError> {
-    let Some(layer) = stack.layers().get(base).filter(|_| ctx.cwd_holds_home()) else {
-        return Ok(());
-    };
-    let covers_cwd = |entry: &Entry| entry.frozen().iter().any(|p| within(p.real(), ctx.cwd()));
-    let is_cwd = |entry: &Entry| {
-        entry
-            .target()
-            .place()
-            .is_some_and(|p| p.anchor == Anchor::Cwd)
-    };
-    let mut writes = layer.policy.entries(List::Write);
-    let on_purpose = layer.policy.omits(List::Write)
-        || writes.any(|(entry, added)| covers_cwd(entry) && (added.is_some() || !is_cwd(entry)));
-    if on_purpose || stack.judge(Request::Write(ctx.cwd().into())).is_err() {
-        return Ok(());
+    match stack.takes_home_for_the_project(base, ctx) {
+        true => Err(ComposeError::HomeIsNoProject(ctx.cwd().into())),
+        false => Ok(()),
     }
-    Err(ComposeError::HomeIsNoProject(ctx.cwd().into()))
 }
 
 /// Adds the layer that keeps a program from changing what the next run will obey, and from the

@@ -43,6 +43,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use firn_grant::internal::authoring::Anchor;
+
 use crate::{Builtin, Shape, Source, Span};
 
 pub use crate::name::Name;
@@ -158,9 +160,10 @@ pub enum CommandKind {
         body: Expr,
         cleanup: Expr,
     },
-    /// The options, evaluated, are the record to decode.
+    /// `policy` gives the record to decode, or `()`. If it is a copy, as in `[...$p, net: $n]`,
+    /// each of its fields [is added](Field::is_added).
     Grant {
-        options: Vec<Field>,
+        policy: Expr,
         body: Expr,
     },
     Within(Box<Within>),
@@ -218,6 +221,8 @@ pub struct Within {
     pub handlers: Option<Expr>,
     /// A function of a program's name and a list of Strings.
     pub handler: Option<Expr>,
+    /// An Int: how many elements `par` may run at once.
+    pub jobs: Option<Expr>,
     pub body: Expr,
 }
 
@@ -234,7 +239,7 @@ pub enum RedirectKind {
     Input(Expr),
     /// `<< 'text'`
     Text(Expr),
-    /// `> f`, `>> f`, `>~ f`
+    /// `> f`, `>> f`, `>~ f`, and `>&2`, whose file is `/dev/stderr`
     Output(WriteMode, Expr),
     /// `2> f`, which streams, and `2>> f`
     Error(WriteMode, Expr),
@@ -316,8 +321,8 @@ pub enum ExprKind {
     Numeral(Number, Name),
     /// A bare or quoted word, with its escapes resolved.
     String(Name),
-    /// Home, followed by this text: empty for `~`, `/x` for `~/x`.
-    Home(Name),
+    /// Home or an XDG directory, followed by this text: empty for `~`, `/x` for `xdg:data/x`.
+    Anchored(Anchor, Name),
     /// `"a $b"`: scalars to join into a String.
     Interpolation(Vec<Expr>),
     /// `$name`: the innermost binding, else the builtin as a value. A builtin of no arguments is

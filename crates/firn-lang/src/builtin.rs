@@ -14,7 +14,7 @@ pub enum Arity {
 }
 
 macro_rules! builtins {
-    ($($variant:ident $name:literal $arity:tt $signature:literal $help:literal;)*) => {
+    ($($variant:ident $name:literal $arity:tt $signature:literal $help:literal $($later:ident)?;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
         pub enum Builtin {
             $(#[doc = $help] #[strum(serialize = $name)] $variant,)*
@@ -39,8 +39,15 @@ macro_rules! builtins {
             pub fn help(self) -> &'static str {
                 match self { $(Self::$variant => $help,)* }
             }
+
+            /// Whether the first release lacked it.
+            pub fn is_later(self) -> bool {
+                match self { $(Self::$variant => builtins!(@later $($later)?),)* }
+            }
         }
     };
+    (@later later) => { true };
+    (@later) => { false };
     (@arity *) => { Arity::Variadic };
     (@arity ?) => { Arity::Optional };
     (@arity $count:literal) => { Arity::Fixed($count) };
@@ -69,13 +76,17 @@ builtins! {
     Cd "cd" ? "scalar -> Output" "Changes the working directory, by default to home";
     Exit "exit" ? "Int -> a" "Ends the script with a status, by default 0";
     Args "args" 0 "[String]" "The script's arguments";
+    Options "options" 1 "a -> [flags: a, rest: [String]]" "Reads the script's flags, from a record of their defaults, and answers --help" later;
+    ScriptPath "script-path" 0 "String" "The real path of the file in which this call is written" later;
     Env "env" 0 "Map String" "The environment variables";
     Cwd "cwd" 0 "String" "The working directory";
     Home "home" 0 "String" "The home directory";
     Ask "ask" 1 "String -> String" "Shows a prompt and reads one line of standard input";
     Help "help" ? "String -> Output" "Lists the builtins, or describes one";
 
-    Fail "fail" 1 "[status: Int, message: String, ..] -> a" "Raises a failure";
+    Fail "fail" 1 "[status: Int, message: String, ..] -> a" "Raises a failure; a String alone is its message, with status 1";
+    Succeeds "succeeds" 1 "{a} -> Bool" "Runs a block, and tells whether it ended without a failure" later;
+    WithRetries "with-retries" 2 "settings -> {a} -> a" "Runs a block again while it fails; the settings are times, delay and backoff" later;
     Spawn "spawn" 1 "{a} -> Handle a" "Runs a block in the background, under the current grants";
     Await "await" 1 "Handle a -> [value: a, stdout: String, stderr: String]" "Waits for a worker, and raises its failure if it had one";
     Cancel "cancel" 1 "Handle a -> Output" "Ends a worker and its processes";
@@ -97,6 +108,10 @@ builtins! {
     Sum "sum" 1 "[number] -> number" "Adds up a list";
     Elem "elem" 2 "a -> [a] -> Bool" "Whether a value is in a list";
     SortList "sort-list" 1 "[ordered] -> [ordered]" "Sorts numbers or Strings, smallest first";
+    SortBy "sort-by" 2 "(a -> ordered) -> [a] -> [a]" "Sorts by a number or String of each element, and keeps the order of equal ones" later;
+    Min "min" 1 "[ordered] -> ordered" "The smallest number or String of a list" later;
+    Max "max" 1 "[ordered] -> ordered" "The largest number or String of a list" later;
+    Distinct "distinct" 1 "[a] -> [a]" "Keeps the first of each set of equal elements" later;
     Keys "keys" 1 "Map a -> [String]" "A map's keys, sorted";
     Has "has" 2 "Map a -> String -> Bool" "Whether a map has a key";
     Get "get" 3 "Map a -> String -> a -> a" "A map's value at a key, or a default";
@@ -110,12 +125,17 @@ builtins! {
     Float "float" 1 "scalar -> Float" "Reads a String as a Float, or converts an Int";
     Upper "upper" 1 "String -> String" "In upper case";
     Lower "lower" 1 "String -> String" "In lower case";
+    Trim "trim" 1 "String -> String" "Without the whitespace at either end" later;
+    StartsWith "starts-with" 2 "String -> String -> Bool" "Whether the second text begins with the first" later;
+    EndsWith "ends-with" 2 "String -> String -> Bool" "Whether the second text ends with the first" later;
     Lines "lines" 1 "String -> [String]" "Splits at line ends";
     Words "words" 1 "String -> [String]" "Splits at whitespace";
     Intercalate "intercalate" 2 "String -> [scalar] -> String" "Joins a list, with a separator between the elements";
     Slice "slice" 3 "Int -> Int -> String -> String" "Takes a start and a count, and gives those characters";
     StringReplace "string-replace" 3 "String -> String -> String -> String" "Replaces every occurrence of the first text by the second";
+    StringSplit "string-split" 2 "String -> String -> [String]" "Splits the second text wherever the first occurs" later;
     ReMatch "re-match" 2 "String -> String -> Bool" "Whether a regular expression matches somewhere";
+    ReCaptures "re-captures" 2 "String -> String -> [String]" "The groups of a regular expression's first match, or an empty list" later;
     ReSplit "re-split" 2 "String -> String -> [String]" "Splits where a regular expression matches";
     ReReplace "re-replace" 3 "String -> String -> String -> String" "Replaces every match of a regular expression";
 
@@ -127,14 +147,20 @@ builtins! {
     ListDir "list-dir" 1 "String -> [String]" "The names in a directory, sorted";
     FileInfo "file-info" 1 "String -> [name: String, type: String, size: Int, mtime: Int, mode: Int]" "Describes a file";
     AbsolutePath "absolute-path" 1 "String -> String" "Makes a path absolute, without following links";
+    ParentPath "parent-path" 1 "String -> String" "A path without its last name" later;
+    FileName "file-name" 1 "String -> String" "A path's last name" later;
+    FileStem "file-stem" 1 "String -> String" "A path's last name, without its extension" later;
+    FileExtension "file-extension" 1 "String -> String" "What follows the last dot of a path's last name" later;
+    JoinPath "join-path" 2 "String -> String -> String" "The second path, taken from the first unless it is absolute" later;
+    RelativePath "relative-path" 2 "String -> String -> String" "The way from the first path to the second, without following links" later;
     ResolvePath "resolve-path" 1 "String -> String" "The real path, with every link followed";
     TempDir "temp-dir" 0 "String" "Makes a temporary directory";
     TempFile "temp-file" 0 "String" "Makes an empty temporary file";
     ProjectRoot "project-root" 0 "String" "The repository's root, or else the working directory";
     GitTriggers "git-triggers" 0 "[<absolute: String, ..>]" "The places in the repository that decide what git runs";
     GitSettings "git-settings" 0 "[<absolute: String, ..>]" "The places that git reads outside the repository";
-    ToolPlaces "tool-places" 0 "Map [<absolute: String, ..>]" "Lists of the places where toolchains keep their files";
-    PackageMirrors "package-mirrors" 0 "[<host: String, port: Int, ..>]" "The package mirrors that the user's own settings name";
+    ToolPlaces "tool-places" 0 "Map [<absolute: String, ..>]" "Lists of the places where toolchains keep their files" later;
+    PackageMirrors "package-mirrors" 0 "[<host: String, port: Int, ..>]" "The package mirrors that the user's own settings name" later;
 
     FromBytes "from-bytes" 0 "Bytes" "Reads standard input as bytes";
     FromString "from-string" 0 "String" "Reads standard input as text";

@@ -4,6 +4,7 @@ use std::io::{self, PipeReader, PipeWriter};
 use std::iter::successors;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
 use firn_process::signals::Flag;
 use firn_process::{Pid, Programs, Signal, Signaller};
@@ -159,24 +160,41 @@ impl Cancel {
         {
             return Ok(());
         }
-        let wake_ups = self
-            .lineage()
-            .map(Self::wake_up)
-            .collect::<io::Result<Vec<_>>>()?;
-        let mut fds = vec![PollFd::from_borrowed_fd(fd, ready)];
-        fds.extend(
-            wake_ups
-                .iter()
-                .map(|wake_up| PollFd::from_borrowed_fd(wake_up.as_fd(), PollFlags::IN)),
-        );
-        while fds[0].revents().is_empty() {
-            self.check()?;
-            match poll(&mut fds, None) {
-                Ok(_) | Err(Errno::INTR) => {}
-                Err(error) => return Err(io::Error::from(error).into()),
-            }
-        }
+        while !self.watch(Some((fd, ready)), None)? {}
         Ok(())
+    }
+
+    /// Blocks for this long, or until the work is stopped.
+    pub(crate) fn sleep(&self, time: Duration) -> Result<()> {
+        let start = Instant::now();
+        while let Some(left) = time.checked_sub(start.elapsed()) {
+            self.watch(None, Timespec::try_from(left).ok())?;
+        }
+        self.check()
+    }
+
+    /// Waits once, and tells whether the descriptor is what ended that.
+    fn watch(
+        &self,
+        fd: Option<(BorrowedFd<'_>, PollFlags)>,
+        most: Option<Timespec>,
+    ) -> Result<bool> {
+        let wake_ups = self.lineage().map(Self::wake_up);
+        let wake_ups = wake_ups.collect::<io::Result<Vec<_>>>()?;
+        let all = wake_ups
+            .iter()
+            .map(|it| (it.as_fd(), PollFlags::IN))
+            .chain(fd);
+        let mut fds: Vec<_> = all
+            .map(|(fd, ready)| PollFd::from_borrowed_fd(fd, ready))
+            .collect();
+        self.check()?;
+        match poll(&mut fds, most.as_ref()) {
+            Ok(_) | Err(Errno::INTR) => Ok(fds
+                .get(wake_ups.len())
+                .is_some_and(|it| !it.revents().is_empty())),
+            Err(error) => Err(io::Error::from(error).into()),
+        }
     }
 
     /// Does work that may block for ever on a thread, which is abandoned if this is stopped.

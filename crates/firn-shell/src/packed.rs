@@ -1,10 +1,9 @@
 //! A script packed with its modules, to run on a machine that lacks their files.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use firn_grant::GrantStack;
-use firn_lang::{Resolver, Source, review_script};
+use firn_lang::{Resolver, Review, Source, review_script};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -25,15 +24,15 @@ struct PackedSource {
 }
 
 impl PackedScript {
-    /// Type-checks a script, and takes its modules from this machine. It also gives the words of
-    /// its grants that the first release did not know.
-    pub fn pack(script: &Script, library: Library) -> Result<(Self, BTreeSet<&'static str>)> {
+    /// Type-checks a script, and takes its modules from this machine. The review says what the
+    /// first release would not know of it.
+    pub fn pack(script: &Script, library: Library) -> Result<(Self, Review)> {
         let (cwd, root) = (std::env::current_dir()?, GrantStack::root());
         // No grant binds on this machine, so the script gets no more of it than a profile would.
         let modules = Modules::new(script, &cwd, library, &root).for_profile();
         let mut packer = Packer::new(script, modules);
         let review = review_script(script.source.clone(), &mut packer)?;
-        Ok((Self::of(packer.sent), review.later_words))
+        Ok((Self::of(packer.sent), review))
     }
 
     pub(crate) fn of(sent: SentModules) -> Self {

@@ -3,16 +3,18 @@
 use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal};
 use std::path::Path;
+use std::sync::Arc;
 
 use firn_engine::Work;
 use firn_grant::internal::messages::{escaped, nearest};
 use firn_host::{PolicyRequest, builtin};
-use firn_shell::{PackedScript, Script, Session};
+use firn_lang::Builtin;
+use firn_shell::{Config, PackedScript, Script, Session};
 
 use super::run::offer_explanation;
 use crate::engine_args::{self, EngineArgs};
 use crate::launch_args::LaunchArgs;
-use crate::output;
+use crate::output::{self, DIM};
 use crate::policy_args::{Fallback, PolicyArgs};
 use crate::status::{self, Failure, Outcome};
 
@@ -21,6 +23,9 @@ pub(crate) struct Args {
     /// Take the first argument as the script's text
     #[arg(short = 'c', requires = "words")]
     code: bool,
+    /// Show each command on standard error before it runs
+    #[arg(long, conflicts_with = "engine")]
+    trace: bool,
     /// A script and its arguments; without one, the shell reads standard input
     #[arg(trailing_var_arg = true, value_name = "FILE")]
     words: Vec<OsString>,
@@ -36,6 +41,15 @@ impl Args {
     fn as_command(&self) -> Vec<OsString> {
         let firn = ["firn"].into_iter().chain(self.code.then_some("-c"));
         firn.map(Into::into).chain(self.words.clone()).collect()
+    }
+
+    fn traced(&self, mut config: Config) -> Config {
+        if self.trace {
+            config.trace = Some(Arc::new(|line| {
+                output::tell(format_args!("{DIM}{line}{DIM:#}"))
+            }));
+        }
+        config
     }
 }
 
@@ -64,7 +78,7 @@ pub(crate) fn main(args: &Args, cli: fn() -> clap::Command) -> Outcome {
     let (launcher, refusals) = args.launch.start(&request, &args.as_command())?;
     let launcher = launcher.offering_pipes(&args.words);
 
-    let result = Session::new(launcher.shell(words)).run_main(&script);
+    let result = Session::new(args.traced(launcher.shell(words))).run_main(&script);
     let status = result.as_ref().map_or_else(report, |()| status::SUCCESS);
     crate::interrupt::note(result.as_ref().err().and_then(firn_shell::Error::signal));
     match refusals {
@@ -86,13 +100,23 @@ fn run_on_engine(
     request: &PolicyRequest,
     Args { engine, launch, .. }: &Args,
 ) -> Outcome {
-    let (sources, later_words) = match PackedScript::pack(script, builtin::source) {
+    let (sources, review) = match PackedScript::pack(script, builtin::source) {
         Ok(packed) => packed,
         Err(error) => return Ok(report(&error)),
     };
-    let Some(remote) = engine.attach_knowing(request, Some(launch), later_words)? else {
+    let Some(remote) = engine.attach_knowing(request, Some(launch), review.later_words)? else {
         return Ok(status::ERROR);
     };
+    // It would take a new builtin for a program, halfway through the script.
+    if let Some(feature) = review
+        .later_feature
+        .filter(|_| !remote.knows(Builtin::ScriptPath.name()))
+    {
+        let advice = "upgrade firn on the engine's machine";
+        return Err(
+            format!("the engine is too old to know `{feature}`, so nothing ran; {advice}").into(),
+        );
+    }
     let uses_a_base = builtin::is_too_new_for_first_release(&sources.text());
     let sources = match uses_a_base && !remote.knows("tool-places") {
         true => match PackedScript::pack(script, builtin::source_for_first_release) {
@@ -121,7 +145,7 @@ fn interactive(args: &Args) -> Outcome {
             args.launch.conclude(refusals);
         }
     };
-    crate::interactive::run(launcher.shell(Vec::new()), &explain)
+    crate::interactive::run(args.traced(launcher.shell(Vec::new())), &explain)
 }
 
 /// Prints a script's error, and gives its exit status.

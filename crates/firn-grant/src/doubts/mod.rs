@@ -3,6 +3,7 @@
 //! Nothing here changes a verdict. Only what a user wrote is looked at, since a built-in profile
 //! names many things that most machines lack.
 
+mod home;
 mod names;
 mod patterns;
 mod places;

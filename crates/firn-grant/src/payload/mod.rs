@@ -150,11 +150,7 @@ pub(crate) fn unexpanded(pattern: &str) -> Result<(), Complaint> {
 /// The place meant by a path that starts with `~` or `xdg:NAME`.
 pub(crate) fn run_time_prefix(raw: &str) -> Option<Place> {
     let (head, rest) = raw.split_once(SEPARATORS).unwrap_or((raw, ""));
-    let anchor = match head.strip_prefix("xdg:") {
-        Some(kind) => format!("xdg-{kind}").parse().ok()?,
-        None if head == "~" => Anchor::Home,
-        None => return None,
-    };
+    let anchor = Anchor::of_prefix(head)?;
     let rest = rest.trim_start_matches(SEPARATORS);
     Some(Place::new(anchor, if rest.is_empty() { "." } else { rest }))
 }

@@ -7,7 +7,7 @@ use crate::data::Data;
 
 /// Keys of a grant, tags, and builtins that the bases call. An engine of the first release knows
 /// none of them, and a `case` that was written for it has no arm for one. The newest comes last.
-pub const LATER_WORDS: [&str; 12] = [
+pub const LATER_WORDS: [&str; 13] = [
     "connect",
     "env",
     "secrets",
@@ -20,6 +20,8 @@ pub const LATER_WORDS: [&str; 12] = [
     "git-login",
     "ssh",
     "git-signing",
+    // It stands for all that the language gained with it.
+    "script-path",
 ];
 
 pub fn later_word(word: &str) -> Option<&'static str> {

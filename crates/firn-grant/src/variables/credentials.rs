@@ -34,7 +34,7 @@ const PREFIXES: &[&str] = &[
     "BW_SESSION",
 ];
 
-pub(crate) fn looks_like_credential(name: &str) -> bool {
+pub fn looks_like_credential(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let ends_like_one = |word: &str| WORD_ENDINGS.iter().any(|end| word.ends_with(end));
     FRAGMENTS.iter().any(|fragment| name.contains(fragment))

@@ -9,7 +9,7 @@ use std::ffi::OsStr;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use credentials::looks_like_credential;
+pub use credentials::looks_like_credential;
 pub use wildcard::Wildcard;
 pub(crate) use wildcard::{around_stars, check_name, matches as wildcard_matches};
 

@@ -10,10 +10,11 @@ use crate::{Arity, Builtin, Diagnostic, Span};
 
 impl Checker<'_> {
     pub(super) fn call(&mut self, call: &Call, usage: ValueUse) -> Result<Ty> {
+        let first_check = self.pending.deferred.len();
         let ty = match &call.head {
             Head::Name(name, builtin) => match (self.scope.get(name), builtin) {
                 (Some(scheme), _) => self.call_binding(call, name, scheme),
-                (None, Some(builtin)) => self.call_builtin(call, *builtin),
+                (None, Some(builtin)) => self.call_builtin(call, *builtin, usage),
                 (None, None) => self.program_arguments(&call.args),
             },
             Head::Program(name) => self
@@ -21,7 +22,7 @@ impl Checker<'_> {
                 .and_then(|()| self.program_arguments(&call.args)),
             Head::Value(function) => self
                 .infer(function)
-                .and_then(|function| self.call_value(call, function)),
+                .and_then(|function| self.call_value(call, function, first_check)),
         }?;
         if usage == ValueUse::Dropped && matches!(self.types.node(ty), Node::Function(..)) {
             return Err(self.too_few(call, ty));
@@ -30,9 +31,10 @@ impl Checker<'_> {
     }
 
     fn call_binding(&mut self, call: &Call, name: &Name, scheme: Ty) -> Result<Ty> {
+        let first_check = self.pending.deferred.len();
         let ty = self.instantiate(scheme, call.head_span)?;
         match *self.types.node(ty) {
-            Node::Function(..) => self.call_value(call, ty),
+            Node::Function(..) => self.call_value(call, ty, first_check),
             Node::Block(result) if call.args.is_empty() => {
                 if self.types.is_data(result) {
                     self.note_shape(call, result);
@@ -45,14 +47,25 @@ impl Checker<'_> {
                 self.unify(block, ty, call.head_span, Why::Access)
                     .map(|()| result)
             }
-            Node::Variable(variable) if variable.class == Class::ANY => self.call_value(call, ty),
+            Node::Variable(variable) if variable.class == Class::ANY => {
+                self.call_value(call, ty, first_check)
+            }
             _ => Err(self.not_a_command(call, name, ty)),
         }
     }
 
-    fn call_value(&mut self, call: &Call, function: Ty) -> Result<Ty> {
+    /// The deferred checks from `first_check` on are those that the function brought with it.
+    fn call_value(&mut self, call: &Call, function: Ty, first_check: usize) -> Result<Ty> {
         let decodes = self.decodes(function, call.args.len());
-        let result = self.apply(call, function, None)?;
+        let owed = first_check..self.pending.deferred.len();
+        let mut rest = function;
+        for argument in call.args.iter().take_while(|_| !owed.is_empty()) {
+            if let Node::Function(param, result) = *self.types.node(rest) {
+                self.grant_argument(owed.clone(), param, argument.expr())?;
+                rest = result;
+            }
+        }
+        let result = self.apply(call, function, None, ValueUse::Returned)?;
         if decodes {
             self.note_shape(call, result);
         }
@@ -68,11 +81,19 @@ impl Checker<'_> {
         result.is_some_and(|result| self.types.is_data(result))
     }
 
+    fn note_builtin(&mut self, builtin: Builtin) {
+        // The bases call `tool-places`, and are rewritten for an engine that lacks it.
+        if builtin.is_later() && builtin != Builtin::ToolPlaces {
+            self.note_later(builtin.name());
+        }
+    }
+
     fn note_shape(&mut self, call: &Call, ty: Ty) {
         self.pending.shapes.push((Arc::clone(&call.shape), ty));
     }
 
-    fn call_builtin(&mut self, call: &Call, builtin: Builtin) -> Result<Ty> {
+    fn call_builtin(&mut self, call: &Call, builtin: Builtin, usage: ValueUse) -> Result<Ty> {
+        self.note_builtin(builtin);
         let most = match builtin.arity() {
             Arity::Variadic => return self.shown_arguments(&call.args),
             Arity::Optional => 1,
@@ -82,14 +103,22 @@ impl Checker<'_> {
             return Err(self.too_many_for(call, builtin, most));
         }
         let ty = self.types.read(builtin.signature());
+        let blocks_usage = match (builtin, usage) {
+            (Builtin::For | Builtin::Each | Builtin::Succeeds, _) => ValueUse::Dropped,
+            (Builtin::WithRetries, ValueUse::Dropped | ValueUse::Shown) => usage,
+            _ => ValueUse::Returned,
+        };
         let result = match *self.types.node(ty) {
             Node::Function(_, result)
                 if builtin.arity() == Arity::Optional && call.args.is_empty() =>
             {
                 result
             }
-            _ => self.apply(call, ty, Some(builtin))?,
+            _ => self.apply(call, ty, Some(builtin), blocks_usage)?,
         };
+        if let (&Node::Function(param, _), Some(first)) = (self.types.node(ty), call.args.first()) {
+            self.first_argument(builtin, first.expr(), param)?;
+        }
         if decodes_input(builtin) || (builtin == Builtin::Sum && call.args.len() == most) {
             self.note_shape(call, result);
         }
@@ -97,12 +126,14 @@ impl Checker<'_> {
     }
 
     /// Literal blocks are checked after the other arguments, which often say what they will get.
-    fn apply(&mut self, call: &Call, mut function: Ty, builtin: Option<Builtin>) -> Result<Ty> {
+    fn apply(
+        &mut self,
+        call: &Call,
+        mut function: Ty,
+        builtin: Option<Builtin>,
+        usage: ValueUse,
+    ) -> Result<Ty> {
         let why = Why::Argument(self.source.slice(call.head_span), builtin);
-        let usage = match builtin {
-            Some(Builtin::For | Builtin::Each) => ValueUse::Dropped,
-            _ => ValueUse::Returned,
-        };
         let mut blocks = Vec::new();
         for (taken, item) in call.args.iter().enumerate() {
             let Item::One(argument) = item else {
@@ -116,6 +147,7 @@ impl Checker<'_> {
             };
             match argument.kind {
                 ExprKind::Block(_) => blocks.push((argument, param)),
+                _ if builtin == Some(Builtin::Fail) => self.failure(argument, param, why)?,
                 _ => self.check(argument, param, why)?,
             }
             function = result;
@@ -194,6 +226,7 @@ impl Checker<'_> {
 
     /// The type of `$name`, where no binding hides the builtin.
     pub(super) fn builtin_value(&mut self, builtin: Builtin, span: Span) -> Result<Ty> {
+        self.note_builtin(builtin);
         if decodes_input(builtin) {
             let name = builtin.name();
             return Err(self

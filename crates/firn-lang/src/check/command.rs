@@ -38,7 +38,7 @@ impl Checker<'_> {
             } => self.case(command, subject, arms, otherwise.as_ref(), usage),
             CommandKind::Try { body, handler } => self.attempt(command, body, handler, usage),
             CommandKind::Guard { body, cleanup } => self.guard(body, cleanup, usage),
-            CommandKind::Grant { options, body } => self.grant(options, body, usage),
+            CommandKind::Grant { policy, body } => self.grant(policy, body, usage),
             CommandKind::Within(within) => self.within(within, usage),
             CommandKind::Detach {
                 label,
@@ -116,6 +116,9 @@ impl Checker<'_> {
         usage: ValueUse,
     ) -> Result<Ty> {
         for redirect in redirects {
+            if self.source.slice(redirect.span).ends_with(">&2") {
+                self.note_later(">&2");
+            }
             match &redirect.kind {
                 RedirectKind::Input(operand)
                 | RedirectKind::Text(operand)

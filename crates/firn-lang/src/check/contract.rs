@@ -4,6 +4,7 @@
 //! record and ascribed afterwards: its type is looked at, never constrained. What is still
 //! unknown then is left to the decoder.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use firn_grant::internal::schema::{
@@ -11,7 +12,7 @@ use firn_grant::internal::schema::{
 };
 
 use super::{Checker, ValueUse, Why};
-use crate::ast::{Command, CommandKind, Expr, ExprKind, Field, Name};
+use crate::ast::{Command, CommandKind, Expr, ExprKind, Name};
 use crate::diagnostic::Result;
 use crate::types::{Class, Node, RowKind, Ty, Types};
 use crate::{Diagnostic, Source, Span};
@@ -19,7 +20,7 @@ use crate::{Diagnostic, Source, Span};
 /// A check that waits until inference is over, so that the order of statements does not matter.
 pub(super) struct DeferredCheck {
     ty: Ty,
-    /// `None` for a whole profile.
+    /// `None` for a whole grant.
     key: Option<&'static schema::Field>,
     source: Arc<Source>,
     written: Written,
@@ -35,14 +36,60 @@ struct Written {
 type Misfit = (Complaint, Vec<Name>);
 
 impl Checker<'_> {
-    pub(super) fn grant(&mut self, options: &[Field], body: &Expr, usage: ValueUse) -> Result<Ty> {
+    pub(super) fn grant(&mut self, policy: &Expr, body: &Expr, usage: ValueUse) -> Result<Ty> {
+        let (value, options) = match &policy.kind {
+            ExprKind::Record { base, fields } => (base.as_deref(), &fields[..]),
+            _ => (Some(policy), &[][..]),
+        };
+        if let Some(value) = value {
+            self.note_later("grant $policy");
+            let ty = self.infer(value)?;
+            self.types.demand_grant(ty);
+            self.expect_grant(ty, Written::of(value));
+        }
         self.written_table(&GRANT, options)?;
         for option in options {
+            option.added.get_or_init(|| ());
             if let Some(key) = GRANT.field(&option.name) {
                 self.option(key, &option.value)?;
             }
         }
         self.run(body, None, usage)
+    }
+
+    fn expect_grant(&mut self, ty: Ty, written: Written) {
+        self.pending.deferred.push(DeferredCheck {
+            ty,
+            key: None,
+            source: Arc::clone(self.source),
+            written,
+        });
+    }
+
+    /// A binding that is used at `span` may hand something of its caller's to `grant`.
+    pub(super) fn expect_copied_grants(&mut self, span: Span) {
+        for ty in self.types.take_copied_demands() {
+            let fields = Vec::new();
+            self.expect_grant(ty, Written { span, fields });
+        }
+    }
+
+    /// If the function whose checks are `owed` takes `param` for a grant, they are the argument's.
+    pub(super) fn grant_argument(
+        &mut self,
+        owed: Range<usize>,
+        param: Ty,
+        argument: &Expr,
+    ) -> Result<()> {
+        let is_for_param = |check: &&mut DeferredCheck| check.key.is_none() && check.ty == param;
+        let Some(check) = self.pending.deferred[owed].iter_mut().find(is_for_param) else {
+            return Ok(());
+        };
+        check.written = Written::of(argument);
+        match &argument.kind {
+            ExprKind::Record { fields, .. } => self.written_table(&GRANT, fields),
+            _ => Ok(()),
+        }
     }
 
     fn option(&mut self, key: &'static schema::Field, value: &Expr) -> Result<()> {
@@ -75,12 +122,7 @@ impl Checker<'_> {
             written = Written::of(value);
         }
         let ty = self.command(command, ValueUse::Needed)?;
-        self.pending.deferred.push(DeferredCheck {
-            ty,
-            key: None,
-            source: Arc::clone(self.source),
-            written,
-        });
+        self.expect_grant(ty, written);
         Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! Expressions.
 
+use firn_grant::internal::authoring::Anchor;
+
 use super::{Checker, ValueUse, Why};
 use crate::ast::{Expr, ExprKind, Field, Item, MapEntry, Name, Number, Operator};
 use crate::diagnostic::Result;
@@ -13,7 +15,11 @@ impl Checker<'_> {
             ExprKind::Unit => Ok(Ty::UNIT),
             ExprKind::Bool(_) => Ok(Ty::BOOL),
             ExprKind::Numeral(number, _) => self.numeral(*number, expr.span),
-            ExprKind::String(_) | ExprKind::Home(_) => Ok(Ty::STRING),
+            ExprKind::String(_) | ExprKind::Anchored(Anchor::Home, _) => Ok(Ty::STRING),
+            ExprKind::Anchored(..) => {
+                self.note_later("xdg:");
+                Ok(Ty::STRING)
+            }
             ExprKind::Interpolation(parts) => self.interpolation(parts),
             ExprKind::Variable(name, builtin) => self.variable(name, *builtin, expr.span),
             ExprKind::List(items) => self.list(items),

@@ -98,7 +98,7 @@ impl Checker<'_> {
             ExprKind::Numeral(Number::Int(number), _) => Data::Int(*number),
             ExprKind::Numeral(Number::Float(number), _) => Data::Float(*number),
             // It becomes an absolute path, which no anchor and no name can take.
-            ExprKind::Home(_) if !kind.takes_absolute_path() => {
+            ExprKind::Anchored(..) if !kind.takes_absolute_path() => {
                 self.source.slice(value.span).into()
             }
             _ => return Ok(()),
@@ -123,7 +123,7 @@ impl Checker<'_> {
             ExprKind::Bool(_) => Found::Bool,
             ExprKind::Numeral(..) => Found::Number,
             ExprKind::String(text) => Found::String(Some(text)),
-            ExprKind::Home(_) => Found::String(Some(self.source.slice(value.span))),
+            ExprKind::Anchored(..) => Found::String(Some(self.source.slice(value.span))),
             ExprKind::Interpolation(_) => Found::String(None),
             ExprKind::List(_) => Found::List,
             ExprKind::Tag(..) => Found::Tag,

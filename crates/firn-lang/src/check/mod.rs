@@ -7,6 +7,7 @@ mod explain;
 mod expr;
 mod index;
 mod literal;
+mod settings;
 mod statement;
 mod within;
 
@@ -63,6 +64,8 @@ pub struct Review {
     pub unloadable: Option<Diagnostic>,
     /// The keys and tags that the first release did not know.
     pub later_words: BTreeSet<&'static str>,
+    /// The first builtin or form that the first release did not have.
+    pub later_feature: Option<&'static str>,
 }
 
 impl Pending {
@@ -143,6 +146,11 @@ impl Checker<'_> {
 
     fn instantiate(&mut self, scheme: Ty, span: Span) -> Result<Ty> {
         let instance = self.types.instantiate(scheme);
+        self.expect_copied_grants(span);
         self.bounded(instance, span)
+    }
+
+    fn note_later(&mut self, feature: &'static str) {
+        self.pending.review.later_feature.get_or_insert(feature);
     }
 }

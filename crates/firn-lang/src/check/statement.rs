@@ -25,6 +25,7 @@ impl Checker<'_> {
             self.bounded(generalised, pattern.span)?;
             self.scope.bind(name, ty);
         }
+        self.types.generalise_demands();
         Ok(())
     }
 
@@ -56,6 +57,7 @@ impl Checker<'_> {
             let generalised = self.types.generalise(outline.whole, Generalise::All);
             self.bounded(generalised, function.name_span)?;
         }
+        self.types.generalise_demands();
         Ok(())
     }
 

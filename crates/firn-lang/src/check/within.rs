@@ -39,6 +39,11 @@ impl Checker<'_> {
         if let Some(handler) = &within.handler {
             self.entry(handler, CATCH_ALL)?;
         }
+        if let Some(jobs) = &within.jobs {
+            self.note_later("within [jobs: N]");
+            let why = Why::Rule("jobs is how many elements `par` may run at once");
+            self.check(jobs, Ty::INT, why)?;
+        }
         self.run(&within.body, None, usage)
     }
 

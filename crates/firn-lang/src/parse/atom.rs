@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::command::starts_redirect;
-use super::lexer::{Cursor, WordContext, numeral};
+use super::lexer::{Cursor, WordContext, anchored, numeral};
 use super::{Parser, advice};
 use crate::ast::{Expr, ExprKind, Item};
 use crate::diagnostic::Result;
@@ -78,10 +78,10 @@ impl<'a> Parser<'a> {
             "" => return Err(self.unexpected("a value")),
             "true" => ExprKind::Bool(true),
             "false" => ExprKind::Bool(false),
-            word if word == "~" || word.starts_with("~/") => ExprKind::Home(word[1..].into()),
-            word => match numeral(word) {
-                Some(number) => ExprKind::Numeral(number, word.into()),
-                None => ExprKind::String(word.into()),
+            word => match (anchored(word), numeral(word)) {
+                (Some((anchor, rest)), _) => ExprKind::Anchored(anchor, rest.into()),
+                (_, Some(number)) => ExprKind::Numeral(number, word.into()),
+                _ => ExprKind::String(word.into()),
             },
         })
     }
@@ -187,7 +187,7 @@ impl<'a> Parser<'a> {
             return Ok(ExprKind::Tag(name.into(), None));
         }
         let mut payload = self.nested(|parser| parser.lone_atom(setting))?;
-        if let ExprKind::Home(_) = payload.kind {
+        if let ExprKind::Anchored(..) = payload.kind {
             payload.kind = ExprKind::String(self.source.slice(payload.span).into());
         }
         Ok(ExprKind::Tag(name.into(), Some(Box::new(payload))))

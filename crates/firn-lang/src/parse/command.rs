@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::groups::Mention;
-use super::lexer::{Cursor, WordContext, is_name, numeral};
+use super::lexer::{Cursor, WordContext, anchored, is_name, numeral};
 use super::{Parser, advice};
 use crate::ast::{
     Call, Command, CommandKind, Expr, ExprKind, Head, Item, Name, Note, Redirect, RedirectKind,
@@ -41,6 +41,7 @@ impl<'a> Parser<'a> {
     /// Takes a `|` or `?`, which may end a line or start the next.
     fn joiner(&mut self, eat: impl Fn(&mut Cursor<'a>) -> bool) -> Result<bool> {
         let mut ahead = self.cursor;
+        ahead.skip_to_argument();
         ahead.skip_lines();
         if ahead.sees("||") {
             return Err(self
@@ -54,6 +55,7 @@ impl<'a> Parser<'a> {
         }
         let joined = eat(&mut ahead);
         if joined {
+            ahead.skip_to_argument();
             ahead.skip_lines();
             self.cursor = ahead;
         }
@@ -99,7 +101,15 @@ impl<'a> Parser<'a> {
         self.cursor.skip_spaces();
         let start = self.cursor;
         let head = self.head()?;
-        let head_span = self.cursor.since(start);
+        let (head_span, after_head) = (self.cursor.since(start), self.cursor);
+        self.cursor.skip_spaces();
+        let is_test =
+            matches!(&head, Head::Name(name, Some(Builtin::Succeeds)) if !self.is_bound(name));
+        if condition && is_test && self.cursor.sees("{") {
+            let body = Item::One(self.atom(WordContext::Command)?);
+            return Ok(call(head, head_span, vec![body]));
+        }
+        self.cursor = after_head;
         let args = self.arguments(redirects, condition)?;
         Ok(call_or_value(head, head_span, args))
     }
@@ -119,8 +129,8 @@ impl<'a> Parser<'a> {
         let word = self.cursor.peek_word(WordContext::Command);
         let is_value = word.is_empty()
             || word.starts_with('#')
-            || matches!(word, "true" | "false" | "~")
-            || word.starts_with("~/");
+            || matches!(word, "true" | "false")
+            || anchored(word).is_some();
         if is_value || numeral(word).is_some() {
             return Ok(Head::Value(self.atom(WordContext::Command)?));
         }
@@ -139,7 +149,8 @@ impl<'a> Parser<'a> {
 
     pub(super) fn mention(&mut self, word: &str) -> (Name, Option<Builtin>) {
         let (name, builtin) = (Name::from(word), Builtin::named(word));
-        let known = builtin.is_some() || self.is_bound(word);
+        // A script that is older than a builtin may give that name to a block further down.
+        let known = builtin.is_some_and(|it| !it.is_later()) || self.is_bound(word);
         self.mentions.push(Mention {
             name: name.clone(),
             known,
@@ -186,8 +197,8 @@ impl<'a> Parser<'a> {
             return Err(self.error(span, message).help(advice));
         }
         if self.cursor.sees("\\\n ") || self.cursor.sees("\\\n\t") {
-            let error = self.error(span, "a backslash does not continue a line");
-            return Err(error.help("break a line inside a spliced list, as in cmd ...[a, b], or after `|`; write '\\' for a backslash"));
+            let error = self.error(span, "a backslash continues only a command's arguments");
+            return Err(error.help("a line may break without one inside […], and before a block; write '\\' for a backslash"));
         }
         Ok(())
     }
@@ -201,7 +212,7 @@ impl<'a> Parser<'a> {
         loop {
             self.redirects(redirects)?;
             let before = self.cursor;
-            self.cursor.skip_spaces();
+            self.cursor.skip_to_argument();
             if !self.at_atom(WordContext::Command) || (condition && self.cursor.sees("{")) {
                 self.cursor = before;
                 return Ok(args);
@@ -214,7 +225,7 @@ impl<'a> Parser<'a> {
     fn redirects(&mut self, redirects: &mut Vec<Redirect>) -> Result<()> {
         loop {
             let mut start = self.cursor;
-            start.skip_spaces();
+            start.skip_to_argument();
             if !starts_redirect(start) {
                 return Ok(());
             }
@@ -232,6 +243,13 @@ impl<'a> Parser<'a> {
         if self.cursor.eat_word("2>&1") {
             return Ok(RedirectKind::ErrorToOutput);
         }
+        if self.cursor.eat_word(">&2") || self.cursor.eat_word("1>&2") {
+            let errors = Expr {
+                kind: ExprKind::String("/dev/stderr".into()),
+                span: self.cursor.since(start),
+            };
+            return Ok(RedirectKind::Output(WriteMode::Stream, errors));
+        }
         self.cursor.take_while(|c| c.is_ascii_digit());
         self.cursor.take_while(|c| matches!(c, '<' | '>' | '&'));
         if !self.cursor.sees("~/") {
@@ -248,11 +266,9 @@ impl<'a> Parser<'a> {
             "2>>" => |file| RedirectKind::Error(WriteMode::Append, file),
             other => {
                 let advice = match other {
-                    ">&" | "1>&" => {
-                        "write `warn text` for a message, or `> /dev/stderr` after a program"
-                    }
+                    ">&" | "1>&" => "write >&2, with no space, to send output where errors go",
                     "<<<" => "write << 'text'",
-                    _ => "the redirects are <, <<, >, >>, >~, 2>, 2>> and 2>&1",
+                    _ => "the redirects are <, <<, >, >>, >~, 2>, 2>>, 2>&1 and >&2",
                 };
                 return Err(self
                     .error(span, format!("there is no redirect `{other}`"))
@@ -304,14 +320,10 @@ fn call_or_value(head: Head, span: Span, args: Vec<Item>) -> CommandKind {
             kind: ExprKind::Block(block),
             span,
         }),
-        (ExprKind::Home(rest), _) if !rest.is_empty() => call(
-            Head::Program(Expr {
-                kind: ExprKind::Home(rest),
-                span,
-            }),
-            span,
-            args,
-        ),
+        (ExprKind::Anchored(anchor, rest), _) if !rest.is_empty() => {
+            let kind = ExprKind::Anchored(anchor, rest);
+            call(Head::Program(Expr { kind, span }), span, args)
+        }
         (kind, true) => CommandKind::Value(Expr { kind, span }),
         (kind @ (ExprKind::String(_) | ExprKind::Interpolation(_)), false) => {
             call(Head::Program(Expr { kind, span }), span, args)

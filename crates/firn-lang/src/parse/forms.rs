@@ -17,7 +17,7 @@ use crate::{Diagnostic, Span};
 const CASE: &str = "write case $v [`some: { |x| … }, `none: { |_| … }]";
 const TRY: &str = "write try { … } { |error| … }";
 const GUARD: &str = "write guard { body } { cleanup }";
-const GRANT: &str = "write grant [fs: …, net: `offline] { … }";
+const GRANT: &str = "write grant [fs: …, net: `offline] { … }, or grant $policy { … }";
 const WITHIN: &str = "write within [dir: D, env: [NAME: value]] { … }";
 const DETACH: &str = "write detach 'label' program arg…";
 const USE: &str = "write let lib = use 'file.ral'";
@@ -60,7 +60,7 @@ impl Parser<'_> {
     fn part(&mut self, wanted: &str, usage: &str) -> Result<Expr> {
         let mut next_line = self.cursor;
         next_line.skip_lines();
-        self.cursor.skip_spaces();
+        self.cursor.skip_to_argument();
         if next_line.sees("{") || next_line.at_end() {
             self.cursor = next_line;
         }
@@ -226,36 +226,44 @@ impl Parser<'_> {
         })
     }
 
-    fn options(&mut self, usage: &str) -> Result<Vec<Field>> {
-        let options = self.part("options", usage)?;
-        match options.kind {
-            ExprKind::Record { base: None, fields } => Ok(fields),
-            ExprKind::List(items) if items.is_empty() => Ok(Vec::new()),
-            ExprKind::Map(entries) if entries.is_empty() => Ok(Vec::new()),
-            _ => {
-                let error = self.error(
-                    options.span,
-                    "the options are a record written in place, with bare names",
-                );
-                Err(error
-                    .note("only their values may be computed, as in [fs: $policy[fs]]")
-                    .help(usage))
+    /// An atom, in which `[]` and `[:]` are the empty record.
+    fn options(&mut self, usage: &str) -> Result<Expr> {
+        let mut options = self.part("options", usage)?;
+        let is_empty = match &options.kind {
+            ExprKind::List(items) => items.is_empty(),
+            ExprKind::Map(entries) => entries.is_empty(),
+            ExprKind::Block(_) => {
+                let error = self.error(options.span, "expected options before this block");
+                return Err(error.help(usage));
             }
+            _ => false,
+        };
+        if is_empty {
+            let (base, fields) = (None, Vec::new());
+            options.kind = ExprKind::Record { base, fields };
         }
+        Ok(options)
     }
 
     fn grant_form(&mut self) -> Result<CommandKind> {
-        let options = self.options(GRANT)?;
         Ok(CommandKind::Grant {
-            options,
+            policy: self.options(GRANT)?,
             body: self.part("a block", GRANT)?,
         })
     }
 
     fn within_form(&mut self) -> Result<CommandKind> {
-        const NAMES: [&str; 4] = ["dir", "env", "handlers", "handler"];
-        let mut values = [None, None, None, None];
-        for option in self.options(WITHIN)? {
+        const NAMES: [&str; 5] = ["dir", "env", "handlers", "handler", "jobs"];
+        let mut values = [None, None, None, None, None];
+        let options = self.options(WITHIN)?;
+        let ExprKind::Record { base: None, fields } = options.kind else {
+            let message = "the options are a record written in place, with bare names";
+            return Err(self
+                .error(options.span, message)
+                .note("only their values may be computed, as in [env: $variables]")
+                .help(WITHIN));
+        };
+        for option in fields {
             let Some(index) = NAMES.iter().position(|name| **name == *option.name) else {
                 let error = self.error(
                     option.name_span,
@@ -269,13 +277,14 @@ impl Parser<'_> {
             };
             values[index] = Some(option.value);
         }
-        let [dir, env, handlers, handler] = values;
+        let [dir, env, handlers, handler, jobs] = values;
         let body = self.part("a block", WITHIN)?;
         Ok(CommandKind::Within(Box::new(Within {
             dir,
             env,
             handlers,
             handler,
+            jobs,
             body,
         })))
     }
@@ -306,7 +315,7 @@ impl Parser<'_> {
         let Expr { kind, span } = self.part("a path", USE)?;
         let path: Name = match kind {
             ExprKind::String(path) => path,
-            ExprKind::Home(_) => self.source.slice(span).into(),
+            ExprKind::Anchored(..) => self.source.slice(span).into(),
             _ => {
                 let error = self.error(span, "the path of a module cannot be computed");
                 return Err(error

@@ -1,5 +1,7 @@
 //! Characters, words, names and numerals.
 
+use firn_grant::internal::authoring::Anchor;
+
 use crate::Span;
 use crate::ast::Number;
 
@@ -109,6 +111,15 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Also goes on to the next line after a backslash. That line must be indented, since a
+    /// backslash is otherwise an ordinary word.
+    pub(super) fn skip_to_argument(&mut self) {
+        self.skip_spaces();
+        while self.eat("\\\n ") || self.eat("\\\n\t") {
+            self.skip_spaces();
+        }
+    }
+
     pub(super) fn skip_lines(&mut self) {
         self.skip_spaces();
         while self.eat("\n") {
@@ -195,6 +206,12 @@ pub(super) fn is_name(word: &str) -> bool {
 
 pub(super) fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The directory that `~` or `xdg:NAME` stands for at the start of a word, and the rest of the word.
+pub(super) fn anchored(word: &str) -> Option<(Anchor, &str)> {
+    let (head, rest) = word.split_at(word.find('/').unwrap_or(word.len()));
+    Some((Anchor::of_prefix(head)?, rest))
 }
 
 /// `12`, `-3` and `1.5` are numerals; `1e5`, `.5` and `1.2.3` are words.

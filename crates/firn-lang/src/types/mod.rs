@@ -5,6 +5,7 @@
 //! that it has no business there, so checking does not slow down as bindings pile up.
 
 mod class;
+mod demand;
 mod display;
 mod scheme;
 mod shape;
@@ -116,6 +117,7 @@ pub(crate) struct Types {
     trail: Option<Vec<(Ty, Entry)>>,
     steps_left: usize,
     max_size: usize,
+    demands: demand::Demands,
 }
 
 impl Default for Types {
@@ -143,6 +145,7 @@ impl Default for Types {
             trail: None,
             steps_left: 0,
             max_size: 0,
+            demands: demand::Demands::default(),
         }
     }
 }

@@ -105,6 +105,7 @@ impl Types {
         };
         let copy = self.add(node);
         copies.insert(ty, copy);
+        self.copy_demand(ty, copy);
         Ok(copy)
     }
 }

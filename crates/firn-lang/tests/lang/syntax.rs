@@ -10,7 +10,7 @@ fn sketch(expr: &Expr) -> String {
     match &expr.kind {
         ExprKind::String(text) => format!("{text:?}"),
         ExprKind::Numeral(_, spelling) => spelling.to_string(),
-        ExprKind::Home(rest) => format!("HOME{rest}"),
+        ExprKind::Anchored(anchor, rest) => format!("{}{rest}", anchor.to_string().to_uppercase()),
         ExprKind::Variable(name, _) => format!("${name}"),
         ExprKind::Interpolation(parts) => format!("join({})", all(&mut parts.iter())),
         ExprKind::List(items) => format!("[{}]", all(&mut items.iter().map(Item::expr))),
@@ -111,7 +111,7 @@ fn redirects_may_stand_anywhere_in_a_call() {
             RedirectKind::Output(
                 WriteMode::Replace,
                 Expr {
-                    kind: ExprKind::Home(_),
+                    kind: ExprKind::Anchored(..),
                     ..
                 }
             ),

@@ -29,7 +29,7 @@ impl Machine<'_> {
             B::FromLines => return pieces(unmarked.lines(), 1, meter),
             B::FromJson => (json::read(unmarked, Tally::new(meter))?, Cells::Typed),
             B::FromJsonl => (json::read_each(unmarked, Tally::new(meter))?, Cells::Typed),
-            B::FromCsv => (csv::read(unmarked, Tally::new(meter))?, Cells::Text),
+            B::FromCsv => csv::read(unmarked, Tally::new(meter))?,
             _ => misdirected(builtin),
         };
         conform(value, shape.unwrap_or(&Shape::Any), cells)

@@ -4,6 +4,8 @@ use csv::StringRecord;
 use firn_grant::internal::messages::word;
 use indexmap::IndexSet;
 
+use super::Cells;
+use super::dialect::{self, is_blank};
 use crate::error::{Error, Result};
 use crate::meter::{Meter, Tally};
 use crate::value::{Text, Value};
@@ -11,13 +13,12 @@ use crate::value::{Text, Value};
 /// Put after the input, where it is a row of its own unless a quote was left open.
 const END: &str = "\n.";
 
-pub(super) fn read(text: &str, mut tally: Tally<'_>) -> Result<Value> {
-    // The reader holds a whole row before it can be counted.
-    tally.require_room(text.bytes().filter(|&byte| byte == b',').count())?;
-    let mut reader = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(std::io::Read::chain(text.as_bytes(), END.as_bytes()));
+pub(super) fn read(file: &str, mut tally: Tally<'_>) -> Result<(Value, Cells)> {
+    // A reader holds a whole row before it can be counted.
+    let count = |separator| file.bytes().filter(|&byte| byte == separator).count();
+    let (separator, text) = dialect::of(file, |it| tally.require_room(count(it)))?;
+    let input = std::io::Read::chain(text.as_bytes(), END.as_bytes());
+    let mut reader = dialect::reader(separator, input);
     let mut records = reader.records().peekable();
     let (mut columns, mut rows) = (None::<Vec<Text>>, Vec::new());
     while let Some(record) = records.next() {
@@ -32,8 +33,8 @@ pub(super) fn read(text: &str, mut tally: Tally<'_>) -> Result<Value> {
             }
             _ if records.peek().is_none() => {}
             // With one column, an empty cell is all that a row can hold.
-            Some(columns) if columns.len() > 1 && is_blank(&record) => {}
-            None if is_blank(&record) => {}
+            Some(columns) if columns.len() > 1 && is_blank(record.as_byte_record()) => {}
+            None if is_blank(record.as_byte_record()) => {}
             None => {
                 tally.add(record.len())?;
                 columns = Some(header(&record)?);
@@ -42,17 +43,18 @@ pub(super) fn read(text: &str, mut tally: Tally<'_>) -> Result<Value> {
                 tally.add(record.len() + 1)?;
                 rows.push(row(columns, &record).map_err(mismatch)?);
             }
-            Some(_) if is_blank(&record) => {}
+            Some(_) if is_blank(record.as_byte_record()) => {}
             Some(columns) => {
                 let (found, wanted) = (record.len(), columns.len());
                 let problem = format!("has {found} cells, but the header has {wanted}");
                 return Err(mismatch(problem).with_help(
-                    "the first row must name the columns, and a cell with a comma needs quotes",
+                    "the first row must name the columns, and a cell that holds the separator needs quotes",
                 ));
             }
         }
     }
-    Ok(Value::List(rows.into()))
+    let decimal_comma = separator == b';';
+    Ok((Value::List(rows.into()), Cells::Text { decimal_comma }))
 }
 
 /// The reader's position lies before any blank lines that it skipped.
@@ -63,18 +65,7 @@ fn line_of(record: &StringRecord, text: &str) -> usize {
     text[..start].matches('\n').count() + 1
 }
 
-fn is_blank(record: &StringRecord) -> bool {
-    record.iter().all(|cell| cell.trim().is_empty())
-}
-
 fn header(record: &StringRecord) -> Result<Vec<Text>> {
-    if record.len() == 1 && record[0].contains([';', '\t']) {
-        return Err(
-            Error::new("the CSV header has semicolons or tabs where commas should be").with_help(
-                "save the file with commas, or take it apart with from-lines and re-split",
-            ),
-        );
-    }
     let columns: Vec<Text> = record.iter().map(|name| name.trim().into()).collect();
     let mut seen = IndexSet::new();
     match (columns.iter()).find(|name| !name.is_empty() && !seen.insert(*name)) {

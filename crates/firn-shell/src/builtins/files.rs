@@ -1,6 +1,6 @@
 //! Questions about files, and temporary ones.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use firn_lang::Builtin as B;
 
@@ -32,7 +32,6 @@ impl Machine<'_> {
             (B::IsFile, [path]) => (kind(path, true)? == Some(Kind::File)).into(),
             (B::IsDir, [path]) => (kind(path, true)? == Some(Kind::Directory)).into(),
             (B::IsLink, [path]) => (kind(path, false)? == Some(Kind::Link)).into(),
-            (B::AbsolutePath, [path]) => Value::path(folded(&place.cwd().join(path.as_str()?)))?,
             (B::ProjectRoot, []) => Value::path(place.project_root()?)?,
             (B::GitTriggers, []) => Value::from(&place.git_triggers()?),
             (B::GitSettings, []) => Value::from(&place.git_settings()?),
@@ -86,15 +85,4 @@ fn describe(context: &Context, path: &Path) -> Result<Value> {
         ("mtime", info.modified.into()),
         ("mode", Value::count(info.mode)),
     ]))
-}
-
-fn folded(absolute: &Path) -> PathBuf {
-    let mut folded = PathBuf::new();
-    for component in absolute.components() {
-        match component {
-            Component::ParentDir => drop(folded.pop()),
-            other => folded.push(other),
-        }
-    }
-    folded
 }

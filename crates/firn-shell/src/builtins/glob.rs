@@ -8,6 +8,7 @@ use firn_grant::internal::guard::GuardError;
 use firn_grant::internal::messages::word;
 use glob::{MatchOptions, Pattern};
 
+use super::paths::or_here;
 use crate::Kind;
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -110,13 +111,5 @@ impl Search<'_> {
             Err(error) if error.is_absent() => Ok(Vec::new()),
             Err(error) => Err(self.context.failure(error)),
         }
-    }
-}
-
-fn or_here(directory: &Path) -> &Path {
-    if directory.as_os_str().is_empty() {
-        Path::new(".")
-    } else {
-        directory
     }
 }

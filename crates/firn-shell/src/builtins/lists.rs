@@ -1,11 +1,13 @@
 //! Lists and maps.
 
 use std::cmp::Ordering;
+use std::hash::RandomState;
 
 use firn_lang::ast::Operator;
 use firn_lang::{Builtin as B, Shape};
+use foldhash::HashMap;
 
-use crate::error::{Result, misdirected};
+use crate::error::{Error, Result, misdirected};
 use crate::machine::arithmetic;
 use crate::meter::Meter;
 use crate::value::{List, Value};
@@ -39,13 +41,14 @@ pub(super) fn call(
         (B::Concat, [lists]) => concat(paid(lists, meter)?, meter)?,
         (B::Sum, [list]) => sum(paid(list, meter)?, shape)?,
         (B::Elem, [wanted, list]) => contains(list.as_list()?, wanted, meter)?.into(),
-        (B::SortList, [list]) => sorted(paid(list, meter)?.to_vec(), meter)?,
+        (B::SortList, [list]) => sorted(paid(list, meter)?, meter)?,
+        (B::Min, [list]) => extreme(paid(list, meter)?, Ordering::Less, meter)?,
+        (B::Max, [list]) => extreme(paid(list, meter)?, Ordering::Greater, meter)?,
+        (B::Distinct, [list]) => distinct(paid(list, meter)?, meter)?,
         (B::Keys, [map]) => {
             meter.charge_bytes(map.surface_size())?;
-            sorted(
-                map.as_table()?.keys().cloned().map(Value::String).collect(),
-                meter,
-            )?
+            let keys = map.as_table()?.keys().cloned().map(Value::String);
+            sorted(&keys.collect::<Vec<_>>(), meter)?
         }
         (B::Has, [map, key]) => look_up(map, key, meter)?.is_some().into(),
         (B::Get, [map, key, default]) => look_up(map, key, meter)?.unwrap_or(default).clone(),
@@ -103,8 +106,8 @@ fn sum(numbers: &List, shape: Option<&Shape>) -> Result<Value> {
     })
 }
 
-fn contains(list: &List, wanted: &Value, meter: &mut Meter) -> Result<bool> {
-    for item in list.iter() {
+fn contains(list: &[Value], wanted: &Value, meter: &mut Meter) -> Result<bool> {
+    for item in list {
         meter.charge(1)?;
         if item.equals(wanted, meter)? {
             return Ok(true);
@@ -113,12 +116,46 @@ fn contains(list: &List, wanted: &Value, meter: &mut Meter) -> Result<bool> {
     Ok(false)
 }
 
-fn sorted(mut items: Vec<Value>, meter: &mut Meter) -> Result<Value> {
-    // Once every element is known to have an order with the first, sorting cannot fail.
-    for item in &items {
-        meter.charge_bytes(item.surface_size())?;
-        item.order(&items[0])?;
+fn sorted(items: &[Value], meter: &mut Meter) -> Result<Value> {
+    sorted_by(items, items, meter)
+}
+
+/// The items in the order of their keys, of which each has one.
+pub(crate) fn sorted_by(keys: &[Value], items: &[Value], meter: &mut Meter) -> Result<Value> {
+    // Once every key is known to have an order with the first, sorting cannot fail.
+    for key in keys {
+        meter.charge_bytes(key.surface_size())?;
+        key.order(&keys[0])?;
     }
-    items.sort_by(|a, b| a.order(b).unwrap_or(Ordering::Equal));
-    Ok(Value::List(items.into()))
+    let mut pairs: Vec<_> = keys.iter().zip(items).collect();
+    pairs.sort_by(|(a, _), (b, _)| a.order(b).unwrap_or(Ordering::Equal));
+    Ok(Value::list(pairs.into_iter().map(|(_, item)| item.clone())))
+}
+
+fn extreme(items: &[Value], side: Ordering, meter: &mut Meter) -> Result<Value> {
+    let mut best = items.first().ok_or_else(|| {
+        let end = if side.is_lt() { "smallest" } else { "largest" };
+        Error::new(format!("an empty list has no {end} element"))
+            .with_help("test it with `is-empty`, or add a default, as in max [0, ...$list]")
+    })?;
+    for item in items {
+        meter.charge_bytes(item.surface_size())?;
+        if item.order(best)? == side {
+            best = item;
+        }
+    }
+    Ok(best.clone())
+}
+
+fn distinct(items: &[Value], meter: &mut Meter) -> Result<Value> {
+    let (hasher, mut kept) = (RandomState::new(), Vec::new());
+    let mut seen = HashMap::<u64, Vec<Value>>::default();
+    for item in items {
+        let alike = seen.entry(item.fingerprint(&hasher, meter)?).or_default();
+        if !contains(alike, item, meter)? {
+            alike.push(item.clone());
+            kept.push(item.clone());
+        }
+    }
+    Ok(Value::List(kept.into()))
 }

@@ -2,11 +2,14 @@
 
 mod codecs;
 mod csv;
+mod dialect;
 mod editor;
 mod files;
 mod glob;
 mod json;
 mod lists;
+mod options;
+mod paths;
 mod patterns;
 mod scalars;
 mod shape;
@@ -14,9 +17,10 @@ mod shell;
 
 use firn_lang::Builtin as B;
 
+pub(crate) use self::lists::sorted_by;
 pub(crate) use self::shape::{Cells, conform};
 use crate::error::{Result, misdirected};
-use crate::machine::{Gather, Machine, Step, Want};
+use crate::machine::{Gather, Machine, Pending, Step, Want};
 use crate::value::{Native, Value};
 
 impl Machine<'_> {
@@ -42,6 +46,17 @@ impl Machine<'_> {
             (B::Each, [function, items]) | (B::For, [items, function]) => {
                 self.iterate(function, items, Gather::Nothing, Want::STREAM)
             }
+            (B::SortBy, [key, items]) => {
+                self.iterate(key, items, Gather::Keys(Vec::new()), Want::CAPTURE)
+            }
+            (B::WithRetries, [settings, body]) => self.with_retries(settings, body, want),
+            (B::Succeeds, [body]) => {
+                self.then(Pending::Verdict);
+                Ok(Step::force(body.clone(), Want::STREAM))
+            }
+            (B::Options, [defaults, comments @ ..]) => {
+                self.options(defaults, comments.first()).map(Step::Done)
+            }
             (B::Par, [function, items]) => self.par(function, items, want),
             (B::Audit, [body]) => self.audit(body, want),
             (B::EdTui, [body]) => self.hand_over_terminal(body, want),
@@ -60,6 +75,7 @@ impl Machine<'_> {
             B::Cd
             | B::Exit
             | B::Args
+            | B::ScriptPath
             | B::Env
             | B::Cwd
             | B::Home
@@ -82,6 +98,9 @@ impl Machine<'_> {
             | B::Sum
             | B::Elem
             | B::SortList
+            | B::Min
+            | B::Max
+            | B::Distinct
             | B::Keys
             | B::Has
             | B::Get => lists::call(builtin, args, shape, &mut self.meter),
@@ -93,24 +112,37 @@ impl Machine<'_> {
             | B::Float
             | B::Upper
             | B::Lower
+            | B::Trim
+            | B::StartsWith
+            | B::EndsWith
+            | B::StringSplit
             | B::Lines
             | B::Words
             | B::Intercalate
             | B::Slice
             | B::StringReplace => scalars::call(builtin, args, &mut self.meter),
-            B::ReMatch | B::ReSplit | B::ReReplace => {
+            B::ReMatch | B::ReCaptures | B::ReSplit | B::ReReplace => {
                 patterns::call(builtin, args, &mut self.meter)
             }
             B::Exists
             | B::IsFile
             | B::IsDir
             | B::IsLink
-            | B::AbsolutePath
             | B::ProjectRoot
             | B::GitTriggers
             | B::GitSettings
             | B::ToolPlaces
             | B::PackageMirrors => self.ask_surroundings(builtin, args),
+            B::AbsolutePath
+            | B::ParentPath
+            | B::FileName
+            | B::FileStem
+            | B::FileExtension
+            | B::JoinPath
+            | B::RelativePath => {
+                let cwd = self.surroundings().cwd().to_owned();
+                paths::call(builtin, args, &cwd, &mut self.meter)
+            }
             B::Glob | B::ListDir | B::FileInfo | B::ResolvePath | B::TempDir | B::TempFile => {
                 self.file_builtin(builtin, args)
             }
@@ -131,9 +163,18 @@ impl Machine<'_> {
             B::BindKey | B::EdGet | B::EdHistory | B::EdSet | B::EdInsert | B::EdAccept => {
                 self.editor_builtin(builtin, args)
             }
-            B::Map | B::Filter | B::Fold | B::Each | B::For | B::Par | B::Audit | B::EdTui => {
-                misdirected(builtin)
-            }
+            B::Map
+            | B::Filter
+            | B::Fold
+            | B::Each
+            | B::For
+            | B::SortBy
+            | B::WithRetries
+            | B::Succeeds
+            | B::Options
+            | B::Par
+            | B::Audit
+            | B::EdTui => misdirected(builtin),
         }
     }
 }

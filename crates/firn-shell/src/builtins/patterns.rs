@@ -42,6 +42,7 @@ pub(super) fn call(builtin: B, args: &[Value], meter: &mut Meter) -> Result<Valu
     let (regex, steps_per_match) = (&expression.regex, steps / DISCOUNT_PER_MATCH);
     match (builtin, template) {
         (B::ReMatch, []) => Ok(regex.is_match(text).into()),
+        (B::ReCaptures, []) => groups(regex, text, meter),
         (B::ReSplit, []) => pieces(regex.split(text), steps_per_match, meter),
         (B::ReReplace, [template]) => replace(regex, template, text, steps_per_match, meter),
         _ => misdirected(builtin),
@@ -74,6 +75,17 @@ fn compiled(pattern: &str) -> Result<Rc<Expression>> {
         recent.insert(0, Rc::new(expression));
         Ok(recent[0].clone())
     })
+}
+
+/// An expression without groups gives its whole match, so that an empty list always means none.
+fn groups(regex: &Regex, text: &str, meter: &mut Meter) -> Result<Value> {
+    let captures = regex.captures(text);
+    let groups = captures
+        .iter()
+        .flat_map(|it| it.iter().skip((it.len() > 1).into()));
+    let groups: Vec<_> = groups.map(|it| it.map_or("", |it| it.as_str())).collect();
+    meter.charge_bytes(groups.iter().map(|it| it.len()).sum())?;
+    pieces(groups.into_iter(), 1, meter)
 }
 
 fn replace(

@@ -19,6 +19,13 @@ pub(super) fn call(builtin: B, args: &[Value], meter: &mut Meter) -> Result<Valu
         (B::Float, [value]) => Value::Float(to_float(value)?),
         (B::Upper, [text]) => text.as_str()?.to_uppercase().into(),
         (B::Lower, [text]) => text.as_str()?.to_lowercase().into(),
+        (B::Trim, [text]) => text.as_str()?.trim().into(),
+        (B::StartsWith, [start, text]) => text.as_str()?.starts_with(start.as_str()?).into(),
+        (B::EndsWith, [end, text]) => text.as_str()?.ends_with(end.as_str()?).into(),
+        (B::StringSplit, [separator, text]) => match separator.as_str()? {
+            "" => return Err(Error::new("the text to split at is empty")),
+            separator => pieces(text.as_str()?.split(separator), 1, meter)?,
+        },
         (B::Lines, [text]) => pieces(text.as_str()?.lines(), 1, meter)?,
         (B::Words, [text]) => pieces(text.as_str()?.split_whitespace(), 1, meter)?,
         (B::Intercalate, [separator, items]) => {
@@ -71,8 +78,8 @@ pub(super) fn to_int(value: &Value) -> Result<i64> {
 
 pub(super) fn to_float(value: &Value) -> Result<f64> {
     match value {
-        Value::Float(number) => Ok(*number),
-        Value::Int(_) | Value::Bool(_) => Ok(to_int(value)? as f64),
+        Value::Int(_) | Value::Float(_) => value.as_number(),
+        Value::Bool(truth) => Ok((*truth).into()),
         other => {
             let text = other.as_word()?;
             let number = text

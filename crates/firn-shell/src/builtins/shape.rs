@@ -6,7 +6,7 @@ use firn_grant::internal::messages::{nearest, word};
 use firn_lang::Shape;
 use firn_lang::ast::Name;
 
-use super::scalars::{excerpt, to_float, to_int};
+use super::scalars::{excerpt, to_float};
 use crate::error::{Error, Result};
 use crate::value::{Fields, Value};
 
@@ -18,7 +18,10 @@ const EXACT_FLOATS: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 pub(crate) enum Cells {
     Typed,
     /// Everything is text, which is read as the type that the script wants.
-    Text,
+    Text {
+        /// Spreadsheets separate cells with semicolons where 1,5 is a number.
+        decimal_comma: bool,
+    },
 }
 
 struct Mismatch {
@@ -65,14 +68,15 @@ fn fit(value: &mut Value, shape: &Shape, cells: Cells) -> Result<(), Mismatch> {
             fit_record(&mut Arc::make_mut(table).0, fields, *open, cells)
         }
         (shape, value) => {
-            let found = match value {
+            let found = match &*value {
                 Value::Unit => "null".to_owned(),
-                Value::String(cell) if cells == Cells::Text => excerpt(cell),
+                Value::String(cell) if cells != Cells::Typed => excerpt(cell),
                 other => other.kind().to_owned(),
             };
             Err(Mismatch::new(format!(
-                "is {found}, but the script uses it as {}",
-                describe(shape)
+                "is {found}, but the script uses it as {}{}",
+                describe(shape),
+                cause(value, shape, cells),
             )))
         }
     }
@@ -80,24 +84,61 @@ fn fit(value: &mut Value, shape: &Shape, cells: Cells) -> Result<(), Mismatch> {
 
 fn convert(value: &Value, shape: &Shape, cells: Cells) -> Option<Value> {
     match (value, shape, cells) {
-        (Value::Int(_), Shape::Float, _) | (Value::String(_), Shape::Float, Cells::Text) => {
-            to_float(value).ok().map(Value::Float)
-        }
+        (Value::Int(number), Shape::Float, _) => Some(Value::Float(*number as f64)),
         // Many writers spell a whole number as 12.0.
         (Value::Float(number), Shape::Int, _) if number.fract() == 0.0 => {
             (number.abs() < EXACT_FLOATS).then_some(Value::Int(*number as i64))
         }
-        (Value::String(text), Shape::Int, Cells::Text) => {
-            let digits = text.trim().strip_suffix(".0").unwrap_or(text);
-            digits.trim().parse().ok().map(Value::Int)
-        }
-        (Value::String(_), Shape::Number, Cells::Text) => {
-            (to_int(value).ok().map(Value::Int)).or_else(|| convert(value, &Shape::Float, cells))
-        }
-        (Value::String(text), Shape::Bool, Cells::Text) => {
+        (Value::String(text), Shape::Bool, Cells::Text { .. }) => {
             text.to_lowercase().parse().ok().map(Value::Bool)
         }
+        (
+            Value::String(text),
+            Shape::Int | Shape::Float | Shape::Number,
+            Cells::Text { decimal_comma },
+        ) => match decimal_comma && !may_group_thousands(text) {
+            true => number(text.replacen(',', ".", 1).trim(), shape),
+            false => number(text.trim(), shape),
+        },
         _ => None,
+    }
+}
+
+fn number(text: &str, shape: &Shape) -> Option<Value> {
+    let int = |digits: &str| digits.parse().ok().map(Value::Int);
+    let float = || to_float(&text.into()).ok().map(Value::Float);
+    match (shape, text.split_once('.')) {
+        (Shape::Int, Some((whole, zeros))) if matches!(zeros, "0" | "00") => int(whole),
+        (Shape::Int, _) => int(text),
+        (Shape::Float, _) => float(),
+        _ => int(text).or_else(float),
+    }
+}
+
+/// 1,250 is a thousand times more in one country than in another.
+fn may_group_thousands(cell: &str) -> bool {
+    let digits = cell.trim().trim_start_matches('-').split_once(',');
+    digits.is_some_and(|(high, low)| {
+        let is_number = high
+            .bytes()
+            .chain(low.bytes())
+            .all(|it| it.is_ascii_digit());
+        is_number && matches!(high.len(), 1..=3) && !high.starts_with('0') && low.len() == 3
+    })
+}
+
+/// Why a value that looks like a number was not taken for one.
+fn cause(value: &Value, shape: &Shape, cells: Cells) -> &'static str {
+    match (value, shape) {
+        (Value::Float(_), Shape::Int) => {
+            "; where it meets a number of the script's, write that as a Float, such as 0.0"
+        }
+        (Value::String(cell), Shape::Int | Shape::Float | Shape::Number)
+            if cells != Cells::Typed && may_group_thousands(cell) =>
+        {
+            "; its comma could mark decimals or thousands, so read it with `string-replace` and `float`"
+        }
+        _ => "",
     }
 }
 

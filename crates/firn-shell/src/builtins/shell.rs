@@ -1,6 +1,7 @@
 //! The builtins that speak to the user, or act on the shell and its workers.
 
 use firn_grant::Verb;
+use firn_grant::internal::authoring::Anchor;
 use firn_grant::internal::messages::{nearest, word};
 use firn_lang::Builtin as B;
 
@@ -10,6 +11,7 @@ use crate::value::{Value, Worker};
 
 impl Machine<'_> {
     pub(super) fn say(&mut self, builtin: B, words: &[Value]) -> Result<Value> {
+        self.trace(builtin.name(), words)?;
         let mut line = String::new();
         for (index, value) in words.iter().enumerate() {
             let text = value.to_text(&mut self.meter)?;
@@ -31,9 +33,10 @@ impl Machine<'_> {
                 let shared = &self.world.context("read a script's arguments")?.shared;
                 return Ok(Value::list(shared.args.iter().map(String::as_str)));
             }
+            (B::ScriptPath, []) => return self.script_path(),
             (B::Env, []) => return self.variables(),
             (B::Cwd, []) => return Value::path(self.surroundings().cwd()),
-            (B::Home, []) => return self.home(),
+            (B::Home, []) => return self.directory(Anchor::Home),
             (B::Ask, [prompt]) => {
                 self.world.context("ask a question")?;
                 self.warn(prompt.as_word()?.as_bytes())?;
@@ -76,6 +79,15 @@ impl Machine<'_> {
         Ok(Value::Unit)
     }
 
+    fn script_path(&mut self) -> Result<Value> {
+        let source = self.site.source.clone();
+        let shared = &self.world.context("use `script-path`")?.shared;
+        Value::path(shared.sources.file_of(&source).ok_or_else(|| {
+            Error::new("this code has no path, as it is not a file on this machine")
+                .with_help("run it as `firn FILE`, or start from `cwd` or `project-root`")
+        })?)
+    }
+
     fn variables(&mut self) -> Result<Value> {
         let variables = self.surroundings().variables();
         let size =
@@ -90,7 +102,10 @@ impl Machine<'_> {
 
     fn change_directory(&mut self, directory: Option<&Value>) -> Result<()> {
         self.world.context("use `cd`")?.require(Verb::Chdir)?;
-        let directory = directory.cloned().map_or_else(|| self.home(), Ok)?;
+        let directory = directory
+            .cloned()
+            .map_or_else(|| self.directory(Anchor::Home), Ok)?;
+        self.trace("cd", [&directory])?;
         let directory = directory.as_word()?;
         let moved = (self.world.context("use `cd`")?).move_to((*directory).as_ref());
         moved.map_err(|error| match &*directory {
@@ -104,7 +119,7 @@ impl Machine<'_> {
     fn await_worker(&mut self, worker: &Worker) -> Result<Value> {
         let outcome = worker.wait(self.meter.token()?);
         if outcome.as_ref().is_err_and(Error::is_recoverable) {
-            self.warn(&worker.take_complaints())?;
+            self.warn(&worker.take_output())?;
         }
         outcome
     }
@@ -134,6 +149,9 @@ fn to_status(status: &Value, least: u8) -> Result<u8> {
 }
 
 fn to_failure(record: &Value) -> Result<Error> {
+    if let Value::String(message) = record {
+        return Ok(Error::new(&**message));
+    }
     let field = |name| record.as_table().map(|fields| fields.get(name));
     let status = field("status")?.map_or(Ok(1), |status| to_status(status, 1))?;
     let message = field("message")?.map_or(Ok("failed"), Value::as_str)?;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use firn_grant::internal::authoring::Anchor;
 use firn_lang::ast::{Name, Operator, Script, WriteMode};
 use firn_lang::{Shape, Source, Span};
 
@@ -36,7 +37,7 @@ pub(crate) enum Op {
         captures: usize,
     },
 
-    Home,
+    Directory(Anchor),
     Join(usize),
     List(usize),
     Append,
@@ -107,8 +108,11 @@ pub(crate) enum Action {
     /// The body, then the clean-up.
     Guard,
     /// The record, then the body.
-    Grant,
-    /// `dir`, `env`, `handlers`, `handler`, each `()` if left out, then the body.
+    Grant {
+        /// Whether the record is not written out after `grant`.
+        is_computed: bool,
+    },
+    /// `dir`, `env`, `handlers`, `handler`, `jobs`, each `()` if left out, then the body.
     Within,
     /// A label, a name, then a list of arguments.
     Detach,
@@ -124,6 +128,21 @@ pub(crate) enum Redirect {
     Output(WriteMode),
     Error(WriteMode),
     ErrorToOutput,
+}
+
+impl Redirect {
+    /// How it is written, if it names a file.
+    pub(crate) fn sign(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Input => "<",
+            Self::Output(WriteMode::Replace) => ">",
+            Self::Output(WriteMode::Append) => ">>",
+            Self::Output(WriteMode::Stream) => ">~",
+            Self::Error(WriteMode::Append) => "2>>",
+            Self::Error(_) => "2>",
+            Self::Text | Self::ErrorToOutput => return None,
+        })
+    }
 }
 
 impl Op {

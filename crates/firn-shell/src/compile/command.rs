@@ -5,8 +5,8 @@ use firn_lang::ast::{
 };
 use firn_lang::{Arity, Builtin, Span};
 
-use super::Compiler;
 use super::code::{Action, Mode, Op, Redirect};
+use super::{Compiler, comments};
 use crate::value::{Function, Native, Value};
 
 impl Compiler<'_> {
@@ -66,11 +66,9 @@ impl Compiler<'_> {
             }
             CommandKind::Try { body, handler } => (Action::Try, self.operands([body, handler])),
             CommandKind::Guard { body, cleanup } => (Action::Guard, self.operands([body, cleanup])),
-            CommandKind::Grant { options, body } => {
-                self.constant(Value::empty_table(), span);
-                self.fields(options, false, Self::expression);
-                self.expression(body);
-                (Action::Grant, 2)
+            CommandKind::Grant { policy, body } => {
+                let is_computed = !matches!(policy.kind, ExprKind::Record { base: None, .. });
+                (Action::Grant { is_computed }, self.operands([policy, body]))
             }
             CommandKind::Within(within) => (Action::Within, self.within(within, span)),
             CommandKind::Detach {
@@ -167,6 +165,11 @@ impl Compiler<'_> {
             }
             Builtin::Cd | Builtin::ToLine | Builtin::ToString => {
                 self.arguments(&call.args, Self::word)
+            }
+            Builtin::Options if let [Item::One(defaults)] = &call.args[..] => {
+                self.expression(defaults);
+                self.constant(comments::for_help(self.source, defaults), span);
+                (native.parameters, count) = (2, 2);
             }
             _ => self.arguments(&call.args, Self::expression),
         }
@@ -267,7 +270,11 @@ impl Compiler<'_> {
                 None => self.constant(Value::Unit, span),
             }
         }
+        match &within.jobs {
+            Some(jobs) => self.expression(jobs),
+            None => self.constant(Value::Unit, span),
+        }
         self.expression(&within.body);
-        options.len() + 1
+        options.len() + 2
     }
 }

@@ -21,8 +21,8 @@ impl Compiler<'_> {
             ExprKind::Numeral(Number::Oversized, text) | ExprKind::String(text) => {
                 self.constant(Value::String(text.clone()), span);
             }
-            ExprKind::Home(rest) => {
-                self.emit(Op::Home, span);
+            ExprKind::Anchored(anchor, rest) => {
+                self.emit(Op::Directory(*anchor), span);
                 self.constant(Value::String(rest.clone()), span);
                 self.emit(Op::Join(2), span);
             }
@@ -110,7 +110,7 @@ impl Compiler<'_> {
     }
 
     /// Adds fields to the record on top.
-    pub(super) fn fields(&mut self, fields: &[Field], must_exist: bool, push: Element<Self>) {
+    fn fields(&mut self, fields: &[Field], must_exist: bool, push: Element<Self>) {
         for field in fields {
             self.constant(Value::String(field.name.clone()), field.name_span);
             push(self, &field.value);

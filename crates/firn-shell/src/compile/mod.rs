@@ -2,6 +2,7 @@
 
 pub(crate) mod code;
 mod command;
+mod comments;
 mod expression;
 mod names;
 

@@ -5,6 +5,8 @@ mod files;
 mod own_place;
 mod scratch;
 mod shared;
+mod sources;
+mod spare_threads;
 mod trail;
 
 use std::collections::BTreeMap;
@@ -21,7 +23,8 @@ use firn_sandbox::internal::Budget;
 pub(crate) use self::files::{Replacement, null_device};
 use self::own_place::LastOwnPlace;
 pub(crate) use self::scratch::Scratch;
-pub(crate) use self::shared::{Prepare, RefusalHook, Shared};
+pub(crate) use self::shared::{Prepare, RefusalHook, Shared, TraceHook};
+pub(crate) use self::spare_threads::SpareThreads;
 pub use self::trail::TrailHook;
 pub(crate) use self::trail::{Trail, observer};
 use crate::editor::Editor;
@@ -42,6 +45,8 @@ pub(crate) struct Context {
     pub(crate) grouping: Grouping,
     /// The innermost of those that hold the stack's limits.
     pub(crate) budget: Option<Budget>,
+    /// Set inside `within [jobs: N]`.
+    pub(crate) spare_threads: Option<SpareThreads>,
     /// How many pipelines and workers it lies inside.
     pub(crate) nesting: usize,
 }
@@ -101,6 +106,7 @@ impl Context {
             trail: None,
             grouping: Grouping::Apart,
             budget: None,
+            spare_threads: None,
             nesting: 0,
         }
     }
@@ -130,17 +136,28 @@ impl Context {
         self.authority = Authority::new(stack);
     }
 
-    /// Adds a layer, frozen here and now.
-    pub(crate) fn restrict(&mut self, record: &Data, site: &CallSite) -> Result<AddedLayer> {
+    /// Adds a layer, frozen here and now. If it `is_base`, it gets the rules of a built-in one.
+    pub(crate) fn restrict(
+        &mut self,
+        record: &Data,
+        is_base: bool,
+        site: &CallSite,
+    ) -> Result<AddedLayer> {
         if self.authority.stack.layers().len() >= GRANT_DEPTH {
             return Err(
                 Error::new("grants inside one another passed the depth limit of 4,096")
                     .with_help("put the grant around the recursive function, not inside it"),
             );
         }
-        let anchors = self.anchors();
-        let (policy, mut warnings) = Policy::decode(record, &anchors)
+        let anchors = match is_base {
+            true => self.anchors().for_built_in(),
+            false => self.anchors(),
+        };
+        let (mut policy, mut warnings) = Policy::decode(record, &anchors)
             .map_err(|error| Error::new(error.message()).with_help(error.hint()))?;
+        if is_base {
+            policy = policy.guarding_credentials();
+        }
         let (file, line) = (site.source.name(), site.source.line(site.span));
         let origin = Origin::new("the grant at")
             .with_file(file)
@@ -151,6 +168,12 @@ impl Context {
             (self.authority.stack).push_doubting(policy, origin.clone(), &anchors, authorship);
         warnings.extend(doubts);
         let outer = self.authority.stack.layers().len();
+        if is_base && stack.takes_home_for_the_project(outer, &anchors) {
+            return Err(Error::new(
+                "this grant would let all of home be written, as that is where it starts",
+            )
+            .with_help("enter a project first, as in within [dir: project] { grant … }"));
+        }
         let sealed = stack.sealing(outer, |name| self.variable(name).map(OsStr::to_owned));
         let (stack, doubts) = sealed.map_err(|error| Error::new(error.to_string()))?;
         warnings.extend(doubts);
@@ -165,7 +188,11 @@ impl Context {
     }
 
     pub(crate) fn anchors(&self) -> FreezeCtx {
-        FreezeCtx::new(&*self.cwd, &*self.env).with_var("PATH", &self.shared.search_path)
+        let scoped = FreezeCtx::new(&*self.cwd, &*self.env);
+        let own = self.shared.own_variables.iter();
+        own.fold(scoped, |anchors, (name, value)| {
+            anchors.with_var(name, value)
+        })
     }
 
     pub(crate) fn require(&self, verb: Verb) -> Result<()> {

@@ -44,9 +44,9 @@ impl Machine<'_> {
                 });
                 Ok(Step::force(body, want))
             }
-            Action::Grant => {
+            Action::Grant { is_computed } => {
                 let (body, record) = (self.pop(), self.pop());
-                self.enter_grant(&record)
+                self.enter_grant(&record, *is_computed)
                     .map_err(|error| error.in_command("grant"))?;
                 Ok(Step::force(body, want))
             }
@@ -68,6 +68,7 @@ impl Machine<'_> {
 
     fn pop_invocation(&mut self) -> Result<Invocation> {
         let (args, name) = (self.pop(), self.pop());
+        self.trace("", std::iter::once(&name).chain(args.as_list()?.iter()))?;
         let args = args
             .as_list()?
             .iter()

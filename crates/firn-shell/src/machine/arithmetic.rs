@@ -39,14 +39,8 @@ pub(crate) fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Res
         }
         (&Value::Int(a), &Value::Int(b)) => on_ints(operator, a, b).map(Value::Int),
         (&Value::Float(a), &Value::Float(b)) => on_floats(operator, a, b).map(Value::Float),
-        _ => {
-            let message = format!(
-                "arithmetic takes two Ints or two Floats, but these are {} and {}",
-                left.kind(),
-                right.kind()
-            );
-            return Err(Error::new(message).with_help("convert with `int` or `float`"));
-        }
+        // Only decoded data brings an Int and a Float together.
+        _ => on_floats(operator, left.as_number()?, right.as_number()?).map(Value::Float),
     };
     result.ok_or_else(|| overflow(left))
 }

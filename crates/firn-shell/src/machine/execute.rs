@@ -81,7 +81,7 @@ impl Machine<'_> {
                 }
                 Op::Not => Value::Bool(!self.pop().as_bool()?),
                 Op::Negate => super::arithmetic::negate(&self.pop())?,
-                Op::Home => self.home()?,
+                Op::Directory(anchor) => self.directory(*anchor)?,
                 Op::Join(count) => self.join(*count)?,
                 Op::List(count) => Value::List(self.pop_many(*count).into()),
                 Op::Append => self.append()?,

@@ -1,6 +1,7 @@
-//! `map`, `filter`, `fold` and `each`: one call at a time, with the state between calls on the heap.
+//! `map`, `filter`, `fold`, `each` and `sort-by`: one call at a time, with the state on the heap.
 
 use super::{Machine, Pending, Step, Want};
+use crate::builtins::sorted_by;
 use crate::error::Result;
 use crate::value::{List, Value};
 
@@ -17,6 +18,8 @@ pub(crate) enum Gather {
     Nothing,
     Results(Vec<Value>),
     Passing(Vec<Value>),
+    /// The items are sorted by these.
+    Keys(Vec<Value>),
     /// It is the first argument of the next call.
     Accumulator(Value),
 }
@@ -30,13 +33,13 @@ impl Machine<'_> {
         want: Want,
     ) -> Result<Step> {
         let (function, items) = (function.clone(), items.as_list()?.clone());
-        Ok(self.advance(Box::new(Iteration {
+        self.advance(Box::new(Iteration {
             function,
             items,
             next: 0,
             gather,
             want,
-        })))
+        }))
     }
 
     pub(super) fn continue_iteration(
@@ -46,7 +49,7 @@ impl Machine<'_> {
     ) -> Result<Step> {
         match &mut iteration.gather {
             Gather::Nothing => {}
-            Gather::Results(results) => results.push(value),
+            Gather::Results(results) | Gather::Keys(results) => results.push(value),
             Gather::Passing(kept) if value.as_bool()? => {
                 kept.push(iteration.items[iteration.next].clone())
             }
@@ -54,16 +57,17 @@ impl Machine<'_> {
             Gather::Accumulator(total) => *total = value,
         }
         iteration.next += 1;
-        Ok(self.advance(iteration))
+        self.advance(iteration)
     }
 
-    fn advance(&mut self, mut iteration: Box<Iteration>) -> Step {
+    fn advance(&mut self, mut iteration: Box<Iteration>) -> Result<Step> {
         let Some(item) = iteration.items.get(iteration.next).cloned() else {
-            return Step::Done(match iteration.gather {
+            return Ok(Step::Done(match iteration.gather {
                 Gather::Nothing => Value::Unit,
                 Gather::Results(items) | Gather::Passing(items) => Value::List(items.into()),
                 Gather::Accumulator(total) => total,
-            });
+                Gather::Keys(keys) => sorted_by(&keys, &iteration.items, &mut self.meter)?,
+            }));
         };
         let total = match &mut iteration.gather {
             Gather::Accumulator(total) => Some(std::mem::take(total)),
@@ -71,6 +75,6 @@ impl Machine<'_> {
         };
         let (function, want) = (iteration.function.clone(), iteration.want);
         self.then(Pending::Iterate(iteration));
-        self.calling(function, total.into_iter().chain([item]), want)
+        Ok(self.calling(function, total.into_iter().chain([item]), want))
     }
 }

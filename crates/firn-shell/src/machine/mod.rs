@@ -5,11 +5,14 @@ mod action;
 mod arithmetic;
 mod execute;
 mod iterate;
+mod par;
 mod parallel;
 mod pending;
 mod redirect;
+mod retry;
 mod scopes;
 mod structure;
+mod trace;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -41,7 +44,7 @@ pub(crate) struct Machine<'a> {
     waiting: Vec<Waiting>,
     calls: usize,
     /// The command that is running.
-    site: CallSite,
+    pub(crate) site: CallSite,
     modules: Modules,
     /// The value of a writer that streams.
     nothing: Value,

@@ -1,15 +1,13 @@
-//! Work that runs at once: the stages of a pipeline, `par`, and the start of a worker.
+//! Work that runs at once: the stages of a pipeline, and the start of a worker.
 
 use std::io::{self, PipeReader};
-use std::num::NonZero;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::Signal;
 
-use super::{Gather, Machine, Step, Want, World};
+use super::{Machine, Want, World};
 use crate::cancel::Cancel;
 use crate::context::Context;
 use crate::error::{CallSite, Error, Result};
@@ -20,8 +18,6 @@ use crate::streams::{Buffer, Input, Sink, Streams};
 use crate::value::{Value, Worker};
 use crate::{join, locked, new_thread};
 
-/// Elements often wait for a disk or a network, so `par` uses more threads than a small machine has.
-const FEWEST_PARALLEL: usize = 8;
 /// Stages that end this close together count as ending together.
 const SAME_MOMENT: Timespec = Timespec {
     tv_sec: 0,
@@ -49,7 +45,10 @@ impl Fork {
             output: Sink::Buffer(output.clone()),
             errors: Sink::Buffer(errors.clone()),
         };
-        let worker = Arc::new(Worker::new(self.cancel.clone(), errors.clone()));
+        let worker = Arc::new(Worker::new(
+            self.cancel.clone(),
+            [output.clone(), errors.clone()],
+        ));
         let (shared, handle) = (self.context.shared.clone(), worker.clone());
         new_thread().spawn(move || {
             let text = |buffer: &Buffer| Value::from(&*String::from_utf8_lossy(&buffer.take()));
@@ -62,7 +61,7 @@ impl Fork {
             }));
         })?;
         let mut workers = locked(&shared.workers);
-        workers.retain(|worker| worker.is_running());
+        workers.retain(|worker| worker.is_running() || worker.unseen_failure().is_some());
         workers.push(worker.clone());
         Ok(worker)
     }
@@ -177,46 +176,5 @@ impl Machine<'_> {
                 .and(value)
         });
         self.meter.check().and(result)
-    }
-
-    /// The first failure stops the elements that are still running.
-    pub(crate) fn par(&mut self, function: &Value, items: &Value, want: Want) -> Result<Step> {
-        if matches!(self.world, World::Profile(_)) {
-            return self.iterate(function, items, Gather::Results(Vec::new()), want);
-        }
-        let items = items.as_list()?;
-        let mut fork = self.fork("use `par`")?;
-        fork.cancel = fork.cancel.child();
-        let next = AtomicUsize::new(0);
-        let results = Mutex::new(Ok(vec![Value::Unit; items.len()]));
-        let work = || {
-            while let index = next.fetch_add(1, Ordering::Relaxed)
-                && let Some(item) = items.get(index)
-            {
-                let result = fork
-                    .clone()
-                    .call(function.clone(), Some(item.clone()), want);
-                match (&mut *locked(&results), result) {
-                    (Ok(results), Ok(value)) => {
-                        results[index] = value;
-                        continue;
-                    }
-                    (first @ Ok(_), Err(error)) => *first = Err(error),
-                    (Err(_), _) => {}
-                }
-                return fork.cancel.stop(Signal::TERM);
-            }
-        };
-        let width = thread::available_parallelism()
-            .map_or(1, NonZero::get)
-            .max(FEWEST_PARALLEL);
-        thread::scope(|scope| {
-            // With fewer threads than asked for, the work still gets done.
-            (1..width.min(items.len())).for_each(|_| drop(new_thread().spawn_scoped(scope, work)));
-            work();
-        });
-        self.meter.check()?;
-        let results = std::mem::replace(&mut *locked(&results), Ok(Vec::new()))?;
-        Ok(Step::Done(Value::List(results.into())))
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use firn_lang::Shape;
 
 use super::iterate::Iteration;
+use super::retry::Retries;
 use super::{Frame, Machine, Step, Want, World};
 use crate::builtins::{Cells, conform};
 use crate::context::{Context, Replacement, Trail};
@@ -25,6 +26,9 @@ pub(crate) enum Pending {
     /// The alternatives that are left, the next one last.
     Fallback(Vec<Value>, Want),
     Catch(Value, Want),
+    Retry(Box<Retries>),
+    /// The value is whether there was no failure.
+    Verdict,
     CleanUp(Value),
     /// A clean-up is running after a body that ended like this.
     Conclude(Result<Value>, Option<Meter>),
@@ -67,7 +71,14 @@ impl Machine<'_> {
                 self.meter.check()?;
                 return Ok(self.calling(handler, [Value::from(&error)], want));
             }
-            (Pending::Fallback(..) | Pending::Catch(..), result) => result,
+            (Pending::Retry(retries), Err(error)) if error.is_recoverable() => {
+                return self.retry(retries, &error);
+            }
+            (Pending::Verdict, Err(error)) if error.is_recoverable() => {
+                self.meter.check().map(|()| false.into())
+            }
+            (Pending::Verdict, result) => result.map(|_| true.into()),
+            (Pending::Fallback(..) | Pending::Catch(..) | Pending::Retry(_), result) => result,
             (Pending::CleanUp(block), result) => {
                 let outer = self.meter.shield();
                 self.then(Pending::Conclude(result, outer));

@@ -22,6 +22,9 @@ impl Machine<'_> {
         let mut streams = self.streams.clone();
         let mut replacements = Vec::new();
         for (redirect, operand) in plan.iter().zip(operands) {
+            if let Some(sign) = redirect.sign() {
+                self.trace(sign, [operand])?;
+            }
             let operand = operand.as_word()?;
             // These names mean the command's streams, which need not be this process's.
             let own = match &*operand {

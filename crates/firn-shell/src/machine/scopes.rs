@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use firn_grant::Origin;
 use firn_grant::internal::enforcer::Limits;
+use firn_grant::{Data, Origin};
 
 use super::{Machine, Pending, Step, Want, World};
-use crate::context::{Context, Handlers, Trail};
+use crate::context::{Context, Handlers, SpareThreads, Trail};
 use crate::error::Result;
+use crate::locked;
 use crate::meter::Meter;
 use crate::process::Invocation;
-use crate::value::{Fields, Value};
+use crate::source::LIBRARY_PREFIX;
+use crate::value::{List, Value};
 
 impl Machine<'_> {
     /// Changes the context until the work that starts next has ended.
@@ -30,10 +32,14 @@ impl Machine<'_> {
         changed
     }
 
-    pub(super) fn enter_grant(&mut self, record: &Value) -> Result<()> {
+    pub(super) fn enter_grant(&mut self, record: &Value, is_computed: bool) -> Result<()> {
+        self.trace("grant", [record])?;
         let data = record.to_data(&mut self.meter)?;
         let site = self.site.clone();
-        let layer = self.enter("use `grant`", false, |it| it.restrict(&data, &site))?;
+        let is_base = is_computed && self.keeps_denials_of_a_base(record)?;
+        let layer = self.enter("use `grant`", false, |it| {
+            it.restrict(&data, is_base, &site)
+        })?;
         for warning in &layer.warnings {
             self.warn(warning.as_bytes())?;
         }
@@ -41,6 +47,33 @@ impl Machine<'_> {
             true => Ok(()),
             false => self.enter_limits(layer.limits, layer.origin),
         }
+    }
+
+    /// That is what every grant made from a built-in base has in common, however it was computed.
+    fn keeps_denials_of_a_base(&mut self, record: &Value) -> Result<bool> {
+        let denied = |record: &Value| {
+            let table = record.as_table().ok()?.get("fs")?.as_table().ok()?;
+            table.get("deny")?.as_list().ok().cloned()
+        };
+        let Some(kept) = denied(record) else {
+            return Ok(false);
+        };
+        let modules = locked(&self.modules).clone();
+        let built_in = modules.iter().filter(|it| it.0.starts_with(LIBRARY_PREFIX));
+        let profiles = built_in.filter_map(|it| it.1.as_table().ok()?.get("profile"));
+        let data = |list: List, meter: &mut Meter| -> Result<Vec<Data>> {
+            list.iter().map(|it| it.to_data(meter)).collect()
+        };
+        let kept = data(kept, &mut self.meter)?;
+        for list in profiles.filter_map(denied).filter(|it| !it.is_empty()) {
+            if data(list, &mut self.meter)?
+                .iter()
+                .all(|it| kept.contains(it))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn enter_limits(&mut self, limits: Limits, origin: Origin) -> Result<()> {
@@ -65,17 +98,27 @@ impl Machine<'_> {
     }
 
     pub(super) fn enter_within(&mut self) -> Result<()> {
-        let (fallback, named, variables, directory) =
-            (self.pop(), self.pop(), self.pop(), self.pop());
+        let [jobs, fallback, named, variables, directory] = [(); 5].map(|()| self.pop());
         let is_given = |option: &Value| !matches!(option, Value::Unit);
+        for (form, option) in [("within dir", &directory), ("within env", &variables)] {
+            if is_given(option) {
+                self.trace(form, [option])?;
+            }
+        }
         self.enter("use `within`", is_given(&directory), |context| {
             if is_given(&directory) {
                 context.move_to((*directory.as_word()?).as_ref())?;
             }
-            for (name, value) in &table_or_nothing(&variables)? {
+            if is_given(&jobs) {
+                context.spare_threads = Some(SpareThreads::for_jobs(jobs.as_positive("jobs")?));
+            }
+            for (name, value) in &variables.as_table_or_nothing()? {
                 context.set_variable(name, &value.as_word()?)?;
             }
-            let (named, fallback) = (table_or_nothing(&named)?, Some(fallback).filter(is_given));
+            let (named, fallback) = (
+                named.as_table_or_nothing()?,
+                Some(fallback).filter(is_given),
+            );
             if !named.is_empty() || fallback.is_some() {
                 let outer = context.handlers.take();
                 context.handlers = Some(Arc::new(Handlers {
@@ -118,13 +161,5 @@ impl Machine<'_> {
             Some(handler) => self.calling(handler.clone(), [args], Want::STREAM),
             None => self.calling(scope.fallback.clone()?, [name.into(), args], Want::STREAM),
         })
-    }
-}
-
-fn table_or_nothing(option: &Value) -> Result<Fields> {
-    match option {
-        Value::Unit => Ok(Fields::new()),
-        Value::List(items) if items.is_empty() => Ok(Fields::new()),
-        other => other.as_table().cloned(),
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use firn_grant::FreezeCtx;
+use firn_grant::internal::authoring::Anchor;
 use firn_grant::internal::messages::{nearest, word};
 
 use super::Machine;
@@ -9,9 +11,14 @@ use crate::error::{Error, Result};
 use crate::value::{Fields, List, Nested, Value};
 
 impl Machine<'_> {
-    pub(crate) fn home(&self) -> Result<Value> {
-        let home = self.surroundings().home();
-        Value::path(home.ok_or_else(|| Error::new("there is no home directory: HOME is not set"))?)
+    /// Home, or an XDG directory.
+    pub(crate) fn directory(&self, anchor: Anchor) -> Result<Value> {
+        let place = self.surroundings();
+        let found = match anchor {
+            Anchor::Home => place.home(),
+            _ => FreezeCtx::new(place.cwd(), place.variables()).xdg(anchor),
+        };
+        Value::path(found.ok_or_else(|| Error::new("there is no home directory: HOME is not set"))?)
     }
 
     pub(super) fn join(&mut self, count: usize) -> Result<Value> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use firn_grant::GrantStack;
 use firn_sandbox::internal::Residents;
 
-use crate::context::{Context, Prepare, RefusalHook, Scratch, Shared};
+use crate::context::{Context, Prepare, RefusalHook, Scratch, Shared, TraceHook};
 use crate::editor::Editor;
 use crate::source::Library;
 
@@ -28,6 +28,8 @@ pub struct Config {
     pub prepare: Option<Prepare>,
     /// For `--explain` and `--audit`.
     pub on_refusal: Option<RefusalHook>,
+    /// For `--trace`.
+    pub trace: Option<TraceHook>,
     /// The line editor, at a prompt.
     pub editor: Option<Arc<dyn Editor>>,
     /// The envelopes that its programs share, perhaps with others.
@@ -45,6 +47,7 @@ impl Config {
             library: |_| None,
             prepare: None,
             on_refusal: None,
+            trace: None,
             editor: None,
             residents: Residents::default(),
         }
@@ -58,7 +61,10 @@ impl Config {
             .filter(|path| path.is_absolute());
         let shared = Shared {
             args: self.args,
-            search_path: variable("PATH").unwrap_or_default(),
+            sources: Default::default(),
+            own_variables: ["PATH", "TMPDIR"]
+                .map(|name| (name, variable(name).unwrap_or_default())),
+            trace: self.trace,
             prepare: self.prepare,
             on_refusal: self.on_refusal,
             editor: self.editor,

@@ -9,6 +9,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use firn_grant::GrantStack;
+use firn_grant::internal::messages::escaped;
 use firn_lang::{Source, ast, check_script};
 use rustix::process::Signal;
 
@@ -80,6 +81,7 @@ impl Session {
             self.context.stack(),
         );
         let checked = check_script(script.source.clone(), &mut modules)?;
+        self.context.shared.sources.add(script, &modules.files);
         let cancel = self.cancel.clone();
         signals::serve_script(&cancel)?;
         if modules.may_use_scratch() {
@@ -89,12 +91,28 @@ impl Session {
         let result =
             self.piece(checked)
                 .run(self.context.clone(), Streams::inherited(), cancel.clone());
+        self.report_lost_workers();
         drop(self);
         if cancel.signal().is_some() {
             // What the clean-ups left behind goes too.
             cancel.for_clean_up().stop(Signal::TERM);
         }
         result.map(drop)
+    }
+
+    /// A worker that nobody awaits does not fail the script, but its failure may be why it failed.
+    fn report_lost_workers(&self) {
+        let workers = locked(&self.context.shared.workers).clone();
+        for worker in workers {
+            if let Some(failure) = worker.unseen_failure() {
+                let mut report = worker.take_output();
+                let cause = escaped(failure.message().lines().next().unwrap_or_default());
+                report.extend(
+                    format!("firn: a worker that was never awaited failed: {cause}\n").bytes(),
+                );
+                let _ = (Streams::inherited().errors).write(&report, Some(&self.cancel));
+            }
+        }
     }
 
     /// Runs a script. Each program gets a process group of its own, and so cannot read a terminal.
@@ -152,6 +170,7 @@ impl Session {
             self.context.stack(),
         );
         let checked = self.types.check(script.source.clone(), &mut modules)?;
+        self.context.shared.sources.add(script, &modules.files);
         let piece = self.piece(checked);
         let progress = piece.progress.clone();
         let result = run(piece, self.context.clone());

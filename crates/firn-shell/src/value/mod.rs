@@ -126,6 +126,21 @@ impl Value {
         })
     }
 
+    /// A count of 1 or more, for the setting of this name.
+    pub(crate) fn as_positive(&self, name: &str) -> Result<usize> {
+        let count = self.as_int()?;
+        let positive = usize::try_from(count).ok().filter(|count| *count > 0);
+        positive.ok_or_else(|| Error::new(format!("{name} must be 1 or more, but it is {count}")))
+    }
+
+    pub(crate) fn as_number(&self) -> Result<f64> {
+        match self {
+            Self::Int(value) => Ok(*value as f64),
+            Self::Float(value) => Ok(*value),
+            other => Err(other.is_not("a number")),
+        }
+    }
+
     pub(crate) fn as_str(&self) -> Result<&str> {
         match self {
             Self::String(text) => Ok(text),
@@ -144,6 +159,15 @@ impl Value {
         match self {
             Self::Table(fields) => Ok(fields),
             other => Err(other.is_not("a record or map")),
+        }
+    }
+
+    /// `()` and `[]` are a table with nothing in it.
+    pub(crate) fn as_table_or_nothing(&self) -> Result<Fields> {
+        match self {
+            Self::Unit => Ok(Fields::new()),
+            Self::List(items) if items.is_empty() => Ok(Fields::new()),
+            other => other.as_table().cloned(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The handle on a block that runs in the background.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -19,16 +20,19 @@ pub(crate) struct Worker {
     /// What `await` gives, once the worker has ended.
     outcome: Mutex<Nested<Option<Result<Value>>>>,
     ended: Condvar,
-    errors: Arc<Buffer>,
+    /// Its standard output, then its standard error.
+    written: [Arc<Buffer>; 2],
+    was_awaited: AtomicBool,
 }
 
 impl Worker {
-    pub(crate) fn new(cancel: Cancel, errors: Arc<Buffer>) -> Self {
+    pub(crate) fn new(cancel: Cancel, written: [Arc<Buffer>; 2]) -> Self {
         Self {
             cancel,
             outcome: Mutex::default(),
             ended: Condvar::new(),
-            errors,
+            written,
+            was_awaited: AtomicBool::new(false),
         }
     }
 
@@ -54,15 +58,24 @@ impl Worker {
                 break outcome;
             }
         };
+        self.was_awaited.store(true, Ordering::Relaxed);
         outcome.map_err(|error| match error.is_interruption() {
             true => Error::new("the worker was cancelled").with_status(error.status()),
             false => error.outside_limit(),
         })
     }
 
-    /// What a worker that failed wrote to standard error, which nothing else would show.
-    pub(crate) fn take_complaints(&self) -> Vec<u8> {
-        self.errors.take()
+    /// What a worker that failed wrote, which nothing else would show.
+    pub(crate) fn take_output(&self) -> Vec<u8> {
+        self.written.iter().flat_map(|it| it.take()).collect()
+    }
+
+    /// Its own failure, if no `await` or `cancel` has seen that.
+    pub(crate) fn unseen_failure(&self) -> Option<Error> {
+        let outcome = locked(&self.outcome);
+        let failure = outcome.as_ref()?.as_ref().err()?;
+        let is_news = failure.is_recoverable() && !self.was_awaited.load(Ordering::Relaxed);
+        is_news.then(|| failure.clone())
     }
 
     /// Ends its processes. Its clean-ups may still be running afterwards.

@@ -114,6 +114,13 @@ fn csv_as_people_save_it() {
         "\n,\na, b \n  \n1,2\n\n",
         "a,b,,\n1,\"2\",,\n",
         "a,b\n,\n1,2\n,\n",
+        "a;b\r\n1;2\r\n",
+        ";;\n\"a\";\"b\";\n1;2;\n;;\n",
+        "a\tb\n1\t2\n",
+        "\u{feff}sep=;\r\na;b\r\n1;2",
+        "\"sep=,\"\na,b\n1,2",
+        "sep=\t\na\tb\n1\t2",
+        "SEP=|\na|b\n1|2",
     ] {
         bench.write("f", text);
         bench.prints("to-json !{from-csv < f}", r#"[{"a":"1","b":"2"}]"#);
@@ -127,11 +134,68 @@ fn csv_is_refused_rather_than_misread() {
         ("a,b\r\n\r\n1\r\n", "line 3 of the CSV has 1 cells"),
         ("a,b\n1,\"x\n2,y\n", "line 2 of the CSV opens a quote"),
         ("a,a\n1,2", "twice"),
-        ("a;b\n1;2", "semicolons"),
-        ("a\tb\n1\t2", "tabs"),
+        ("a,b;c\n1,2;3", "both commas and semicolons"),
+        ("a;b\tc\n1;2\t3", "both semicolons and tabs"),
+        ("a;b;c,d\n1;2;3\n4;5\n", "line 3 of the CSV has 2 cells"),
+        ("sep=;\r\na;b\r\n1\r\n", "line 3 of the CSV has 1 cells"),
+        ("sep=;;\na;b", "one character"),
         ("a,,\n1,2,3", "no name"),
     ] {
         bench.write("f", text);
         bench.fails("from-csv < f", 1, cause);
     }
+}
+
+#[test]
+fn only_the_separator_that_fits_every_row_divides_them() {
+    let mut bench = Bench::new();
+    for (text, rows) in [
+        ("a;b, c\n1;2\n", r#"[{"a":"1","b, c":"2"}]"#),
+        ("a,b;c\n1,2\n", r#"[{"a":"1","b;c":"2"}]"#),
+        ("a,\"b;c\"\n1,2;3\n", r#"[{"a":"1","b;c":"2;3"}]"#),
+        ("sep=;\na,b;c\n1,2;3\n", r#"[{"a,b":"1,2","c":"3"}]"#),
+        ("3\" bolt;n\nx;1\n", r#"[{"3\" bolt":"x","n":"1"}]"#),
+        ("a\nx;y\n", r#"[{"a":"x;y"}]"#),
+        ("a,b;c\n", "[]"),
+    ] {
+        bench.write("f", text);
+        bench.prints("to-json !{from-csv < f}", rows);
+    }
+}
+
+#[test]
+fn a_comma_marks_decimals_between_semicolons() {
+    let total = |text: &str| {
+        format!("echo !{{sum !{{map {{ |row| return $row[n] }} !{{from-csv << \"{text}\"}}}}}}")
+    };
+    prints(&total(r"a;n\nx;1,5\ny;2\nz;0,125"), "3.625");
+    fails(&total(r"a;n\nx;1,250"), 1, "decimals or thousands");
+    fails(&total(r"a;n\nx;1.250,5"), 1, "'1.250,5'");
+    fails(&total(r"a\tn\nx\t1,5"), 1, "'1,5'");
+}
+
+#[test]
+fn whole_and_fractional_numbers_of_one_input_work_together() {
+    let with = |json: &str, code: &str| format!("let r = from-json << '{json}'; echo {code}");
+    prints(
+        &with("[1, 2.5]", "!{sum $r} $[$r[0] + $r[1]] $r[0]"),
+        "3.5 3.5 1",
+    );
+    prints(
+        &with("[3, 2.5, 1]", "!{sort-list $r} !{min $r} !{max $r}"),
+        "[1, 2.5, 3] 1 3",
+    );
+    prints(
+        &with("[1, 1.0, 1.5]", "!{distinct $r} $[$r[0] == $r[1]]"),
+        "[1, 1.5] true",
+    );
+    prints(
+        &with("[9007199254740993, 9007199254740992.0]", "$[$r[0] > $r[1]]"),
+        "true",
+    );
+    fails(
+        &with("[1, 2.5]", "!{fold { |a b| return $[$a + $b] } 0 $r}"),
+        1,
+        "such as 0.0",
+    );
 }
