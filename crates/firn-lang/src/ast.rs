@@ -57,6 +57,7 @@ pub type Note<T> = OnceLock<T>;
 pub struct Script {
     pub source: Arc<Source>,
     pub statements: Vec<Statement>,
+    pub(crate) warnings: Note<Vec<crate::Diagnostic>>,
 }
 
 /// `{ … }` or `{ |a b| … }`. Its value is its last statement's; `()` if that is a `let` or absent.

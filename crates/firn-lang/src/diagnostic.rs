@@ -1,4 +1,4 @@
-//! An error as data, and its rendering for a person.
+//! An error or a warning as data, and its rendering for a person.
 
 use std::fmt;
 use std::sync::Arc;
@@ -24,6 +24,18 @@ struct Parts {
     notes: Vec<String>,
     helps: Vec<String>,
     incomplete: bool,
+    severity: Severity,
+    /// The other errors of the same check.
+    later: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Severity {
+    Warning,
+    #[default]
+    Error,
+    /// Checking cannot go on.
+    Fatal,
 }
 
 pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
@@ -34,6 +46,46 @@ impl Diagnostic {
             message: message.into(),
             ..Parts::default()
         }))
+    }
+
+    /// Something that is most likely a mistake, and stops nothing.
+    pub fn warning(message: impl Into<String>) -> Self {
+        let mut warning = Self::new(message);
+        warning.0.severity = Severity::Warning;
+        warning
+    }
+
+    pub(crate) fn fatal(message: impl Into<String>) -> Self {
+        let mut error = Self::new(message);
+        error.0.severity = Severity::Fatal;
+        error
+    }
+
+    /// The first of `errors`, which carries the others.
+    pub(crate) fn first_of(errors: Vec<Self>) -> Option<Self> {
+        let mut errors = errors.into_iter();
+        let mut first = errors.next()?;
+        first.0.later.extend(errors);
+        Some(first)
+    }
+
+    /// This one, and the other errors of the same check.
+    pub fn all(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.0.later)
+    }
+
+    #[must_use]
+    pub fn without_later(mut self) -> Self {
+        self.0.later.clear();
+        self
+    }
+
+    pub fn is_warning(&self) -> bool {
+        self.0.severity == Severity::Warning
+    }
+
+    pub(crate) fn is_fatal(&self) -> bool {
+        self.0.severity == Severity::Fatal
     }
 
     #[must_use]
@@ -91,9 +143,18 @@ impl Diagnostic {
         self.0.incomplete
     }
 
-    /// The report, starting with `error:` and without a final newline.
+    /// The report of [all](Self::all), each starting with `error:` or `warning:`, without a final newline.
     pub fn render(&self, colour: bool) -> String {
-        let group = Group::with_title(Level::ERROR.primary_title(brief(&self.0.message)));
+        let reports: Vec<_> = self.all().map(|it| it.render_alone(colour)).collect();
+        reports.join("\n\n")
+    }
+
+    fn render_alone(&self, colour: bool) -> String {
+        let level = match self.0.severity {
+            Severity::Warning => Level::WARNING,
+            Severity::Error | Severity::Fatal => Level::ERROR,
+        };
+        let group = Group::with_title(level.primary_title(brief(&self.0.message)));
         let quotation = self.location().map(|(source, span)| quote(source, span));
         let group = group.elements(quotation.as_ref().map(|quoted| quoted.snippet.clone()));
         let notes = self

@@ -6,6 +6,8 @@ pub mod ast;
 mod builtin;
 mod check;
 mod diagnostic;
+mod findings;
+mod loader;
 mod name;
 mod parse;
 mod readable;
@@ -18,8 +20,10 @@ mod types;
 pub use builtin::{Arity, Builtin};
 pub use check::Review;
 pub use diagnostic::Diagnostic;
+pub use findings::Findings;
+pub use loader::{NoModules, Resolver};
 pub use parse::{KEYWORDS, is_incomplete};
-pub use session::{NoModules, Resolver, Session, check_profile, check_script, review_script};
+pub use session::{Purpose, Session, check_profile, check_script, examine, review_script};
 pub use shape::Shape;
 pub use source::{Source, Span};
 
@@ -28,3 +32,6 @@ pub const MAX_SOURCE_BYTES: usize = 16 << 20;
 
 /// How deeply brackets, blocks, tags and modules may nest.
 pub const MAX_NESTING: usize = 256;
+
+/// How many errors one check reports, and how many warnings.
+pub const MAX_REPORTS: usize = 100;

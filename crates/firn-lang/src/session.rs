@@ -1,33 +1,32 @@
 //! The way in: source text to a checked script, with the modules that it uses.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::ast::Script;
-use crate::check::{Checker, Pending, Review, Role};
+use crate::check::{Review, Role};
 use crate::diagnostic::Result;
-use crate::parse::{Import, parse};
+use crate::loader::{Checked, Loader};
 use crate::scope::Scope;
 use crate::types::{Ty, Types};
-use crate::{Diagnostic, MAX_NESTING, Source};
+use crate::{Findings, Resolver, Source};
 
-/// Finds the modules that `use` names.
-pub trait Resolver {
-    /// The source that `path` means in `importer`, or why it cannot be read. Sources with equal
-    /// names are one module.
-    fn resolve(&mut self, importer: &Source, path: &str) -> Result<Arc<Source>, String>;
+/// What a file is checked as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Script,
+    Profile,
 }
 
-/// The resolver for a source that may use no modules.
-pub struct NoModules;
-
-impl Resolver for NoModules {
-    fn resolve(&mut self, _: &Source, _: &str) -> Result<Arc<Source>, String> {
-        Err("modules are not available here".to_owned())
-    }
+/// All that the checker has to say about a source, whether or not it could run.
+pub fn examine(source: &Arc<Source>, purpose: Purpose, resolver: &mut dyn Resolver) -> Findings {
+    let role = match purpose {
+        Purpose::Script => Role::Script,
+        Purpose::Profile => Role::Profile,
+    };
+    Loader::new(resolver).findings(role, source)
 }
 
-/// Parses and checks a script.
+/// Parses and checks a script. The error carries [all the others](crate::Diagnostic::all).
 pub fn check_script(source: Arc<Source>, resolver: &mut dyn Resolver) -> Result<Arc<Script>> {
     Session::new().check_as(Role::Script, &source, resolver)
 }
@@ -99,113 +98,19 @@ impl Session {
         resolver: &mut dyn Resolver,
     ) -> Result<Arc<Script>> {
         self.marks.clear();
-        self.types.begin();
         let mark = self.scope.mark();
-        let mut loader = Loader {
-            types: &mut self.types,
-            resolver,
-            pending: Pending::default(),
-            loaded: HashMap::new(),
-            importers: Vec::new(),
-        };
-        let checked = loader
-            .load(role, source, &mut self.scope)
-            .and_then(|(script, marks)| {
-                loader.pending.settle(loader.types)?;
-                Ok((script, marks))
-            });
-        self.review = loader.pending.review;
+        let checked = Loader::new(resolver).verdict(role, source, &mut self.types, &mut self.scope);
         let closed = checked.and_then(|checked| {
             let mut bound = self.scope.since(mark).filter(|_| role == Role::Line);
             bound.try_for_each(|(_, ty)| self.types.close(ty))?;
             Ok(checked)
         });
-        let (script, marks) = closed.inspect_err(|_| self.scope.leave(mark))?;
-        self.marks = marks;
+        let Checked {
+            script,
+            marks,
+            review,
+        } = closed.inspect_err(|_| self.scope.leave(mark))?;
+        (self.marks, self.review) = (marks, review);
         Ok(script)
-    }
-}
-
-struct Loader<'a> {
-    types: &'a mut Types,
-    resolver: &'a mut dyn Resolver,
-    pending: Pending,
-    loaded: HashMap<String, Arc<Script>>,
-    /// The sources that are waiting for a module, outermost first.
-    importers: Vec<Arc<Source>>,
-}
-
-impl Loader<'_> {
-    /// Modules load before their importer is checked, so that their nesting does not add up.
-    fn load(
-        &mut self,
-        role: Role,
-        source: &Arc<Source>,
-        scope: &mut Scope<Ty>,
-    ) -> Result<(Arc<Script>, Vec<usize>)> {
-        let parsed = parse(source, &|name| scope.get(name).is_some())?;
-        self.importers.push(Arc::clone(source));
-        for import in &parsed.imports {
-            let module = self.import(source, import)?;
-            import.module.get_or_init(|| module);
-        }
-        self.importers.pop();
-        let mut checker = Checker {
-            types: self.types,
-            scope,
-            pending: &mut self.pending,
-            source,
-        };
-        let marks = checker.script(&parsed.script, role)?;
-        Ok((Arc::new(parsed.script), marks))
-    }
-
-    fn import(&mut self, importer: &Arc<Source>, import: &Import) -> Result<Arc<Script>> {
-        let refuse = |message: String| Diagnostic::new(message).at(importer, import.span);
-        let found = self.resolver.resolve(importer, &import.path);
-        let source =
-            found.map_err(|reason| refuse(format!("cannot use {}: {reason}", import.path)))?;
-        if let Some(module) = self.loaded.get(source.name()) {
-            return Ok(Arc::clone(module));
-        }
-        if let Some(first) = self
-            .importers
-            .iter()
-            .position(|open| open.name() == source.name())
-        {
-            let cycle: Vec<_> = self.importers[first..]
-                .iter()
-                .chain([&source])
-                .map(|open| open.name())
-                .collect();
-            let error = refuse(format!(
-                "these modules form a cycle: {}",
-                cycle.join(" uses ")
-            ));
-            return Err(error.help("move what they share into a module of its own"));
-        }
-        if self.importers.len() > MAX_NESTING {
-            return Err(refuse(format!(
-                "modules nest deeper than the limit of {MAX_NESTING}"
-            )));
-        }
-        let (module, _) = self
-            .load(Role::Module, &source, &mut Scope::default())
-            .map_err(|error| {
-                let used_at = format!("used at {}:{}", importer.name(), importer.line(import.span));
-                let error = error.incomplete(false);
-                if self
-                    .importers
-                    .first()
-                    .is_some_and(|first| Arc::ptr_eq(first, importer))
-                {
-                    error.note(used_at)
-                } else {
-                    error
-                }
-            })?;
-        self.loaded
-            .insert(source.name().to_owned(), Arc::clone(&module));
-        Ok(module)
     }
 }

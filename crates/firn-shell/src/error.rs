@@ -174,6 +174,15 @@ impl Error {
         &self.0.message
     }
 
+    /// Without the other errors that the same check found.
+    #[must_use]
+    pub fn first_alone(mut self) -> Self {
+        if let Cause::Rejected(diagnostic) = self.0.cause {
+            self.0.cause = Cause::Rejected(Box::new(diagnostic.without_later()));
+        }
+        self
+    }
+
     /// Whether the script called `exit`.
     pub fn is_exit(&self) -> bool {
         matches!(self.0.cause, Cause::Exit)

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use firn_grant::GrantStack;
 use firn_grant::internal::guard::{Guard, GuardError};
 use firn_grant::internal::messages::escaped;
-use firn_lang::{Builtin, MAX_SOURCE_BYTES, Resolver, Source};
+use firn_lang::{Builtin, Findings, MAX_SOURCE_BYTES, Purpose, Resolver, Source};
 
 use crate::Kind;
 use crate::advice::Advice;
@@ -61,6 +61,14 @@ impl Script {
             file: None,
             sent: None,
         })
+    }
+
+    /// Every error and warning in it and in its modules. Nothing runs.
+    pub fn examine(&self, purpose: Purpose, library: Library) -> Result<Findings> {
+        let (cwd, root) = (std::env::current_dir()?, GrantStack::root());
+        let mut modules = Modules::new(self, &cwd, library, &root);
+        modules.is_profile = purpose == Purpose::Profile;
+        Ok(firn_lang::examine(&self.source, purpose, &mut modules))
     }
 }
 

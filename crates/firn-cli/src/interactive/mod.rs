@@ -106,6 +106,7 @@ impl<'a> Shell<'a> {
         }
         self.editor.remember(text);
         let result = self.session.run_line(&Script::text("<prompt>", text));
+        let result = result.map_err(firn_shell::Error::first_alone);
         let program_failed = (result.as_ref()).is_err_and(firn_shell::Error::is_of_program);
         let flow = self.settle(result);
         if program_failed {

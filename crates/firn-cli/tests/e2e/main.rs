@@ -17,6 +17,7 @@ mod agents;
 mod asking;
 mod bases;
 mod carriers;
+mod checking;
 mod diff;
 mod engine;
 mod everyday;

@@ -18,7 +18,7 @@ pub(crate) fn repository() -> PathBuf {
 }
 
 /// Each fence's label and text.
-fn fences(page: &str) -> Vec<(&str, &str)> {
+pub(crate) fn fences(page: &str) -> Vec<(&str, &str)> {
     let insides = page.split("\n```").skip(1).step_by(2);
     insides.map(|it| it.split_once('\n').unwrap()).collect()
 }

@@ -24,7 +24,7 @@ pub(super) enum Why<'a> {
 
 impl From<TooLarge> for Diagnostic {
     fn from(_: TooLarge) -> Self {
-        Self::new("a type here is too large: it passes the checker's limit")
+        Self::fatal("a type here is too large: it passes the checker's limit")
             .note(format!(
                 "a type may nest {MAX_DEPTH} deep, and have about 100,000 parts"
             ))

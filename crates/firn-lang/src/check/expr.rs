@@ -2,19 +2,28 @@
 
 use firn_grant::internal::authoring::Anchor;
 
+use super::numerals::keeps_spelling;
 use super::{Checker, ValueUse, Why};
-use crate::ast::{Expr, ExprKind, Field, Item, MapEntry, Name, Number, Operator};
+use crate::ast::{Expr, ExprKind, Field, Item, MapEntry, Name, Operator};
 use crate::diagnostic::Result;
 use crate::types::{Class, Node, RowKind, Ty};
 use crate::{Builtin, Span};
 
 impl Checker<'_> {
     pub(super) fn infer(&mut self, expr: &Expr) -> Result<Ty> {
+        let ty = self.recovering(|this| this.expression(expr))?;
+        Ok(match self.is_flawed(expr.span) {
+            true => self.types.fresh(),
+            false => ty,
+        })
+    }
+
+    fn expression(&mut self, expr: &Expr) -> Result<Ty> {
         self.types.allow_for_piece();
         match &expr.kind {
             ExprKind::Unit => Ok(Ty::UNIT),
             ExprKind::Bool(_) => Ok(Ty::BOOL),
-            ExprKind::Numeral(number, _) => self.numeral(*number, expr.span),
+            ExprKind::Numeral(number, spelling) => self.numeral(*number, spelling, expr.span),
             ExprKind::String(_) | ExprKind::Anchored(Anchor::Home, _) => Ok(Ty::STRING),
             ExprKind::Anchored(..) => {
                 self.note_later("xdg:");
@@ -43,6 +52,8 @@ impl Checker<'_> {
 
     pub(super) fn check(&mut self, expr: &Expr, expected: Ty, why: Why<'_>) -> Result<()> {
         let found = match &expr.kind {
+            _ if self.is_flawed(expr.span) => self.infer(expr),
+            ExprKind::Numeral(number, _) if keeps_spelling(why) => self.number(*number, expr.span),
             // Extending the row in place keeps a long list of tags linear.
             ExprKind::Tag(name, payload) if self.types.admits_tag(expected, name) => {
                 self.types.allow_for_piece();
@@ -51,6 +62,9 @@ impl Checker<'_> {
             ExprKind::Block(block) => self.block(block, Some(expected), ValueUse::Returned),
             _ => self.infer(expr),
         }?;
+        if let Why::Argument(_, Some(Builtin::Int | Builtin::Float)) = why {
+            self.types.use_as_number(found);
+        }
         self.unify(expected, found, expr.span, why)
     }
 
@@ -81,16 +95,6 @@ impl Checker<'_> {
         match expr.kind {
             ExprKind::Numeral(..) | ExprKind::String(_) => Ok(()),
             _ => self.of_class(expr, Class::SCALAR, why).map(drop),
-        }
-    }
-
-    fn numeral(&self, number: Number, span: Span) -> Result<Ty> {
-        match number {
-            Number::Int(_) => Ok(Ty::INT),
-            Number::Float(_) => Ok(Ty::FLOAT),
-            Number::Oversized => Err(self
-                .error(span, "this number overflows 64 bits")
-                .help("put it in quotes if it is text")),
         }
     }
 
@@ -150,10 +154,15 @@ impl Checker<'_> {
     }
 
     fn record(&mut self, base: Option<&Expr>, fields: &[Field]) -> Result<Ty> {
-        let rest = base.map(|base| self.untouched(base, fields)).transpose()?;
+        let mut rest = base.map(|base| self.untouched(base, fields)).transpose()?;
         let mut types = Vec::with_capacity(fields.len());
         for field in fields {
-            types.push((field.name.clone(), self.infer(&field.value)?));
+            let ty = self.infer(&field.value)?;
+            match self.is_flawed(field.name_span) {
+                // It may have been meant as any other field.
+                true => rest = Some(self.types.fresh()),
+                false => types.push((field.name.clone(), ty)),
+            }
         }
         Ok(self.types.row(RowKind::Record, types, rest))
     }
@@ -173,7 +182,7 @@ impl Checker<'_> {
         }
         let replaced = fields
             .iter()
-            .filter(|field| !field.is_added())
+            .filter(|field| !field.is_added() && !self.flawed.contains(&field.name_span))
             .map(|field| (field.name.clone(), self.types.fresh()))
             .collect();
         let rest = self.types.fresh();
@@ -214,6 +223,7 @@ impl Checker<'_> {
         for (_, operand) in rest {
             self.check(operand, ty, Why::Rule(rule))?;
         }
+        self.types.use_as_number(ty);
         Ok(if is_test { Ty::BOOL } else { ty })
     }
 }

@@ -8,7 +8,7 @@ use firn_grant::internal::schema::{
 use super::Checker;
 use crate::ast::{Expr, ExprKind, Field, Item, Number};
 use crate::diagnostic::Result;
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, MAX_REPORTS, Span};
 
 impl Checker<'_> {
     pub(super) fn written_table(&mut self, table: &Table, fields: &[Field]) -> Result<()> {
@@ -20,7 +20,8 @@ impl Checker<'_> {
         } in fields
         {
             let Some(key) = table.field(name) else {
-                return Err(self.complain(table.unknown_key(name), *name_span));
+                self.refuse(table.unknown_key(name), *name_span)?;
+                continue;
             };
             let later = later_word(name).filter(|_| *table == GRANT);
             self.pending.review.later_words.extend(later);
@@ -54,7 +55,7 @@ impl Checker<'_> {
     fn written_tag(&mut self, vocabulary: Vocabulary, value: &Expr) -> Result<()> {
         let ExprKind::Tag(tag, payload) = &value.kind else {
             let complaint = self.literal(value).map(|found| vocabulary.mismatch(found));
-            return complaint.map_or(Ok(()), |it| Err(self.complain(it, value.span)));
+            return complaint.map_or(Ok(()), |it| self.refuse(it, value.span));
         };
         self.pending.review.later_words.extend(later_word(tag));
         let complaint = match (vocabulary.payload(tag), payload.as_deref()) {
@@ -76,7 +77,7 @@ impl Checker<'_> {
                 },
             },
         };
-        Err(self.complain(complaint, value.span))
+        self.refuse(complaint, value.span)
     }
 
     fn written_scalar(
@@ -86,13 +87,14 @@ impl Checker<'_> {
         misfit: impl FnOnce(Found<'_>) -> Complaint,
     ) -> Result<()> {
         match self.literal(value).filter(|found| !kind.takes(*found)) {
-            Some(found) => Err(self.complain(misfit(found), value.span)),
+            Some(found) => self.refuse(misfit(found), value.span),
             None => self.written_value(kind, value),
         }
     }
 
     /// Refuses a literal of the right type that could never load.
     fn written_value(&mut self, kind: Scalar, value: &Expr) -> Result<()> {
+        self.note_quantity(value);
         let data = match &value.kind {
             ExprKind::String(text) => Data::from(&**text),
             ExprKind::Numeral(Number::Int(number), _) => Data::Int(*number),
@@ -106,14 +108,16 @@ impl Checker<'_> {
         let Err(complaint) = kind.check(&data) else {
             return Ok(());
         };
-        let diagnostic = self.complain(complaint, value.span);
         match kind {
             // A script may never reach such a grant, or may catch its failure, so it still runs.
             Scalar::Path(_) | Scalar::ProgramName => {
-                self.pending.review.unloadable.get_or_insert(diagnostic);
+                if self.pending.unloadable.len() <= MAX_REPORTS {
+                    let error = Diagnostic::from(complaint).at(self.source, value.span);
+                    self.pending.unloadable.push(error);
+                }
                 Ok(())
             }
-            _ => Err(diagnostic),
+            _ => self.refuse(complaint, value.span),
         }
     }
 
@@ -131,7 +135,9 @@ impl Checker<'_> {
         })
     }
 
-    fn complain(&self, complaint: Complaint, span: Span) -> Diagnostic {
-        Diagnostic::from(complaint).at(self.source, span)
+    fn refuse(&mut self, complaint: Complaint, span: Span) -> Result<()> {
+        self.flawed.insert(span);
+        let error = Diagnostic::from(complaint).at(self.source, span);
+        self.pending.report(error)
     }
 }

@@ -7,14 +7,17 @@ mod explain;
 mod expr;
 mod index;
 mod literal;
+mod numerals;
+mod recovery;
+mod returns;
 mod settings;
 mod statement;
 mod within;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::ast::{Note, Script, Statement};
 use crate::diagnostic::Result;
@@ -23,6 +26,9 @@ use crate::types::{RowKind, TooLarge, Ty, Types};
 use crate::{Diagnostic, Shape, Source, Span};
 use contract::DeferredCheck;
 use explain::Why;
+use numerals::Respelled;
+use recovery::Clashed;
+use returns::Fate;
 
 /// What a source is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,12 +61,19 @@ pub(crate) struct Pending {
     /// The record that a profile's value is a copy of, which may be given axes that it omits.
     derived_from: Option<Span>,
     pub(crate) review: Review,
+    /// The places and programs that could never load.
+    pub(crate) unloadable: Vec<Diagnostic>,
+    pub(crate) errors: Vec<Diagnostic>,
+    pub(crate) warnings: Vec<Diagnostic>,
+    respelled: Vec<Respelled>,
+    /// A limit has been passed, so nothing more is checked.
+    has_halted: bool,
 }
 
 /// What checking noticed about the grants that are written out in a script that it accepts.
 #[derive(Default)]
 pub struct Review {
-    /// The first place or program that could never load.
+    /// The places and programs that could never load.
     pub unloadable: Option<Diagnostic>,
     /// The keys and tags that the first release did not know.
     pub later_words: BTreeSet<&'static str>,
@@ -70,10 +83,11 @@ pub struct Review {
 
 impl Pending {
     /// Does what had to wait until inference was over.
-    pub(crate) fn settle(&self, types: &mut Types) -> Result<()> {
-        self.deferred
-            .iter()
-            .try_for_each(|check| check.check(types))?;
+    pub(crate) fn settle(&mut self, types: &mut Types) -> Result<()> {
+        self.warn_of_numerals(types);
+        for check in std::mem::take(&mut self.deferred) {
+            check.check(types).or_else(|error| self.report(error))?;
+        }
         for (note, ty) in &self.shapes {
             types.allow_for_piece();
             let shape = types.shape(*ty)?;
@@ -81,46 +95,94 @@ impl Pending {
         }
         Ok(())
     }
+
+    /// Lets any use of the module of this name pass.
+    pub(crate) fn know_nothing_of(&mut self, module: &str, types: &mut Types) {
+        self.modules.insert(module.to_owned(), types.anything());
+    }
 }
 
 pub(crate) struct Checker<'a> {
-    pub(crate) types: &'a mut Types,
-    pub(crate) scope: &'a mut Scope<Ty>,
-    pub(crate) pending: &'a mut Pending,
-    pub(crate) source: &'a Arc<Source>,
+    types: &'a mut Types,
+    scope: &'a mut Scope<Ty>,
+    pending: &'a mut Pending,
+    source: &'a Arc<Source>,
+    /// The text whose error has been reported, and whose type is therefore unknown.
+    flawed: HashSet<Span>,
+    clashed: Option<Clashed>,
+    /// The warnings about `return`, by where each starts.
+    returns: BTreeMap<u32, Diagnostic>,
+    /// The numerals that stand where a grant takes a number.
+    quantities: HashSet<Span>,
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    /// `damaged` is what the parser skipped.
+    pub(crate) fn new(
+        types: &'a mut Types,
+        scope: &'a mut Scope<Ty>,
+        pending: &'a mut Pending,
+        source: &'a Arc<Source>,
+        damaged: Vec<Span>,
+    ) -> Self {
+        Self {
+            types,
+            scope,
+            pending,
+            source,
+            flawed: damaged.into_iter().collect(),
+            clashed: None,
+            returns: BTreeMap::new(),
+            quantities: HashSet::default(),
+        }
+    }
+
     /// Leaves the script's bindings in scope, and gives the scope's mark before each statement.
-    pub(crate) fn script(&mut self, script: &Script, role: Role) -> Result<Vec<usize>> {
+    pub(crate) fn script(mut self, script: &Script, role: Role) -> Result<Vec<usize>> {
+        let is_whole = self.flawed.is_empty();
         let mut marks = Vec::with_capacity(script.statements.len());
         for (index, statement) in script.statements.iter().enumerate() {
             marks.push(self.scope.mark());
-            let is_last = index + 1 == script.statements.len();
-            match (role, statement) {
-                (Role::Profile, Statement::Run(command)) if is_last => self.profile_value(command),
-                (Role::Line, _) if is_last => self.statement(statement, ValueUse::Shown).map(drop),
-                _ => self.statement(statement, ValueUse::Dropped).map(drop),
+            match index + 1 == script.statements.len() {
+                true => self.last_statement(statement, role),
+                false => self.followed_statement(statement),
             }?;
         }
+        let ends_in_a_value = matches!(script.statements.last(), Some(Statement::Run(_)));
         match role {
-            Role::Module => {
-                let bindings = self
-                    .scope
-                    .since(0)
-                    .map(|(name, ty)| (name.clone(), ty))
-                    .collect();
-                let record = self.types.row(RowKind::Record, bindings, None);
-                self.pending
-                    .modules
-                    .insert(self.source.name().to_owned(), record);
-            }
-            Role::Profile if !matches!(script.statements.last(), Some(Statement::Run(_))) => {
-                return Err(self.no_grant());
+            Role::Module => self.export(is_whole),
+            Role::Profile if is_whole && !ends_in_a_value => {
+                self.pending.report(self.no_grant())?
             }
             _ => {}
         }
+        self.pending.warnings.extend(self.returns.into_values());
         Ok(marks)
+    }
+
+    fn last_statement(&mut self, statement: &Statement, role: Role) -> Result<()> {
+        match (role, statement) {
+            (Role::Profile, Statement::Run(command)) => {
+                self.recovering(|this| this.profile_value(command).map(|()| Ty::UNIT))?;
+            }
+            (Role::Line, _) => drop(self.statement(statement, ValueUse::Shown)?),
+            (_, Statement::Run(command)) => {
+                self.statement(statement, ValueUse::Dropped)?;
+                self.discard(command, Fate::Final);
+            }
+            _ => drop(self.statement(statement, ValueUse::Dropped)?),
+        }
+        Ok(())
+    }
+
+    /// Keeps the record of a module's bindings. Text that was skipped may have held more.
+    fn export(&mut self, is_whole: bool) {
+        let bindings = self.scope.since(0).map(|(name, ty)| (name.clone(), ty));
+        let bindings = bindings.collect();
+        let rest = (!is_whole).then(|| self.types.anything());
+        let record = self.types.row(RowKind::Record, bindings, rest);
+        let name = self.source.name().to_owned();
+        self.pending.modules.insert(name, record);
     }
 
     /// An empty or cut-off file must not pass for a profile that restricts nothing.
@@ -132,12 +194,6 @@ impl Checker<'_> {
 
     fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(message).at(self.source, span)
-    }
-
-    fn unify(&mut self, expected: Ty, found: Ty, span: Span, why: Why<'_>) -> Result<()> {
-        self.types
-            .unify(expected, found)
-            .map_err(|clash| self.explain(clash, (expected, found), span, why))
     }
 
     fn bounded<T>(&self, result: Result<T, TooLarge>, span: Span) -> Result<T> {

@@ -1,6 +1,6 @@
 //! Statements, blocks and patterns.
 
-use super::{Checker, ValueUse, Why};
+use super::{Checker, Fate, ValueUse, Why};
 use crate::ast::{Block, Command, Expr, ExprKind, Function, Name, Pattern, PatternKind, Statement};
 use crate::diagnostic::Result;
 use crate::types::{Generalise, Node, Ty};
@@ -8,15 +8,33 @@ use crate::types::{Generalise, Node, Ty};
 impl Checker<'_> {
     pub(super) fn statement(&mut self, statement: &Statement, usage: ValueUse) -> Result<Ty> {
         match statement {
-            Statement::Run(command) => self.command(command, usage),
+            Statement::Run(command) => self.whole_command(command, usage),
             Statement::Let(pattern, command) => self.binding(pattern, command).map(|()| Ty::UNIT),
             Statement::Functions(group) => self.functions(group).map(|()| Ty::UNIT),
         }
     }
 
+    /// Any statement but the last of its block.
+    pub(super) fn followed_statement(&mut self, statement: &Statement) -> Result<()> {
+        self.statement(statement, ValueUse::Dropped)?;
+        if let Statement::Run(command) = statement {
+            self.discard(command, Fate::Followed);
+        }
+        Ok(())
+    }
+
+    fn whole_command(&mut self, command: &Command, usage: ValueUse) -> Result<Ty> {
+        let errors = self.pending.errors.len();
+        let ty = self.recovering(|this| this.command(command, usage))?;
+        if usage != ValueUse::Dropped && self.pending.errors.len() == errors {
+            self.discard_parts(command);
+        }
+        Ok(ty)
+    }
+
     fn binding(&mut self, pattern: &Pattern, command: &Command) -> Result<()> {
         self.types.enter();
-        let ty = self.command(command, ValueUse::Needed)?;
+        let ty = self.whole_command(command, ValueUse::Needed)?;
         let mut bindings = Vec::new();
         self.pattern(pattern, self.captured(ty), &mut bindings)?;
         self.types.leave();
@@ -45,12 +63,19 @@ impl Checker<'_> {
             .map(|function| self.outline(&function.block))
             .collect();
         for (function, outline) in group.iter().zip(&outlines) {
-            self.scope.bind(&function.name, outline.whole);
+            let ty = match self.is_flawed(function.block.span) {
+                true => self.types.anything(),
+                false => outline.whole,
+            };
+            self.scope.bind(&function.name, ty);
         }
         for (function, outline) in group.iter().zip(&outlines) {
             let result = self.block_body(&function.block, &outline.params, ValueUse::Returned)?;
             let why = Why::Rule("a recursive call gives what the block gives");
-            self.unify(outline.result, result, function.name_span, why)?;
+            self.recovering(|this| {
+                this.unify(outline.result, result, function.name_span, why)?;
+                Ok(result)
+            })?;
         }
         self.types.leave();
         for (function, outline) in group.iter().zip(&outlines) {
@@ -97,6 +122,9 @@ impl Checker<'_> {
             params.push(param);
         }
         let result = self.block_body(block, &params, usage)?;
+        if usage == ValueUse::Dropped {
+            self.discard_block(block, Fate::Looped);
+        }
         Ok(self.block_type(&params, result))
     }
 
@@ -104,9 +132,11 @@ impl Checker<'_> {
         let mark = self.scope.mark();
         self.bind_params(block, params)?;
         let mut result = Ty::UNIT;
-        for (index, statement) in block.statements.iter().enumerate() {
-            let is_last = index + 1 == block.statements.len();
-            result = self.statement(statement, if is_last { usage } else { ValueUse::Dropped })?;
+        if let Some((last, others)) = block.statements.split_last() {
+            for statement in others {
+                self.followed_statement(statement)?;
+            }
+            result = self.statement(last, usage)?;
         }
         self.scope.leave(mark);
         Ok(result)
@@ -150,12 +180,8 @@ impl Checker<'_> {
             PatternKind::List { items, rest } => {
                 let element = self.types.fresh();
                 let list = self.types.list(element);
-                self.unify(
-                    list,
-                    ty,
-                    pattern.span,
-                    Why::Rule("this pattern matches a list"),
-                )?;
+                let why = Why::Rule("this pattern matches a list");
+                self.recovering(|this| this.unify(list, ty, pattern.span, why).map(|()| list))?;
                 for item in items {
                     self.pattern(item, element, bindings)?;
                 }
@@ -165,7 +191,7 @@ impl Checker<'_> {
             }
             PatternKind::Record(fields) => {
                 for (label, inner) in fields {
-                    let field = self.field(ty, label, pattern.span)?;
+                    let field = self.recovering(|this| this.field(ty, label, pattern.span))?;
                     self.pattern(inner, field, bindings)?;
                 }
             }

@@ -20,12 +20,13 @@ pub(super) struct Definition {
     pub(super) mentions: Range<usize>,
 }
 
-/// Appends the statements for `run`. Fails with a name that is ambiguous.
+/// Appends the statements for `run`. Gives the names that are ambiguous.
 pub(super) fn group(
     run: Vec<Definition>,
     mentions: &[Mention],
     statements: &mut Vec<Statement>,
-) -> Result<(), Span> {
+) -> Vec<Span> {
+    let mut ambiguous = Vec::new();
     let mut first_named = HashMap::default();
     for (index, definition) in run.iter().enumerate() {
         first_named
@@ -42,21 +43,22 @@ pub(super) fn group(
         reach = callees.fold(reach, usize::max);
         cluster.push(definition);
         if index >= reach {
-            sort(std::mem::take(&mut cluster), mentions, statements)?;
+            ambiguous.extend(sort(std::mem::take(&mut cluster), mentions, statements));
         }
     }
-    Ok(())
+    ambiguous
 }
 
 fn sort(
     cluster: Vec<Definition>,
     mentions: &[Mention],
     statements: &mut Vec<Statement>,
-) -> Result<(), Span> {
+) -> Vec<Span> {
+    let mut ambiguous = Vec::new();
     let mut named = HashMap::default();
     for (index, Definition { function, .. }) in cluster.iter().enumerate() {
         if named.insert(&function.name, index).is_some() {
-            return Err(function.name_span);
+            ambiguous.push(function.name_span);
         }
     }
     let callees = |definition: &Definition| {
@@ -76,7 +78,7 @@ fn sort(
             .filter_map(|index| functions[index].take());
         statements.push(Statement::Functions(members.collect()));
     }
-    Ok(())
+    ambiguous
 }
 
 /// The strongly connected components, callees first, by Kosaraju's two searches.

@@ -10,6 +10,8 @@ mod groups;
 mod lexer;
 mod operation;
 mod quoted;
+mod recovery;
+mod skim;
 mod statement;
 
 use std::sync::Arc;
@@ -21,6 +23,7 @@ use crate::scope::Scope;
 use crate::{Diagnostic, MAX_NESTING, Source, Span};
 use groups::Mention;
 use lexer::Cursor;
+pub(crate) use recovery::Damage;
 
 /// The words that start a form of their own.
 pub const KEYWORDS: &[&str] = &[
@@ -31,6 +34,7 @@ pub const KEYWORDS: &[&str] = &[
 pub(crate) struct Parsed {
     pub(crate) script: Script,
     pub(crate) imports: Vec<Import>,
+    pub(crate) damage: Damage,
 }
 
 /// A `use` whose module is yet to be loaded.
@@ -48,9 +52,10 @@ struct Parser<'a> {
     bound_outside: &'a dyn Fn(&str) -> bool,
     mentions: Vec<Mention>,
     imports: Vec<Import>,
+    damage: Damage,
 }
 
-/// `bound_outside` knows the names that earlier lines at the prompt have bound.
+/// Fails only if the source is too large. `bound_outside` knows the names that earlier lines at the prompt have bound.
 pub(crate) fn parse(source: &Arc<Source>, bound_outside: &dyn Fn(&str) -> bool) -> Result<Parsed> {
     check_size(source.name(), source.text().len())?;
     let mut parser = Parser {
@@ -61,24 +66,24 @@ pub(crate) fn parse(source: &Arc<Source>, bound_outside: &dyn Fn(&str) -> bool) 
         bound_outside,
         mentions: Vec::new(),
         imports: Vec::new(),
+        damage: Damage::default(),
     };
-    let statements = parser.statements()?;
-    if !parser.cursor.at_end() {
-        return Err(parser.unexpected("a statement"));
+    let mut statements = parser.statements();
+    while !parser.cursor.at_end() {
+        parser.skip_stray_closer();
+        statements.append(&mut parser.statements());
     }
-    let script = Script {
-        source: Arc::clone(source),
-        statements,
-    };
     Ok(Parsed {
-        script,
+        script: Script::new(source, statements),
         imports: parser.imports,
+        damage: parser.damage,
     })
 }
 
 /// Whether `text` stops in the middle of something, so that a prompt should ask for another line.
 pub fn is_incomplete(text: &str) -> bool {
-    parse(&Source::new("", text), &|_| true).is_err_and(|error| error.is_incomplete())
+    parse(&Source::new("", text), &|_| true)
+        .is_ok_and(|parsed| (parsed.damage.errors.first()).is_some_and(Diagnostic::is_incomplete))
 }
 
 impl Parser<'_> {
@@ -132,7 +137,8 @@ impl Parser<'_> {
 
     fn too_deep(&self) -> Diagnostic {
         let message = format!("nesting is deeper than the limit of {MAX_NESTING}");
-        self.error(self.cursor.next_token(), message)
+        Diagnostic::fatal(message)
+            .at(self.source, self.cursor.next_token())
             .help("name the inner parts with let")
     }
 

@@ -11,27 +11,35 @@ use crate::ast::{
     Block, Command, CommandKind, Expr, ExprKind, Function, Name, Pattern, PatternKind, Statement,
 };
 use crate::diagnostic::Result;
-use crate::{MAX_NESTING, Span};
+use crate::{MAX_NESTING, MAX_REPORTS, Span};
 
 impl Parser<'_> {
     /// Statements up to a `}` or the end of the input.
-    pub(super) fn statements(&mut self) -> Result<Vec<Statement>> {
+    pub(super) fn statements(&mut self) -> Vec<Statement> {
         let mut statements = Vec::new();
         let mut definitions = Vec::new();
         while self.at_statement() {
-            let statement = if self.cursor.eat_word("let") {
-                self.binding(&mut definitions)?
-            } else {
-                Some(Statement::Run(self.command()?))
+            let start = self.cursor;
+            let statement = match self.statement(&mut definitions) {
+                Ok(statement) => statement,
+                Err(error) => self.recover(start, error, &mut definitions),
             };
             if let Some(statement) = statement {
-                self.flush(&mut definitions, &mut statements)?;
+                self.flush(&mut definitions, &mut statements);
                 statements.push(statement);
             }
-            self.end_statement()?;
         }
-        self.flush(&mut definitions, &mut statements)?;
-        Ok(statements)
+        self.flush(&mut definitions, &mut statements);
+        statements
+    }
+
+    fn statement(&mut self, definitions: &mut Vec<Definition>) -> Result<Option<Statement>> {
+        if self.cursor.eat_word("let") {
+            return self.binding(definitions);
+        }
+        let command = self.command()?;
+        self.end_statement()?;
+        Ok(Some(Statement::Run(command)))
     }
 
     fn at_statement(&mut self) -> bool {
@@ -53,22 +61,20 @@ impl Parser<'_> {
         }
     }
 
-    fn flush(
-        &self,
-        definitions: &mut Vec<Definition>,
-        statements: &mut Vec<Statement>,
-    ) -> Result<()> {
+    fn flush(&mut self, definitions: &mut Vec<Definition>, statements: &mut Vec<Statement>) {
         if definitions.is_empty() {
-            return Ok(());
+            return;
         }
-        group(std::mem::take(definitions), &self.mentions, statements).map_err(|span| {
+        let ambiguous = group(std::mem::take(definitions), &self.mentions, statements);
+        for span in ambiguous.into_iter().take(MAX_REPORTS + 1) {
             let name = self.source.slice(span);
-            self.error(
-                span,
-                format!("`{name}` is defined twice among blocks that call ahead to each other"),
-            )
-            .help("give one of them another name")
-        })
+            let message =
+                format!("`{name}` is defined twice among blocks that call ahead to each other");
+            self.report(
+                self.error(span, message)
+                    .help("give one of them another name"),
+            );
+        }
     }
 
     /// What follows `let`. A named block joins `definitions` instead of being returned.
@@ -79,6 +85,7 @@ impl Parser<'_> {
         let command = self.command()?;
         let command = if is_block { unforced(command) } else { command };
         self.declare(std::slice::from_ref(&pattern))?;
+        self.end_statement()?;
         match (&pattern.kind, &command.kind) {
             (
                 PatternKind::Bind(name),
@@ -133,12 +140,12 @@ impl Parser<'_> {
 
     pub(super) fn block(&mut self) -> Result<Block> {
         self.nested(|parser| {
-            let (start, open) = (parser.cursor, parser.cursor.ahead(1));
+            let start = parser.cursor;
             let scope = parser.bound.mark();
             parser.cursor.bump();
             let params = parser.params()?;
-            let statements = parser.statements()?;
-            parser.close("}", open)?;
+            let mut statements = parser.statements();
+            parser.close_block(start, &mut statements);
             parser.bound.leave(scope);
             let (source, span) = (Arc::clone(parser.source), parser.cursor.since(start));
             Ok(Block {

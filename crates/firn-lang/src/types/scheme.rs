@@ -66,6 +66,13 @@ impl Types {
         Ok(())
     }
 
+    /// The scheme that suits every use.
+    pub(crate) fn anything(&mut self) -> Ty {
+        let ty = self.fresh();
+        self.entry_mut(ty).level = GENERIC;
+        ty
+    }
+
     /// `ty` with fresh variables for its generic ones.
     pub(crate) fn instantiate(&mut self, ty: Ty) -> Result<Ty, TooLarge> {
         self.copy(ty, &mut HashMap::default(), 0)

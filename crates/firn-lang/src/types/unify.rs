@@ -1,6 +1,6 @@
 //! Making two types equal.
 
-use super::{ALLOCATION, FlatRow, Node, RowKind, TooLarge, Ty, Types, Variable};
+use super::{ALLOCATION, Class, FlatRow, Node, RowKind, TooLarge, Ty, Types, Variable};
 use crate::ast::Name;
 
 /// Why two types cannot be made equal.
@@ -19,6 +19,12 @@ pub(crate) enum Clash {
     },
     Infinite,
     TooLarge,
+}
+
+impl Clash {
+    pub(crate) fn is_too_large(&self) -> bool {
+        matches!(self, Self::TooLarge)
+    }
 }
 
 impl From<TooLarge> for Clash {
@@ -64,6 +70,7 @@ impl Types {
             (_, Node::Variable(variable)) => return self.bind(found, variable, expected),
             (Node::Variable(variable), _) => return self.bind(expected, variable, found),
             (Node::String, Node::String) => return Ok(()),
+            (Node::Int, Node::Int) | (Node::Float, Node::Float) => {}
             (Node::Collection { key: a, element: b }, Node::Collection { key: c, element: d }) => {
                 self.unify_at(a, c, depth + 1).map_err(|_| different)?;
                 self.unify_at(b, d, depth + 1)?;
@@ -155,7 +162,24 @@ impl Types {
             other.class = other.class.meet(variable.class).unwrap_or(other.class);
         }
         self.entry_mut(ty).node = Node::Link(to);
+        if variable.class.meet(Class::SCALAR) != Some(Class::SCALAR) {
+            self.use_as_number(to);
+        }
         Ok(())
+    }
+
+    /// Each numeral has an Int or a Float of its own, which merges with the common one when it
+    /// meets something that only a number can do.
+    pub(crate) fn use_as_number(&mut self, ty: Ty) {
+        match self.node(ty) {
+            Node::Int => self.merge(Ty::INT, ty),
+            Node::Float => self.merge(Ty::FLOAT, ty),
+            _ => {}
+        }
+    }
+
+    pub(crate) fn is_used_as_number(&self, ty: Ty) -> bool {
+        matches!(self.resolve(ty), Ty::INT | Ty::FLOAT)
     }
 
     /// Checks that `variable` does not occur in `ty`, and hands its level and its mark of data to

@@ -3,9 +3,11 @@
 mod errors;
 mod grants;
 mod limits;
+mod recovery;
 mod session;
 mod syntax;
 mod typing;
+mod warnings;
 
 use std::sync::Arc;
 

@@ -1,0 +1,127 @@
+//! Going on after a syntax error, at the next statement.
+
+use std::sync::Arc;
+
+use super::groups::Definition;
+use super::lexer::{Cursor, WordContext, is_name};
+use super::skim::{Extent, extent};
+use super::{Parser, advice};
+use crate::ast::{Block, Command, CommandKind, Expr, ExprKind, Function, Name, Statement};
+use crate::{Diagnostic, MAX_REPORTS, Span};
+
+/// The words that carry on a construct, here or in another shell. After an error they are its remains.
+const SEQUELS: [&str; 8] = ["then", "do", "done", "fi", "elif", "esac", "else", "elsif"];
+
+/// What could not be parsed.
+#[derive(Default)]
+pub(crate) struct Damage {
+    /// In the order in which they were met.
+    pub(crate) errors: Vec<Diagnostic>,
+    /// The stand-ins for skipped text, and the blocks that are never closed. Their types are unknown.
+    pub(crate) spans: Vec<Span>,
+    /// Some bracket or quote has no partner, so that the others may be paired wrongly.
+    is_unbalanced: bool,
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn report(&mut self, error: Diagnostic) {
+        let is_fatal = error.is_fatal();
+        if !(error.is_incomplete() && self.damage.is_unbalanced) {
+            self.damage.is_unbalanced |= error.is_incomplete();
+            self.damage.errors.push(error);
+        }
+        if is_fatal || self.damage.errors.len() > MAX_REPORTS {
+            self.damage.is_unbalanced = true;
+            self.cursor.take(self.cursor.rest().len());
+        }
+    }
+
+    /// Skips the statement at `start`, which `error` stopped. The names that it was meant to bind
+    /// join `definitions`. Unless it is a `let`, it leaves a stand-in.
+    pub(super) fn recover(
+        &mut self,
+        start: Cursor<'a>,
+        error: Diagnostic,
+        definitions: &mut Vec<Definition>,
+    ) -> Option<Statement> {
+        let from = start.ahead(0).start as usize;
+        let stopped = error.location().map_or(from, |(_, at)| at.start as usize);
+        let Extent { end, is_balanced } = extent(self.source.text(), from, stopped);
+        self.cursor = start;
+        let skipped = self.cursor.take(end - from);
+        let span = self.cursor.since(start);
+        let first_word = start.peek_word(WordContext::Command);
+        if self.damage.errors.is_empty() || !SEQUELS.contains(&first_word) {
+            self.report(error);
+        }
+        self.damage.is_unbalanced |= !is_balanced;
+        for name in names_meant(skipped, first_word) {
+            let offset = from + (name.as_ptr() as usize - skipped.as_ptr() as usize);
+            let name_span = Span::new(offset, offset + name.len());
+            definitions.push(self.unknown_definition(name.into(), name_span, span));
+        }
+        let stand_in = self.stand_in(span);
+        (first_word != "let").then_some(stand_in)
+    }
+
+    /// A definition, so that the named blocks around it can still call each other.
+    fn unknown_definition(&mut self, name: Name, name_span: Span, span: Span) -> Definition {
+        self.bound.bind(&name, ());
+        let block = Arc::new(Block {
+            params: Vec::new(),
+            statements: Vec::new(),
+            source: Arc::clone(self.source),
+            span,
+        });
+        Definition {
+            function: Function {
+                name,
+                name_span,
+                block,
+            },
+            mentions: 0..0,
+        }
+    }
+
+    fn stand_in(&mut self, span: Span) -> Statement {
+        self.damage.spans.push(span);
+        let kind = ExprKind::Unit;
+        Statement::Run(Command::new(CommandKind::Value(Expr { kind, span }), span))
+    }
+
+    /// Takes the `}` of the block at `start`. Without one, the block runs to the end of the input.
+    pub(super) fn close_block(&mut self, start: Cursor<'a>, statements: &mut Vec<Statement>) {
+        if !self.cursor.eat("}") {
+            self.report(self.unclosed(start.ahead(1)));
+            self.damage.spans.push(self.cursor.since(start));
+            statements.push(self.stand_in(self.cursor.ahead(0)));
+        }
+    }
+
+    /// Skips a `}` that closes nothing.
+    pub(super) fn skip_stray_closer(&mut self) {
+        let error = self.unexpected("a statement");
+        let is_news = !std::mem::replace(&mut self.damage.is_unbalanced, true);
+        self.cursor.bump();
+        if is_news {
+            self.report(error);
+        }
+    }
+}
+
+/// The names that a broken `let`, or another shell's assignment or loop, would have bound.
+fn names_meant<'t>(statement: &'t str, first_word: &str) -> impl Iterator<Item = &'t str> {
+    let rest = &statement[first_word.len().min(statement.len())..];
+    let before = |text: &'t str, stop| text.split_once(stop).map(|(names, _)| names);
+    let names = match first_word {
+        "for" => before(rest, " in "),
+        "let" => before(rest, "=").or(rest.lines().next()),
+        _ if advice::for_assignment(first_word).is_some() => before(statement, "="),
+        _ if advice::for_head(first_word).is_some() => before(rest, "="),
+        _ => None,
+    };
+    let names = names.and_then(|names| names.split('{').next());
+    let words = (names.into_iter())
+        .flat_map(|names| names.split(|c: char| c.is_whitespace() || "[],.$".contains(c)));
+    words.filter(|word| is_name(word))
+}
