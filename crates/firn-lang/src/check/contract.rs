@@ -15,7 +15,7 @@ use super::{Checker, ValueUse, Why};
 use crate::ast::{Command, CommandKind, Expr, ExprKind, Name};
 use crate::diagnostic::Result;
 use crate::types::{Class, Node, RowKind, Ty, Types};
-use crate::{Diagnostic, Source, Span};
+use crate::{Diagnostic, MAX_REPORTS, Source, Span};
 
 /// A check that waits until inference is over, so that the order of statements does not matter.
 pub(super) struct DeferredCheck {
@@ -105,7 +105,10 @@ impl Checker<'_> {
             return Ok(());
         }
         let expected = mint_field(self.types, key.holds);
-        check.check(self.types)?;
+        let errors = check.errors(self.types);
+        if !errors.is_empty() {
+            return (errors.into_iter()).try_for_each(|error| self.pending.report(error));
+        }
         self.unify(expected, ty, value.span, Why::Rule("it is part of a grant"))
     }
 
@@ -197,15 +200,16 @@ impl Written {
 }
 
 impl DeferredCheck {
-    pub(super) fn check(&self, types: &Types) -> Result<()> {
-        let fits = match (self.key, found(types, self.ty)) {
-            (Some(key), _) => fits_key(types, self.ty, key),
-            (None, None | Some(Found::Unit)) => Ok(()),
-            (None, Some(_)) => fits_table(types, self.ty, &GRANT),
+    pub(super) fn errors(&self, types: &Types) -> Vec<Diagnostic> {
+        let misfits = match (self.key, found(types, self.ty)) {
+            (Some(key), _) => key_misfits(types, self.ty, key),
+            (None, None | Some(Found::Unit)) => Vec::new(),
+            (None, Some(_)) => table_misfits(types, self.ty, &GRANT),
         };
-        fits.map_err(|(complaint, keys)| {
+        let error = |(complaint, keys): Misfit| {
             Diagnostic::from(complaint).at(&self.source, self.written.find(&keys))
-        })
+        };
+        misfits.into_iter().map(error).collect()
     }
 }
 
@@ -229,73 +233,86 @@ fn found(types: &Types, ty: Ty) -> Option<Found<'static>> {
     })
 }
 
-fn fits_table(types: &Types, ty: Ty, table: &Table) -> Result<(), Misfit> {
+fn table_misfits(types: &Types, ty: Ty, table: &Table) -> Vec<Misfit> {
     match found(types, ty) {
-        None => return Ok(()),
+        None => return Vec::new(),
         Some(Found::Record) => {}
-        Some(other) => return Err((table.mismatch(other), Vec::new())),
-    }
-    for (name, field) in types.flatten(ty).fields {
-        let fits = match table.field(&name) {
-            Some(key) => fits_key(types, field, key),
-            None => Err((table.unknown_key(&name), Vec::new())),
-        };
-        fits.map_err(|(complaint, mut keys)| {
-            keys.push(name);
-            (complaint, keys)
-        })?;
+        Some(other) => return vec![(table.mismatch(other), Vec::new())],
     }
     let row = types.flatten(ty);
-    let complete = table.check_complete(|key| row.rest.is_some() || row.get(key).is_some());
-    complete.map_err(|complaint| (complaint, Vec::new()))
+    let of_field = |(name, field): &(Name, Ty)| {
+        let mut misfits = match table.field(name) {
+            Some(key) => key_misfits(types, *field, key),
+            None => vec![(table.unknown_key(name), Vec::new())],
+        };
+        (misfits.iter_mut()).for_each(|(_, keys)| keys.push(name.clone()));
+        misfits
+    };
+    let misfits = row.fields.iter().flat_map(of_field).take(MAX_REPORTS + 1);
+    let mut misfits: Vec<_> = misfits.collect();
+    // A key that seems to be missing may only be misspelled.
+    if misfits.is_empty() {
+        let complete = table.check_complete(|key| row.rest.is_some() || row.get(key).is_some());
+        misfits.extend(complete.err().map(|complaint| (complaint, Vec::new())));
+    }
+    misfits
 }
 
-fn fits_key(types: &Types, ty: Ty, key: &schema::Field) -> Result<(), Misfit> {
-    let fits = match (key.holds, found(types, ty), types.node(ty)) {
-        (Holds::Table(table), ..) => return fits_table(types, ty, table),
-        (Holds::One(vocabulary), ..) => fits_vocabulary(types, ty, vocabulary),
+fn key_misfits(types: &Types, ty: Ty, key: &schema::Field) -> Vec<Misfit> {
+    let complaints = match (key.holds, found(types, ty), types.node(ty)) {
+        (Holds::Table(table), ..) => return table_misfits(types, ty, table),
+        (Holds::One(vocabulary), ..) => tag_misfits(types, ty, vocabulary),
         (Holds::List(vocabulary), Some(Found::List), &Node::Collection { element, .. }) => {
-            fits_vocabulary(types, element, vocabulary)
+            tag_misfits(types, element, vocabulary)
         }
-        (Holds::Scalar(kind), ..) => fits_scalar(types, ty, kind, key),
+        (Holds::Scalar(kind), ..) => scalar_misfits(types, ty, kind, key),
         (Holds::Scalars(kind), Some(Found::List), &Node::Collection { element, .. }) => {
-            fits_scalar(types, element, kind, key)
+            scalar_misfits(types, element, kind, key)
         }
         (Holds::List(_) | Holds::Scalars(_), found, _) => {
-            found.map_or(Ok(()), |found| Err(key.mismatch(found)))
+            Vec::from_iter(found.map(|found| key.mismatch(found)))
         }
     };
-    fits.map_err(|complaint| (complaint, Vec::new()))
+    complaints.into_iter().map(|it| (it, Vec::new())).collect()
 }
 
-fn fits_scalar(types: &Types, ty: Ty, kind: Scalar, key: &schema::Field) -> Result<(), Complaint> {
+fn scalar_misfits(types: &Types, ty: Ty, kind: Scalar, key: &schema::Field) -> Vec<Complaint> {
     let misfit = found(types, ty).filter(|found| !kind.takes(*found));
-    misfit.map_or(Ok(()), |found| Err(key.bad_scalar(kind, found)))
+    Vec::from_iter(misfit.map(|found| key.bad_scalar(kind, found)))
 }
 
-fn fits_vocabulary(types: &Types, ty: Ty, vocabulary: Vocabulary) -> Result<(), Complaint> {
+fn tag_misfits(types: &Types, ty: Ty, vocabulary: Vocabulary) -> Vec<Complaint> {
     match found(types, ty) {
-        None => return Ok(()),
+        None => return Vec::new(),
         Some(Found::Tag) => {}
-        Some(other) => return Err(vocabulary.mismatch(other)),
+        Some(other) => return vec![vocabulary.mismatch(other)],
     }
     let row = types.flatten(ty);
-    for (tag, payload) in &row.fields {
-        match (vocabulary.payload(tag), found(types, *payload)) {
-            (None, _) => return Err(vocabulary.unknown_tag(tag)),
-            (_, None) | (Some(Payload::None), Some(Found::Unit)) => {}
-            (Some(Payload::Scalar(kind)), Some(found)) if kind.takes(found) => {}
-            (_, Some(Found::Unit)) => return Err(vocabulary.bad_payload(tag, None)),
-            (Some(Payload::Tag(inner)), _) => fits_vocabulary(types, *payload, inner)?,
+    let of_tag =
+        |(tag, payload): &(Name, Ty)| match (vocabulary.payload(tag), found(types, *payload)) {
+            (None, _) => vec![vocabulary.unknown_tag(tag)],
+            (_, None) | (Some(Payload::None), Some(Found::Unit)) => Vec::new(),
+            (Some(Payload::Scalar(kind)), Some(found)) if kind.takes(found) => Vec::new(),
+            (_, Some(Found::Unit)) => vec![vocabulary.bad_payload(tag, None)],
+            (Some(Payload::Tag(inner)), _) => tag_misfits(types, *payload, inner),
             (Some(Payload::Record(table)), _) => {
-                fits_table(types, *payload, table).map_err(|(complaint, _)| complaint)?
+                let misfits = table_misfits(types, *payload, table).into_iter();
+                misfits.map(|(complaint, _)| complaint).collect()
             }
-            (_, found) => return Err(vocabulary.bad_payload(tag, found)),
-        }
+            (_, found) => vec![vocabulary.bad_payload(tag, found)],
+        };
+    let complaints: Vec<_> = row
+        .fields
+        .iter()
+        .flat_map(of_tag)
+        .take(MAX_REPORTS + 1)
+        .collect();
+    if !complaints.is_empty() {
+        return complaints;
     }
     let mut tags = (vocabulary.tags().into_iter()).filter(|(tag, _)| later_word(tag).is_none());
     match tags.find(|(tag, _)| row.rest.is_none() && row.get(tag).is_none()) {
-        Some((tag, _)) => Err(Complaint {
+        Some((tag, _)) => vec![Complaint {
             message: format!(
                 "a case has closed this value to fewer tags than {} has",
                 vocabulary.noun()
@@ -303,7 +320,7 @@ fn fits_vocabulary(types: &Types, ty: Ty, vocabulary: Vocabulary) -> Result<(), 
             hint: format!(
                 "give that case an arm for each other tag, such as `{tag}, or one for them all: _: {{ |other| … }}"
             ),
-        }),
-        None => Ok(()),
+        }],
+        None => Vec::new(),
     }
 }

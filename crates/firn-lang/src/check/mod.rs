@@ -86,7 +86,7 @@ impl Pending {
     pub(crate) fn settle(&mut self, types: &mut Types) -> Result<()> {
         self.warn_of_numerals(types);
         for check in std::mem::take(&mut self.deferred) {
-            check.check(types).or_else(|error| self.report(error))?;
+            (check.errors(types).into_iter()).try_for_each(|error| self.report(error))?;
         }
         for (note, ty) in &self.shapes {
             types.allow_for_piece();

@@ -121,6 +121,15 @@ fn each_mistake_in_a_grant_is_reported_once() {
             "grant [fs: [read: [`cwd /a,\n`cwd /b]]] { }\necho $a",
             "1 2 3",
         ),
+        (
+            "let p = [fs: [read: [`cwdd ., `hom .], writ: []], nett: 1]\ngrant $p { }",
+            "2 2 2 2",
+        ),
+        ("let n = `ofline\ngrant [net: $n] {\necho $a }", "2 3"),
+        (
+            "let f = { |p| grant $p { } }\nf [fs: [read: [`cwdd .]],\nnett: 1]",
+            "2 3",
+        ),
         ("grant [fs: $a, net: $b] { }", "1 1"),
     ]);
     assert_errors_as(
