@@ -81,6 +81,7 @@ builtins! {
     Env "env" 0 "Map String" "The environment variables";
     Cwd "cwd" 0 "String" "The working directory";
     Home "home" 0 "String" "The home directory";
+    UnixTime "unix-time" 0 "Int" "The seconds since 1970, as in a file's mtime" later;
     Ask "ask" 1 "String -> String" "Shows a prompt and reads one line of standard input";
     Help "help" ? "String -> Output" "Lists the builtins, or describes one";
 
@@ -93,7 +94,10 @@ builtins! {
     Audit "audit" 1 "{a} -> [outcome: <ok: a, err: [status: Int, message: String, cmd: String]>, trail: [[request: String, message: String]]]" "Runs a block, and gives its outcome and the refusals that it met";
 
     Map "map" 2 "(a -> b) -> [a] -> [b]" "Applies a function to each element";
+    FlatMap "flat-map" 2 "(a -> [b]) -> [a] -> [b]" "As map, and joins the lists that the function gives" later;
     Filter "filter" 2 "(a -> Bool) -> [a] -> [a]" "Keeps the elements that pass a test";
+    AnyOf "any-of" 2 "(a -> Bool) -> [a] -> Bool" "Whether some element passes a test; it stops at the first" later;
+    AllOf "all-of" 2 "(a -> Bool) -> [a] -> Bool" "Whether every element passes a test; it stops at the first that does not" later;
     Each "each" 2 "(a -> b) -> [a] -> Output" "Runs a function on each element";
     Fold "fold" 3 "(b -> a -> b) -> b -> [a] -> b" "Combines the elements from the left, starting from a value";
     For "for" 2 "[a] -> (a -> b) -> Output" "As each, with the list first";
@@ -112,6 +116,7 @@ builtins! {
     Min "min" 1 "[ordered] -> ordered" "The smallest number or String of a list" later;
     Max "max" 1 "[ordered] -> ordered" "The largest number or String of a list" later;
     Distinct "distinct" 1 "[a] -> [a]" "Keeps the first of each set of equal elements" later;
+    DistinctBy "distinct-by" 2 "(a -> b) -> [a] -> [a]" "Keeps the first of the elements for which a function gives the same value" later;
     Keys "keys" 1 "Map a -> [String]" "A map's keys, sorted";
     Has "has" 2 "Map a -> String -> Bool" "Whether a map has a key";
     Get "get" 3 "Map a -> String -> a -> a" "A map's value at a key, or a default";

@@ -83,3 +83,114 @@ fn a_check_writes_only_what_it_declares() {
         }
     }
 }
+
+fn today(name: &str) -> String {
+    repository()
+        .join("examples")
+        .join(name)
+        .display()
+        .to_string()
+}
+
+fn matrix(steps: &[(&str, &str, u8)]) -> Fixture {
+    let fixture = Fixture::new();
+    fixture.repository(".");
+    fixture.write("source", "tracked");
+    fixture.sh("git add source").succeeds();
+    let step = |(name, run, attempts): &(_, _, _)| serde_json::json!({"name": name, "run": run, "hosts": [], "attempts": attempts});
+    let file = serde_json::json!({
+        "axes": {"CC": ["gcc", "clang"], "OPT": [0, 2]},
+        "exclude": [{"CC": "clang", "OPT": 0}],
+        "steps": steps.iter().map(step).collect::<Vec<_>>(),
+    });
+    fixture.write("matrix.json", file.to_string());
+    fixture
+}
+
+#[test]
+fn each_combination_of_a_matrix_has_its_own_copy_and_its_own_outcome() {
+    let reach = "cat source; touch ../../../planted || true; ls ../1 ../2 || echo apart; echo \"[$API_TOKEN]\"";
+    let fixture = matrix(&[
+        ("flaky", "echo x >>tries; [ $(wc -l <tries) = 2 ]", 2),
+        ("reach", reach, 1),
+        ("test", "echo the clue; [ $CC$OPT != gcc2 ]", 1),
+    ]);
+    let script = today("matrix.ral");
+    let listed = fixture.firn(&[&script, "--list", "--only", "OPT=2"]);
+    listed.prints("CC=gcc OPT=2\nCC=clang OPT=2\n");
+    for tier in [None, Some("--enforcer=supervised")] {
+        let mut command = fixture.command(FIRN);
+        command.env("API_TOKEN", SECRET);
+        let outcome = command.args(tier).args([&script, "--jobs", "2"]).outcome();
+        outcome.exits(1).says("1 of 3 failed").says("the clue");
+        let results = fixture.sh("cut -d, -f1-3 ci-reports/results.csv");
+        results.prints("cell,outcome,step\nCC=gcc OPT=0,passed,\nCC=gcc OPT=2,failed,test\nCC=clang OPT=2,passed,\n");
+        let log = fixture.sh("cat ci-reports/1-*.log");
+        log.says("attempt 1 of 2")
+            .says("tracked")
+            .says("apart")
+            .says("[]");
+        assert!(!fixture.exists("planted") && !fixture.exists("ci-reports/copies"));
+    }
+}
+
+#[test]
+fn a_matrix_gives_up_on_a_step_that_hangs() {
+    let fixture = matrix(&[("hang", "sleep 600", 1)]);
+    let flags = ["--seconds", "1", "--fail-fast", "--jobs", "1"];
+    let outcome = fixture.firn(&[&[&*today("matrix.ral")], &flags[..]].concat());
+    outcome.exits(1).says("hang timed out").lacks("OPT=2");
+}
+
+#[test]
+fn a_backup_can_be_restored_and_old_ones_are_thinned_out() {
+    for tier in [&[][..], &["--enforcer=supervised"]] {
+        let fixture = Fixture::new();
+        fixture.write("my notes/keep", "words");
+        fixture.write("my notes/skip.tmp", "junk");
+        fixture.write("../outside/drive/.mounted", "");
+        let old = [
+            "03-10T090000",
+            "03-10T180000",
+            "03-09T120000",
+            "03-03T120000",
+            "03-02T120000",
+            "02-20T120000",
+            "02-01T120000",
+            "01-15T120000",
+        ];
+        let store = "my notes/store";
+        for stamp in old {
+            fixture.write(format!("{store}/backup-2021-{stamp}.tar.gz"), "");
+        }
+        fixture.write(format!("{store}/backup-other-2020-01-01T000000.tar.gz"), "");
+        let script = today("backup.ral");
+        let keep = ["--daily", "2", "--weekly", "3", "--monthly", "3"];
+        let rest = [
+            "--to",
+            store,
+            "--exclude",
+            "*.tmp",
+            "--mirror",
+            "../outside/drive",
+            "my notes",
+        ];
+        let backup = |more: &[&str]| fixture.firn(&[tier, &[&script], &keep, &rest, more].concat());
+        let listing = || fixture.sh("ls -A 'my notes/store' | grep -e -202[01]- -e lock");
+
+        let before = listing().stdout;
+        backup(&["--dry-run"]).succeeds().says("would remove");
+        listing().prints(&before);
+        fixture.write(format!("{store}/.backup.lock/held"), "");
+        backup(&[]).exits(1).says("another backup is running");
+        fixture.sh("rm -r 'my notes/store/.backup.lock'").succeeds();
+
+        backup(&[]).succeeds().says("with 2 entries");
+        listing().prints(
+            "backup-2021-02-20T120000.tar.gz\nbackup-2021-03-03T120000.tar.gz\n\
+             backup-2021-03-10T180000.tar.gz\nbackup-other-2020-01-01T000000.tar.gz\n",
+        );
+        let restore = "cd ../outside/drive && sha256sum --quiet -c *.sha256 && tar xOf *.gz";
+        fixture.sh(restore).succeeds().prints("words");
+    }
+}

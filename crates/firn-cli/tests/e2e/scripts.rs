@@ -1,5 +1,7 @@
 //! The ways to hand firn a script, and the policy that each starts from.
 
+use serde_json::json;
+
 use crate::fixture::{FIRN, Fixture, Run, SECRET};
 
 const PRINT_ARGS: &str = "for !{args} { |a| echo \"<$a>\" }";
@@ -72,4 +74,175 @@ fn a_module_can_be_named_from_home() {
     fixture.write("../home/words.ral", "let greeting = 'hello'");
     let outcome = fixture.firn(&["-c", "let words = use ~/words.ral; echo $words[greeting]"]);
     outcome.succeeds().prints("hello\n");
+}
+
+const FLAGS: &str = "#!/usr/bin/env firn
+# Builds it.
+
+let o = options [
+    jobs: 4, # How many at once
+    # Whether to
+    # optimise
+    release: false,
+    cache: true, out: dist, ratio: 0.5, define: [], v: false,
+]
+to-json [flags: $o[flags], rest: $o[rest], next: $[$o[flags][jobs] + 1]]";
+
+#[test]
+fn options_reads_flags_by_their_defaults() {
+    let fixture = Fixture::new();
+    fixture.write("s.ral", FLAGS);
+    let read = |args: &str| fixture.sh(&format!("$FIRN s.ral {args}")).succeeds().json();
+    let defaults = json!({"jobs": 4, "release": false, "cache": true, "out": "dist", "ratio": 0.5, "define": [], "v": false});
+    assert_eq!(read(""), json!({"flags": defaults, "rest": [], "next": 5}));
+    let given = "a --jobs 1 --jobs=-7 --release b --no-cache --out=--x --ratio 2 --define A --define=B=1 -v - -3 -- --jobs";
+    let flags = json!({"jobs": -7, "release": true, "cache": false, "out": "--x", "ratio": 2.0, "define": ["A", "B=1"], "v": true});
+    assert_eq!(
+        read(given),
+        json!({"flags": flags, "rest": ["a", "b", "-", "-3", "--jobs"], "next": -6})
+    );
+    for (args, release) in [
+        ("--release=false", false),
+        ("--release --no-release", false),
+        ("--no-release --release", true),
+    ] {
+        assert_eq!(read(args)["flags"]["release"], release, "{args}");
+    }
+}
+
+#[test]
+fn options_answers_help_and_refuses_a_mistake() {
+    let fixture = Fixture::new();
+    fixture.write("s.ral", FLAGS);
+    let help = fixture.firn(&["s.ral", "--help"]);
+    help.succeeds()
+        .is_quiet()
+        .lacks("next")
+        .lacks("/usr/bin/env");
+    for part in [
+        "Builds it.\n\nUsage: s.ral",
+        "How many at once [default: 4]",
+        "Whether to optimise\n",
+        "--no-cache",
+    ] {
+        help.says(part);
+    }
+    for (args, cause) in [
+        (&["--job", "7"][..], "--jobs"),
+        (&["--jobs", "x"], "as an Int"),
+        (&["--out"], "a value is required"),
+        (&["--out", "--release"], "a value is required"),
+        (&["--\x1b[2Jx"], "unexpected argument"),
+    ] {
+        let outcome = fixture.firn(&[&["s.ral"], args].concat());
+        outcome.exits(2).prints("").says(cause).lacks("\x1b");
+    }
+}
+
+#[test]
+fn script_path_is_the_file_that_holds_the_call() {
+    let fixture = Fixture::new();
+    let module = fixture.write("lib/m.ral", "let place = { script-path }");
+    let code = "let m = use '../lib/m.ral'; cd /; echo !{script-path} !$m[place]";
+    let script = fixture.write("tools/s.ral", code);
+    let outcome = fixture.sh("ln -s tools/s.ral link.ral && $FIRN link.ral");
+    outcome.prints(&format!("{script} {module}\n"));
+    fixture
+        .firn(&["-c", "script-path"])
+        .exits(1)
+        .says("has no path");
+}
+
+#[test]
+fn a_trace_is_no_part_of_any_output_and_hides_credentials() {
+    let fixture = Fixture::new();
+    let code = "let n = \"a b\\e\"\nlet got = printf %s $n 2>&1\n\
+        grant [net: `offline] { true \"Bearer !{env}[API_TOKEN]\" 2> errors }\necho !{length $got}";
+    let mut command = fixture.command(FIRN);
+    command.env("API_TOKEN", SECRET);
+    let outcome = command.args(["--trace", "-c", code]).outcome();
+    outcome.succeeds().prints("4\n");
+    let lines = [
+        r"2: printf %s $'a b\x1b'",
+        "3: grant [net: `offline]",
+        "3: 2> errors",
+        "3: true 'Bearer <API_TOKEN>'",
+        "4: echo 4",
+    ];
+    assert_eq!(
+        outcome.stderr,
+        lines.map(|it| format!("+ -c:{it}\n")).concat()
+    );
+    assert_eq!(fixture.read("errors"), "");
+}
+
+#[test]
+fn a_worker_that_fails_unawaited_is_reported_at_the_end() {
+    let fixture = Fixture::new();
+    let code = "spawn { guard { echo clue; sh -c 'exit 3' } { touch ended } }
+        let seen = spawn { false | cat }; cancel $seen
+        spawn { sleep 600 }
+        sh -c 'until [ -e ended ]; do sleep 0.02; done; sleep 1'";
+    let outcome = fixture.firn(&["-c", code]);
+    outcome.succeeds();
+    let report = "clue\nfirn: a worker that was never awaited failed: sh failed with status 3\n";
+    assert_eq!(outcome.stderr, report);
+}
+
+#[test]
+fn a_built_in_profile_holds_one_step_as_it_would_a_run() {
+    let fixture = Fixture::new();
+    fixture.repository(".");
+    let probe = "sh -c 'echo started; touch made; echo x >.git/hooks/pre-commit; cat ~/.ssh/id_test; echo \"[$API_TOKEN]\"'";
+    let run = |directory: &std::path::Path, grant: &str| {
+        let code = format!(
+            "let p = use 'firn:reasonable'; {grant} {{ {probe} }}; printenv API_TOKEN | wc -c"
+        );
+        let mut command = fixture.command(FIRN);
+        command.env("API_TOKEN", SECRET).current_dir(directory);
+        // The user cannot mend a built-in profile, so this may not be an error.
+        command.env("XDG_CONFIG_HOME", &fixture.outside);
+        command.args(["-c", &code]).outcome()
+    };
+    for grant in [
+        "grant $p[profile]",
+        "grant [...$p[profile], net: `offline, fs: [...$p[fs], deny: [`cwd .env, ...$p[deny]]]]",
+    ] {
+        run(&fixture.project, grant)
+            .prints("started\n[]\n19\n")
+            .lacks("warning");
+        assert!(fixture.exists("made") && !fixture.exists(".git/hooks/pre-commit"));
+        run(&fixture.home, grant).exits(1).says("all of home");
+    }
+    let own = run(&fixture.project, "let own = [net: `offline]; grant $own");
+    own.says(&format!("{SECRET}[{SECRET}]"));
+    assert!(fixture.exists(".git/hooks/pre-commit"));
+}
+
+#[test]
+fn tempdir_is_the_processs_own_whatever_a_scope_sets() {
+    let fixture = Fixture::new();
+    let code = "within [env: [TMPDIR: !{cwd}]] { grant [fs: [write: [`tempdir .]]] {
+        echo a > ../outside/made; echo b > made ? echo held } }";
+    let mut command = fixture.command(FIRN);
+    command.env("TMPDIR", &fixture.outside);
+    command.args(["-c", code]).outcome().prints("held\n");
+    assert!(fixture.exists("../outside/made"));
+}
+
+#[test]
+fn a_path_may_start_from_an_xdg_directory() {
+    let fixture = Fixture::new();
+    fixture.write("../home/.config/app/words.ral", "let word = 'hello'");
+    fixture.program("../home/.local/bin/tool", "echo \"$@\"");
+    let code = "let lib = use xdg:config/app/words.ral
+        echo $lib[word] > xdg:config/app/said; cat xdg:config/app/said
+        xdg:bin/tool xdg:data ...[xdg:state/a] 'xdg:data' xdg:database
+        within [env: [XDG_CACHE_HOME: /c, XDG_DATA_HOME: relative]] { echo xdg:cache/x xdg:data }";
+    let home = fixture.home.display();
+    fixture.firn(&["-c", code]).prints(&format!(
+        "hello\n{home}/.local/share {home}/.local/state/a xdg:data xdg:database\n/c/x {home}/.local/share\n"
+    ));
+    let in_grant = fixture.firn(&["-c", "grant [fs: [read: [`cwd xdg:data/a]]] { }"]);
+    in_grant.fails().says("`xdg-data a");
 }

@@ -128,12 +128,18 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// An atom, or a call such as `exists f`, which is short for `!{exists f}`.
+    /// An atom, or a call such as `exists f`, which is short for `!{exists f}`. Either may follow `not`.
     fn condition(&mut self) -> Result<Expr> {
         self.cursor.skip_spaces();
+        let start = self.cursor;
+        if !self.is_bound("not") && self.cursor.eat_word("not") {
+            let kind = ExprKind::Not(Box::new(self.nested(Self::condition)?));
+            let span = self.cursor.since(start);
+            return Ok(Expr { kind, span });
+        }
         if self.cursor.sees("[") || self.cursor.sees("! ") {
             let error = self.error(self.cursor.ahead(1), "a condition is a Bool");
-            return Err(error.help(advice::IF).help("negate one with $[not …]"));
+            return Err(error.help(advice::IF).help("negate one with `if not …`"));
         }
         let word = self.cursor.peek_word(WordContext::Command);
         if !word.starts_with(super::lexer::starts_name) || matches!(word, "true" | "false") {

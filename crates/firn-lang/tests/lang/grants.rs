@@ -166,3 +166,41 @@ fn only_a_profiles_own_value_may_gain_keys() {
     ));
     assert!(refusal(elsewhere).contains("adds none"));
 }
+
+#[test]
+fn a_grant_that_is_a_value_is_checked_wherever_its_type_is_known() {
+    let under = "let under = { |policy body| grant $policy $body }\n";
+    let uses = [
+        "let p = @; grant $p { ls }",
+        "let make = { return @ }; grant !{make} { ls }",
+        "let p = @; grant [...$p, shell: []] { ls }",
+        "under @ { ls }",
+        "let p = @; let step = under $p; step { ls }",
+        "let twice = { |p| under $p { ls }; under $p { ls } }; twice @",
+        "let lib = [under: $under]; $lib[under] @ { ls }",
+        "for [@] { |p| under $p { ls } }",
+        "let first = { |r| grant $r[policy] { ls } }; first [policy: @]",
+        "let peek = { |p| echo $p[fs]; grant $p { ls } }; peek @",
+    ];
+    for code in uses {
+        let with = |record| script(&format!("{under}{}", code.replace('@', record)));
+        with("[fs: [read: [`cwd .]], net: `offline]").unwrap_or_else(|error| panic!("{error}"));
+        for (record, expected) in [
+            ("[fs: [read: []], nett: `offline]", "did you mean `net`"),
+            ("[fs: [read: [`cwdd .]]]", "did you mean `cwd"),
+        ] {
+            let report = refusal(with(record));
+            assert!(report.contains(expected), "{code}\n{report}");
+        }
+    }
+    accepted(&format!(
+        "{under}under () {{ ls }}; under [net: `offline] {{ ls }}; under [shell: []] {{ ls }}"
+    ));
+    let report = refusal(script(&format!("{under}under [nett: `offline] {{ ls }}")));
+    assert!(report.contains("s.ral:2:8"), "{report}");
+}
+
+#[test]
+fn a_table_that_a_function_takes_is_still_left_to_the_decoder() {
+    accepted("let f = { |t| grant [fs: $t] { ls } }; f [reed: []] ? echo caught");
+}

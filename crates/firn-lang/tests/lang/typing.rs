@@ -230,3 +230,24 @@ fn every_signature_reads_and_agrees_with_its_arity() {
         }
     }
 }
+
+#[test]
+fn settings_and_flags_are_checked_before_anything_runs() {
+    for (code, expected) in [
+        ("with-retries [time: 3] { ls }", "did you mean `times`"),
+        (
+            "let s = [times: 1.5]; with-retries $s { ls }",
+            "most attempts",
+        ),
+        ("with-retries 3 { ls }", "expected a record"),
+        ("within [jobs: many] { ls }", "how many elements"),
+        ("options [out: [a: 1]]", "a flag's default"),
+        ("options [ports: [80]]", "a flag's default"),
+        ("options [help: false]", "--help is made for you"),
+        ("echo !{options [jobs: 4]}[flags][job]", "jobs"),
+        ("if succeeds { exists f } { ls }", "gives a Bool"),
+    ] {
+        let report = crate::refusal(crate::script(code));
+        assert!(report.contains(expected), "{code}\n{report}");
+    }
+}

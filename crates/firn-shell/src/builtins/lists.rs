@@ -44,7 +44,7 @@ pub(super) fn call(
         (B::SortList, [list]) => sorted(paid(list, meter)?, meter)?,
         (B::Min, [list]) => extreme(paid(list, meter)?, Ordering::Less, meter)?,
         (B::Max, [list]) => extreme(paid(list, meter)?, Ordering::Greater, meter)?,
-        (B::Distinct, [list]) => distinct(paid(list, meter)?, meter)?,
+        (B::Distinct, [list]) => distinct_by(paid(list, meter)?, list.as_list()?, meter)?,
         (B::Keys, [map]) => {
             meter.charge_bytes(map.surface_size())?;
             let keys = map.as_table()?.keys().cloned().map(Value::String);
@@ -85,7 +85,7 @@ fn zip(firsts: &List, seconds: &List, meter: &mut Meter) -> Result<Value> {
     Ok(Value::list(firsts.iter().zip(seconds.iter()).map(pair)))
 }
 
-fn concat(lists: &List, meter: &mut Meter) -> Result<Value> {
+pub(super) fn concat(lists: &[Value], meter: &mut Meter) -> Result<Value> {
     let lists = lists
         .iter()
         .map(Value::as_list)
@@ -121,7 +121,7 @@ fn sorted(items: &[Value], meter: &mut Meter) -> Result<Value> {
 }
 
 /// The items in the order of their keys, of which each has one.
-pub(crate) fn sorted_by(keys: &[Value], items: &[Value], meter: &mut Meter) -> Result<Value> {
+pub(super) fn sorted_by(keys: &[Value], items: &[Value], meter: &mut Meter) -> Result<Value> {
     // Once every key is known to have an order with the first, sorting cannot fail.
     for key in keys {
         meter.charge_bytes(key.surface_size())?;
@@ -147,13 +147,14 @@ fn extreme(items: &[Value], side: Ordering, meter: &mut Meter) -> Result<Value> 
     Ok(best.clone())
 }
 
-fn distinct(items: &[Value], meter: &mut Meter) -> Result<Value> {
+/// The first item with each key.
+pub(super) fn distinct_by(keys: &[Value], items: &[Value], meter: &mut Meter) -> Result<Value> {
     let (hasher, mut kept) = (RandomState::new(), Vec::new());
     let mut seen = HashMap::<u64, Vec<Value>>::default();
-    for item in items {
-        let alike = seen.entry(item.fingerprint(&hasher, meter)?).or_default();
-        if !contains(alike, item, meter)? {
-            alike.push(item.clone());
+    for (key, item) in keys.iter().zip(items) {
+        let alike = seen.entry(key.fingerprint(&hasher, meter)?).or_default();
+        if !contains(alike, key, meter)? {
+            alike.push(key.clone());
             kept.push(item.clone());
         }
     }

@@ -17,7 +17,6 @@ mod shell;
 
 use firn_lang::Builtin as B;
 
-pub(crate) use self::lists::sorted_by;
 pub(crate) use self::shape::{Cells, conform};
 use crate::error::{Result, misdirected};
 use crate::machine::{Gather, Machine, Pending, Step, Want};
@@ -46,9 +45,21 @@ impl Machine<'_> {
             (B::Each, [function, items]) | (B::For, [items, function]) => {
                 self.iterate(function, items, Gather::Nothing, Want::STREAM)
             }
-            (B::SortBy, [key, items]) => {
-                self.iterate(key, items, Gather::Keys(Vec::new()), Want::CAPTURE)
+            (B::SortBy | B::DistinctBy | B::FlatMap, [function, items]) => {
+                let combine = match builtin {
+                    B::SortBy => lists::sorted_by,
+                    B::DistinctBy => lists::distinct_by,
+                    _ => |lists: &[Value], _: &[Value], meter: &mut _| lists::concat(lists, meter),
+                };
+                let gather = Gather::Combined(Vec::new(), combine);
+                self.iterate(function, items, gather, Want::CAPTURE)
             }
+            (B::AnyOf | B::AllOf, [test, items]) => self.iterate(
+                test,
+                items,
+                Gather::Until(builtin == B::AnyOf),
+                Want::CAPTURE,
+            ),
             (B::WithRetries, [settings, body]) => self.with_retries(settings, body, want),
             (B::Succeeds, [body]) => {
                 self.then(Pending::Verdict);
@@ -76,6 +87,7 @@ impl Machine<'_> {
             | B::Exit
             | B::Args
             | B::ScriptPath
+            | B::UnixTime
             | B::Env
             | B::Cwd
             | B::Home
@@ -169,6 +181,10 @@ impl Machine<'_> {
             | B::Each
             | B::For
             | B::SortBy
+            | B::DistinctBy
+            | B::FlatMap
+            | B::AnyOf
+            | B::AllOf
             | B::WithRetries
             | B::Succeeds
             | B::Options

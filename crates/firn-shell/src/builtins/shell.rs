@@ -1,5 +1,7 @@
 //! The builtins that speak to the user, or act on the shell and its workers.
 
+use std::time::UNIX_EPOCH;
+
 use firn_grant::Verb;
 use firn_grant::internal::authoring::Anchor;
 use firn_grant::internal::messages::{nearest, word};
@@ -34,6 +36,12 @@ impl Machine<'_> {
                 return Ok(Value::list(shared.args.iter().map(String::as_str)));
             }
             (B::ScriptPath, []) => return self.script_path(),
+            (B::UnixTime, []) => {
+                self.world.context("ask the time")?;
+                return Ok(Value::count(
+                    UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
+                ));
+            }
             (B::Env, []) => return self.variables(),
             (B::Cwd, []) => return Value::path(self.surroundings().cwd()),
             (B::Home, []) => return self.directory(Anchor::Home),

@@ -130,7 +130,7 @@ impl Context {
     pub(crate) fn narrow_to(&mut self, stack: GrantStack) {
         let known = self.authority.stack.layers().len();
         let mut added = stack.layers().iter().skip(known);
-        if added.any(|layer| layer.policy.hides_variables()) {
+        if added.any(|layer| layer.policy.hides_variables() || layer.policy.lists_secrets()) {
             stack.narrow_environment(known, Arc::make_mut(&mut self.env));
         }
         self.authority = Authority::new(stack);

@@ -1,8 +1,8 @@
-//! `map`, `filter`, `fold`, `each` and `sort-by`: one call at a time, with the state on the heap.
+//! `map`, `filter`, `fold` and their kin: one call at a time, with the state on the heap.
 
 use super::{Machine, Pending, Step, Want};
-use crate::builtins::sorted_by;
 use crate::error::Result;
+use crate::meter::Meter;
 use crate::value::{List, Value};
 
 pub(crate) struct Iteration {
@@ -18,8 +18,13 @@ pub(crate) enum Gather {
     Nothing,
     Results(Vec<Value>),
     Passing(Vec<Value>),
-    /// The items are sorted by these.
-    Keys(Vec<Value>),
+    /// The function makes the result from all of them, and from the items.
+    Combined(
+        Vec<Value>,
+        fn(&[Value], &[Value], &mut Meter) -> Result<Value>,
+    ),
+    /// The first to be this Bool is the result.
+    Until(bool),
     /// It is the first argument of the next call.
     Accumulator(Value),
 }
@@ -49,11 +54,14 @@ impl Machine<'_> {
     ) -> Result<Step> {
         match &mut iteration.gather {
             Gather::Nothing => {}
-            Gather::Results(results) | Gather::Keys(results) => results.push(value),
+            Gather::Results(results) | Gather::Combined(results, _) => results.push(value),
             Gather::Passing(kept) if value.as_bool()? => {
                 kept.push(iteration.items[iteration.next].clone())
             }
-            Gather::Passing(_) => {}
+            Gather::Until(decisive) if value.as_bool()? == *decisive => {
+                return Ok(Step::Done(value));
+            }
+            Gather::Passing(_) | Gather::Until(_) => {}
             Gather::Accumulator(total) => *total = value,
         }
         iteration.next += 1;
@@ -66,7 +74,8 @@ impl Machine<'_> {
                 Gather::Nothing => Value::Unit,
                 Gather::Results(items) | Gather::Passing(items) => Value::List(items.into()),
                 Gather::Accumulator(total) => total,
-                Gather::Keys(keys) => sorted_by(&keys, &iteration.items, &mut self.meter)?,
+                Gather::Combined(all, combine) => combine(&all, &iteration.items, &mut self.meter)?,
+                Gather::Until(decisive) => Value::Bool(!decisive),
             }));
         };
         let total = match &mut iteration.gather {

@@ -139,3 +139,77 @@ fn asking_and_helping() {
     prints("help take | head -n 1", "take : Int -> [a] -> [a]");
     fails("help tkae", 1, "no builtin");
 }
+
+#[test]
+fn lists_are_ordered_searched_and_thinned_by_a_function() {
+    for (code, value) in [
+        ("sort-by $length [ccc, b, a, dd]", "[b, a, dd, ccc]"),
+        ("sort-by { |it| echo $it | tr ab ba } [a, b]", "[b, a]"),
+        ("min [b, a]", "a"),
+        ("max [1.5, -2.0]", "1.5"),
+        (
+            "distinct [[a: 1, b: 2], [b: 2, a: 1], [a: 2, b: 1]]",
+            "[[a: 1, b: 2], [a: 2, b: 1]]",
+        ),
+        ("distinct [`a, `b 1, `a, `b 2, `b 1]", "[`a, `b 1, `b 2]"),
+        (
+            "length !{distinct !{map { |n| [$[$n % 50000]] } !{range 0 100000}}}",
+            "50000",
+        ),
+        ("distinct-by $length [a, bb, c]", "[a, bb]"),
+        ("flat-map { |n| range 0 $n } [2, 0, 1]", "[0, 1, 0]"),
+        ("any-of { |n| $[6 / $n == 3] } [1, 2, 0]", "true"),
+        ("all-of { |n| $[6 / $n == 6] } [1, 2, 0]", "false"),
+        ("any-of $is-empty []", "false"),
+        ("all-of $is-empty []", "true"),
+    ] {
+        prints(&format!("echo !{{{code}}}"), value);
+    }
+    fails("echo !{max !{drop 1 [1]}}", 1, "no largest");
+}
+
+#[test]
+fn text_is_trimmed_split_and_captured() {
+    for (code, value) in [
+        ("trim \"\\t x y\\n\"", "x y"),
+        ("starts-with .* .*a", "true"),
+        ("ends-with .* ab", "false"),
+        ("string-split . a..b", "[a, '', b]"),
+        (r"re-captures '(a)(x)?(?<n>\d)' 'a1 a2'", "[a, '', '1']"),
+        (r"re-captures '\d+' a12", "['12']"),
+        ("re-captures '(x)' a", "[]"),
+    ] {
+        prints(&format!("echo !{{{code}}}"), value);
+    }
+    fails("string-split '' a", 1, "empty");
+}
+
+#[test]
+fn paths_are_taken_apart_without_the_disk() {
+    let each = |builtin: &str, paths: &str| format!("echo !{{map !{{{builtin}}} {paths}}}");
+    let paths = "[/a/b.tar.gz, a/b/, .rc, /, ., .., '']";
+    prints(&each("parent-path", paths), "[/a, a, ., /, .., ../.., ..]");
+    prints(
+        &each("file-name", paths),
+        "[b.tar.gz, b, .rc, '', '', '', '']",
+    );
+    prints(&each("file-stem", paths), "[b.tar, b, .rc, '', '', '', '']");
+    prints(
+        &each("file-extension", paths),
+        "[gz, '', '', '', '', '', '']",
+    );
+    prints(&each("join-path a/", "[b, /c]"), "[a/b, /c]");
+    prints(
+        &each("relative-path /a/b", "[/a/b/c, /a/bc, /a/b, /]"),
+        "[c, ../bc, ., ../..]",
+    );
+    prints("echo !{relative-path a b/../c}", "../c");
+}
+
+#[test]
+fn unix_time_counts_as_a_files_time_does() {
+    prints(
+        "touch f; let age = $[!{unix-time} - !{file-info f}[mtime]]; echo $[$age >= 0 && $age < 600]",
+        "true",
+    );
+}

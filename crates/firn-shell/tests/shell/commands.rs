@@ -164,3 +164,27 @@ fn a_detached_program_outlives_the_session() {
     std::fs::write(go, "").unwrap();
     eventually(|| done.exists());
 }
+
+#[test]
+fn output_can_be_sent_where_errors_go() {
+    let code =
+        "echo a >&2; sh -c 'echo b' 1>&2; let c = echo c >&2; echo \"[$c]\"; { echo d >&2 } 2> f";
+    let mut bench = Bench::new();
+    let run = bench.run(code);
+    assert_eq!((&*run.stdout, &*run.stderr), ("[]\n", "a\nb\nc\n"));
+    assert_eq!(bench.read("f"), "d\n");
+}
+
+#[test]
+fn a_backslash_continues_a_command_on_an_indented_line() {
+    prints("echo a \\\n  b \\\n\t| tr a c \\\n  > f\ncat f", "c b");
+    prints("echo a \\\necho b", "a \\\nb");
+}
+
+#[test]
+fn a_block_further_down_keeps_the_name_of_a_newer_builtin() {
+    prints(
+        "let show = { max 1 2 }\nlet max = { |a b| echo mine }\nshow",
+        "mine",
+    );
+}

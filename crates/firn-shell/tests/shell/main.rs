@@ -15,5 +15,6 @@ mod guard;
 mod language;
 mod limits;
 mod profiles;
+mod retries;
 mod sessions;
 mod workers;

@@ -88,3 +88,30 @@ fn a_failure_in_par_stops_the_rest() {
     );
     assert!(!is_alive(&bench.read("pid")));
 }
+
+#[test]
+fn a_failed_workers_output_goes_where_errors_do() {
+    let code = "let h = spawn { echo clue; sh -c 'echo last; echo why >&2; exit 3' }
+        try { await $h } { |e| echo $e[status] }";
+    let run = Bench::new().run(code);
+    assert_eq!((&*run.stdout, &*run.stderr), ("3\n", "clue\nlast\nwhy\n"));
+}
+
+/// A program that waits until `wanted` of its kind have started, and prints how many are running.
+fn count_running(wanted: usize) -> String {
+    let wait = format!("until [ $(ls | grep -c began) -ge {wanted} ]; do sleep 0.02; done");
+    format!("sh -c 'touch on.$0 began.$0; {wait}; sleep 0.1; ls | grep -c ^on; rm on.$0'")
+}
+
+#[test]
+fn jobs_bounds_every_par_inside_it_together() {
+    for jobs in [1, 3, 12] {
+        let one = format!("int !{{{} \"$a-$b\"}}", count_running(jobs));
+        let inner = format!("par {{ |b| {one} }} !{{range 0 7}}");
+        let code = format!(
+            "within [jobs: {jobs}] {{ echo !{{max !{{concat !{{par {{ |a| {inner} }} [1, 2]}}}}}} }}"
+        );
+        prints(&code, &jobs.to_string());
+    }
+    fails("within [jobs: 0] { }", 1, "jobs must be 1 or more");
+}

@@ -7,6 +7,7 @@ mod git_login;
 mod keepers;
 mod leaks;
 mod nested;
+mod release;
 mod routes;
 mod service;
 mod signing;
