@@ -8,7 +8,7 @@ use std::sync::Arc;
 use firn_engine::Work;
 use firn_grant::internal::messages::{escaped, nearest};
 use firn_host::{PolicyRequest, builtin};
-use firn_lang::Builtin;
+use firn_lang::{Builtin, Diagnostic};
 use firn_shell::{Config, PackedScript, Script, Session};
 
 use super::run::offer_explanation;
@@ -78,7 +78,7 @@ pub(crate) fn main(args: &Args, cli: fn() -> clap::Command) -> Outcome {
     let (launcher, refusals) = args.launch.start(&request, &args.as_command())?;
     let launcher = launcher.offering_pipes(&args.words);
 
-    let result = Session::new(args.traced(launcher.shell(words))).run_main(&script);
+    let result = Session::new(args.traced(launcher.shell(words))).run_main(&script, warn);
     let status = result.as_ref().map_or_else(report, |()| status::SUCCESS);
     crate::interrupt::note(result.as_ref().err().and_then(firn_shell::Error::signal));
     match refusals {
@@ -146,6 +146,13 @@ fn interactive(args: &Args) -> Outcome {
         }
     };
     crate::interactive::run(args.traced(launcher.shell(Vec::new())), &explain)
+}
+
+/// A script's standard error may be read by a program that is older than these warnings.
+fn warn(warning: &Diagnostic) {
+    if io::stderr().is_terminal() {
+        output::tell(warning.render(output::messages_are_coloured()));
+    }
 }
 
 /// Prints a script's error, and gives its exit status.

@@ -87,7 +87,13 @@ fn the_tutorial_shows_what_its_commands_print() {
 
 #[test]
 fn no_example_of_the_language_goes_unlabelled() {
-    for name in ["docs/language.md", "docs/grants.md", "docs/interactive.md"] {
+    for name in [
+        "docs/language.md",
+        "docs/builtins.md",
+        "docs/scripts.md",
+        "docs/grants.md",
+        "docs/interactive.md",
+    ] {
         let page = fs::read_to_string(repository().join(name)).unwrap();
         for (label, text) in fences(&page) {
             assert!(!label.is_empty(), "{name}:\n{text}");
@@ -97,7 +103,7 @@ fn no_example_of_the_language_goes_unlabelled() {
 
 #[test]
 fn every_builtin_is_in_the_manual() {
-    let page = fs::read_to_string(repository().join("docs/language.md")).unwrap();
+    let page = fs::read_to_string(repository().join("docs/builtins.md")).unwrap();
     for name in firn_lang::Builtin::ALL.iter().map(|it| it.name()) {
         let codec = name.strip_prefix("from-").or(name.strip_prefix("to-"));
         let name = codec.unwrap_or(name);

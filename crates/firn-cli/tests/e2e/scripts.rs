@@ -246,3 +246,26 @@ fn a_path_may_start_from_an_xdg_directory() {
     let in_grant = fixture.firn(&["-c", "grant [fs: [read: [`cwd xdg:data/a]]] { }"]);
     in_grant.fails().says("`xdg-data a");
 }
+
+#[test]
+fn a_built_in_profile_is_for_the_directory_that_loads_it() {
+    let fixture = Fixture::new();
+    fixture.repository("a");
+    fixture.repository("b");
+    let step = "grant $p[profile] { sh -c 'echo started; touch made .git/hooks/made; ls ../a ../b' ? echo held }";
+    let each =
+        format!("for [a, b] {{ |d| within [dir: $d] {{ let p = use 'firn:confined'; {step} }} }}");
+    fixture
+        .firn(&["-c", &each])
+        .succeeds()
+        .says("../a:\nmade\nheld\nstarted\n../b:\nmade\nheld\n");
+    assert!(!fixture.exists("a/.git/hooks/made") && !fixture.exists("b/.git/hooks/made"));
+    for between in ["", "use 'firn:confined';"] {
+        let moved = format!("cd a; let p = use 'firn:confined'; cd ../b; {between} {step}");
+        fixture
+            .firn(&["-c", &moved])
+            .exits(1)
+            .prints("")
+            .says("was loaded for");
+    }
+}

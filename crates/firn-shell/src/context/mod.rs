@@ -168,11 +168,11 @@ impl Context {
             (self.authority.stack).push_doubting(policy, origin.clone(), &anchors, authorship);
         warnings.extend(doubts);
         let outer = self.authority.stack.layers().len();
-        if is_base && stack.takes_home_for_the_project(outer, &anchors) {
+        if is_base && stack.takes_home_for_the_project(stack.layers().len() - 1, &anchors) {
             return Err(Error::new(
                 "this grant would let all of home be written, as that is where it starts",
             )
-            .with_help("enter a project first, as in within [dir: project] { grant … }"));
+            .with_help("enter a project first, and `use` the profile there"));
         }
         let sealed = stack.sealing(outer, |name| self.variable(name).map(OsStr::to_owned));
         let (stack, doubts) = sealed.map_err(|error| Error::new(error.to_string()))?;

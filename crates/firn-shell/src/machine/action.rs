@@ -2,7 +2,7 @@
 
 use firn_lang::ast::Script;
 
-use super::{Machine, Pending, Step, Want, World};
+use super::{Machine, ModuleKey, Pending, Step, Want, World};
 use crate::compile::code::Action;
 use crate::compile::{Product, compile};
 use crate::error::{Error, Result};
@@ -102,15 +102,20 @@ impl Machine<'_> {
     /// The module was read before anything ran, so the grants in force are asked now.
     fn use_module(&mut self, module: &Script) -> Result<Step> {
         let name = module.source.name();
+        let is_built_in = name.starts_with(crate::source::LIBRARY_PREFIX);
         if let World::Shell(context) = &self.world
-            && !name.starts_with(crate::source::LIBRARY_PREFIX)
+            && !is_built_in
         {
             context.require_reading(name.as_ref())?;
         }
-        if let Some(bindings) = locked(&self.modules).get(name) {
+        let key = ModuleKey {
+            name: name.to_owned(),
+            directory: is_built_in.then(|| self.surroundings().cwd().into()),
+        };
+        if let Some(bindings) = locked(&self.modules).get(&key) {
             return Ok(Step::Done(bindings.clone()));
         }
-        self.then(Pending::Remember(name.to_owned()));
+        self.then(Pending::Remember(key));
         Ok(Step::force(
             compile(
                 &module.source,

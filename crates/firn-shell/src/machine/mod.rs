@@ -3,6 +3,7 @@
 
 mod action;
 mod arithmetic;
+mod bases;
 mod execute;
 mod iterate;
 mod par;
@@ -15,6 +16,7 @@ mod structure;
 mod trace;
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use firn_lang::{Source, Span};
@@ -51,7 +53,14 @@ pub(crate) struct Machine<'a> {
 }
 
 /// The bindings of each module that has run.
-type Modules = Arc<Mutex<HashMap<String, Value>>>;
+type Modules = Arc<Mutex<HashMap<ModuleKey, Value>>>;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct ModuleKey {
+    name: String,
+    /// A built-in profile describes the project that it is loaded in, so it runs once for each.
+    directory: Option<Arc<Path>>,
+}
 
 pub(crate) enum World<'a> {
     /// No authority: only questions about the place.

@@ -6,7 +6,7 @@ use firn_lang::Shape;
 
 use super::iterate::Iteration;
 use super::retry::Retries;
-use super::{Frame, Machine, Step, Want, World};
+use super::{Frame, Machine, ModuleKey, Step, Want, World};
 use crate::builtins::{Cells, conform};
 use crate::context::{Context, Replacement, Trail};
 use crate::error::Result;
@@ -47,8 +47,8 @@ pub(crate) enum Pending {
     Report(Arc<Trail>),
     /// The value is a handler's, and is written if it is text.
     Answer,
-    /// The value is the bindings of the module with this name.
-    Remember(String),
+    /// The value is the bindings of this module.
+    Remember(ModuleKey),
 }
 
 impl Machine<'_> {
@@ -117,8 +117,9 @@ impl Machine<'_> {
             (Pending::LeaveLimits(outer), result) => self.leave_limits(outer, result),
             (Pending::Report(trail), result) => trail.report(result),
             (Pending::Answer, result) => self.write_answer(&result?),
-            (Pending::Remember(name), result) => result
-                .inspect(|bindings| drop(locked(&self.modules).insert(name, bindings.clone()))),
+            (Pending::Remember(key), result) => {
+                result.inspect(|bindings| drop(locked(&self.modules).insert(key, bindings.clone())))
+            }
         };
         value.map(Step::Done)
     }

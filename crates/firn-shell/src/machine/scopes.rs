@@ -2,17 +2,15 @@
 
 use std::sync::Arc;
 
+use firn_grant::Origin;
 use firn_grant::internal::enforcer::Limits;
-use firn_grant::{Data, Origin};
 
 use super::{Machine, Pending, Step, Want, World};
 use crate::context::{Context, Handlers, SpareThreads, Trail};
 use crate::error::Result;
-use crate::locked;
 use crate::meter::Meter;
 use crate::process::Invocation;
-use crate::source::LIBRARY_PREFIX;
-use crate::value::{List, Value};
+use crate::value::Value;
 
 impl Machine<'_> {
     /// Changes the context until the work that starts next has ended.
@@ -36,7 +34,7 @@ impl Machine<'_> {
         self.trace("grant", [record])?;
         let data = record.to_data(&mut self.meter)?;
         let site = self.site.clone();
-        let is_base = is_computed && self.keeps_denials_of_a_base(record)?;
+        let is_base = is_computed && self.is_from_a_base(&data)?;
         let layer = self.enter("use `grant`", false, |it| {
             it.restrict(&data, is_base, &site)
         })?;
@@ -47,33 +45,6 @@ impl Machine<'_> {
             true => Ok(()),
             false => self.enter_limits(layer.limits, layer.origin),
         }
-    }
-
-    /// That is what every grant made from a built-in base has in common, however it was computed.
-    fn keeps_denials_of_a_base(&mut self, record: &Value) -> Result<bool> {
-        let denied = |record: &Value| {
-            let table = record.as_table().ok()?.get("fs")?.as_table().ok()?;
-            table.get("deny")?.as_list().ok().cloned()
-        };
-        let Some(kept) = denied(record) else {
-            return Ok(false);
-        };
-        let modules = locked(&self.modules).clone();
-        let built_in = modules.iter().filter(|it| it.0.starts_with(LIBRARY_PREFIX));
-        let profiles = built_in.filter_map(|it| it.1.as_table().ok()?.get("profile"));
-        let data = |list: List, meter: &mut Meter| -> Result<Vec<Data>> {
-            list.iter().map(|it| it.to_data(meter)).collect()
-        };
-        let kept = data(kept, &mut self.meter)?;
-        for list in profiles.filter_map(denied).filter(|it| !it.is_empty()) {
-            if data(list, &mut self.meter)?
-                .iter()
-                .all(|it| kept.contains(it))
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 
     fn enter_limits(&mut self, limits: Limits, origin: Origin) -> Result<()> {

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use firn_grant::GrantStack;
 use firn_grant::internal::messages::escaped;
-use firn_lang::{Source, ast, check_script};
+use firn_lang::{Diagnostic, Source, ast, check_script};
 use rustix::process::Signal;
 
 pub use self::config::Config;
@@ -73,7 +73,7 @@ impl Session {
     }
 
     /// Runs a script as all that this process does: with its streams, terminal and signals.
-    pub fn run_main(mut self, script: &Script) -> Result<()> {
+    pub fn run_main(mut self, script: &Script, warn: impl FnMut(&Diagnostic)) -> Result<()> {
         let mut modules = Modules::new(
             script,
             &self.context.cwd,
@@ -82,6 +82,7 @@ impl Session {
         );
         let checked = check_script(script.source.clone(), &mut modules)?;
         self.context.shared.sources.add(script, &modules.files);
+        checked.warnings().iter().for_each(warn);
         let cancel = self.cancel.clone();
         signals::serve_script(&cancel)?;
         if modules.may_use_scratch() {
