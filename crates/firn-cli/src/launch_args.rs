@@ -8,13 +8,13 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use firn::internal::{Cause, Extras, Run, builder_for, ceiling_of, freeze};
+use firn::{Enforcer, Policy};
 use firn_engine::Options;
 use firn_grant::internal::messages::escaped;
 use firn_host::watch::{Refusals, Report, Watcher, Withheld};
-use firn_host::{Ceiling, Launcher, PolicyRequest, Remark};
+use firn_host::{Ceiling, Launcher, PolicyRequest, Remark, run_id};
 use firn_proxy::Notices;
-use firn_sandbox::Enforcer;
-use firn_sandbox::internal::is_inside_a_run;
 
 use crate::record_args::RecordArgs;
 use crate::status::{Failure, SUCCESS};
@@ -55,6 +55,27 @@ pub(crate) fn warn_of(remarks: &[Remark]) {
     news.for_each(|remark| output::warn(&remark.text));
 }
 
+/// Makes this process a run under `policy`. `command` is what its user knows it by.
+pub(crate) fn begin_run(policy: &Policy, command: &[OsString]) -> Result<Arc<Ceiling>, Failure> {
+    #[cfg(target_os = "linux")]
+    let complain = crate::records::recording::complainer();
+    #[cfg(not(target_os = "linux"))]
+    let complain = |_: &Path, _: &str| ();
+    let mut run = Run::begin(policy, run_id(), command, complain)?;
+    #[cfg(target_os = "linux")]
+    crate::records::recording::keep(run.recording);
+    if run.command != command {
+        output::warn(
+            "a sealed value is among the arguments, where your other processes can see it; let the program read its variable instead, as in sh -c 'tool \"$NAME\"'",
+        );
+        // One that was forked early has a copy of them.
+        #[cfg(target_os = "linux")]
+        firn_sandbox::internal::await_keepers();
+    }
+    steering::begin(&mut run.ceiling, &run.command)?;
+    Ok(Arc::new(run.ceiling))
+}
+
 impl LaunchArgs {
     /// The launcher, and the collector of refusals if a flag asks for them.
     pub(crate) fn start(
@@ -62,60 +83,41 @@ impl LaunchArgs {
         request: &PolicyRequest,
         command: &[OsString],
     ) -> Result<(Launcher, Option<Arc<Refusals>>), Failure> {
-        let ceiling = self.ceiling(request, command, None)?;
+        self.start_under(&self.policy(request, None)?, command)
+    }
+
+    pub(crate) fn start_under(
+        &self,
+        policy: &Policy,
+        command: &[OsString],
+    ) -> Result<(Launcher, Option<Arc<Refusals>>), Failure> {
+        let ceiling = begin_run(policy, command)?;
         let is_watched = self.explain || self.audit.is_some();
         let refusals = is_watched.then(|| self.refusals()).transpose()?;
         let watcher = refusals.clone().map(|refusals| refusals as _);
         Ok((self.launcher(ceiling, watcher)?, refusals))
     }
 
-    /// `command` is what a record calls the run. `output` is one more file that the program must
-    /// not change.
-    pub(crate) fn ceiling(
+    /// `output` is one more file that the program must not change.
+    pub(crate) fn policy(
         &self,
         request: &PolicyRequest,
-        command: &[OsString],
         output: Option<PathBuf>,
-    ) -> Result<Arc<Ceiling>, Failure> {
-        self.refuse_what_cannot_be_held(request)?;
-        let audit = self.protected_audit()?;
-        let mut ceiling = Ceiling::compose_with(request, |plan| {
-            plan.audit = audit;
-            plan.is_recorded = self.recording.is_given();
-            plan.takes_approvals = self.ask;
-            plan.protected.extend(output);
+    ) -> Result<Policy, Failure> {
+        let mut builder = builder_for(request.clone());
+        self.recording.ask_of(&mut builder);
+        let extras = Extras {
+            audit: self.protected_audit()?,
+            protected: output,
+            takes_approvals: self.ask,
+        };
+        let policy = freeze(&builder, extras).inspect_err(|cause| {
+            if let Cause::Seal(_, remarks) = cause {
+                warn_of(remarks);
+            }
         })?;
-        let sealed = ceiling.seal(0);
-        // One may name the variable that was meant.
-        warn_of(&ceiling.remarks);
-        sealed?;
-        let shown = Vec::from_iter(command.iter().map(|it| ceiling.stack.without_values(it)));
-        if shown != command {
-            output::warn(
-                "a sealed value is among the arguments, where your other processes can see it; let the program read its variable instead, as in sh -c 'tool \"$NAME\"'",
-            );
-            // One that was forked early has a copy of them.
-            #[cfg(target_os = "linux")]
-            firn_sandbox::internal::await_keepers();
-        }
-        self.recording.begin(&mut ceiling, &shown)?;
-        steering::begin(&mut ceiling, &shown)?;
-        Ok(Arc::new(ceiling))
-    }
-
-    fn refuse_what_cannot_be_held(&self, request: &PolicyRequest) -> Result<(), Failure> {
-        if self.ask && !cfg!(target_os = "linux") {
-            return Err("--ask cannot be used here, as only on Linux can firn widen a sandbox that is running; leave it out".to_owned().into());
-        }
-        let flags = [
-            (self.ask, "--ask"),
-            (self.recording.is_given(), "--record"),
-            (!request.pins.is_empty(), "--resolve"),
-        ];
-        match flags.iter().find(|(is_given, _)| *is_given && is_inside_a_run()) {
-            Some((_, flag)) => Err(format!("{flag} cannot be used inside a run; give it to the outermost firn, where it holds for this command too").into()),
-            None => Ok(()),
-        }
+        warn_of(&ceiling_of(&policy).remarks);
+        Ok(policy)
     }
 
     pub(crate) fn refuse_for_engine(&self) -> Result<(), Failure> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser as NonEmpty, PathBufValueParser, TypedValueParser};
 use firn_grant::internal::authoring::List;
-use firn_host::{Foundation, PolicyRequest, ProfileRef, Quick};
+use firn_host::{BaseRequest, Foundation, PolicyRequest, ProfileRef, Quick};
 
 use crate::setting_args::SettingArgs;
 
@@ -81,20 +81,20 @@ impl PolicyArgs {
         let wants_base = self.base.is_some() || !self.extend.is_empty() || !quick.is_empty();
         let defaults_to_base = fallback == Fallback::Reasonable && self.capabilities.is_empty();
         let foundation = if wants_base || defaults_to_base {
-            Foundation::Base {
+            Foundation::Base(BaseRequest {
                 // A script is not the project's to confine.
                 base: (self.base.clone()).or_else(|| {
                     (fallback == Fallback::Unrestricted).then(ProfileRef::default_base)
                 }),
                 extend: self.extend.clone(),
                 quick,
-            }
+            })
         } else {
             Foundation::Capabilities(self.capabilities.clone())
         };
         PolicyRequest {
             foundation,
-            restrict: self.restrict.clone(),
+            restrict: Vec::from_iter(self.restrict.iter().cloned().map(ProfileRef::File)),
             keep_env: self.settings.keep_env.clone(),
             settings: self.settings.settings(),
             pins: self.settings.resolve.clone(),

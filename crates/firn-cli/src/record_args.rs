@@ -1,10 +1,9 @@
 //! `--record`, and its limit.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
+use firn::PolicyBuilder;
 use firn_grant::internal::enforcer::size_in_bytes;
-use firn_host::Ceiling;
 
 use crate::status::Failure;
 
@@ -28,28 +27,15 @@ impl RecordArgs {
         self.record.is_some()
     }
 
-    /// Has every change under `ceiling` recorded from now on, if the flag asks for that.
-    #[cfg(target_os = "linux")]
-    pub(crate) fn begin(&self, ceiling: &mut Ceiling, command: &[OsString]) -> Result<(), Failure> {
-        match &self.record {
-            Some(more) => {
-                crate::records::recording::begin(ceiling, more, self.record_limit, command)
-            }
-            None => Ok(()),
+    pub(crate) fn ask_of(&self, policy: &mut PolicyBuilder) {
+        if let Some(directories) = &self.record {
+            let policy = policy.record_limit(self.record_limit);
+            directories.iter().fold(policy, PolicyBuilder::record_dir);
         }
     }
 
-    #[cfg(not(target_os = "linux"))]
-    pub(crate) fn begin(&self, _: &mut Ceiling, _: &[OsString]) -> Result<(), Failure> {
-        let why = "only on Linux does firn see each change before it is made";
-        self.refuse(&format!("{why}; leave it out, or run in a Linux machine"))
-    }
-
     pub(crate) fn refuse_for_engine(&self) -> Result<(), Failure> {
-        self.refuse("an engine keeps no records; on its machine, use `firn run --record`")
-    }
-
-    fn refuse(&self, why: &str) -> Result<(), Failure> {
+        let why = "an engine keeps no records; on its machine, use `firn run --record`";
         match self.is_given() {
             true => Err(format!("--record cannot be used here, as {why}").into()),
             false => Ok(()),

@@ -4,6 +4,7 @@ use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
+use firn::internal::Cause;
 use firn_engine::EngineError;
 use firn_grant::AdmitError;
 use firn_host::ComposeError;
@@ -81,6 +82,18 @@ impl From<EngineError> for Failure {
 impl From<ComposeError> for Failure {
     fn from(error: ComposeError) -> Self {
         error.render(output::messages_are_coloured()).into()
+    }
+}
+
+impl From<Cause> for Failure {
+    fn from(cause: Cause) -> Self {
+        match cause {
+            Cause::Compose(error) | Cause::Seal(error, _) => error.into(),
+            Cause::Network(error) => error.into(),
+            Cause::Admit(error) => error.into(),
+            Cause::Launch(error) => error.into(),
+            Cause::Other(_, message) => message.into(),
+        }
     }
 }
 

@@ -12,6 +12,7 @@ pub(crate) fn choose() {
     firn_proxy::WORDING.choose(on_networks);
     firn_host::WORDING.choose(on_requests);
     firn_engine::WORDING.choose(on_engines);
+    firn::internal::WORDING.choose(on_runs);
 }
 
 fn on_grants(advice: &grant::Advice) -> String {
@@ -106,6 +107,19 @@ fn on_requests(advice: &firn_host::Advice) -> &'static str {
         Advice::WhyVariable => "`firn why env NAME`",
         Advice::RunWithProfile => "firn run --base FILE -- CMD",
     }
+}
+
+fn on_runs(advice: &firn::internal::Advice) -> String {
+    use firn::internal::Advice;
+    let words = match advice {
+        Advice::Record => "--record",
+        Advice::RecordDirectory(path) => return format!("--record={}", grant::escaped(path)),
+        Advice::RecordLimit => "--record-limit",
+        Advice::Resolve => "--resolve",
+        Advice::Forget => "`firn forget`",
+        Advice::SpellHome => "a shell does not expand ~ there, so write $HOME",
+    };
+    words.into()
 }
 
 fn on_engines(advice: &firn_engine::Advice) -> String {

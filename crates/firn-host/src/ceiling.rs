@@ -15,7 +15,7 @@ use firn_shell::Here;
 use crate::advice::Advice;
 use crate::stacking::Freezer;
 use crate::unfrozen::{Author, Reader, Record, UnfrozenPolicy};
-use crate::{ComposeError, LiveRun, PolicyRequest, rules};
+use crate::{ComposeError, LiveRun, PolicyRequest, rules, run_id};
 
 /// The authority that an invocation starts with.
 #[derive(Clone, Debug)]
@@ -25,6 +25,8 @@ pub struct Ceiling {
     /// What it was frozen against.
     pub ctx: FreezeCtx,
     pub remarks: Vec<Remark>,
+    /// The id of the run that its programs belong to. At first that is this process's.
+    pub run_id: Arc<str>,
     /// Set once it is a run that its user can see.
     pub live: Option<Arc<LiveRun>>,
     /// Who wrote the outermost of the requested layers.
@@ -56,17 +58,25 @@ impl Ceiling {
         request: &PolicyRequest,
         amend: impl FnOnce(&mut UnfrozenPolicy),
     ) -> Result<Self, ComposeError> {
-        let ctx = here()?;
+        Self::compose_in(here()?, request, amend)
+    }
+
+    /// The same, for any working directory. Relative files of profiles start from this process's.
+    pub fn compose_in(
+        ctx: FreezeCtx,
+        request: &PolicyRequest,
+        amend: impl FnOnce(&mut UnfrozenPolicy),
+    ) -> Result<Self, ComposeError> {
         let mut unfrozen = UnfrozenPolicy::evaluate(request, &ctx, &Here::at(&ctx))?;
         amend(&mut unfrozen);
         let root = GrantStack::root();
-        let ceiling = Self::freeze(&unfrozen, ctx, &root, request.pins.clone())?;
+        let ceiling = Self::freeze(&unfrozen, ctx.clone(), &root, request.pins.clone())?;
         let fifos = ceiling.wanted_fifos();
         let Some(base) = unfrozen.base.as_mut().filter(|_| !fifos.is_empty()) else {
             return Ok(ceiling);
         };
         (base.fragments).extend(fifos.iter().map(|fifo| Record::of_job_server(fifo)));
-        Self::freeze(&unfrozen, here()?, &root, ceiling.pins)
+        Self::freeze(&unfrozen, ctx, &root, ceiling.pins)
     }
 
     /// Freezes a policy's records in `ctx`, and stacks them on `beneath`.
@@ -96,6 +106,7 @@ impl Ceiling {
             author: outermost.map(|(_, record)| record.author.clone()),
             remarks: freezer.remarks,
             pins,
+            run_id: run_id().into(),
             live: None,
             ctx,
             requested,

@@ -1,6 +1,6 @@
 //! The environment that a confined program starts with.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
@@ -18,12 +18,21 @@ impl Ceiling {
     /// Takes hold of the values that are sealed by the layers inside the first `outer`, whose own it
     /// has already. A launch needs this, and a question about the policy does not.
     pub fn seal(&mut self, outer: usize) -> Result<(), ComposeError> {
+        self.seal_from(outer, |name| std::env::var_os(name))
+    }
+
+    /// The same, with the values that `variable` gives.
+    pub fn seal_from(
+        &mut self,
+        outer: usize,
+        variable: impl Fn(&str) -> Option<OsString>,
+    ) -> Result<(), ComposeError> {
         let outside = |name: &str| {
             let seals = self.stack.seals().iter();
             let sealed = seals.rev().find(|seal| seal.name() == name);
             let value = sealed
                 .map(|seal| seal.stand_in().into())
-                .or_else(|| std::env::var_os(name));
+                .or_else(|| variable(name));
             value.filter(|_| self.stack.variables().reaches(name))
         };
         let (stack, warnings) = self.stack.sealing(outer, outside)?;
@@ -39,7 +48,16 @@ impl Ceiling {
 
     /// This process's variables that are passed on, with stand-ins for the sealed ones.
     pub fn passed_variables(&self) -> impl Iterator<Item = (OsString, OsString)> + use<> {
-        let mut variables = std::env::vars_os().collect();
+        self.passed_among(std::env::vars_os().collect())
+    }
+
+    /// The same, of these variables and the ones that the ceiling has sealed.
+    pub(crate) fn passed_among(
+        &self,
+        mut variables: BTreeMap<OsString, OsString>,
+    ) -> impl Iterator<Item = (OsString, OsString)> + use<> {
+        let seals = self.stack.seals().iter().filter(|seal| seal.depth() == 0);
+        variables.extend(seals.map(|seal| (seal.name().into(), seal.expose().into())));
         self.stack.narrow_environment(0, &mut variables);
         variables.into_iter()
     }

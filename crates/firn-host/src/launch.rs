@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use firn_credentials::{Holder, StackLender};
@@ -16,7 +16,7 @@ use firn_sandbox::{Command, Enforcer};
 use firn_shell::{Config, TrailHook};
 
 use crate::live::LaunchAttendant;
-use crate::runs::{RUN_VARIABLE, run_id};
+use crate::runs::RUN_VARIABLE;
 use crate::watch::Watcher;
 use crate::{Ceiling, Denial, builtin};
 
@@ -34,6 +34,14 @@ pub struct Launcher {
     watcher: Option<Arc<dyn Watcher>>,
     /// Whether the watcher is to go without the decisions on programs.
     is_blind: bool,
+}
+
+/// Where a program is looked for, and what it starts with.
+pub struct Outset<'a> {
+    pub directory: &'a Path,
+    pub search_path: Option<&'a OsStr>,
+    /// If not, it has only the variables that firn sets.
+    pub inherits_environment: bool,
 }
 
 impl Launcher {
@@ -116,8 +124,23 @@ impl Launcher {
 
     /// Admits a program, and readies its launch in the ceiling's working directory.
     pub fn command(&self, program: &OsStr, args: &[OsString]) -> Result<Command, AdmitError> {
-        let Ceiling { stack, ctx, .. } = &*self.ceiling;
-        let (program, cwd, path) = (&stack.without_values(program), ctx.cwd(), ctx.var("PATH"));
+        let outset = Outset {
+            directory: self.ceiling.ctx.cwd(),
+            search_path: self.ceiling.ctx.var("PATH"),
+            inherits_environment: true,
+        };
+        self.command_from(&outset, program, args)
+    }
+
+    /// The same, from any outset. It is for the caller to set the command's directory.
+    pub fn command_from(
+        &self,
+        outset: &Outset<'_>,
+        program: &OsStr,
+        args: &[OsString],
+    ) -> Result<Command, AdmitError> {
+        let (stack, cwd, path) = (&self.ceiling.stack, outset.directory, outset.search_path);
+        let program = &stack.without_values(program);
         // The stack does not tell whether a hidden path exists, but our callers may ask that.
         let admitted = stack.admit(program, cwd, path).map_err(|error| {
             let found = find_program(program, cwd, path);
@@ -127,7 +150,10 @@ impl Launcher {
             self.guarded(refusal);
         }
         let mut command = Command::new(admitted?);
-        if !stack.seals().is_empty() {
+        if !outset.inherits_environment {
+            let stand_ins = self.ceiling.passed_among(Default::default());
+            command.env_clear().envs(stand_ins);
+        } else if !stack.seals().is_empty() {
             command.envs(self.ceiling.passed_variables());
         }
         command.args(args.iter().map(|arg| stack.without_values(arg)));
@@ -199,7 +225,7 @@ impl Launcher {
             command.record(Arc::clone(witness));
         }
         if command.needs_sandbox() {
-            command.env(RUN_VARIABLE, run_id());
+            command.env(RUN_VARIABLE, &*self.ceiling.run_id);
             if let Some(live) = self.ceiling.live.clone() {
                 // A plain run does not need the user's other commands to find it.
                 let _ = live.register();

@@ -30,10 +30,12 @@ pub use advice::{Advice, WORDING};
 pub use ceiling::{Ceiling, Remark, check_profile, here};
 pub use comparison::compare_profiles;
 pub use error::ComposeError;
-pub use launch::Launcher;
+pub use launch::{Launcher, Outset};
 pub use live::{LiveRun, USUAL_WAIT};
-pub use request::{Foundation, PolicyRequest, ProfileRef, Quick, Setting, as_file_argument};
-pub use runs::{live_directory, records_directory, run_id};
+pub use request::{
+    BaseRequest, Foundation, PolicyRequest, ProfileRef, Quick, Setting, as_file_argument,
+};
+pub use runs::{live_directory, new_run_id, records_directory, run_id};
 pub use starter::StarterProfile;
 pub use unfrozen::{UnfrozenPolicy, configuration_directory};
 pub use verdict::{Denial, Question, Verdict};

@@ -8,11 +8,11 @@ use firn_grant::internal::network::{Endpoint, HostRule, Port};
 use firn_grant::internal::secrets::Secret;
 
 /// The policy flags of one invocation.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct PolicyRequest {
     pub foundation: Foundation,
     /// Layers on top of the foundation, outermost first.
-    pub restrict: Vec<PathBuf>,
+    pub restrict: Vec<ProfileRef>,
     /// Variables to pass although they look like credentials.
     pub keep_env: Vec<String>,
     /// They join the outermost layer, or make one if there is none.
@@ -23,15 +23,24 @@ pub struct PolicyRequest {
 /// The bottom of the stack.
 #[derive(Clone, Debug)]
 pub enum Foundation {
-    /// One layer: a base, joined with its fragments.
-    Base {
-        /// `None` is the project's trusted profile, or else the default.
-        base: Option<ProfileRef>,
-        extend: Vec<ProfileRef>,
-        quick: Vec<Quick>,
-    },
+    Base(BaseRequest),
     /// A layer for each file. With no files, nothing is restricted.
     Capabilities(Vec<PathBuf>),
+}
+
+impl Default for Foundation {
+    fn default() -> Self {
+        Self::Base(BaseRequest::default())
+    }
+}
+
+/// One layer: a base, joined with its fragments.
+#[derive(Clone, Debug, Default)]
+pub struct BaseRequest {
+    /// `None` is the project's trusted profile, or else the default.
+    pub base: Option<ProfileRef>,
+    pub extend: Vec<ProfileRef>,
+    pub quick: Vec<Quick>,
 }
 
 /// A profile as `--base` and `--extend` name one.
@@ -40,6 +49,11 @@ pub enum ProfileRef {
     /// Built in, or in firn's configuration directory.
     Name(String),
     File(PathBuf),
+    /// What a file would hold, and what messages call it.
+    Text {
+        name: String,
+        text: String,
+    },
 }
 
 impl ProfileRef {
@@ -65,7 +79,7 @@ impl From<PathBuf> for ProfileRef {
 pub fn as_file_argument(file: &Path) -> PathBuf {
     match ProfileRef::from(file.to_path_buf()) {
         ProfileRef::Name(name) => Path::new(".").join(name),
-        ProfileRef::File(file) => file,
+        _ => file.into(),
     }
 }
 

@@ -13,10 +13,13 @@ pub(crate) const RUN_VARIABLE: &str = "FIRN_RUN";
 const RECORDS: &str = "firn/runs";
 const LIVE: &str = "firn/live";
 
+pub fn new_run_id() -> String {
+    format!("{:08x}", RandomState::new().hash_one(()) as u32)
+}
+
 /// One invocation of firn is one run.
 pub fn run_id() -> &'static str {
-    static ID: LazyLock<String> =
-        LazyLock::new(|| format!("{:08x}", RandomState::new().hash_one(()) as u32));
+    static ID: LazyLock<String> = LazyLock::new(new_run_id);
     &ID
 }
 

@@ -192,6 +192,15 @@ impl Denial {
         }
     }
 
+    /// What the grants say against it, if they are the cause.
+    pub fn by_grant(&self) -> Option<&Refusal> {
+        match self {
+            Self::Grant(refusal) => Some(refusal),
+            Self::Proxy(refusal) => refusal.by_grant(),
+            Self::Unproxied(_) => None,
+        }
+    }
+
     /// Each thing in the way, with the change that would remove it.
     pub fn reasons(&self) -> Vec<String> {
         match self {

@@ -9,7 +9,9 @@ use std::path::Path;
 use std::process::Command;
 
 use firn_grant::{FreezeCtx, GrantStack};
-use firn_host::{Ceiling, Foundation, PolicyRequest, ProfileRef, UnfrozenPolicy, builtin};
+use firn_host::{
+    BaseRequest, Ceiling, Foundation, PolicyRequest, ProfileRef, UnfrozenPolicy, builtin,
+};
 use firn_sandbox::Enforcer;
 use firn_sandbox::internal::doctor::plan_summary;
 use firn_shell::Here;
@@ -26,11 +28,11 @@ fn ceiling(base: &str, home: &Path) -> Ceiling {
     assert!(git.env("HOME", home).status().unwrap().success());
 
     let request = PolicyRequest {
-        foundation: Foundation::Base {
+        foundation: Foundation::Base(BaseRequest {
             base: Some(ProfileRef::Name(base.into())),
             extend: Vec::new(),
             quick: Vec::new(),
-        },
+        }),
         restrict: Vec::new(),
         keep_env: Vec::new(),
         settings: Vec::new(),

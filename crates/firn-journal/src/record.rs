@@ -117,7 +117,7 @@ impl Record {
     }
 
     /// Until it is dropped, no other process writes to the record.
-    pub(crate) fn claim(&self) -> Result<File, Error> {
+    pub(crate) fn claim(&self) -> Result<Claim, Error> {
         let (start, presence) = (Instant::now(), self.vault.path().join(PRESENCE));
         while is_locked(&presence) {
             if self.is_live() || start.elapsed() > LAST_WAIT {
@@ -128,7 +128,16 @@ impl Record {
         let directory = File::open(self.vault.path()).to("open", self.vault.path())?;
         match directory.try_lock() {
             Err(TryLockError::WouldBlock) => Err(Error::Busy(self.id.clone())),
-            locked => locked.map(|()| directory).to("lock", self.vault.path()),
+            locked => (locked.map(|()| Claim(directory))).to("lock", self.vault.path()),
         }
+    }
+}
+
+pub(crate) struct Claim(File);
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        // Closing is not enough while another thread's child has a copy, before its `exec`.
+        let _ = self.0.unlock();
     }
 }

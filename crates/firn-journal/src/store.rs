@@ -17,6 +17,7 @@ const LIFETIME: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 /// How the name of a record begins while it is being made or removed.
 const UNLISTED: &str = ".";
 
+#[derive(Clone)]
 pub struct Store(PathBuf);
 
 /// A directory of the store, which may not be readable as a record.
@@ -83,18 +84,18 @@ impl Store {
         Ok(listed.collect())
     }
 
-    pub fn open(&self, listed: &Listed) -> Result<Record, Error> {
-        Record::open(&listed.id, &self.0.join(&listed.id))
+    pub fn open(&self, id: &str) -> Result<Record, Error> {
+        Record::open(id, &self.0.join(id))
     }
 
     /// A damaged record can be removed too, but not one that a later firn may need.
-    pub fn forget(&self, listed: &Listed) -> Result<(), Error> {
-        let record = match self.open(listed) {
+    pub fn forget(&self, id: &str) -> Result<(), Error> {
+        let record = match self.open(id) {
             Err(error @ Error::Newer { .. }) => return Err(error),
             record => record.ok(),
         };
         let _claim = record.as_ref().map(Record::claim).transpose()?;
-        let [path, doomed] = ["", UNLISTED].map(|mark| self.0.join(format!("{mark}{}", listed.id)));
+        let [path, doomed] = ["", UNLISTED].map(|mark| self.0.join(format!("{mark}{id}")));
         fs::rename(&path, &doomed).to("remove", &path)?;
         fs::remove_dir_all(&doomed).to("remove", &doomed)
     }
@@ -106,8 +107,8 @@ impl Store {
             let has_expired = |it: Record| !it.holds_displaced_work() && it.idle_time() > LIFETIME;
             if old.id.starts_with(UNLISTED) {
                 let _ = fs::remove_dir_all(self.0.join(&old.id));
-            } else if self.open(&old).is_ok_and(has_expired) {
-                let _ = self.forget(&old);
+            } else if self.open(&old.id).is_ok_and(has_expired) {
+                let _ = self.forget(&old.id);
             }
         }
     }

@@ -14,6 +14,12 @@ pub struct Pin {
     pub(crate) address: IpAddr,
 }
 
+impl Pin {
+    pub fn new(name: &str, address: IpAddr) -> Result<Self, NetError> {
+        format!("{name}={}", Host::from(address)).parse()
+    }
+}
+
 impl FromStr for Pin {
     type Err = NetError;
 

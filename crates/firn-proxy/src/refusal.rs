@@ -115,6 +115,17 @@ impl NetRefusal {
         &self.request
     }
 
+    /// What the grants say against it, if they are the cause.
+    pub fn by_grant(&self) -> Option<&Refusal> {
+        match &self.cause {
+            Cause::Name(refusal, _)
+            | Cause::Lookup(_, refusal, _)
+            | Cause::DeniedAddress(_, refusal)
+            | Cause::Unlisted(refusal) => Some(refusal),
+            Cause::Inward(..) | Cause::Unsafe(_) => None,
+        }
+    }
+
     /// Each thing in the way, with the change that would remove it.
     pub fn reasons(&self) -> Vec<String> {
         let each = |refusal: &Refusal, start: &str| {

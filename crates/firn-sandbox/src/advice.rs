@@ -25,9 +25,9 @@ pub enum Advice {
 pub static WORDING: Wording<Advice, &str> = Wording::new(|advice| match advice {
     Advice::Diagnose => "check that this host has what firn's page on platforms lists",
     Advice::DoWithoutEnvelope => {
-        "leave out `Command::enforcer`, or enable unprivileged user namespaces"
+        "leave out the call of `enforcer`, or enable unprivileged user namespaces"
     }
-    Advice::TakeAnyEnforcer => "leave out `Command::enforcer`",
+    Advice::TakeAnyEnforcer => "leave out the call of `enforcer`",
     Advice::RestrictOuterSandbox => {
         "run this outside that sandbox, or push these rules on the outer one's stack; if there is none, add `landlock` to the kernel's `lsm=` boot parameter"
     }

@@ -39,8 +39,9 @@ pub trait Attendant: Send + Sync {
     /// The supervisor has refused something that is worth telling, whether or not it is observed.
     fn refused(&self, stack: &GrantStack, decision: &Decision);
 
-    /// The sandbox had this to say on a terminal that is in raw mode.
-    fn hold_back(&self, text: &str);
+    /// The sandbox had this to say on a terminal that is in raw mode. Returns whether the user
+    /// will be told later.
+    fn hold_back(&self, text: &str) -> bool;
 }
 
 /// What a program asks its user for. None of it can be trusted.

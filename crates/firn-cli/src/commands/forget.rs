@@ -29,7 +29,7 @@ pub(crate) fn main(args: &Args) -> Outcome {
             Err(_) if args.run.run.is_some() => Ok(format!("run {id}")),
             record => record.map(words::run),
         };
-        let forget = |name| match records.store.forget(&candidate.listed) {
+        let forget = |name| match records.store.forget(&candidate.listed.id) {
             Ok(()) => Ok(name),
             Err(error) => Err(failure(id, &error)),
         };

@@ -12,7 +12,7 @@ use firn_host::learn::{Learner, Lesson};
 use tempfile::NamedTempFile;
 
 use super::run;
-use crate::launch_args::{is_stream, open_stream};
+use crate::launch_args::{begin_run, is_stream, open_stream};
 use crate::output;
 use crate::policy_args::Fallback;
 use crate::status::Outcome;
@@ -41,13 +41,14 @@ pub(crate) fn main(Args { output, run }: &Args) -> Outcome {
     check_writable(&file).map_err(unwritable)?;
     let request = run.policy.request(Fallback::Reasonable);
     let protected = (!is_stream(&file)).then(|| file.clone());
-    let ceiling = run.launch.ceiling(&request, &run.command, protected)?;
+    let policy = run.launch.policy(&request, protected)?;
+    let ceiling = begin_run(&policy, &run.command)?;
     let refusals = run.launch.refusals()?;
     let learner = Arc::new(Learner::new(refusals.clone()));
     let mut launcher = run.launch.launcher(ceiling, Some(learner.clone()))?;
     let _proxy = learner.watch_hosts(&mut launcher);
 
-    let status = run::launch(&launcher, &run.command)?;
+    let status = run::launch(&policy, &launcher, &run.command)?;
     let refused = run
         .launch
         .conclude_all(&refusals, &launcher, &run.command, status);

@@ -6,7 +6,7 @@ use firn_engine::mcp::Extras;
 use firn_engine::{Executor, Local};
 
 use crate::engine_args::EngineArgs;
-use crate::launch_args::LaunchArgs;
+use crate::launch_args::{LaunchArgs, begin_run};
 use crate::policy_args::{Fallback, PolicyArgs};
 use crate::status::{self, Outcome};
 
@@ -33,7 +33,8 @@ pub(crate) fn main(
         Some(remote) => Arc::new(remote),
         None => {
             firn_process::terminal::leave();
-            let ceiling = launch.ceiling(&request, &["firn".into(), "mcp".into()], None)?;
+            let policy = launch.policy(&request, None)?;
+            let ceiling = begin_run(&policy, &["firn".into(), "mcp".into()])?;
             extras.asking = launch.ask.then(|| Arc::clone(&ceiling));
             #[cfg(target_os = "linux")]
             if launch.recording.is_given() {

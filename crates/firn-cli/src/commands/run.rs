@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::os::unix::process::ExitStatusExt;
 
+use firn::Policy;
+use firn::internal::run_in_foreground;
 use firn_engine::{Word, Work};
 use firn_host::Launcher;
 use firn_sandbox::internal::{Ending, Overrun};
@@ -56,9 +58,10 @@ pub(crate) fn main(args: &Args) -> Outcome {
         return Ok(engine_args::perform(remote, work, &args.launch)?);
     }
     let known_as = args.known_as.as_ref().unwrap_or(&args.command);
-    let (launcher, refusals) = args.launch.start(&request, known_as)?;
+    let policy = args.launch.policy(&request, None)?;
+    let (launcher, refusals) = args.launch.start_under(&policy, known_as)?;
     warn_of(&launcher.ceiling().idle_pins());
-    let status = launch(&launcher, &args.command)?;
+    let status = launch(&policy, &launcher, &args.command)?;
     match refusals {
         Some(refusals) => {
             drop(
@@ -69,22 +72,18 @@ pub(crate) fn main(args: &Args) -> Outcome {
         None => offer_explanation(&launcher, status),
     }
     // The process is about to end, and should not spend its time freeing the policy.
-    std::mem::forget(launcher.ceiling().stack.clone());
+    std::mem::forget(policy);
     Ok(status)
 }
 
-pub(crate) fn launch(launcher: &Launcher, command: &[OsString]) -> Outcome {
+pub(crate) fn launch(policy: &Policy, launcher: &Launcher, command: &[OsString]) -> Outcome {
     let Some((program, args)) = command.split_first() else {
         return Err(NO_PROGRAM.to_owned().into());
     };
     let Ending {
         status,
         passed_limit,
-    } = launcher
-        .clone()
-        .offering_pipes(args)
-        .command(program, args)?
-        .run_in_foreground()?;
+    } = run_in_foreground(policy.command(program).args(args), launcher)?;
     if let Some(limit) = passed_limit {
         output::error(Overrun::under(&launcher.ceiling().stack, limit));
     }

@@ -162,7 +162,7 @@ fn tell(record: &Record, report: &Report, is_forced: bool, [verb, past]: [&str; 
     let left = report.left.iter();
     list(
         "left these as they are",
-        left.map(|(path, why)| format!("{}: {}", shown(path), reason(why, &shown))),
+        left.map(|(path, why)| format!("{}: {}", shown(path), why.reason(shown))),
     );
     if !is_forced && report.left.iter().any(|(_, why)| why.yields_to_force()) {
         output::error(format_args!(
@@ -178,29 +178,6 @@ fn tell(record: &Record, report: &Report, is_forced: bool, [verb, past]: [&str; 
         ));
     }
     Ok(status::answer(report.left.is_empty()))
-}
-
-fn reason(why: &Left, shown: &impl Fn(&Path) -> String) -> String {
-    match why {
-        Left::Changed => "something else has changed it".into(),
-        Left::Holds(path) => format!("something else has put {} in it", shown(path)),
-        Left::Homeless => "something else has removed or replaced its directory".into(),
-        Left::Git(path) => format!(
-            "a git directory is restored whole or not at all, and something else has changed {}",
-            shown(path)
-        ),
-        Left::Repacked => "git has packed its refs since, as `git gc` does, so they cannot go back; use `git reflog`".into(),
-        Left::Stranded(path) => format!("it came from {}, which was left", shown(path)),
-        Left::ContentsChanged => {
-            "firn kept the file itself and no copy, and something else has since written to it"
-                .into()
-        }
-        Left::ContentsGone => {
-            "firn kept no copy, as the run only moved it or changed its mode, and it has gone since"
-                .into()
-        }
-        Left::Failed(error) => error.to_string(),
-    }
 }
 
 fn list(heading: &str, lines: impl ExactSizeIterator<Item = String>) {

@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::path::{Component, Path, PathBuf};
 
+use firn::internal::store_of;
 use firn_grant::FreezeCtx;
 use firn_grant::internal::authoring::{project_root, repository_root};
 use firn_grant::internal::messages::escaped;
-use firn_host::{here, records_directory};
+use firn_host::here;
 use firn_journal::{About, Error, Listed, Record, Store};
 use firn_sandbox::internal::is_inside_a_run;
 
@@ -30,11 +31,6 @@ pub(crate) fn users_place() -> Result<FreezeCtx, Failure> {
             .ok_or(error)
     };
     Ok(here().or_else(former)?)
-}
-
-pub(crate) fn store_of(ctx: &FreezeCtx) -> Result<Store, Failure> {
-    let unset = "there is nowhere to keep records; set HOME or XDG_STATE_HOME";
-    Ok(Store::new(records_directory(ctx).ok_or(unset.to_owned())?))
 }
 
 /// A directory of the store, and what could be read of it.
@@ -81,8 +77,8 @@ impl Records {
     /// The latest first.
     pub(crate) fn all(&self) -> Result<Vec<Candidate>, Failure> {
         let listed = self.store.list().map_err(|error| error.to_string())?;
-        let open = |listed| Candidate {
-            record: self.store.open(&listed),
+        let open = |listed: Listed| Candidate {
+            record: self.store.open(&listed.id),
             listed,
         };
         let mut all: Vec<_> = listed.into_iter().map(open).collect();

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use bytesize::ByteSize;
+pub(crate) use firn::internal::size;
 use firn_grant::internal::messages::{escaped, shell_word};
 use firn_journal::{About, Record, Time};
 
@@ -59,10 +59,6 @@ pub(crate) fn age(elapsed: Duration) -> String {
 
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-pub(crate) fn size(bytes: u64) -> String {
-    ByteSize::b(bytes).display().iec().to_string()
 }
 
 /// JSON as text that cannot drive a terminal. The format itself escapes only the first controls.

@@ -58,7 +58,8 @@ impl Attendant for LaunchAttendant {
         });
     }
 
-    fn hold_back(&self, text: &str) {
-        self.live.run.hold_back(text);
+    fn hold_back(&self, text: &str) -> bool {
+        let run = self.live.run.as_ref();
+        run.inspect(|run| run.hold_back(text)).is_some()
     }
 }

@@ -22,8 +22,10 @@ use crate::{Ceiling, Denial};
 /// How long a program's question waits unless it says otherwise.
 pub const USUAL_WAIT: Duration = Duration::from_secs(120);
 
+#[derive(Default)]
 pub struct LiveRun {
-    run: Arc<Run>,
+    /// `None` for a run that its user cannot see, which only serves the firns inside it.
+    run: Option<Arc<Run>>,
     sandboxes: Arc<Sandboxes>,
     /// Set if the run asks.
     desk: Option<Arc<RunDesk>>,
@@ -43,7 +45,7 @@ impl Ceiling {
         desk.iter().for_each(|desk| desk.serve(&run));
         let hasher = RandomState::new();
         let live = Arc::new(LiveRun {
-            run,
+            run: Some(run),
             sandboxes,
             desk,
             hasher,
@@ -55,7 +57,7 @@ impl Ceiling {
 impl LiveRun {
     /// Lets the user's other commands find it. The first sandbox does so too, if it can.
     pub fn register(&self) -> std::io::Result<()> {
-        self.run.register()
+        self.run.as_ref().map_or(Ok(()), Run::register)
     }
 
     /// Puts a question to the user for whatever has `ceiling`. The error says why it is not allowed.
@@ -101,9 +103,11 @@ impl LiveRun {
             reasons: refused.denial.reasons(),
             flag: refused.denial.flag(),
         };
-        (self.run).refused(self.hasher.hash_one(identity), move || {
-            explain().map(in_words)
-        });
+        if let Some(run) = &self.run {
+            run.refused(self.hasher.hash_one(identity), move || {
+                explain().map(in_words)
+            });
+        }
     }
 }
 

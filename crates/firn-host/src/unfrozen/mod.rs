@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use self::lookup::Role;
 use crate::ComposeError;
 use crate::advice::Advice;
-use crate::request::{Foundation, PolicyRequest, ProfileRef, Setting};
+use crate::request::{BaseRequest, Foundation, PolicyRequest, ProfileRef, Setting};
 use crate::trust::{Trusted, untrusted_worktree};
 
 pub use self::lookup::configuration_directory;
@@ -122,11 +122,11 @@ impl UnfrozenPolicy {
         let mut reader = Reader::new(local, surroundings);
         let mut unfrozen = Self::default();
         match &request.foundation {
-            Foundation::Base {
+            Foundation::Base(BaseRequest {
                 base,
                 extend,
                 quick,
-            } => {
+            }) => {
                 let trusted = base.is_none().then(|| Trusted::load(&mut reader));
                 let (trusted, record) = trusted.transpose()?.flatten().unzip();
                 let named = base.clone().unwrap_or_else(ProfileRef::default_base);
@@ -150,10 +150,10 @@ impl UnfrozenPolicy {
             }
         }
         unfrozen.add_settings(&request.settings);
-        for file in &request.restrict {
+        for profile in &request.restrict {
             unfrozen
                 .layers
-                .push(reader.file(Advice::Restrict.text(), file)?);
+                .push(reader.base(Advice::Restrict.text(), profile)?);
         }
         unfrozen.keep_env.clone_from(&request.keep_env);
         unfrozen.protected = reader.files;

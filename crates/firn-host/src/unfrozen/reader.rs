@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use firn_grant::internal::messages::escaped;
 use firn_grant::{FreezeCtx, Origin};
 use firn_shell::{Loader, PackedScript, Profile, Surroundings};
 
@@ -50,6 +51,7 @@ impl<'a> Reader<'a> {
     ) -> Result<Record, ComposeError> {
         let name = match profile {
             ProfileRef::File(file) => return self.file(flag, file),
+            ProfileRef::Text { name, text } => return self.text(flag, name, text),
             ProfileRef::Name(name) => name,
         };
         let origin = || Origin::default().with_flag(flag).with_file(name);
@@ -74,6 +76,13 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn file(&mut self, flag: &str, file: &Path) -> Result<Record, ComposeError> {
         self.with_sources(flag, file).map(|(record, _)| record)
+    }
+
+    fn text(&mut self, flag: &str, name: &str, text: &str) -> Result<Record, ComposeError> {
+        let origin = || Origin::default().with_flag(flag).with_file(name);
+        let mut profile = loaded(self.loader.text(&escaped(name), text), origin)?;
+        self.files.append(&mut profile.files);
+        Ok(of_file(flag, name.as_ref(), profile).0)
     }
 
     /// For sources that [`Self::with_sources`] once gave.

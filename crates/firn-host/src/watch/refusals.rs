@@ -26,7 +26,10 @@ const MOST_REMEMBERED: usize = 100_000;
 pub struct Refusals {
     state: Mutex<State>,
     hasher: RandomState,
+    listener: Option<Listener>,
 }
+
+type Listener = Box<dyn Fn(Refused) + Send + Sync>;
 
 #[derive(Default)]
 struct State {
@@ -43,6 +46,14 @@ impl Refusals {
         let refusals = Self::default();
         lock(&refusals.state).audit = Some(file);
         refusals
+    }
+
+    /// Keeps none, and gives each to `listener` as it happens.
+    pub fn telling(listener: impl Fn(Refused) + Send + Sync + 'static) -> Self {
+        Self {
+            listener: Some(Box::new(listener)),
+            ..Self::default()
+        }
     }
 
     /// What was refused since the last call.
@@ -80,12 +91,16 @@ impl Refusals {
 
     /// Explaining a refusal is slow, so `explain` is called only when somebody will see it.
     fn record(&self, identity: impl Hash, explain: impl FnOnce() -> Option<Refused>) {
-        let state = &mut *lock(&self.state);
+        let mut state = lock(&self.state);
         if state.seen.len() >= MOST_REMEMBERED {
             state.seen.clear();
         }
         if !state.seen.insert(self.hasher.hash_one(identity)) {
             return;
+        }
+        if let Some(listener) = &self.listener {
+            drop(state);
+            return explain().into_iter().for_each(listener);
         }
         let is_full = state.report.refused.len() >= MOST_KEPT;
         if is_full && state.audit.is_none() {

@@ -11,14 +11,15 @@ mod watches;
 use std::fmt;
 use std::fs::File;
 use std::io;
+use std::os::fd::OwnedFd;
 use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use firn_grant::internal::recording::{Change, Outcome, Witness};
 use firn_process::signals::SignalSet;
-use rustix::event::{PollFd, PollFlags, poll};
+use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
 use rustix::io::Errno;
 use rustix::process::getpid;
 use rustix::thread::{sched_getaffinity, sched_setaffinity};
@@ -76,7 +77,8 @@ pub struct Journal {
     trees: Vec<PathBuf>,
     presence: File,
     scribe: Arc<Mutex<Scribe>>,
-    watching: Once,
+    /// What ends the thread that watches closes, once that has been started.
+    watching: OnceLock<Option<Arc<OwnedFd>>>,
     complain: Complain,
 }
 
@@ -90,7 +92,7 @@ impl Journal {
             trees: scribe.about.trees.clone(),
             presence,
             scribe: Arc::new(Mutex::new(scribe)),
-            watching: Once::new(),
+            watching: OnceLock::new(),
             complain,
         }
     }
@@ -112,12 +114,15 @@ impl Journal {
         let Some(events) = scribe.watches.events() else {
             return;
         };
-        self.watching.call_once(|| {
+        self.watching.get_or_init(|| {
+            let stop = Arc::new(eventfd(0, EventfdFlags::CLOEXEC).ok()?);
+            let stopped = Arc::clone(&stop);
             let (events, scribe) = (Arc::clone(events), Arc::downgrade(&self.scribe));
             let watch = move || {
                 // The thread that starts it may be held on one processor.
                 let _ = sched_getaffinity(Some(getpid())).map(|all| sched_setaffinity(None, &all));
-                while poll(&mut [PollFd::new(&events, PollFlags::IN)], None).is_ok() {
+                let mut sources = [&stopped, &events].map(|it| PollFd::new(it, PollFlags::IN));
+                while poll(&mut sources, None).is_ok() && sources[0].revents().is_empty() {
                     std::thread::sleep(BATCH);
                     match scribe.upgrade() {
                         Some(scribe) => closes::take_in_background(&scribe),
@@ -126,7 +131,16 @@ impl Journal {
                 }
             };
             let _ = SignalSet::all().blocked(|| std::thread::Builder::new().spawn(watch));
+            Some(stop)
         });
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        if let Some(Some(stop)) = self.watching.get() {
+            let _ = rustix::io::write(stop, &1_u64.to_ne_bytes());
+        }
     }
 }
 

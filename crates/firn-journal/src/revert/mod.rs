@@ -11,7 +11,7 @@ mod restore;
 mod sharing;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Error};
 use crate::history::History;
@@ -70,6 +70,30 @@ pub enum Left {
 }
 
 impl Left {
+    /// `shown` spells a path for the reader.
+    pub fn reason(&self, shown: impl Fn(&Path) -> String) -> String {
+        match self {
+            Self::Changed => "something else has changed it".into(),
+            Self::Holds(path) => format!("something else has put {} in it", shown(path)),
+            Self::Homeless => "something else has removed or replaced its directory".into(),
+            Self::Git(path) => format!(
+                "a git directory is restored whole or not at all, and something else has changed {}",
+                shown(path)
+            ),
+            Self::Repacked => "git has packed its refs since, as `git gc` does, so they cannot go back; use `git reflog`".into(),
+            Self::Stranded(path) => format!("it came from {}, which was left", shown(path)),
+            Self::ContentsChanged => {
+                "firn kept the file itself and no copy, and something else has since written to it"
+                    .into()
+            }
+            Self::ContentsGone => {
+                "firn kept no copy, as the run only moved it or changed its mode, and it has gone since"
+                    .into()
+            }
+            Self::Failed(error) => error.to_string(),
+        }
+    }
+
     pub fn yields_to_force(&self) -> bool {
         !matches!(
             self,

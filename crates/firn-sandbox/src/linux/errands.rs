@@ -129,11 +129,11 @@ fn run(errand: Errand, object: Option<OwnedFd>, sandbox: &Weak<Sandbox>) -> Resu
             fetched.file = Some(queue);
         }
         Errand::Knock => fetched.file = Some(nesting::receive(sandbox()?)?),
-        Errand::HoldBack(text) => sandbox()?
-            .attendant
-            .as_ref()
-            .ok_or(Errno::NOSYS)?
-            .hold_back(&text),
+        Errand::HoldBack(text) => {
+            let attendant = sandbox()?.attendant.clone();
+            let is_held = attendant.is_some_and(|it| it.hold_back(&text));
+            is_held.then_some(()).ok_or(Errno::NOSYS)?;
+        }
     }
     Ok(fetched)
 }

@@ -20,10 +20,7 @@ pub(super) fn line(agent: &str, store: &Store) -> String {
 
 /// As in "created 2 files and modified 1 file (1 file can run later)".
 fn deeds(store: &Store) -> Option<String> {
-    let listed = store.list().ok()?;
-    let record = store
-        .open(listed.iter().find(|it| it.id == run_id())?)
-        .ok()?;
+    let record = store.open(run_id()).ok()?;
     let changes = record.changes().ok()?;
     let mut all = changes.list(|_| true);
     all.retain(|it| it.effect != Effect::Touched);

@@ -1,6 +1,7 @@
 //! firn inside firn.
 
 mod authority;
+mod embedding;
 mod held_files;
 mod processes;
 mod sharing;

@@ -111,7 +111,7 @@ fn a_forced_envelope_is_refused_without_namespaces(lab: &Lab) {
             .err()
             .unwrap();
         assert!(
-            refusal.to_string().contains("`Command::enforcer`"),
+            refusal.to_string().contains("the call of `enforcer`"),
             "{refusal}"
         );
         assert_eq!(refusal.exit_code(), 125);

@@ -102,7 +102,9 @@ impl Attendant for Run {
 
     fn refused(&self, _: &GrantStack, _: &Decision) {}
 
-    fn hold_back(&self, _: &str) {}
+    fn hold_back(&self, _: &str) -> bool {
+        true
+    }
 }
 
 /// Layers that withhold nothing would start a plain child.
