@@ -130,3 +130,25 @@ fn a_built_in_base_crosses_with_gits_files_read_only() {
     );
     outcome.fails().says("upgrade").says("`triggers`");
 }
+
+#[test]
+fn a_script_with_a_later_builtin_or_form_does_not_start() {
+    let fixture = Fixture::new();
+    for (code, unknown) in [
+        ("trim x", "trim"),
+        ("echo xdg:data", "xdg:"),
+        ("let p = (); grant $p { }", "grant $policy"),
+    ] {
+        let words = format!("--engine $ENGINE -c 'touch ran; {code}'");
+        let (outcome, _) = with_old_engine(&fixture, &words);
+        outcome
+            .exits(2)
+            .says("upgrade")
+            .says(&format!("`{unknown}`"));
+        assert!(!fixture.exists("ran"));
+        let today = fixture.sh(&format!(
+            "ENGINE=\"--engine=$FIRN engine\"; $FIRN \"$ENGINE\" -c '{code}'"
+        ));
+        today.succeeds();
+    }
+}
