@@ -68,6 +68,14 @@ impl Builtin {
     pub fn is_writer(self) -> bool {
         self.signature().ends_with("Output")
     }
+
+    /// Whether its value is all that comes of it: it writes nothing and runs no block.
+    pub(crate) fn only_computes(self) -> bool {
+        let runs_blocks = self.signature().contains(['(', '{']);
+        !(self.is_writer()
+            || runs_blocks
+            || matches!(self, Self::Fail | Self::Exit | Self::Options))
+    }
 }
 
 builtins! {
@@ -174,6 +182,7 @@ builtins! {
     FromJson "from-json" 0 "data" "Reads standard input as JSON";
     FromJsonl "from-jsonl" 0 "[data]" "Reads one JSON value from each line of standard input";
     FromCsv "from-csv" 0 "[data]" "Reads standard input as CSV, whose first row names the fields";
+    WithDefaults "with-defaults" 2 "data -> a -> data" "Gives decoded data the fields of a record that it lacks, and refuses any others" later;
     ToBytes "to-bytes" 1 "Bytes -> Output" "Writes bytes";
     ToString "to-string" 1 "scalar -> Output" "Writes text, and no newline";
     ToLine "to-line" 1 "scalar -> Output" "Writes text and a newline";

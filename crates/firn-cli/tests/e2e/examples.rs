@@ -97,10 +97,10 @@ fn matrix(steps: &[(&str, &str, u8)]) -> Fixture {
     fixture.repository(".");
     fixture.write("source", "tracked");
     fixture.sh("git add source").succeeds();
-    let step = |(name, run, attempts): &(_, _, _)| serde_json::json!({"name": name, "run": run, "hosts": [], "attempts": attempts});
+    let step = |(name, run, attempts): &(_, _, _)| serde_json::json!({"name": name, "run": run, "attempts": attempts});
     let file = serde_json::json!({
-        "axes": {"CC": ["gcc", "clang"], "OPT": [0, 2]},
-        "exclude": [{"CC": "clang", "OPT": 0}],
+        "axes": {"CC": ["gcc", "clang"], "OPT": ["0", "2"]},
+        "exclude": [{"CC": "clang", "OPT": "0"}],
         "steps": steps.iter().map(step).collect::<Vec<_>>(),
     });
     fixture.write("matrix.json", file.to_string());
@@ -109,7 +109,7 @@ fn matrix(steps: &[(&str, &str, u8)]) -> Fixture {
 
 #[test]
 fn each_combination_of_a_matrix_has_its_own_copy_and_its_own_outcome() {
-    let reach = "cat source; touch ../../../planted || true; ls ../1 ../2 || echo apart; echo \"[$API_TOKEN]\"";
+    let reach = "cat source; mkdir -p ro/x; chmod 555 ro; touch ../../../planted || true; ls ../1 ../2 || echo apart; echo \"[$API_TOKEN]\"";
     let fixture = matrix(&[
         ("flaky", "echo x >>tries; [ $(wc -l <tries) = 2 ]", 2),
         ("reach", reach, 1),
@@ -130,7 +130,8 @@ fn each_combination_of_a_matrix_has_its_own_copy_and_its_own_outcome() {
             .says("tracked")
             .says("apart")
             .says("[]");
-        assert!(!fixture.exists("planted") && !fixture.exists("ci-reports/copies"));
+        assert!(!fixture.exists("planted"));
+        fixture.sh("ls ci-reports").lacks("copies");
     }
 }
 
@@ -167,6 +168,7 @@ fn a_backup_can_be_restored_and_old_ones_are_thinned_out() {
         let script = today("backup.ral");
         let keep = ["--daily", "2", "--weekly", "3", "--monthly", "3"];
         let rest = [
+            "--name=backup",
             "--to",
             store,
             "--exclude",
@@ -192,5 +194,27 @@ fn a_backup_can_be_restored_and_old_ones_are_thinned_out() {
         );
         let restore = "cd ../outside/drive && sha256sum --quiet -c *.sha256 && tar xOf *.gz";
         fixture.sh(restore).succeeds().prints("words");
+        fixture
+            .sh("stat -c %a ../outside/drive/*.gz")
+            .prints("600\n");
     }
+}
+
+#[test]
+fn a_backup_of_home_leaves_itself_out_and_other_series_alone() {
+    let (fixture, script) = (Fixture::new(), today("backup.ral"));
+    fixture.write("notes/a", "");
+    fixture.firn(&[&script, "notes"]).succeeds();
+    fixture.firn(&[&script, "../home"]).succeeds();
+    let store = "../home/.local/share/backups";
+    fixture
+        .sh(&format!("ls {store}"))
+        .says("notes-")
+        .says("home-");
+    let listing = fixture.sh(&format!("tar tf {store}/home-*.gz"));
+    listing.says("id_test").lacks("backups").lacks("state/firn");
+    fixture
+        .firn(&[&script, "--to", "notes", "notes"])
+        .exits(1)
+        .says("holds what");
 }

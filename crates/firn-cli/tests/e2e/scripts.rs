@@ -130,6 +130,7 @@ fn options_answers_help_and_refuses_a_mistake() {
     for (args, cause) in [
         (&["--job", "7"][..], "--jobs"),
         (&["--jobs", "x"], "as an Int"),
+        (&["--out", "-x"], "--flag=-text"),
         (&["--out"], "a value is required"),
         (&["--out", "--release"], "a value is required"),
         (&["--\x1b[2Jx"], "unexpected argument"),
@@ -174,6 +175,19 @@ fn a_trace_is_no_part_of_any_output_and_hides_credentials() {
         lines.map(|it| format!("+ -c:{it}\n")).concat()
     );
     assert_eq!(fixture.read("errors"), "");
+
+    let kept = r#"let t = !{env}[API_TOKEN]; grant [secrets: []] { true $t }
+        within [env: [DB_PASSWORD: "it's $t\n!"]] { true !{env}[DB_PASSWORD] }"#;
+    let mut command = fixture.command(FIRN);
+    let outcome = command
+        .env("API_TOKEN", SECRET)
+        .args(["--trace", "-c", kept])
+        .outcome();
+    outcome
+        .says("true '<API_TOKEN>'")
+        .says("true '<DB_PASSWORD>'")
+        .lacks(SECRET)
+        .lacks("it's");
 }
 
 #[test]

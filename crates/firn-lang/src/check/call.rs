@@ -94,6 +94,17 @@ impl Checker<'_> {
 
     fn call_builtin(&mut self, call: &Call, builtin: Builtin, usage: ValueUse) -> Result<Ty> {
         self.note_builtin(builtin);
+        if usage == ValueUse::Dropped && builtin.is_later() && builtin.only_computes() {
+            let name = builtin.name();
+            let warning = Diagnostic::warning(format!(
+                "the builtin `{name}` gives a value, which is not used"
+            ))
+            .at(self.source, call.head_span)
+            .help(format!(
+                "bind it with `let`, or write ^{name} to run a program of that name"
+            ));
+            self.pending.warnings.push(warning);
+        }
         let most = match builtin.arity() {
             Arity::Variadic => return self.shown_arguments(&call.args),
             Arity::Optional => 1,
@@ -118,6 +129,9 @@ impl Checker<'_> {
         };
         if let (&Node::Function(param, _), Some(first)) = (self.types.node(ty), call.args.first()) {
             self.first_argument(builtin, first.expr(), param)?;
+            if builtin == Builtin::WithDefaults {
+                self.note_shape(call, param);
+            }
         }
         if decodes_input(builtin) || (builtin == Builtin::Sum && call.args.len() == most) {
             self.note_shape(call, result);
@@ -227,7 +241,7 @@ impl Checker<'_> {
     /// The type of `$name`, where no binding hides the builtin.
     pub(super) fn builtin_value(&mut self, builtin: Builtin, span: Span) -> Result<Ty> {
         self.note_builtin(builtin);
-        if decodes_input(builtin) {
+        if decodes_input(builtin) || builtin == Builtin::WithDefaults {
             let name = builtin.name();
             return Err(self
                 .error(span, format!("{name} can be called, but not passed"))

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::{Checker, ValueUse, Why};
+use crate::Span;
 use crate::ast::{
     Command, CommandKind, Expr, ExprKind, Field, Head, Item, Note, Redirect, RedirectKind, Script,
     Statement,
 };
 use crate::diagnostic::Result;
 use crate::types::{Node, RowKind, Ty};
-use crate::{Builtin, Span};
 
 const FAILURE: &str = "[status: Int, message: String, cmd: String]";
 const PIPE: &str = "`|` carries bytes, not values";
@@ -98,10 +98,7 @@ impl Checker<'_> {
             CommandKind::Value(_) => true,
             CommandKind::Call(call) => match call.head {
                 Head::Name(ref name, Some(builtin)) if self.scope.get(name).is_none() => {
-                    let runs_blocks = builtin.signature().contains(['(', '{']);
-                    !(builtin.is_writer()
-                        || runs_blocks
-                        || matches!(builtin, Builtin::Fail | Builtin::Exit))
+                    builtin.only_computes()
                 }
                 _ => false,
             },
@@ -283,6 +280,9 @@ impl Checker<'_> {
             .get()
             .and_then(|module| self.pending.modules.get(module.source.name()));
         let record = *record.ok_or_else(|| self.error(span, "this module was not loaded"))?;
+        if self.types.row_kind(record).is_some() {
+            self.types.mark_module(record);
+        }
         self.instantiate(record, span)
     }
 

@@ -7,7 +7,7 @@ use super::{Checker, ValueUse, Why};
 use crate::ast::{Expr, ExprKind, Field, Item, MapEntry, Name, Operator};
 use crate::diagnostic::Result;
 use crate::types::{Class, Node, RowKind, Ty};
-use crate::{Builtin, Span};
+use crate::{Builtin, Diagnostic, Span};
 
 impl Checker<'_> {
     pub(super) fn infer(&mut self, expr: &Expr) -> Result<Ty> {
@@ -24,7 +24,11 @@ impl Checker<'_> {
             ExprKind::Unit => Ok(Ty::UNIT),
             ExprKind::Bool(_) => Ok(Ty::BOOL),
             ExprKind::Numeral(number, spelling) => self.numeral(*number, spelling, expr.span),
-            ExprKind::String(_) | ExprKind::Anchored(Anchor::Home, _) => Ok(Ty::STRING),
+            ExprKind::String(_) => {
+                self.doubt_prefix(expr.span);
+                Ok(Ty::STRING)
+            }
+            ExprKind::Anchored(Anchor::Home, _) => Ok(Ty::STRING),
             ExprKind::Anchored(..) => {
                 self.note_later("xdg:");
                 Ok(Ty::STRING)
@@ -93,8 +97,23 @@ impl Checker<'_> {
     /// Checks a scalar that becomes text, so that a numeral of any size will do.
     pub(super) fn text(&mut self, expr: &Expr, why: Why<'_>) -> Result<()> {
         match expr.kind {
-            ExprKind::Numeral(..) | ExprKind::String(_) => Ok(()),
+            ExprKind::Numeral(..) => Ok(()),
+            ExprKind::String(_) => {
+                self.doubt_prefix(expr.span);
+                Ok(())
+            }
             _ => self.of_class(expr, Class::SCALAR, why).map(drop),
+        }
+    }
+
+    /// A bare word that begins with `xdg:` and is plain text was most likely misspelled.
+    fn doubt_prefix(&mut self, span: Span) {
+        let word = self.source.slice(span);
+        let prefix = word.split('/').next().unwrap_or(word);
+        if prefix.starts_with("xdg:") && Anchor::of_prefix(prefix).is_none() {
+            let warning = Diagnostic::warning(format!("{prefix} names no directory, so this is plain text"))
+                .help("write xdg:config, xdg:data, xdg:cache, xdg:state or xdg:bin, or put the text in quotes");
+            self.pending.warnings.push(warning.at(self.source, span));
         }
     }
 

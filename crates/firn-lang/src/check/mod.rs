@@ -7,6 +7,7 @@ mod explain;
 mod expr;
 mod index;
 mod literal;
+mod misfit;
 mod numerals;
 mod recovery;
 mod returns;
@@ -24,8 +25,8 @@ use crate::diagnostic::Result;
 use crate::scope::Scope;
 use crate::types::{RowKind, TooLarge, Ty, Types};
 use crate::{Diagnostic, Shape, Source, Span};
-use contract::DeferredCheck;
 use explain::Why;
+use misfit::DeferredCheck;
 use numerals::Respelled;
 use recovery::Clashed;
 use returns::Fate;
@@ -86,7 +87,12 @@ impl Pending {
     pub(crate) fn settle(&mut self, types: &mut Types) -> Result<()> {
         self.warn_of_numerals(types);
         for check in std::mem::take(&mut self.deferred) {
-            (check.errors(types).into_iter()).try_for_each(|error| self.report(error))?;
+            for report in check.reports(types) {
+                match report.is_warning() {
+                    true => self.warnings.push(report),
+                    false => self.report(report)?,
+                }
+            }
         }
         for (note, ty) in &self.shapes {
             types.allow_for_piece();

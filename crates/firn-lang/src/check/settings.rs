@@ -15,6 +15,7 @@ const RETRY_SETTINGS: [(&str, Class, &str); 3] = [
     ("backoff", Class::NUMBER, "backoff multiplies the delay"),
 ];
 const FLAGS: &str = "write options [jobs: 4, release: false, out: dist]";
+const DEFAULTS: &str = "write with-defaults [port: 80, hosts: []] !{from-json < file}";
 const RETRIES: &str = "write with-retries [times: 3, delay: 1, backoff: 2] { … }";
 
 impl Checker<'_> {
@@ -25,6 +26,7 @@ impl Checker<'_> {
                 .try_for_each(|(name, ty, span)| self.flag(&name, ty, span)),
             Builtin::WithRetries => (self.settings(value, ty, RETRIES)?.into_iter())
                 .try_for_each(|(name, ty, span)| self.retry_setting(&name, ty, span)),
+            Builtin::WithDefaults => self.settings(value, ty, DEFAULTS).map(drop),
             Builtin::Succeeds => self.refuse_test(ty, value.span),
             _ => Ok(()),
         }

@@ -101,17 +101,23 @@ impl<'a> Parser<'a> {
         self.cursor.skip_spaces();
         let start = self.cursor;
         let head = self.head()?;
-        let (head_span, after_head) = (self.cursor.since(start), self.cursor);
-        self.cursor.skip_spaces();
-        let is_test =
-            matches!(&head, Head::Name(name, Some(Builtin::Succeeds)) if !self.is_bound(name));
-        if condition && is_test && self.cursor.sees("{") {
-            let body = Item::One(self.atom(WordContext::Command)?);
-            return Ok(call(head, head_span, vec![body]));
+        let head_span = self.cursor.since(start);
+        let mut args = Vec::new();
+        if condition && self.needs_this_block(&head) {
+            self.cursor.skip_spaces();
+            args.push(Item::One(self.atom(WordContext::Command)?));
         }
-        self.cursor = after_head;
-        let args = self.arguments(redirects, condition)?;
+        args.extend(self.arguments(redirects, condition)?);
         Ok(call_or_value(head, head_span, args))
+    }
+
+    /// Whether a block comes next that is a builtin's first argument, as in `if succeeds { … } { … }`.
+    fn needs_this_block(&self, head: &Head) -> bool {
+        let mut ahead = self.cursor;
+        ahead.skip_spaces();
+        let takes_block = |builtin: &Builtin| builtin.signature().starts_with(['(', '{']);
+        ahead.sees("{")
+            && matches!(head, Head::Name(name, Some(it)) if takes_block(it) && !self.is_bound(name))
     }
 
     fn head(&mut self) -> Result<Head> {

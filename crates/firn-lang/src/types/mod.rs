@@ -15,6 +15,7 @@ mod unify;
 use std::sync::Arc;
 
 pub(crate) use class::Class;
+pub(crate) use demand::Demand;
 pub(crate) use scheme::Generalise;
 pub(crate) use unify::Clash;
 

@@ -194,13 +194,66 @@ fn a_grant_that_is_a_value_is_checked_wherever_its_type_is_known() {
         }
     }
     accepted(&format!(
-        "{under}under () {{ ls }}; under [net: `offline] {{ ls }}; under [shell: []] {{ ls }}"
+        "{under}under [] {{ ls }}; under [net: `offline] {{ ls }}; under [shell: []] {{ ls }}"
     ));
     let report = refusal(script(&format!("{under}under [nett: `offline] {{ ls }}")));
     assert!(report.contains("s.ral:2:8"), "{report}");
 }
 
 #[test]
-fn a_table_that_a_function_takes_is_still_left_to_the_decoder() {
-    accepted("let f = { |t| grant [fs: $t] { ls } }; f [reed: []] ? echo caught");
+fn a_table_that_a_function_takes_gets_a_warning() {
+    for (code, warnings) in [
+        (
+            "let f = { |t| grant [fs: $t] { ls } }; f [reed: []] ? echo caught",
+            1,
+        ),
+        (
+            "let f = { |w| grant [fs: [write: $w]] { ls } }; f [`cwdd .]",
+            1,
+        ),
+        (
+            "let f = { |w| grant [fs: [write: $w]] { ls } }; f [`cwd .]; f []",
+            0,
+        ),
+    ] {
+        let script = accepted(code);
+        assert_eq!(script.warnings().len(), warnings, "{code}");
+        assert!(
+            script
+                .warnings()
+                .iter()
+                .all(|it| it.to_string().contains("did you mean"))
+        );
+    }
+}
+
+#[test]
+fn what_is_no_grant_does_not_pass_for_one_that_restricts_nothing() {
+    let files = [(
+        "p.ral",
+        "let fs = [read: []]\nreturn [fs: $fs, net: `offline]",
+    )];
+    for (code, expected) in [
+        (
+            "let f = { |c| if $c { [net: `offline] } else { () } }; grant !{f true} { ls }",
+            "gives no grant",
+        ),
+        (
+            "let f = { let p = [net: `offline] }; grant !{f} { ls }",
+            "gives no grant",
+        ),
+        ("let m = use p.ral; grant $m { ls }", "[profile]"),
+        (
+            "let m = use p.ral; grant [...$m, shell: []] { ls }",
+            "[profile]",
+        ),
+        (
+            "let m = use p.ral; let f = { |p| grant $p { ls } }; f $m",
+            "[profile]",
+        ),
+    ] {
+        let source = firn_lang::Source::new("s.ral", code);
+        let report = refusal(firn_lang::check_script(source, &mut crate::Files(&files)));
+        assert!(report.contains(expected), "{code}\n{report}");
+    }
 }

@@ -251,3 +251,33 @@ fn settings_and_flags_are_checked_before_anything_runs() {
         assert!(report.contains(expected), "{code}\n{report}");
     }
 }
+
+#[test]
+fn a_word_that_was_meant_otherwise_gets_a_warning() {
+    for (code, expected) in [
+        ("trim photo.png; ls", Some("^trim")),
+        ("cat xdg:confg/x", Some("xdg:config")),
+        (
+            "let paths = [xdg:runtime]",
+            Some("xdg:runtime names no directory"),
+        ),
+        (
+            "^trim photo.png; cat 'xdg:confg/x' xdg:config/x; options []",
+            None,
+        ),
+    ] {
+        let warnings: Vec<_> = crate::accepted(code)
+            .warnings()
+            .iter()
+            .map(|it| it.to_string())
+            .collect();
+        assert_eq!(warnings.len(), expected.iter().len(), "{code}");
+        assert!(
+            warnings
+                .iter()
+                .zip(expected)
+                .all(|(it, part)| it.contains(part)),
+            "{code}"
+        );
+    }
+}

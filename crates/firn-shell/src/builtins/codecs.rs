@@ -29,7 +29,7 @@ impl Machine<'_> {
             B::FromLines => return pieces(unmarked.lines(), 1, meter),
             B::FromJson => (json::read(unmarked, Tally::new(meter))?, Cells::Typed),
             B::FromJsonl => (json::read_each(unmarked, Tally::new(meter))?, Cells::Typed),
-            B::FromCsv => csv::read(unmarked, Tally::new(meter))?,
+            B::FromCsv => csv::read(unmarked, shape, Tally::new(meter))?,
             _ => misdirected(builtin),
         };
         conform(value, shape.unwrap_or(&Shape::Any), cells)
@@ -80,4 +80,22 @@ impl Machine<'_> {
         }
         self.write(batch.as_bytes())
     }
+}
+
+pub(super) fn with_defaults(
+    args: &[Value],
+    shape: Option<&Shape>,
+    meter: &mut Meter,
+) -> Result<Value> {
+    meter.charge_bytes(args.iter().map(Value::surface_size).sum())?;
+    let [defaults, given] = args else {
+        misdirected(B::WithDefaults)
+    };
+    let given = given
+        .as_table()?
+        .iter()
+        .filter(|(_, it)| !matches!(it, Value::Unit));
+    let fields = defaults.as_table()?.iter().chain(given);
+    let whole = Value::table(fields.map(|(name, value)| (name.clone(), value.clone())));
+    conform(whole, shape.unwrap_or(&Shape::Any), Cells::Typed)
 }

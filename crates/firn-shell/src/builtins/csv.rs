@@ -2,10 +2,12 @@
 
 use csv::StringRecord;
 use firn_grant::internal::messages::word;
+use firn_lang::Shape;
 use indexmap::IndexSet;
 
 use super::Cells;
 use super::dialect::{self, is_blank};
+use super::notation::Notation;
 use crate::error::{Error, Result};
 use crate::meter::{Meter, Tally};
 use crate::value::{Text, Value};
@@ -13,10 +15,19 @@ use crate::value::{Text, Value};
 /// Put after the input, where it is a row of its own unless a quote was left open.
 const END: &str = "\n.";
 
-pub(super) fn read(file: &str, mut tally: Tally<'_>) -> Result<(Value, Cells)> {
+pub(super) fn read(
+    file: &str,
+    shape: Option<&Shape>,
+    mut tally: Tally<'_>,
+) -> Result<(Value, Cells)> {
     // A reader holds a whole row before it can be counted.
     let count = |separator| file.bytes().filter(|&byte| byte == separator).count();
-    let (separator, text) = dialect::of(file, |it| tally.require_room(count(it)))?;
+    let used = match shape {
+        Some(Shape::List(row)) if let Shape::Record { fields, .. } = &**row => &fields[..],
+        _ => &[],
+    };
+    let used: Vec<_> = used.iter().map(|(name, _)| &**name).collect();
+    let (separator, text) = dialect::of(file, &used, |it| tally.require_room(count(it)))?;
     let input = std::io::Read::chain(text.as_bytes(), END.as_bytes());
     let mut reader = dialect::reader(separator, input);
     let mut records = reader.records().peekable();
@@ -53,8 +64,11 @@ pub(super) fn read(file: &str, mut tally: Tally<'_>) -> Result<(Value, Cells)> {
             }
         }
     }
-    let decimal_comma = separator == b';';
-    Ok((Value::List(rows.into()), Cells::Text { decimal_comma }))
+    let notation = match separator {
+        b';' => Notation::shown_by(&rows),
+        _ => Notation::Point,
+    };
+    Ok((Value::List(rows.into()), Cells::Text(notation)))
 }
 
 /// The reader's position lies before any blank lines that it skipped.

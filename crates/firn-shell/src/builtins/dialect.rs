@@ -7,8 +7,12 @@ use crate::error::{Error, Result};
 const SEPARATORS: [(u8, &str); 3] = [(b',', "commas"), (b';', "semicolons"), (b'\t', "tabs")];
 
 /// The separator, and the text without the words of a `sep=` line. Each one that might be the
-/// separator is put to `admit` before anything is read with it.
-pub(super) fn of(text: &str, admit: impl Fn(u8) -> Result<()>) -> Result<(u8, &str)> {
+/// separator is put to `admit` before anything is read with it. The script reads the `used` columns.
+pub(super) fn of<'t>(
+    text: &'t str,
+    used: &[&str],
+    admit: impl Fn(u8) -> Result<()>,
+) -> Result<(u8, &'t str)> {
     let (first, rest) = text.split_at(text.find(['\r', '\n']).unwrap_or(text.len()));
     match declared(first) {
         Some([separator]) if *separator != b'"' => admit(*separator).map(|()| (*separator, rest)),
@@ -16,7 +20,7 @@ pub(super) fn of(text: &str, admit: impl Fn(u8) -> Result<()>) -> Result<(u8, &s
             Error::new("the sep= line of the CSV does not name one character")
                 .with_help("write sep=; or sep=, or put a tab after the equals sign"),
         ),
-        None => Ok((guess(text, admit)?, text)),
+        None => Ok((guess(text, used, admit)?, text)),
     }
 }
 
@@ -39,7 +43,7 @@ fn declared(line: &str) -> Option<&[u8]> {
 }
 
 /// Of those in the header, the one that gives every row as many cells.
-fn guess(text: &str, admit: impl Fn(u8) -> Result<()>) -> Result<u8> {
+fn guess(text: &str, used: &[&str], admit: impl Fn(u8) -> Result<()>) -> Result<u8> {
     let count = |separator| header(text).filter(|byte| *byte == separator).count();
     let mut found: Vec<_> = SEPARATORS
         .into_iter()
@@ -54,6 +58,7 @@ fn guess(text: &str, admit: impl Fn(u8) -> Result<()>) -> Result<u8> {
         found.retain(|it| fits(it.0, text));
     }
     match found[..] {
+        [_, _, ..] if found.contains(&SEPARATORS[0]) && commas_give(used, text) => Ok(b','),
         [(_, one), (_, other), ..] => Err(Error::new(format!(
             "the CSV is ambiguous: both {one} and {other} divide every row alike"
         ))
@@ -61,6 +66,18 @@ fn guess(text: &str, admit: impl Fn(u8) -> Result<()>) -> Result<u8> {
         [(separator, _)] => Ok(separator),
         [] => Ok(commonest),
     }
+}
+
+/// Commas are the standard, so a script that names their columns has said which it means.
+fn commas_give(used: &[&str], text: &str) -> bool {
+    let mut records = reader(b',', text.as_bytes()).into_records().flatten();
+    let header = records
+        .find(|it| !is_blank(it.as_byte_record()))
+        .unwrap_or_default();
+    !used.is_empty()
+        && used
+            .iter()
+            .all(|name| header.iter().any(|it| it.trim() == *name))
 }
 
 /// What the first row that names anything has outside quotes.

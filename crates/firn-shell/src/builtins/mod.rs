@@ -8,6 +8,7 @@ mod files;
 mod glob;
 mod json;
 mod lists;
+mod notation;
 mod options;
 mod paths;
 mod patterns;
@@ -165,6 +166,7 @@ impl Machine<'_> {
             | B::FromJson
             | B::FromJsonl
             | B::FromCsv => self.decode(builtin, shape),
+            B::WithDefaults => codecs::with_defaults(args, shape, &mut self.meter),
             B::ToBytes
             | B::ToString
             | B::ToLine

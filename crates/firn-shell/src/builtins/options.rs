@@ -1,6 +1,6 @@
 //! `options`: a script's flags, read by the record of their defaults.
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use firn_grant::internal::messages::{escaped, shell_word, word};
 
@@ -22,7 +22,7 @@ impl Machine<'_> {
         let command = describe(&defaults, &comments)?.bin_name(shared.sources.main_name());
         let matches = match command.try_get_matches_from(&shared.args) {
             Ok(matches) => matches,
-            Err(error) => return Err(self.answer(&error)?),
+            Err(error) => return Err(self.answer(error)?),
         };
         let flags = (defaults.iter()).map(|(name, it)| (name.clone(), chosen(&matches, name, it)));
         let rest = matches.get_many::<String>(REST).unwrap_or_default();
@@ -33,7 +33,15 @@ impl Machine<'_> {
     }
 
     /// This is for the script's user, who has no use for a line of its source.
-    fn answer(&mut self, error: &clap::Error) -> Result<Error> {
+    fn answer(&mut self, mut error: clap::Error) -> Result<Error> {
+        // The library's advice is wrong where the word was meant as a flag's value.
+        if error.remove(ContextKind::Suggested).is_some() {
+            let advice = "text that begins with a hyphen is written --flag=-text, or after --";
+            error.insert(
+                ContextKind::Suggested,
+                ContextValue::StyledStrs(vec![advice.into()]),
+            );
+        }
         let line = |line: &str| escaped(line) + "\n";
         let text: String = error.to_string().lines().map(line).collect();
         match error.kind() {

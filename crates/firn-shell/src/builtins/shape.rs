@@ -6,22 +6,21 @@ use firn_grant::internal::messages::{nearest, word};
 use firn_lang::Shape;
 use firn_lang::ast::Name;
 
+use super::notation::{Notation, may_group_thousands};
 use super::scalars::{excerpt, to_float};
 use crate::error::{Error, Result};
 use crate::value::{Fields, Value};
 
 /// Below this, a whole Float is the number that was written.
 const EXACT_FLOATS: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+const SHOWN_FIELDS: usize = 8;
 
 /// Whether the format has types of its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Cells {
     Typed,
     /// Everything is text, which is read as the type that the script wants.
-    Text {
-        /// Spreadsheets separate cells with semicolons where 1,5 is a number.
-        decimal_comma: bool,
-    },
+    Text(Notation),
 }
 
 struct Mismatch {
@@ -89,17 +88,12 @@ fn convert(value: &Value, shape: &Shape, cells: Cells) -> Option<Value> {
         (Value::Float(number), Shape::Int, _) if number.fract() == 0.0 => {
             (number.abs() < EXACT_FLOATS).then_some(Value::Int(*number as i64))
         }
-        (Value::String(text), Shape::Bool, Cells::Text { .. }) => {
+        (Value::String(text), Shape::Bool, Cells::Text(_)) => {
             text.to_lowercase().parse().ok().map(Value::Bool)
         }
-        (
-            Value::String(text),
-            Shape::Int | Shape::Float | Shape::Number,
-            Cells::Text { decimal_comma },
-        ) => match decimal_comma && !may_group_thousands(text) {
-            true => number(text.replacen(',', ".", 1).trim(), shape),
-            false => number(text.trim(), shape),
-        },
+        (Value::String(text), Shape::Int | Shape::Float | Shape::Number, Cells::Text(notation)) => {
+            number(&notation.with_point(text.trim())?, shape)
+        }
         _ => None,
     }
 }
@@ -115,18 +109,6 @@ fn number(text: &str, shape: &Shape) -> Option<Value> {
     }
 }
 
-/// 1,250 is a thousand times more in one country than in another.
-fn may_group_thousands(cell: &str) -> bool {
-    let digits = cell.trim().trim_start_matches('-').split_once(',');
-    digits.is_some_and(|(high, low)| {
-        let is_number = high
-            .bytes()
-            .chain(low.bytes())
-            .all(|it| it.is_ascii_digit());
-        is_number && matches!(high.len(), 1..=3) && !high.starts_with('0') && low.len() == 3
-    })
-}
-
 /// Why a value that looks like a number was not taken for one.
 fn cause(value: &Value, shape: &Shape, cells: Cells) -> &'static str {
     match (value, shape) {
@@ -134,9 +116,9 @@ fn cause(value: &Value, shape: &Shape, cells: Cells) -> &'static str {
             "; where it meets a number of the script's, write that as a Float, such as 0.0"
         }
         (Value::String(cell), Shape::Int | Shape::Float | Shape::Number)
-            if cells != Cells::Typed && may_group_thousands(cell) =>
+            if cells != Cells::Typed && may_group_thousands(cell.trim()) =>
         {
-            "; its comma could mark decimals or thousands, so read it with `string-replace` and `float`"
+            "; its mark could stand before decimals or thousands, so read it with `string-replace` and `float`"
         }
         _ => "",
     }
@@ -153,7 +135,19 @@ fn fit_record(
             let near = nearest(name, table.keys().map(|key| &**key));
             let advice = near
                 .map(|near| format!("; did you mean {}?", word(near)))
-                .unwrap_or_default();
+                .unwrap_or_else(|| {
+                    let names: Vec<_> = table
+                        .keys()
+                        .take(SHOWN_FIELDS)
+                        .map(|it| excerpt(it))
+                        .collect();
+                    let more = if table.len() > SHOWN_FIELDS {
+                        ", …"
+                    } else {
+                        ""
+                    };
+                    format!("; its fields are [{}{more}]", names.join(", "))
+                });
             return Err(Mismatch::new(format!(
                 "has no field {}, which the script uses{advice}",
                 word(name)

@@ -7,6 +7,7 @@ use firn_grant::internal::authoring::Anchor;
 use firn_grant::internal::messages::{nearest, word};
 use firn_lang::Builtin as B;
 
+use crate::cancel::Cancel;
 use crate::error::{Error, Result, misdirected};
 use crate::machine::Machine;
 use crate::value::{Value, Worker};
@@ -126,8 +127,13 @@ impl Machine<'_> {
 
     fn await_worker(&mut self, worker: &Worker) -> Result<Value> {
         let outcome = worker.wait(self.meter.token()?);
-        if outcome.as_ref().is_err_and(Error::is_recoverable) {
-            self.warn(&worker.take_output())?;
+        if outcome
+            .as_ref()
+            .is_err_and(|it| it.is_recoverable() || it.is_overrun())
+        {
+            // A limit has stopped this code too, and it could otherwise write nothing.
+            let lasting = self.meter.cancel().map(Cancel::for_clean_up);
+            (self.streams.errors).write(&worker.take_output(), lasting.as_ref())?;
         }
         outcome
     }

@@ -7,6 +7,7 @@ mod scratch;
 mod shared;
 mod sources;
 mod spare_threads;
+mod tracer;
 mod trail;
 
 use std::collections::BTreeMap;
@@ -23,8 +24,9 @@ use firn_sandbox::internal::Budget;
 pub(crate) use self::files::{Replacement, null_device};
 use self::own_place::LastOwnPlace;
 pub(crate) use self::scratch::Scratch;
-pub(crate) use self::shared::{Prepare, RefusalHook, Shared, TraceHook};
+pub(crate) use self::shared::{Prepare, RefusalHook, Shared};
 pub(crate) use self::spare_threads::SpareThreads;
+pub(crate) use self::tracer::{TraceHook, Tracer};
 pub use self::trail::TrailHook;
 pub(crate) use self::trail::{Trail, observer};
 use crate::editor::Editor;
@@ -228,6 +230,9 @@ impl Context {
                 "the variable {} cannot hold a NUL character",
                 word(name)
             )));
+        }
+        if let Some(tracer) = &self.shared.tracer {
+            tracer.note_variable(name, value);
         }
         Arc::make_mut(&mut self.env).insert(name.into(), value.into());
         Ok(())

@@ -10,6 +10,7 @@ use firn_sandbox::internal::Residents;
 use super::TrailHook;
 use super::scratch::Scratch;
 use super::sources::Sources;
+use super::tracer::Tracer;
 use crate::cancel::Cancel;
 use crate::editor::Editor;
 use crate::locked;
@@ -20,15 +21,13 @@ use crate::value::Worker;
 pub(crate) type Prepare = Arc<dyn Fn(&mut Command, &GrantStack, Option<TrailHook>) + Send + Sync>;
 /// Hears of each refusal by the guard.
 pub(crate) type RefusalHook = Arc<dyn Fn(&Refusal) + Send + Sync>;
-/// Is told what a script is about to do, as one line.
-pub(crate) type TraceHook = Arc<dyn Fn(&str) + Send + Sync>;
 
 pub(crate) struct Shared {
     pub(crate) args: Vec<String>,
     pub(crate) sources: Sources,
     /// The variables that a grant takes from the process, whatever a scope sets.
     pub(crate) own_variables: [(&'static str, OsString); 2],
-    pub(crate) trace: Option<TraceHook>,
+    pub(crate) tracer: Option<Tracer>,
     pub(crate) prepare: Option<Prepare>,
     pub(crate) on_refusal: Option<RefusalHook>,
     pub(crate) editor: Option<Arc<dyn Editor>>,

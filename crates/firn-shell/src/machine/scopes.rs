@@ -32,7 +32,14 @@ impl Machine<'_> {
 
     pub(super) fn enter_grant(&mut self, record: &Value, is_computed: bool) -> Result<()> {
         self.trace("grant", [record])?;
-        let data = record.to_data(&mut self.meter)?;
+        let data = match record {
+            // The decoder would take it for a profile that restricts nothing.
+            Value::Unit => return Err(record.is_not("a grant")),
+            Value::List(items) if items.is_empty() => {
+                Value::empty_table().to_data(&mut self.meter)?
+            }
+            _ => record.to_data(&mut self.meter)?,
+        };
         let site = self.site.clone();
         let is_base = is_computed && self.is_from_a_base(&data)?;
         let layer = self.enter("use `grant`", false, |it| {
@@ -71,11 +78,6 @@ impl Machine<'_> {
     pub(super) fn enter_within(&mut self) -> Result<()> {
         let [jobs, fallback, named, variables, directory] = [(); 5].map(|()| self.pop());
         let is_given = |option: &Value| !matches!(option, Value::Unit);
-        for (form, option) in [("within dir", &directory), ("within env", &variables)] {
-            if is_given(option) {
-                self.trace(form, [option])?;
-            }
-        }
         self.enter("use `within`", is_given(&directory), |context| {
             if is_given(&directory) {
                 context.move_to((*directory.as_word()?).as_ref())?;
@@ -99,7 +101,14 @@ impl Machine<'_> {
                 }));
             }
             Ok(())
-        })
+        })?;
+        // Only now does the trace know which of the values to hide.
+        for (form, option) in [("within dir", &directory), ("within env", &variables)] {
+            if is_given(option) {
+                self.trace(form, [option])?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn audit(&mut self, body: &Value, want: Want) -> Result<Step> {

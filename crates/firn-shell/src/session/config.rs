@@ -8,9 +8,10 @@ use std::sync::Arc;
 use firn_grant::GrantStack;
 use firn_sandbox::internal::Residents;
 
-use crate::context::{Context, Prepare, RefusalHook, Scratch, Shared, TraceHook};
+use crate::context::{Context, Prepare, RefusalHook, Scratch, Shared, TraceHook, Tracer};
 use crate::editor::Editor;
 use crate::source::Library;
+use crate::surroundings::as_text;
 
 /// What a [`Session`](super::Session) starts from.
 pub struct Config {
@@ -59,12 +60,15 @@ impl Config {
         let temporary = variable("TMPDIR")
             .map(PathBuf::from)
             .filter(|path| path.is_absolute());
+        let tracer = self.trace.map(Tracer::new).inspect(|tracer| {
+            (as_text(&env).iter()).for_each(|(name, value)| tracer.note_variable(name, value));
+        });
         let shared = Shared {
             args: self.args,
             sources: Default::default(),
             own_variables: ["PATH", "TMPDIR"]
                 .map(|name| (name, variable(name).unwrap_or_default())),
-            trace: self.trace,
+            tracer,
             prepare: self.prepare,
             on_refusal: self.on_refusal,
             editor: self.editor,

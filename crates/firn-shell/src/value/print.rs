@@ -19,6 +19,15 @@ impl Value {
             meter.charge_bytes(text.len())?;
             return Ok(text.to_string());
         }
+        self.to_edited_text(&str::to_owned, meter)
+    }
+
+    /// As it is spelled in a script, with each String put through `edit` before it is quoted.
+    pub(crate) fn to_edited_text(
+        &self,
+        edit: &dyn Fn(&str) -> String,
+        meter: &mut Meter,
+    ) -> Result<String> {
         let mut text = String::new();
         let mut pending = vec![Piece::Value(self)];
         while let Some(piece) = pending.pop() {
@@ -28,7 +37,7 @@ impl Value {
                 Piece::Value(value) => {
                     meter.charge(1)?;
                     meter.charge_growth(text.len(), value.surface_size())?;
-                    value.begin(&mut text, &mut pending)?;
+                    value.begin(edit, &mut text, &mut pending)?;
                 }
             }
         }
@@ -36,11 +45,16 @@ impl Value {
     }
 
     /// Writes the start of the value, and queues the rest, last piece first.
-    fn begin<'a>(&'a self, text: &mut String, pending: &mut Vec<Piece<'a>>) -> Result<()> {
+    fn begin<'a>(
+        &'a self,
+        edit: &dyn Fn(&str) -> String,
+        text: &mut String,
+        pending: &mut Vec<Piece<'a>>,
+    ) -> Result<()> {
         match self {
             Self::Unit => text.push_str("()"),
             Self::Bool(_) | Self::Int(_) | Self::Float(_) => text.push_str(&self.as_word()?),
-            Self::String(string) => text.push_str(&word(string)),
+            Self::String(string) => text.push_str(&word(&edit(string))),
             Self::Bytes(bytes) => text.push_str(&String::from_utf8_lossy(bytes)),
             Self::Function(_) => text.push_str("<block>"),
             Self::Handle(_) => text.push_str("<handle>"),

@@ -169,7 +169,15 @@ fn a_comma_marks_decimals_between_semicolons() {
         format!("echo !{{sum !{{map {{ |row| return $row[n] }} !{{from-csv << \"{text}\"}}}}}}")
     };
     prints(&total(r"a;n\nx;1,5\ny;2\nz;0,125"), "3.625");
-    fails(&total(r"a;n\nx;1,250"), 1, "decimals or thousands");
+    prints(&total(r"a;n\nx;1,250\ny;2,5"), "3.75");
+    prints(&total(r"a;n\nx;1.250\ny;2.5"), "3.75");
+    for unsure in ["1,250", "1.250", r"1.250\ny;2,5", r"1,250\ny;2.5"] {
+        fails(
+            &total(&format!(r"a;n\nx;{unsure}")),
+            1,
+            "decimals or thousands",
+        );
+    }
     fails(&total(r"a;n\nx;1.250,5"), 1, "'1.250,5'");
     fails(&total(r"a\tn\nx\t1,5"), 1, "'1,5'");
 }
@@ -198,4 +206,33 @@ fn whole_and_fractional_numbers_of_one_input_work_together() {
         1,
         "such as 0.0",
     );
+}
+
+#[test]
+fn the_columns_that_a_script_names_settle_it_for_commas() {
+    let field =
+        |name: &str| format!("echo !{{from-csv << \"name,tags;more\\nbolt,a;b\"}}[0][{name}]");
+    prints(&field("name"), "bolt");
+    fails(&field("more"), 1, "ambiguous");
+    fails(
+        "echo !{from-csv << \"Report\\nn\"}[0][count]",
+        1,
+        "its fields are [Report]",
+    );
+}
+
+#[test]
+fn defaults_fill_in_what_decoded_data_leaves_out() {
+    let read = |json: &str| {
+        format!(
+            "let all = map !{{with-defaults [port: 80, hosts: []]}} !{{from-json << '{json}'}}
+            for $all {{ |it| echo $[$it[port] + 1] ...!{{map $upper $it[hosts]}} }}"
+        )
+    };
+    prints(
+        &read(r#"[{}, {"hosts": ["a"], "port": null}, {"port": 1}]"#),
+        "81\n81 A\n2",
+    );
+    fails(&read(r#"[{"prot": 1}]"#), 1, "has a field prot");
+    fails(&read(r#"[{"hosts": [1]}]"#), 1, "[hosts][0] is an Int");
 }

@@ -127,3 +127,11 @@ fn audit_and_the_host_hear_of_refusals() {
     );
     assert_eq!(heard.load(Ordering::Relaxed), 2);
 }
+
+#[test]
+fn null_from_outside_is_not_a_grant() {
+    let mut bench = Bench::new();
+    bench.prints("let under = { |p| grant $p { echo ran } }; under []", "ran");
+    let run = bench.fails("under !{from-json << 'null'}", 1, "expected a grant");
+    assert_eq!(run.stdout, "");
+}

@@ -115,3 +115,9 @@ fn jobs_bounds_every_par_inside_it_together() {
     }
     fails("within [jobs: 0] { }", 1, "jobs must be 1 or more");
 }
+
+#[test]
+fn a_worker_that_a_time_limit_ends_shows_its_output() {
+    let code = "grant [limits: [seconds: 2]] { await !{spawn { echo clue; sleep 600 }} }";
+    assert_eq!(fails(code, 124, "").stderr, "clue\n");
+}

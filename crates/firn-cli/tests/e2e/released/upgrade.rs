@@ -137,7 +137,7 @@ fn a_script_with_a_later_builtin_or_form_does_not_start() {
     for (code, unknown) in [
         ("trim x", "trim"),
         ("echo xdg:data", "xdg:"),
-        ("let p = (); grant $p { }", "grant $policy"),
+        ("let p = []; grant $p { }", "grant $policy"),
     ] {
         let words = format!("--engine $ENGINE -c 'touch ran; {code}'");
         let (outcome, _) = with_old_engine(&fixture, &words);

@@ -92,7 +92,8 @@ fn a_release_whose_tests_fail_changes_nothing() {
     with_cargo(&service, "$FIRN $SCRIPT")
         .exits(1)
         .says("commit or stash");
-    let commit = "git add . && git commit -qm test && git remote set-url origin ../outside/app";
+    let commit =
+        "git add . && git commit -qm test && git remote set-url origin file://$OUTSIDE/app";
     service.sh(commit).succeeds();
     with_cargo(&service, "$FIRN $SCRIPT")
         .exits(101)
@@ -104,6 +105,13 @@ fn a_release_whose_tests_fail_changes_nothing() {
     service
         .sh("git rm -qr tests && git commit -qm mend")
         .succeeds();
-    with_cargo(&service, "$FIRN $SCRIPT --bump major").succeeds();
+    let refusing = service
+        .fixture
+        .program("../outside/app/hooks/pre-receive", "exit 1");
+    with_cargo(&service, "$FIRN $SCRIPT --bump major")
+        .exits(1)
+        .says("attempt 3 of 4");
+    std::fs::remove_file(refusing).unwrap();
+    with_cargo(&service, "$FIRN $SCRIPT --resume").succeeds();
     service.sh("git -C ../outside/app tag").prints("v2.0.0\n");
 }
