@@ -19,8 +19,8 @@ use super::{Extras, Policy, Profile, freeze};
 use crate::record::RecordPlan;
 use crate::{Enforcer, Error};
 
-/// Describes a [`Policy`]. The order of its calls does not matter, and a bad argument is reported
-/// by [`build`](Self::build).
+/// Describes a [`Policy`]. A call that sets something replaces an earlier one, and the others add
+/// up. A bad argument is reported by [`build`](Self::build).
 ///
 /// The path of an allowance or an exclusion may be absolute, start with `~/`, or start from the
 /// policy's [directory](Self::current_dir).
@@ -139,6 +139,7 @@ impl PolicyBuilder {
 
     /// Ends each command after this time, with status 124.
     pub fn timeout(&mut self, time: Duration) -> &mut Self {
+        (self.request.settings).retain(|it| !matches!(it, Setting::Limit(Limit::Time(_))));
         let limit = Limit::time(time.as_secs_f64());
         let limit = limit.map_err(fault("time limit", format!("{time:?}")));
         self.setting(limit.map(Setting::Limit))

@@ -125,8 +125,9 @@ fn ends_with_its_descendants_when_dropped(world: &World) {
 }
 
 fn each_command_has_the_whole_time_limit(world: &World) {
-    let policy = world.builder().timeout(Duration::from_secs(3)).build();
-    let policy = policy.unwrap();
+    let mut builder = world.builder();
+    builder.timeout(Duration::from_nanos(1));
+    let policy = builder.timeout(Duration::from_secs(3)).build().unwrap();
     let slow = world.sh(&policy, "echo started; sleep 1000").output();
     let slow = slow.unwrap();
     assert_eq!(text(&slow.stdout), "started\n");

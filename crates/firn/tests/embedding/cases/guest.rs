@@ -1,11 +1,13 @@
 //! What the crate leaves alone in its host. The runner checks of every case that it prints nothing.
 
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::thread;
 use std::time::Duration;
 
 use firn::{Policy, Stdio};
+use rustix::pty::{self, OpenptFlags};
+use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
 
 use super::Cases;
 use crate::service::{Service, TOKEN};
@@ -19,6 +21,7 @@ pub(super) fn all() -> Cases {
         outlives_the_thread_that_spawned_it,
         serves_many_threads_with_one_policy,
         stays_where_it_was_built,
+        holds_no_notice_back_from_a_raw_terminal,
     ]
 }
 
@@ -174,4 +177,22 @@ fn stays_where_it_was_built(world: &World) {
     std::env::set_current_dir("../outside").unwrap();
     world.printed(&policy, "touch made");
     assert!(world.path("project/made").exists());
+}
+
+/// The binary would keep it for later, and a host has no such later.
+fn holds_no_notice_back_from_a_raw_terminal(world: &World) {
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let screen = pty::openpt(flags).unwrap();
+    pty::unlockpt(&screen).unwrap();
+    let terminal = pty::ioctl_tiocgptpeer(&screen, flags).unwrap();
+    let mut mode = tcgetattr(&terminal).unwrap();
+    mode.make_raw();
+    tcsetattr(&terminal, OptionalActions::Now, &mode).unwrap();
+
+    let script = "git init -q && git config core.pager evil";
+    (world.sh(&world.policy(), script).stderr(terminal).status()).unwrap();
+    let mut shown = Vec::new();
+    // It ends with an error, once nobody has the terminal open.
+    let _ = fs::File::from(screen).read_to_end(&mut shown);
+    assert!(text(&shown).contains("firn: "), "{}", text(&shown));
 }
