@@ -1,5 +1,6 @@
 //! Type inference.
 
+mod builtin_call;
 mod call;
 mod command;
 mod contract;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::command::starts_redirect;
 use super::lexer::{Cursor, WordContext, anchored, numeral};
+use super::redirect::starts_redirect;
 use super::{Parser, advice};
 use crate::ast::{Expr, ExprKind, Item};
 use crate::diagnostic::Result;

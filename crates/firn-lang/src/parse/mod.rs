@@ -11,6 +11,7 @@ mod lexer;
 mod operation;
 mod quoted;
 mod recovery;
+mod redirect;
 mod skim;
 mod statement;
 

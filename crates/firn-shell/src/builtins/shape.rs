@@ -102,7 +102,7 @@ fn number(text: &str, shape: &Shape) -> Option<Value> {
     let int = |digits: &str| digits.parse().ok().map(Value::Int);
     let float = || to_float(&text.into()).ok().map(Value::Float);
     match (shape, text.split_once('.')) {
-        (Shape::Int, Some((whole, zeros))) if matches!(zeros, "0" | "00") => int(whole),
+        (Shape::Int, Some((whole, "0" | "00"))) => int(whole),
         (Shape::Int, _) => int(text),
         (Shape::Float, _) => float(),
         _ => int(text).or_else(float),
