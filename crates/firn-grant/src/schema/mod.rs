@@ -1,15 +1,20 @@
 //! The one description of a grant. The type checker mints closed rows from it, the decoder walks
 //! it, and both word their complaints through it.
 
+mod help;
 mod later;
 mod mismatch;
 mod scalar;
+mod tables;
 
 use strum::VariantArray;
 
 pub use later::{LATER_WORDS, later_word, later_words_in};
 pub use mismatch::Found;
 pub use scalar::{Basic, Scalar};
+pub(crate) use tables::LIMITS;
+pub use tables::{EXEC, FS, GRANT};
+use tables::{MATCHING, PORTS, SEALED, TRIGGERS};
 
 use crate::place::Anchor;
 use crate::selector::Selector;
@@ -37,6 +42,8 @@ enum TableKind {
 pub struct Field {
     pub key: &'static str,
     pub holds: Holds,
+    /// One line on what it means.
+    pub help: &'static str,
 }
 
 /// The shape of a key's value.
@@ -73,116 +80,6 @@ pub enum Payload {
     Scalar(Scalar),
     Tag(Vocabulary),
     Record(&'static Table),
-}
-
-/// The record that `grant` takes and a profile returns.
-pub static GRANT: Table = Table {
-    name: "grant",
-    kind: TableKind::Grant,
-    fields: &[
-        field("exec", Holds::Table(&EXEC)),
-        field("fs", Holds::Table(&FS)),
-        field("net", Holds::One(Vocabulary::Net)),
-        field("connect", Holds::Table(&CONNECT)),
-        field("env", Holds::Table(&ENV)),
-        field("secrets", Holds::List(Vocabulary::Secret)),
-        field("limits", Holds::Table(&LIMITS)),
-        field("editor", Holds::List(Vocabulary::EditorVerb)),
-        field("shell", Holds::List(Vocabulary::ShellVerb)),
-    ],
-};
-
-pub static EXEC: Table = Table {
-    name: "exec",
-    kind: TableKind::Axis("for a table that allows nothing, write exec: [allow: []]"),
-    fields: &[
-        field("allow", Holds::List(Vocabulary::ExecTarget)),
-        field("deny", Holds::List(Vocabulary::ExecTarget)),
-    ],
-};
-
-pub static FS: Table = Table {
-    name: "fs",
-    kind: TableKind::Axis("for a table that allows nothing, write fs: [read: []]"),
-    fields: &[
-        field("read", Holds::List(Vocabulary::Place)),
-        field("write", Holds::List(Vocabulary::Place)),
-        field("readonly", Holds::List(Vocabulary::Protection)),
-        field("deny", Holds::List(Vocabulary::Exclusion)),
-    ],
-};
-
-static CONNECT: Table = Table {
-    name: "connect",
-    kind: TableKind::Axis("for a table that allows nothing, write connect: [allow: []]"),
-    fields: &[
-        field("allow", Holds::List(Vocabulary::Endpoint)),
-        field("deny", Holds::List(Vocabulary::Endpoint)),
-        field("publish", Holds::Scalars(Scalar::Port)),
-    ],
-};
-
-static ENV: Table = Table {
-    name: "env",
-    kind: TableKind::Axis("for a table that passes only the floor, write env: [allow: []]"),
-    fields: &[
-        field("allow", Holds::Scalars(Scalar::Variable)),
-        field("deny", Holds::Scalars(Scalar::Variable)),
-    ],
-};
-
-pub(crate) static LIMITS: Table = Table {
-    name: "limits",
-    kind: TableKind::Axis("write, for example, limits: [seconds: 600]"),
-    fields: &[
-        field("seconds", Holds::Scalar(Scalar::Seconds)),
-        field("memory", Holds::Scalar(Scalar::Size)),
-        field("processes", Holds::Scalar(Scalar::Count)),
-    ],
-};
-
-static MATCHING: Table = Table {
-    name: "`matching",
-    kind: TableKind::Payload("`matching [under: `cwd ., names: ['*.pem']]"),
-    fields: &[
-        field("under", Holds::One(Vocabulary::Place)),
-        field("names", Holds::Scalars(Scalar::Pattern)),
-    ],
-};
-
-static TRIGGERS: Table = Table {
-    name: "`triggers",
-    kind: TableKind::Payload(
-        "`triggers [under: `project ., held: [.mcp.json], announced: [], caches: []]",
-    ),
-    fields: &[
-        field("under", Holds::One(Vocabulary::Place)),
-        field("held", Holds::Scalars(Scalar::ToolName)),
-        field("announced", Holds::Scalars(Scalar::ToolName)),
-        field("caches", Holds::List(Vocabulary::Place)),
-    ],
-};
-
-static PORTS: Table = Table {
-    name: "`ports",
-    kind: TableKind::Payload("`ports [from: 8000, to: 8099]"),
-    fields: &[
-        field("from", Holds::Scalar(Scalar::Port)),
-        field("to", Holds::Scalar(Scalar::Port)),
-    ],
-};
-
-static SEALED: Table = Table {
-    name: "`sealed",
-    kind: TableKind::Payload("`sealed [name: API_TOKEN, hosts: [api.example.org]]"),
-    fields: &[
-        field("name", Holds::Scalar(Scalar::Variable)),
-        field("hosts", Holds::Scalars(Scalar::SealedHost)),
-    ],
-};
-
-const fn field(key: &'static str, holds: Holds) -> Field {
-    Field { key, holds }
 }
 
 impl Table {
