@@ -25,7 +25,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    check, completions, diff, doctor, engine, init, learn, man_pages, mcp, run, script, show,
+    check, completions, diff, doctor, engine, init, learn, lsp, man_pages, mcp, run, script, show,
     trust, why,
 };
 
@@ -105,6 +105,8 @@ enum Command {
     Learn(learn::Args),
     /// Give an agent a confined shell, as an MCP server
     Mcp(mcp::Args),
+    /// Check and complete scripts and profiles in an editor, as a language server
+    Lsp(lsp::Args),
     /// Run what another firn sends with --engine
     Engine(engine::Args),
     /// Find out what this host can enforce
@@ -181,6 +183,7 @@ fn dispatch(cli: &Cli) -> status::Outcome {
         Some(Command::Trust(args)) => trust::main(args),
         Some(Command::Learn(args)) => learn::main(args),
         Some(Command::Mcp(args)) => mcp::main(args),
+        Some(Command::Lsp(args)) => lsp::main(args),
         Some(Command::Engine(args)) => engine::main(args),
         Some(Command::Doctor(args)) => doctor::main(args),
         Some(Command::Completions(args)) => completions::main(args, Cli::command()),

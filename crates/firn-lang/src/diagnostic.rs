@@ -143,6 +143,21 @@ impl Diagnostic {
         self.0.incomplete
     }
 
+    /// The message, the reasons and the remedies, for a reader who sees the source already.
+    pub fn plain_text(&self) -> String {
+        let notes = self
+            .0
+            .notes
+            .iter()
+            .map(|it| format!("\nnote: {}", brief(it)));
+        let helps = self
+            .0
+            .helps
+            .iter()
+            .map(|it| format!("\nhelp: {}", brief(it)));
+        brief(&self.0.message) + &notes.chain(helps).collect::<String>()
+    }
+
     /// The report of [all](Self::all), each starting with `error:` or `warning:`, without a final newline.
     pub fn render(&self, colour: bool) -> String {
         let reports: Vec<_> = self.all().map(|it| it.render_alone(colour)).collect();
@@ -236,7 +251,7 @@ fn brief(text: &str) -> String {
 }
 
 /// Replaces each character that could drive a terminal or reorder text by one that shows.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     const CONTROL_PICTURES: u32 = 0x2400;
     let show = |c| match c {
         '\n' | '\t' => c,

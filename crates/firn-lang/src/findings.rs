@@ -4,12 +4,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::ast::{Note, Script, Statement};
-use crate::{Diagnostic, MAX_REPORTS, Source, Span};
+use crate::{Diagnostic, MAX_REPORTS, Names, Source, Span};
 
 /// What [`examine`](crate::examine) found. A list that passes [`MAX_REPORTS`] ends by saying so.
 pub struct Findings {
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
+    /// Checked as a script, it ends by giving a grant, and has no `#!` line.
+    pub looks_like_a_profile: bool,
+    /// Some `use` names a module that could not be loaded.
+    pub lacks_a_module: bool,
+    pub names: Names,
     pub(crate) routes: Routes,
 }
 

@@ -7,10 +7,11 @@ use crate::ast::Script;
 use crate::check::{Checker, Pending, Review, Role};
 use crate::diagnostic::Result;
 use crate::findings::Routes;
+use crate::names::Use;
 use crate::parse::{Import, parse};
 use crate::scope::Scope;
 use crate::types::{Ty, Types};
-use crate::{Diagnostic, Findings, MAX_NESTING, MAX_REPORTS, Source};
+use crate::{Diagnostic, Findings, MAX_NESTING, MAX_REPORTS, Names, Source};
 
 /// The name of what stands in for a module that cannot be loaded. No file has it.
 const MISSING: &str = "\0";
@@ -48,6 +49,7 @@ pub(crate) struct Loader<'a> {
     /// The sources that are waiting for a module, outermost first.
     importers: Vec<Arc<Source>>,
     routes: Routes,
+    lacks_a_module: bool,
 }
 
 impl<'a> Loader<'a> {
@@ -59,6 +61,7 @@ impl<'a> Loader<'a> {
             loaded: HashMap::new(),
             importers: Vec::new(),
             routes: Routes::default(),
+            lacks_a_module: false,
         }
     }
 
@@ -88,9 +91,17 @@ impl<'a> Loader<'a> {
 
     /// Checks `source`, and counts a place that could never load as an error.
     pub(crate) fn findings(mut self, role: Role, source: &Arc<Source>) -> Findings {
-        let _ = self.check(role, source, &mut Types::default(), &mut Scope::default());
+        let mut types = Types::default();
+        self.pending.names = Some(Names::default());
+        let _ = self.check(role, source, &mut types, &mut Scope::default());
         Findings {
             errors: self.errors(true),
+            looks_like_a_profile: self.pending.gives_a_grant,
+            lacks_a_module: self.lacks_a_module,
+            names: Names {
+                types,
+                ..self.pending.names.unwrap_or_default()
+            },
             warnings: self.routes.arrange(self.pending.warnings),
             routes: self.routes,
         }
@@ -150,6 +161,7 @@ impl<'a> Loader<'a> {
     }
 
     fn missing(&mut self, types: &mut Types) -> Arc<Script> {
+        self.lacks_a_module = true;
         self.pending.know_nothing_of(MISSING, types);
         Arc::new(Script::new(&Source::new(MISSING, ""), Vec::new()))
     }
@@ -171,6 +183,13 @@ impl<'a> Loader<'a> {
                 return Ok(None);
             }
         };
+        if let Some(names) = &mut self.pending.names {
+            names.uses.push(Use {
+                importer: Arc::clone(importer),
+                path: import.span,
+                module: Arc::clone(&source),
+            });
+        }
         if let Some(module) = self.loaded.get(source.name()) {
             return Ok(Some(Arc::clone(module)));
         }

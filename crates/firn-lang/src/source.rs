@@ -13,7 +13,7 @@ pub struct Span {
 
 impl Span {
     /// Offsets fit, because longer sources are refused before they are read.
-    pub(crate) fn new(start: usize, end: usize) -> Self {
+    pub fn new(start: usize, end: usize) -> Self {
         Self {
             start: start as u32,
             end: end as u32,
@@ -70,6 +70,28 @@ impl Source {
         self.text.get(span.range()).unwrap_or_default()
     }
 
+    /// The comment that the text starts with, after any `#!` line.
+    pub fn opening_comment(&self) -> String {
+        let lines = self.text.lines().skip(self.text.starts_with("#!").into());
+        let comments = lines.skip_while(|line| line.is_empty()).map_while(comment);
+        comments.collect::<Vec<_>>().join("\n")
+    }
+
+    /// The lines of the comment directly above the line of `span`.
+    pub fn comment_above(&self, span: Span) -> Vec<&str> {
+        let lines = self
+            .slice(Span {
+                start: 0,
+                end: span.start,
+            })
+            .rsplit('\n')
+            .skip(1);
+        let lines = lines.take_while(|line| !line.starts_with("#!"));
+        let mut above: Vec<_> = lines.map_while(|line| comment(line.trim())).collect();
+        above.reverse();
+        above
+    }
+
     /// The line on which `span` starts, counted from 1.
     pub fn line(&self, span: Span) -> usize {
         let starts = self.line_starts.get_or_init(|| {
@@ -78,6 +100,11 @@ impl Source {
         });
         starts.partition_point(|&start| start <= span.start as usize)
     }
+}
+
+fn comment(line: &str) -> Option<&str> {
+    let words = line.strip_prefix('#')?;
+    Some(words.strip_prefix(' ').unwrap_or(words))
 }
 
 impl fmt::Debug for Source {

@@ -195,8 +195,12 @@ impl Error {
 
     /// The message, the source line and the advice.
     pub fn render(&self, colour: bool) -> String {
+        self.to_diagnostic().render(colour)
+    }
+
+    pub fn to_diagnostic(&self) -> Diagnostic {
         if let Cause::Rejected(diagnostic) = &self.0.cause {
-            return diagnostic.render(colour);
+            return (**diagnostic).clone();
         }
         let mut lines = self.0.message.lines();
         let headline = Diagnostic::new(lines.next().unwrap_or_default());
@@ -207,7 +211,7 @@ impl Error {
         if let Some(help) = &self.0.help {
             diagnostic = diagnostic.help(help.clone());
         }
-        diagnostic.render(colour)
+        diagnostic
     }
 }
 

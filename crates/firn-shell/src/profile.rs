@@ -70,18 +70,30 @@ impl Loader<'_> {
     pub fn value(&self, name: &str, text: &str) -> Result<Data> {
         let script = Script::text(name, text);
         Ok(self
-            .evaluate(&script, &GrantStack::root(), check_script)?
+            .evaluate(&script, &[], &GrantStack::root(), check_script)?
             .data)
     }
 
-    fn load(&self, profile: &Script, stack: &GrantStack) -> Result<Profile> {
-        self.evaluate(profile, stack, check_profile)
+    /// Loads a profile that is open in an editor, where `drafts` stand in for their files.
+    pub fn among(&self, profile: &Script, drafts: &[Script]) -> Result<Profile> {
+        self.evaluate(profile, drafts, &GrantStack::root(), check_profile)
     }
 
-    fn evaluate(&self, profile: &Script, stack: &GrantStack, check: Check) -> Result<Profile> {
+    fn load(&self, profile: &Script, stack: &GrantStack) -> Result<Profile> {
+        self.evaluate(profile, &[], stack, check_profile)
+    }
+
+    fn evaluate(
+        &self,
+        profile: &Script,
+        drafts: &[Script],
+        stack: &GrantStack,
+        check: Check,
+    ) -> Result<Profile> {
         let source = &profile.source;
-        let modules =
-            Modules::new(profile, self.surroundings.cwd(), self.library, stack).for_profile();
+        let modules = Modules::new(profile, self.surroundings.cwd(), self.library, stack)
+            .for_profile()
+            .among(drafts);
         let mut packer = Packer::new(profile, modules).without_built_ins();
         let script = check(source.clone(), &mut packer)?;
         let Packer { modules, sent, .. } = packer;

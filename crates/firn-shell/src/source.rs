@@ -63,6 +63,20 @@ impl Script {
         })
     }
 
+    /// The text that an editor holds for a file, which need not be saved, nor exist.
+    pub fn draft(path: &Path, text: &str) -> Self {
+        let real = real_path(path);
+        Self {
+            source: Source::new(real.to_string_lossy(), text),
+            file: Some(real),
+            sent: None,
+        }
+    }
+
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
     /// Every error and warning in it and in its modules. Nothing runs.
     pub fn examine(&self, purpose: Purpose, library: Library) -> Result<Findings> {
         let (cwd, root) = (std::env::current_dir()?, GrantStack::root());
@@ -70,6 +84,32 @@ impl Script {
         modules.is_profile = purpose == Purpose::Profile;
         Ok(firn_lang::examine(&self.source, purpose, &mut modules))
     }
+
+    /// The same for an editor, where `drafts` stand in for their files. The script may be a
+    /// stranger's, so it gets only the modules that a profile would.
+    pub fn examine_among(
+        &self,
+        drafts: &[Self],
+        cwd: &Path,
+        purpose: Purpose,
+        library: Library,
+    ) -> Findings {
+        let root = GrantStack::root();
+        let mut modules = Modules::new(self, cwd, library, &root)
+            .for_profile()
+            .among(drafts);
+        firn_lang::examine(&self.source, purpose, &mut modules)
+    }
+}
+
+/// Of a file that does not exist, the path that it would have.
+fn real_path(path: &Path) -> PathBuf {
+    let beside = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    (path.canonicalize().ok().or_else(beside)).unwrap_or_else(|| path.to_owned())
+}
+
+fn is_module_name(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "ral")
 }
 
 fn read(name: &str, reader: impl Read) -> Result<Arc<Source>> {
@@ -101,6 +141,7 @@ pub(crate) struct Modules<'a> {
     library: Library,
     stack: &'a GrantStack,
     is_profile: bool,
+    drafts: &'a [Script],
     sources: HashMap<String, Arc<Source>>,
     pub(crate) files: Vec<PathBuf>,
     pub(crate) built_ins: Vec<String>,
@@ -121,6 +162,7 @@ impl<'a> Modules<'a> {
             library,
             stack,
             is_profile: false,
+            drafts: &[],
             sources: HashMap::new(),
             files: main.file.iter().cloned().collect(),
             built_ins: Vec::new(),
@@ -133,6 +175,21 @@ impl<'a> Modules<'a> {
             is_profile: true,
             ..self
         }
+    }
+
+    /// Takes `drafts` in place of their files.
+    pub(crate) fn among(self, drafts: &'a [Script]) -> Self {
+        Self { drafts, ..self }
+    }
+
+    fn draft(&self, importer: &Source, path: &Path) -> Option<Arc<Source>> {
+        if self.drafts.is_empty() {
+            return None;
+        }
+        let real = real_path(&self.directory_of(importer).join(path));
+        let mut scripts = std::iter::once(self.main).chain(self.drafts);
+        let script = scripts.find(|it| it.file.as_ref() == Some(&real) && is_module_name(&real));
+        script.map(|it| it.source.clone())
     }
 
     /// Whether the script, or a module found so far, may call `temp-file` or `temp-dir`.
@@ -153,6 +210,9 @@ impl<'a> Modules<'a> {
                 };
                 if spelled.is_relative() && self.is_main(importer) && self.main.file.is_none() {
                     self.borrowed = Some(path.to_owned());
+                }
+                if let Some(draft) = self.draft(importer, &spelled) {
+                    return Ok(draft);
                 }
                 let real = Guard::new(self.stack, self.directory_of(importer))
                     .resolve(&spelled)
@@ -206,7 +266,7 @@ impl<'a> Modules<'a> {
         let real = Path::new(name);
         // A stranger's code must not get another kind of file quoted in an error.
         let may_be_a_strangers = self.is_profile || !self.is_main(importer);
-        if may_be_a_strangers && real.extension().is_none_or(|extension| extension != "ral") {
+        if may_be_a_strangers && !is_module_name(real) {
             return Err(
                 "a profile or a module may use only files whose names end in .ral".to_owned(),
             );

@@ -19,6 +19,7 @@ pub(crate) mod init;
 pub(crate) mod learn;
 #[cfg(target_os = "linux")]
 pub(crate) mod log;
+pub(crate) mod lsp;
 pub(crate) mod man_pages;
 pub(crate) mod mcp;
 #[cfg(target_os = "linux")]

@@ -34,6 +34,7 @@ mod interactive;
 mod interrupts;
 mod learn;
 mod limits;
+mod lsp;
 mod manual;
 mod mcp;
 mod names;

@@ -9,6 +9,7 @@ mod expr;
 mod index;
 mod literal;
 mod misfit;
+mod naming;
 mod numerals;
 mod recovery;
 mod returns;
@@ -25,7 +26,7 @@ use crate::ast::{Note, Script, Statement};
 use crate::diagnostic::Result;
 use crate::scope::Scope;
 use crate::types::{RowKind, TooLarge, Ty, Types};
-use crate::{Diagnostic, Shape, Source, Span};
+use crate::{Diagnostic, Names, Shape, Source, Span};
 use explain::Why;
 use misfit::DeferredCheck;
 use numerals::Respelled;
@@ -68,6 +69,9 @@ pub(crate) struct Pending {
     pub(crate) errors: Vec<Diagnostic>,
     pub(crate) warnings: Vec<Diagnostic>,
     respelled: Vec<Respelled>,
+    /// Kept only when somebody will ask.
+    pub(crate) names: Option<Names>,
+    pub(crate) gives_a_grant: bool,
     /// A limit has been passed, so nothing more is checked.
     has_halted: bool,
 }
@@ -114,6 +118,8 @@ pub(crate) struct Checker<'a> {
     scope: &'a mut Scope<Ty>,
     pending: &'a mut Pending,
     source: &'a Arc<Source>,
+    /// The innermost block.
+    block: Option<Span>,
     /// The text whose error has been reported, and whose type is therefore unknown.
     flawed: HashSet<Span>,
     clashed: Option<Clashed>,
@@ -137,6 +143,7 @@ impl<'a> Checker<'a> {
             scope,
             pending,
             source,
+            block: None,
             flawed: damaged.into_iter().collect(),
             clashed: None,
             returns: BTreeMap::new(),
@@ -174,8 +181,10 @@ impl<'a> Checker<'a> {
             }
             (Role::Line, _) => drop(self.statement(statement, ValueUse::Shown)?),
             (_, Statement::Run(command)) => {
-                self.statement(statement, ValueUse::Dropped)?;
+                let ty = self.statement(statement, ValueUse::Dropped)?;
                 self.discard(command, Fate::Final);
+                self.pending.gives_a_grant =
+                    role == Role::Script && self.gives_a_grant(command, ty);
             }
             _ => drop(self.statement(statement, ValueUse::Dropped)?),
         }

@@ -1,8 +1,11 @@
 //! Statements, blocks and patterns.
 
+use super::naming::value_of;
 use super::{Checker, Fate, ValueUse, Why};
+use crate::Span;
 use crate::ast::{Block, Command, Expr, ExprKind, Function, Name, Pattern, PatternKind, Statement};
 use crate::diagnostic::Result;
+use crate::names::Value;
 use crate::types::{Generalise, Node, Ty};
 
 impl Checker<'_> {
@@ -41,7 +44,12 @@ impl Checker<'_> {
         for (name, ty) in bindings {
             let generalised = self.types.generalise(ty, Generalise::ExceptData);
             self.bounded(generalised, pattern.span)?;
-            self.scope.bind(name, ty);
+            self.bind(
+                name,
+                ty,
+                command.span.end,
+                value_of(pattern, name.1, command),
+            );
         }
         self.types.generalise_demands();
         Ok(())
@@ -67,7 +75,8 @@ impl Checker<'_> {
                 true => self.types.anything(),
                 false => outline.whole,
             };
-            self.scope.bind(&function.name, ty);
+            let (name, span) = ((&function.name, function.name_span), function.block.span);
+            self.bind(name, ty, span.start, Value::Function(span));
         }
         for (function, outline) in group.iter().zip(&outlines) {
             let result = self.block_body(&function.block, &outline.params, ValueUse::Returned)?;
@@ -130,6 +139,7 @@ impl Checker<'_> {
 
     fn block_body(&mut self, block: &Block, params: &[Ty], usage: ValueUse) -> Result<Ty> {
         let mark = self.scope.mark();
+        let outer = self.block.replace(block.span);
         self.bind_params(block, params)?;
         let mut result = Ty::UNIT;
         if let Some((last, others)) = block.statements.split_last() {
@@ -139,6 +149,7 @@ impl Checker<'_> {
             result = self.statement(last, usage)?;
         }
         self.scope.leave(mark);
+        self.block = outer;
         Ok(result)
     }
 
@@ -149,7 +160,7 @@ impl Checker<'_> {
         }
         bindings
             .into_iter()
-            .for_each(|(name, ty)| self.scope.bind(name, ty));
+            .for_each(|(name, ty)| self.bind(name, ty, name.1.end, Value::Unknown));
         Ok(())
     }
 
@@ -171,12 +182,12 @@ impl Checker<'_> {
         &mut self,
         pattern: &'p Pattern,
         ty: Ty,
-        bindings: &mut Vec<(&'p Name, Ty)>,
+        bindings: &mut Vec<((&'p Name, Span), Ty)>,
     ) -> Result<()> {
         self.types.allow_for_piece();
         match &pattern.kind {
             PatternKind::Ignore => {}
-            PatternKind::Bind(name) => bindings.push((name, ty)),
+            PatternKind::Bind(name) => bindings.push(((name, pattern.span), ty)),
             PatternKind::List { items, rest } => {
                 let element = self.types.fresh();
                 let list = self.types.list(element);

@@ -7,7 +7,7 @@ use crate::ast::Number;
 
 /// Where a word stands, which decides what ends it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum WordContext {
+pub(crate) enum WordContext {
     Command,
     /// Directly inside `[…]`.
     Brackets,
@@ -16,21 +16,21 @@ pub(super) enum WordContext {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Cursor<'a> {
+pub(crate) struct Cursor<'a> {
     text: &'a str,
     at: usize,
 }
 
 impl<'a> Cursor<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
+    pub(crate) fn new(text: &'a str) -> Self {
         Self { text, at: 0 }
     }
 
-    pub(super) fn rest(&self) -> &'a str {
+    pub(crate) fn rest(&self) -> &'a str {
         &self.text[self.at..]
     }
 
-    pub(super) fn at_end(&self) -> bool {
+    pub(crate) fn at_end(&self) -> bool {
         self.at == self.text.len()
     }
 
@@ -38,7 +38,7 @@ impl<'a> Cursor<'a> {
         self.rest().chars().next()
     }
 
-    pub(super) fn sees(&self, text: &str) -> bool {
+    pub(crate) fn sees(&self, text: &str) -> bool {
         self.rest().starts_with(text)
     }
 
@@ -48,7 +48,7 @@ impl<'a> Cursor<'a> {
         taken
     }
 
-    pub(super) fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &'a str {
+    pub(crate) fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &'a str {
         let rest = self.rest();
         // Nearly all source is ASCII, which needs no decoding.
         let plain = |byte: &u8| byte.is_ascii() && keep(char::from(*byte));
@@ -63,11 +63,11 @@ impl<'a> Cursor<'a> {
         self.take(kept)
     }
 
-    pub(super) fn bump(&mut self) -> Option<char> {
+    pub(crate) fn bump(&mut self) -> Option<char> {
         self.peek().inspect(|c| self.at += c.len_utf8())
     }
 
-    pub(super) fn eat(&mut self, text: &str) -> bool {
+    pub(crate) fn eat(&mut self, text: &str) -> bool {
         let seen = self.sees(text);
         if seen {
             self.at += text.len();
@@ -120,7 +120,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub(super) fn skip_lines(&mut self) {
+    pub(crate) fn skip_lines(&mut self) {
         self.skip_spaces();
         while self.eat("\n") {
             self.skip_spaces();
@@ -128,7 +128,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The hashes that open a raw string here; none for a plain `'`.
-    pub(super) fn fence(&self) -> Option<&'a str> {
+    pub(crate) fn fence(&self) -> Option<&'a str> {
         let mut ahead = *self;
         let hashes = ahead.take_while(|c| c == '#');
         ahead.sees("'").then_some(hashes)
@@ -154,7 +154,7 @@ impl<'a> Cursor<'a> {
         &self.rest()[..start + end.map_or(rest.len(), |(at, _)| at)]
     }
 
-    pub(super) fn word(&mut self, setting: WordContext) -> &'a str {
+    pub(crate) fn word(&mut self, setting: WordContext) -> &'a str {
         self.take(self.peek_word(setting).len())
     }
 
@@ -200,7 +200,7 @@ pub(super) fn starts_name(c: char) -> bool {
     c.is_alphabetic() || c == '_'
 }
 
-pub(super) fn is_name(word: &str) -> bool {
+pub(crate) fn is_name(word: &str) -> bool {
     !word.is_empty() && Cursor::new(word).name() == word
 }
 

@@ -23,7 +23,7 @@ use crate::readable::check_size;
 use crate::scope::Scope;
 use crate::{Diagnostic, MAX_NESTING, Source, Span};
 use groups::Mention;
-use lexer::Cursor;
+pub(crate) use lexer::{Cursor, WordContext, is_name};
 pub(crate) use recovery::Damage;
 
 /// The words that start a form of their own.

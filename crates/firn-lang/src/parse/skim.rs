@@ -47,6 +47,17 @@ fn by_indentation(text: &str, from: usize, stopped: usize) -> usize {
     line_ends.find(starts_anew).unwrap_or(text.len())
 }
 
+impl Cursor<'_> {
+    /// Skips the string that `fence` opens here, and says whether it is closed.
+    pub(crate) fn skip_raw_string(&mut self, fence: &str) -> bool {
+        self.take(fence.len() + 1);
+        let closer = format!("'{fence}");
+        let length = self.rest().find(&closer);
+        self.take(length.map_or(self.rest().len(), |at| at + closer.len()));
+        length.is_some()
+    }
+}
+
 struct Skimmer<'a> {
     cursor: Cursor<'a>,
     /// The brackets and quotes that are open.
@@ -108,7 +119,8 @@ impl<'a> Skimmer<'a> {
 
     fn token(&mut self, next: char) {
         if let Some(fence) = self.cursor.fence() {
-            return self.raw_string(fence);
+            let is_closed = self.cursor.skip_raw_string(fence);
+            return self.open.extend((!is_closed).then_some('\''));
         }
         if next == '#' {
             return self.cursor.skip_spaces();
@@ -153,16 +165,6 @@ impl<'a> Skimmer<'a> {
                 self.cursor.bump();
             }
         }
-    }
-
-    fn raw_string(&mut self, fence: &str) {
-        self.cursor.take(fence.len() + 1);
-        let closer = format!("'{fence}");
-        let length = self.cursor.rest().find(&closer);
-        self.open.extend(length.is_none().then_some('\''));
-        let rest = self.cursor.rest().len();
-        self.cursor
-            .take(length.map_or(rest, |at| at + closer.len()));
     }
 
     fn skip_here_document(&mut self) {

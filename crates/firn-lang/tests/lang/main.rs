@@ -5,6 +5,7 @@ mod grants;
 mod limits;
 mod recovery;
 mod session;
+mod spot;
 mod syntax;
 mod typing;
 mod warnings;

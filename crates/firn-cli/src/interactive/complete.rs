@@ -1,7 +1,5 @@
 //! Completion. It offers only what the shell's grant lets it read or run.
 
-mod spot;
-
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -9,13 +7,9 @@ use std::path::{Path, PathBuf};
 use firn_grant::GrantStack;
 use firn_grant::internal::guard::{Guard, Kind};
 use firn_grant::internal::messages::{escaped, word};
-use firn_grant::internal::schema::Vocabulary;
-use firn_lang::{Builtin, KEYWORDS};
+use firn_lang::spot::{self, Wanted, Word};
 use firn_shell::Session;
 use rustyline::completion::{Completer, Pair};
-use strum::VariantArray;
-
-use self::spot::{Spot, Wanted};
 
 /// What completion needs to know of the session, as of one prompt.
 pub(super) struct Completions {
@@ -40,45 +34,29 @@ impl Completer for Completions {
         cursor: usize,
         _: &rustyline::Context<'_>,
     ) -> rustyline::Result<(usize, Vec<Pair>)> {
-        let Spot {
-            wanted,
-            start,
-            typed,
-        } = spot::find(&line[..cursor]);
+        let spot = spot::find(&line[..cursor], cursor);
+        let (start, typed) = (spot.range.start, spot.typed);
         let is_quoted = line[start..cursor].starts_with(['\'', '"']);
-        let bound = self.names.iter().map(String::as_str);
-        let candidates = match wanted {
+        let names = self.names.iter().map(String::as_str);
+        let bound = names.chain(spot.bound.iter().copied());
+        let words = spot.wanted.words();
+        let known = words.iter().map(|word| word.name as &str);
+        let candidates = match spot.wanted {
             Wanted::Command => {
-                let builtins = Builtin::ALL.iter().map(|builtin| builtin.name());
                 let programs = self.programs(typed);
-                let own = bound.chain(
-                    builtins
-                        .chain(KEYWORDS.iter().copied())
-                        .map(|name| name as &str),
-                );
-                offer(own.chain(programs.iter().map(String::as_str)), typed, " ")
+                let programs = programs.iter().map(String::as_str);
+                offer(bound.chain(known).chain(programs), typed, " ")
             }
             Wanted::Program => offer(self.programs(typed).iter().map(String::as_str), typed, ""),
             Wanted::Variable => offer(bound, typed, ""),
-            Wanted::Tag(vocabulary) => {
-                let vocabularies = if vocabulary.is_some() {
-                    vocabulary.as_slice()
-                } else {
-                    Vocabulary::VARIANTS
-                };
-                offer(
-                    vocabularies
-                        .iter()
-                        .flat_map(|known| known.tags())
-                        .map(|(tag, _)| tag),
-                    typed,
-                    "",
-                )
-            }
-            Wanted::Key(table) => offer(table.keys(), typed, ": "),
+            Wanted::Tag(_) | Wanted::UnmarkedTag(_) | Wanted::Key(_) => offer_words(&words, typed),
+            Wanted::KeyOrPath(_) => match self.paths(typed, is_quoted, |_| true) {
+                paths if paths.is_empty() => offer_words(&words, typed),
+                paths => paths,
+            },
             Wanted::Path => self.paths(typed, is_quoted, |_| true),
             Wanted::Directory => self.paths(typed, is_quoted, |entry| entry.is_directory),
-            Wanted::Nothing => Vec::new(),
+            Wanted::Member(_) | Wanted::NewName | Wanted::Nothing => Vec::new(),
         };
         Ok((start, candidates))
     }
@@ -183,6 +161,19 @@ fn offer<'a>(names: impl Iterator<Item = &'a str>, typed: &str, suffix: &str) ->
         .into_iter()
         .map(candidate)
         .collect()
+}
+
+fn offer_words(words: &[Word], typed: &str) -> Vec<Pair> {
+    let mut matching: Vec<_> = words
+        .iter()
+        .filter(|it| it.name.starts_with(typed))
+        .collect();
+    matching.sort_by_key(|word| word.name);
+    let candidate = |word: &Word| Pair {
+        display: word.name.to_owned(),
+        replacement: word.replacement(),
+    };
+    matching.into_iter().map(candidate).collect()
 }
 
 fn is_bare(text: &str) -> bool {
