@@ -2,6 +2,7 @@
 
 mod authoring;
 mod builds;
+mod editor;
 mod files;
 mod git;
 mod lab;
@@ -57,6 +58,7 @@ enum Group {
     Proxy,
     Secrets,
     Mcp,
+    Editor,
 }
 
 fn main() -> Result<()> {
@@ -82,6 +84,7 @@ fn main() -> Result<()> {
             Group::Proxy => proxy::run(&lab),
             Group::Secrets => secrets::run(&lab),
             Group::Mcp => mcp::run(&lab),
+            Group::Editor => editor::run(&lab),
         }?;
     }
     Ok(())
