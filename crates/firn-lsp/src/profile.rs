@@ -46,7 +46,10 @@ impl Evaluator {
             let warning = Diagnostic::warning(
                 "this profile was not evaluated in time, so its places are unchecked",
             );
-            vec![warning.help("look for a long loop, or a place on a file system that does not answer")]
+            vec![
+                warning
+                    .help("look for a long loop, or a place on a file system that does not answer"),
+            ]
         })
     }
 }

@@ -118,7 +118,9 @@ impl Workspace {
 
     fn analyse(&self, document: &Document) -> Analysis {
         let (drafts, path) = (self.drafts(), document.path.as_deref());
-        let ctx = self.here.clone().with_cwd(self.working_directory(path));
+        // Profiles count on a real path, as a process's own working directory is.
+        let cwd = self.working_directory(path);
+        let ctx = (self.here.clone()).with_cwd(cwd.canonicalize().unwrap_or_else(|_| cwd.into()));
         let examine = |purpose| {
             let findings =
                 (document.script).examine_among(&drafts, ctx.cwd(), purpose, self.library);
