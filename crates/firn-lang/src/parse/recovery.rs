@@ -46,12 +46,19 @@ impl<'a> Parser<'a> {
     ) -> Option<Statement> {
         let from = start.ahead(0).start as usize;
         let stopped = error.location().map_or(from, |(_, at)| at.start as usize);
-        let Extent { end, is_balanced } = extent(self.source.text(), from, stopped);
+        // Only what is reported counts towards the limit, so nothing else may be read twice.
+        let Extent { end, is_balanced } = match error.is_incomplete() && self.damage.is_unbalanced {
+            true => Extent {
+                end: self.source.text().len(),
+                is_balanced: false,
+            },
+            false => extent(self.source.text(), from, stopped),
+        };
         self.cursor = start;
         let skipped = self.cursor.take(end - from);
         let span = self.cursor.since(start);
         let first_word = start.peek_word(WordContext::Command);
-        if self.damage.errors.is_empty() || !SEQUELS.contains(&first_word) {
+        if self.damage.errors.is_empty() || !is_balanced || !SEQUELS.contains(&first_word) {
             self.report(error);
         }
         self.damage.is_unbalanced |= !is_balanced;

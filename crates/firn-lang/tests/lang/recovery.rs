@@ -190,6 +190,17 @@ fn a_flood_is_cut_off_after_the_first_errors() {
     assert_errors(&[(&"echo $a\nls &\n".repeat(500), &first)]);
 }
 
+/// Each of these lines is read to the end of the input, so to read them all would take the square.
+#[test]
+fn an_error_that_is_read_past_is_counted_or_is_the_last() {
+    let count = |line: &str| {
+        let text = format!("echo [a }}\n{}", line.repeat(20_000));
+        script(&text).unwrap_err().all().count()
+    };
+    assert_eq!(count("else {\n"), MAX_REPORTS + 1);
+    assert_eq!(count("echo ##'a'#\n"), 1);
+}
+
 #[test]
 fn only_the_first_syntax_error_decides_whether_more_lines_could_help() {
     assert!(is_incomplete("echo $nope; if true {"));
