@@ -85,10 +85,13 @@ fn completion_shows_nothing_that_the_grant_hides() {
         "cat ../outside/s\t.",
         "cat ../outside/secret.",
     );
-    let profile = fixture.profile("p", "[fs: [read: [`cwd .]], exec: [allow: [`name uniq]]]");
+    let profile = fixture.profile(
+        "p",
+        "[fs: [read: [`cwd .]], exec: [allow: [`name sha1sum]]]",
+    );
     let mut shell = Terminal::open(&fixture, &["--base", &profile]);
     completes(&mut shell, "cat ../outside/s\t.", "cat ../outside/s.");
-    completes(&mut shell, "un\t", "uniq");
+    completes(&mut shell, "sha\t", "sha1sum");
 }
 
 const KEYS: &str = r#"
