@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use firn_fuzz::assert_harmless;
 use firn_lang::{
-    Diagnostic, Resolver, Session, Source, check_profile, check_script, is_incomplete,
+    Diagnostic, Purpose, Resolver, Session, Source, check_profile, check_script, examine,
+    is_incomplete, spot,
 };
 
 /// A form feed starts the next file, and a module's name is its number.
@@ -38,6 +39,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let script = check_script(first.clone(), &mut files).inspect_err(explain);
     assert!(!(script.is_ok() && is_incomplete(files.0[0])));
+    let findings = examine(&first, Purpose::Script, &mut files);
+    assert!(script.is_ok() || !findings.errors.is_empty());
+    let cursor = first.text().floor_char_boundary(first.text().len() / 2);
+    assert!(
+        first
+            .text()
+            .get(spot::find(first.text(), cursor).range)
+            .is_some()
+    );
     let _ = check_profile(first, &mut files).inspect_err(explain);
 
     let mut session = Session::new();
