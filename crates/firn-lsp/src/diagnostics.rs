@@ -12,7 +12,11 @@ use crate::workspace::View;
 pub(crate) fn of(view: View<'_>, evaluator: &Evaluator) -> Value {
     let (findings, lines) = (&view.analysis.findings, view.lines());
     let can_load = view.analysis.purpose == Purpose::Profile && findings.errors.is_empty();
-    let of_loading = can_load.then(|| evaluator.load(view)).unwrap_or_default();
+    let of_loading = if can_load {
+        evaluator.load(view)
+    } else {
+        Vec::new()
+    };
     let reports = (findings.errors.iter().chain(&findings.warnings))
         .chain(of_loading.iter().flat_map(Diagnostic::all));
     let diagnostics: Vec<_> = reports.filter_map(|it| convert(view, &lines, it)).collect();

@@ -60,6 +60,6 @@ impl Document {
 
     /// For offsets in the [source](Self::source).
     pub(crate) fn lines(&self, encoding: Encoding) -> Lines<'_> {
-        Lines::new(self.source().text(), encoding).as_part_of(&self.text)
+        Lines::new(self.source().text(), encoding).with_margin_of(&self.text)
     }
 }

@@ -65,7 +65,7 @@ impl<'a> Lines<'a> {
     }
 
     /// For the text of a source, which lacks the byte order mark that the client's may have.
-    pub(crate) fn as_part_of(mut self, clients_text: &str) -> Self {
+    pub(crate) fn with_margin_of(mut self, clients_text: &str) -> Self {
         if clients_text.starts_with(BYTE_ORDER_MARK) {
             self.margin = self.encoding.width(BYTE_ORDER_MARK);
         }
