@@ -17,6 +17,8 @@ fn command_line_words(fixture: &Fixture) -> BTreeSet<String> {
         help += &fixture.firn(&["help", name]).stdout;
     }
     let flags = words(&help).filter(|word| word.starts_with("--") && word.len() > 2);
+    // A script that calls `options` has one of its own.
+    let flags = flags.filter(|word| *word != "--help");
     let subcommands = subcommands.iter().map(|name| format!("firn {name}"));
     flags.map(str::to_owned).chain(subcommands).collect()
 }
