@@ -11,12 +11,10 @@ impl Source {
         let name = name.into();
         check_size(&name, bytes.len())?;
         match String::from_utf8(bytes) {
-            // A comment on its first line would swallow all of it.
-            Ok(text) if text.trim_end().contains('\r') && !text.trim_end().contains('\n') => {
-                let message = format!("{name} ends its lines with CR alone");
-                Err(Diagnostic::new(message).help("save the file with LF or CRLF line ends"))
+            Ok(text) => {
+                let source = Self::new(name, text);
+                source.check_line_ends().map(|()| source)
             }
-            Ok(text) => Ok(Self::new(name, text)),
             Err(error) => {
                 let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
                 let line = valid.split(|&byte| byte == b'\n').count();
@@ -24,6 +22,16 @@ impl Source {
                 Err(Diagnostic::new(message).help("save the file as UTF-8"))
             }
         }
+    }
+
+    /// Refuses lines that end in CR alone, where a comment on the first would swallow them all.
+    pub fn check_line_ends(&self) -> Result<(), Diagnostic> {
+        let text = self.text().trim_end();
+        if text.contains('\n') || !text.contains('\r') {
+            return Ok(());
+        }
+        let message = format!("{} ends its lines with CR alone", self.name());
+        Err(Diagnostic::new(message).help("save the file with LF or CRLF line ends"))
     }
 }
 

@@ -128,9 +128,12 @@ impl Workspace {
         };
         let is_named_as_profile = path.is_some_and(|it| it.ends_with(PROJECT_PROFILE));
         let as_script = (!is_named_as_profile).then(|| examine(Purpose::Script));
-        let (findings, purpose) = as_script
+        let (mut findings, purpose) = as_script
             .filter(|(findings, _)| !findings.looks_like_a_profile)
             .unwrap_or_else(|| examine(Purpose::Profile));
+        if let Err(error) = document.source().check_line_ends() {
+            findings.errors = vec![error];
+        }
         Analysis {
             findings,
             purpose,

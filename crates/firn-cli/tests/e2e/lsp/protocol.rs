@@ -94,6 +94,14 @@ fn positions_are_in_the_encoding_that_was_agreed() {
 }
 
 #[test]
+fn lines_that_end_in_cr_alone_are_refused_as_they_are_by_check() {
+    let fixture = Fixture::new();
+    let mut client = Client::ready(&fixture);
+    client.open("s.ral", "# A comment.\recho $a\r");
+    client.expect("s.ral", &[("0:0-0 error", "CR alone")]);
+}
+
+#[test]
 fn a_burst_of_edits_ends_in_the_diagnostics_of_the_last() {
     let fixture = Fixture::new();
     let mut client = Client::ready(&fixture);
