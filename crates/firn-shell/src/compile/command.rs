@@ -163,9 +163,7 @@ impl Compiler<'_> {
                 self.words(&call.args, span);
                 (native.takes_list, count) = (true, 1);
             }
-            Builtin::Cd | Builtin::ToLine | Builtin::ToString => {
-                self.arguments(&call.args, Self::word)
-            }
+            _ if builtin.keeps_spelling() => self.arguments(&call.args, Self::word),
             Builtin::Options if let [Item::One(defaults)] = &call.args[..] => {
                 self.expression(defaults);
                 self.constant(comments::for_help(self.source, defaults), span);

@@ -11,31 +11,21 @@ pub(super) fn for_help(source: &Source, defaults: &Expr) -> Value {
         ExprKind::Record { fields, .. } => &fields[..],
         _ => &[],
     };
-    let text = source.text();
-    let beside = (fields.iter()).map(|field| (field.name.clone(), beside(text, field).into()));
-    Value::table(beside.chain([("".into(), opening(text).into())]))
-}
-
-fn opening(text: &str) -> String {
-    let lines = text.lines().skip(text.starts_with("#!").into());
-    let comments = lines.skip_while(|line| line.is_empty()).map_while(comment);
-    comments.collect::<Vec<_>>().join("\n")
+    let beside = (fields.iter()).map(|field| (field.name.clone(), beside(source, field).into()));
+    Value::table(beside.chain([("".into(), source.opening_comment().into())]))
 }
 
 /// The comment that follows the field on its line, or else those on the lines above it.
-fn beside(text: &str, field: &Field) -> String {
+fn beside(source: &Source, field: &Field) -> String {
+    let text = source.text();
     let after = text[field.value.span.range().end..].trim_start_matches([',', ' ', '\t']);
-    if let Some(comment) = comment(after) {
-        return comment.lines().next().unwrap_or_default().to_owned();
+    if let Some(comment) = after.strip_prefix('#') {
+        let words = comment.strip_prefix(' ').unwrap_or(comment);
+        return words.lines().next().unwrap_or_default().to_owned();
     }
     let before = text[..field.name_span.range().start].trim_end_matches([' ', '\t']);
-    let lines = before.strip_suffix('\n').unwrap_or_default().rsplit('\n');
-    let mut above: Vec<_> = lines.map_while(|line| comment(line.trim())).collect();
-    above.reverse();
-    above.join(" ")
-}
-
-fn comment(text: &str) -> Option<&str> {
-    let words = text.strip_prefix('#')?;
-    Some(words.strip_prefix(' ').unwrap_or(words))
+    match before.ends_with('\n') {
+        true => source.comment_above(field.name_span).join(" "),
+        false => String::new(),
+    }
 }
