@@ -5,6 +5,7 @@
 use firn_grant::internal::authoring::compare;
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 use firn_host::{Ceiling, UnfrozenPolicy};
+use firn_shell::Purpose;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -27,9 +28,14 @@ pub fn examine(bytes: &[u8], ctx: &FreezeCtx) -> Vec<String> {
                     work: Work::Script { sources, .. },
                     ..
                 }) => {
-                    let checked = (sources.unpack())
-                        .and_then(|script| firn_shell::check(&script, firn_host::builtin::source));
-                    said.extend(checked.err().map(|error| error.render(false)));
+                    let library = firn_host::builtin::source;
+                    let script = sources.unpack();
+                    match script.and_then(|it| it.examine(Purpose::Script, library)) {
+                        Ok(findings) => {
+                            said.extend(findings.errors.iter().map(ToString::to_string))
+                        }
+                        Err(error) => said.push(error.render(false)),
+                    }
                 }
                 _ => {}
             }

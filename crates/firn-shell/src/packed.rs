@@ -7,8 +7,9 @@ use firn_lang::{Resolver, Review, Source, review_script};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::modules::Modules;
 use crate::sent_modules::{SentModules, Uses};
-use crate::source::{LIBRARY_PREFIX, Library, Modules, Script};
+use crate::source::{LIBRARY_PREFIX, Library, Script};
 
 /// A script, then every module that it uses.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::fixture::{FIRN, Fixture, Run, SECRET};
+use crate::terminal::Terminal;
 
 const PRINT_ARGS: &str = "for !{args} { |a| echo \"<$a>\" }";
 
@@ -282,4 +283,13 @@ fn a_built_in_profile_is_for_the_directory_that_loads_it() {
             .prints("")
             .says("was loaded for");
     }
+}
+
+#[test]
+fn a_person_sees_a_scripts_warnings_and_it_runs_all_the_same() {
+    let fixture = Fixture::new();
+    fixture.write("s.ral", "for [3.10] { |v| echo $v }; echo ready");
+    let mut terminal = Terminal::open(&fixture, &[]);
+    terminal.start(&format!("{FIRN} s.ral"));
+    assert!(terminal.screen().contains("write '3.10' for text"));
 }

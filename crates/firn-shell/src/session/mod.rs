@@ -22,18 +22,11 @@ use crate::error::{Error, Result};
 use crate::locked;
 use crate::machine::{Machine, Want, World};
 use crate::meter::Meter;
+use crate::modules::Modules;
 use crate::process::{Grouping, signals};
-use crate::source::{Library, Modules, Script};
+use crate::source::{Library, Script};
 use crate::streams::Streams;
 use crate::value::{Fields, Value};
-
-/// Parses and type-checks a script and its modules. Nothing runs.
-pub fn check(script: &Script, library: Library) -> Result<()> {
-    let (cwd, root) = (std::env::current_dir()?, GrantStack::root());
-    let mut modules = Modules::new(script, &cwd, library, &root);
-    let review = firn_lang::review_script(script.source.clone(), &mut modules)?;
-    review.unloadable.map_or(Ok(()), |error| Err(error.into()))
-}
 
 /// Runs scripts. Dropping it ends its workers and jobs, and removes its temporary files.
 pub struct Session {
