@@ -21,11 +21,14 @@ impl Machine<'_> {
         if builtin == B::FromBytes {
             return Ok(Value::Bytes(bytes.into()));
         }
-        let text = text_of(bytes)?;
-        let unmarked = text.strip_prefix('\u{feff}').unwrap_or(&text);
+        // A byte order mark is dropped, and may say UTF-16, as a spreadsheet's "Unicode text" does.
+        let (unmarked, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if builtin == B::FromString || is_malformed {
+            return text_of(bytes).map(Value::from);
+        }
+        let unmarked = &*unmarked;
         let meter = &mut self.meter;
         let (value, cells) = match builtin {
-            B::FromString => return Ok(text.into()),
             B::FromLines => return pieces(unmarked.lines(), 1, meter),
             B::FromJson => (json::read(unmarked, Tally::new(meter))?, Cells::Typed),
             B::FromJsonl => (json::read_each(unmarked, Tally::new(meter))?, Cells::Typed),

@@ -20,8 +20,7 @@ fn beside(source: &Source, field: &Field) -> String {
     let text = source.text();
     let after = text[field.value.span.range().end..].trim_start_matches([',', ' ', '\t']);
     if let Some(comment) = after.strip_prefix('#') {
-        let words = comment.strip_prefix(' ').unwrap_or(comment);
-        return words.lines().next().unwrap_or_default().to_owned();
+        return comment.lines().next().unwrap_or_default().trim().to_owned();
     }
     let before = text[..field.name_span.range().start].trim_end_matches([' ', '\t']);
     match before.ends_with('\n') {

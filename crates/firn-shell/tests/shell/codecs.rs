@@ -236,3 +236,13 @@ fn defaults_fill_in_what_decoded_data_leaves_out() {
     fails(&read(r#"[{"prot": 1}]"#), 1, "has a field prot");
     fails(&read(r#"[{"hosts": [1]}]"#), 1, "[hosts][0] is an Int");
 }
+
+#[test]
+fn a_spreadsheets_unicode_text_is_read_and_an_older_encoding_is_named() {
+    let mut bench = Bench::new();
+    let units = "\u{feff}name\tn\r\nécrou\t2\r\n".encode_utf16();
+    bench.write("f", units.flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    bench.prints("to-json !{from-csv < f}", r#"[{"name":"écrou","n":"2"}]"#);
+    bench.write("f", b"name;n\r\n\xe9crou;2\r\n");
+    bench.fails("from-csv < f", 1, "not UTF-8");
+}
