@@ -72,6 +72,18 @@ pub(crate) struct Variable {
     pub(crate) class: Class,
     /// It stands for part of some decoded data.
     pub(crate) data: bool,
+    /// A numeral that it comes to stand for is used as a number.
+    numeric: bool,
+}
+
+impl Variable {
+    fn of(class: Class) -> Self {
+        Self {
+            class,
+            data: false,
+            numeric: class.meet(Class::SCALAR) != Some(Class::SCALAR),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -282,7 +294,7 @@ impl Types {
     }
 
     pub(crate) fn of_class(&mut self, class: Class) -> Ty {
-        self.add(Node::Variable(Variable { class, data: false }))
+        self.add(Node::Variable(Variable::of(class)))
     }
 
     pub(crate) fn list(&mut self, element: Ty) -> Ty {

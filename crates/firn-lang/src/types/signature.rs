@@ -6,6 +6,8 @@ struct Reader<'a> {
     types: &'a mut Types,
     rest: &'static str,
     variables: Vec<(&'static str, Ty)>,
+    /// It gives a Bool. What only sorts or picks by order hands its numerals on, maybe as text.
+    is_test: bool,
 }
 
 impl Types {
@@ -15,6 +17,7 @@ impl Types {
             types: self,
             rest: signature,
             variables: Vec::new(),
+            is_test: signature.ends_with("Bool"),
         };
         let ty = reader.function();
         debug_assert_eq!(reader.rest, "", "in {signature}");
@@ -107,10 +110,10 @@ impl Reader<'_> {
         }
         let named = Class::NAMED.iter().find(|(class, _)| *class == name);
         let class = named.map_or(Class::ANY, |(_, class)| *class);
-        let ty = self.types.add(Node::Variable(Variable {
-            class,
-            data: name == "data",
-        }));
+        let mut variable = Variable::of(class);
+        variable.data = name == "data";
+        variable.numeric &= class != Class::ORDERED || self.is_test;
+        let ty = self.types.add(Node::Variable(variable));
         self.variables.push((name, ty));
         ty
     }

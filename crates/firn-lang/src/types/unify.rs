@@ -1,6 +1,6 @@
 //! Making two types equal.
 
-use super::{ALLOCATION, Class, FlatRow, Node, RowKind, TooLarge, Ty, Types, Variable};
+use super::{ALLOCATION, FlatRow, Node, RowKind, TooLarge, Ty, Types, Variable};
 use crate::ast::Name;
 
 /// Why two types cannot be made equal.
@@ -160,9 +160,10 @@ impl Types {
         self.adopt(ty, variable.data, to, 0)?;
         if let Node::Variable(other) = &mut self.entry_mut(to).node {
             other.class = other.class.meet(variable.class).unwrap_or(other.class);
+            other.numeric |= variable.numeric;
         }
         self.entry_mut(ty).node = Node::Link(to);
-        if variable.class.meet(Class::SCALAR) != Some(Class::SCALAR) {
+        if variable.numeric {
             self.use_as_number(to);
         }
         Ok(())
