@@ -47,12 +47,23 @@ impl<'a> Parser<'a> {
         let from = start.ahead(0).start as usize;
         let stopped = error.location().map_or(from, |(_, at)| at.start as usize);
         // Only what is reported counts towards the limit, so nothing else may be read twice.
-        let Extent { end, is_balanced } = match error.is_incomplete() && self.damage.is_unbalanced {
+        let Extent {
+            end,
+            is_balanced,
+            stray_quote,
+        } = match error.is_incomplete() && self.damage.is_unbalanced {
             true => Extent {
                 end: self.source.text().len(),
                 is_balanced: false,
+                stray_quote: None,
             },
             false => extent(self.source.text(), from, stopped),
+        };
+        let error = match stray_quote {
+            Some(quote) if !error.is_fatal() => {
+                self.stray_quote(quote).incomplete(error.is_incomplete())
+            }
+            _ => error,
         };
         self.cursor = start;
         let skipped = self.cursor.take(end - from);
@@ -69,6 +80,11 @@ impl<'a> Parser<'a> {
         }
         let stand_in = self.stand_in(span);
         (first_word != "let").then_some(stand_in)
+    }
+
+    fn stray_quote(&self, at: usize) -> Diagnostic {
+        self.error(Span::new(at, at + 1), "this quote is not closed")
+            .note("the next one is on a later line, and seems to open another string")
     }
 
     /// A definition, so that the named blocks around it can still call each other.

@@ -6,27 +6,35 @@ pub(super) struct Extent {
     pub(super) end: usize,
     /// If not, the end is a guess.
     pub(super) is_balanced: bool,
+    /// A quote whose partner is on a later line, and looks like the start of another string.
+    pub(super) stray_quote: Option<usize>,
 }
 
 /// The extent of the statement that starts at `from`, and has an error at `stopped`. It is never empty.
 pub(super) fn extent(text: &str, from: usize, stopped: usize) -> Extent {
     let mut skimmer = Skimmer {
+        text,
         cursor: Cursor::new(text),
         open: Vec::new(),
         here_document: None,
+        quotes: Vec::new(),
+        stray_quote: None,
         is_balanced: true,
     };
     skimmer.cursor.take(from);
     skimmer.statement(stopped);
     let reached = skimmer.offset();
-    let is_balanced = skimmer.is_balanced && skimmer.open.is_empty();
-    let end = match skimmer.open.is_empty() {
+    let stray_quote = skimmer.stray_quote.filter(|&quote| quote <= stopped);
+    let is_closed = skimmer.open.is_empty() && stray_quote.is_none();
+    let is_balanced = skimmer.is_balanced && is_closed;
+    let end = match is_closed {
         true => reached,
-        false => by_indentation(&text[..reached], from, stopped),
+        false => by_indentation(&text[..reached], from, stray_quote.unwrap_or(stopped)),
     };
     Extent {
         end: end.max(text.ceil_char_boundary(from + 1)),
         is_balanced,
+        stray_quote,
     }
 }
 
@@ -59,11 +67,15 @@ impl Cursor<'_> {
 }
 
 struct Skimmer<'a> {
+    text: &'a str,
     cursor: Cursor<'a>,
     /// The brackets and quotes that are open.
     open: Vec<char>,
     /// The word that ends the lines which another shell would read after this one.
     here_document: Option<&'a str>,
+    /// Where each of the open double quotes is.
+    quotes: Vec<usize>,
+    stray_quote: Option<usize>,
     is_balanced: bool,
 }
 
@@ -96,8 +108,28 @@ impl<'a> Skimmer<'a> {
         }
         match self.cursor.bump() {
             Some('\\') => drop(self.cursor.bump()),
-            Some('"') => drop(self.open.pop()),
+            Some('"') => {
+                self.open.pop();
+                // Inner strings are not judged, or each level would read the text again.
+                if let Some(opener) = self.quotes.pop().filter(|_| self.quotes.is_empty()) {
+                    self.judge_string(opener);
+                }
+            }
             _ => {}
+        }
+    }
+
+    /// Notes the quote at `opener` as stray, if the one just taken for its partner opens a string.
+    fn judge_string(&mut self, opener: usize) {
+        let (string, after) = self.text[opener..].split_at(self.offset() - opener);
+        let inside = string.strip_suffix(['\'', '"']).unwrap_or_default();
+        let is_apart = |c: char| c.is_whitespace() || ",:;|]}<>".contains(c);
+        if self.stray_quote.is_none()
+            && inside.ends_with([' ', '['])
+            && after.starts_with(|c| !is_apart(c))
+            && inside.contains('\n')
+        {
+            self.stray_quote = Some(opener);
         }
     }
 
@@ -119,7 +151,9 @@ impl<'a> Skimmer<'a> {
 
     fn token(&mut self, next: char) {
         if let Some(fence) = self.cursor.fence() {
+            let opener = self.offset();
             let is_closed = self.cursor.skip_raw_string(fence);
+            self.judge_string(opener);
             return self.open.extend((!is_closed).then_some('\''));
         }
         if next == '#' {
@@ -148,7 +182,11 @@ impl<'a> Skimmer<'a> {
 
     fn punctuation(&mut self) {
         match self.cursor.bump() {
-            Some(opener @ ('{' | '[' | '(' | '"')) => self.open.push(opener),
+            Some(opener @ ('{' | '[' | '(')) => self.open.push(opener),
+            Some('"') => {
+                self.quotes.push(self.offset() - 1);
+                self.open.push('"');
+            }
             Some(']') if self.open.last() == Some(&'[') => drop(self.open.pop()),
             Some(')') if self.open.last() == Some(&'(') => drop(self.open.pop()),
             Some('|') => self.cursor.skip_lines(),

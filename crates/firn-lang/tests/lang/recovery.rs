@@ -103,6 +103,23 @@ fn the_remains_of_a_broken_statement_are_skipped() {
 }
 
 #[test]
+fn a_quote_left_open_does_not_turn_later_strings_inside_out() {
+    assert_errors(&[
+        (
+            "echo 'a\nlet x = 1\necho 'b c'\necho $x 'd'\necho $a",
+            "1 5",
+        ),
+        ("let s = \"a\nlet x = 1\necho \"$x $s\"\necho $a", "1 4"),
+        (
+            "let f = {\n  echo 'a\n  let x = ['^b']\n  echo $x\n}\nf",
+            "2",
+        ),
+        ("echo 'a\n b ' $(c)\necho $a", "2 3"),
+        ("echo 'a\nb'c\necho $a", "1 3"),
+    ]);
+}
+
+#[test]
 fn each_mistake_in_a_grant_is_reported_once() {
     assert_errors(&[
         (
