@@ -55,6 +55,8 @@ for (const [text, ...expected] of [
   ["echo 'a\n# $b' x", "# $b=string.quoted.single", "x=string.unquoted"],
   ["echo if 1.2.3 3.10 true", "if=string.unquoted", "1.2.3=string.unquoted", "3.10=constant.numeric", "true=constant.language"],
   ["if $a { b } else { c }", "else=keyword.control", "b=entity.name.function", "$a=variable.other"],
+  ["if not exists f { a } elsif succeeds { b } { c } elsif true { }", "if=keyword.control", "not =keyword.operator", "exists=entity.name.function", "f=string.unquoted", "elsif=keyword.control", "succeeds=entity.name.function", "true=constant.language"],
+  ["grant [...$p, net: `offline] { cat xdg:config/x [xdg:a/b] >&2 }", "...=keyword.operator", "net=support.type.property-name", "xdg:config/x=string.unquoted", "xdg:a/b=string.unquoted", ">&2=keyword.operator"],
   ["let f = { |a [b, k]| cat | wc ? go }", "f=entity.name.function", "b=variable.parameter", "wc=entity.name.function", "go=entity.name.function"],
   ["let [k: v] = use 'a.ral'", "k=support.type.property-name", "v=variable.parameter", "use=keyword.control"],
   ["return [\nfs: [`cwd .,\n`host a:80]]", "fs=support.type.property-name", "`cwd=entity.name.type.tag", "a:80=string.unquoted"],
