@@ -51,9 +51,9 @@ fn of_word(view: View<'_>, spot: &Spot<'_>) -> Option<Vec<Paragraph>> {
     let word = match &spot.wanted {
         Wanted::Variable => Builtin::named(name).map(Word::from),
         Wanted::UnmarkedTag(_) => None,
-        Wanted::Key(_) | Wanted::KeyOrPath(_) if spot.after != ":" => None,
         wanted => wanted.words().into_iter().find(|word| word.name == name),
-    }?;
+    }
+    .filter(|word| word.kind != WordKind::Key || spot.after == ":")?;
     let heading = match word.kind {
         WordKind::Builtin(builtin) => format!("{name}: {}", builtin.signature()),
         WordKind::Tag | WordKind::UnmarkedTag => format!("`{name}"),

@@ -1,7 +1,7 @@
 //! The binding that a cursor is on, and where that is defined.
 
 use firn_lang::Binding;
-use firn_lang::spot::{self, Spot, Wanted, literal_text};
+use firn_lang::spot::{self, Spot, Wanted, literal_text, tokens};
 use serde_json::Value;
 
 use crate::workspace::View;
@@ -49,7 +49,14 @@ impl<'a> View<'a> {
             Wanted::Member(path) => self.subject_of(&[path, &[word][..]].concat(), offset),
             Wanted::NewName => {
                 let names = &self.analysis.findings.names;
-                let binding = names.made_at(self.document.source(), spot.range.end)?;
+                let source = self.document.source();
+                // A key in a pattern stands for the name after it.
+                let mut later = tokens(&source.text()[spot.range.end..]);
+                let ahead = match spot.after {
+                    ":" => later.nth(1)?.0,
+                    _ => 0,
+                };
+                let binding = names.made_at(source, spot.range.end + ahead)?;
                 let keys = Vec::new();
                 Some(Subject { binding, keys })
             }

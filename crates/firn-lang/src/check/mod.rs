@@ -32,6 +32,7 @@ use misfit::DeferredCheck;
 use numerals::Respelled;
 use recovery::Clashed;
 use returns::Fate;
+pub(crate) use settings::RETRY_SETTINGS;
 
 /// What a source is for.
 #[derive(Clone, Copy, PartialEq, Eq)]

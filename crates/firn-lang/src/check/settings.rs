@@ -9,7 +9,7 @@ use crate::types::{Class, Node, RowKind, Ty};
 use crate::{Builtin, Span};
 
 /// The settings of `with-retries`, each of which may be left out.
-const RETRY_SETTINGS: [(&str, Class, &str); 3] = [
+pub(crate) const RETRY_SETTINGS: [(&str, Class, &str); 3] = [
     ("times", Class::INT, "times is the most attempts to make"),
     ("delay", Class::NUMBER, "delay is a number of seconds"),
     ("backoff", Class::NUMBER, "backoff multiplies the delay"),

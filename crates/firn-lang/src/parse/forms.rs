@@ -22,6 +22,18 @@ const WITHIN: &str = "write within [dir: D, env: [NAME: value]] { … }";
 const DETACH: &str = "write detach 'label' program arg…";
 const USE: &str = "write let lib = use 'file.ral'";
 
+/// Each with a line of help.
+pub(crate) const WITHIN_OPTIONS: [(&str, &str); 5] = [
+    ("dir", "The working directory"),
+    ("env", "Variables to set"),
+    ("handlers", "Functions that stand in for programs, by name"),
+    (
+        "handler",
+        "A function that stands in for every other program",
+    ),
+    ("jobs", "How many elements par may run at once"),
+];
+
 impl Parser<'_> {
     /// The form that starts here, if one does.
     pub(super) fn form(&mut self) -> Result<Option<CommandKind>> {
@@ -259,7 +271,7 @@ impl Parser<'_> {
     }
 
     fn within_form(&mut self) -> Result<CommandKind> {
-        const NAMES: [&str; 5] = ["dir", "env", "handlers", "handler", "jobs"];
+        let names = WITHIN_OPTIONS.map(|(name, _)| name);
         let mut values = [None, None, None, None, None];
         let options = self.options(WITHIN)?;
         let ExprKind::Record { base: None, fields } = options.kind else {
@@ -270,15 +282,15 @@ impl Parser<'_> {
                 .help(WITHIN));
         };
         for option in fields {
-            let Some(index) = NAMES.iter().position(|name| **name == *option.name) else {
+            let Some(index) = names.iter().position(|name| **name == *option.name) else {
                 let error = self.error(
                     option.name_span,
                     format!("within has no option `{}`", option.name),
                 );
                 let near =
-                    nearest(&option.name, NAMES).map(|near| format!("did you mean `{near}`?"));
+                    nearest(&option.name, names).map(|near| format!("did you mean `{near}`?"));
                 return Err(error
-                    .note(format!("the options are {}", NAMES.join(", ")))
+                    .note(format!("the options are {}", names.join(", ")))
                     .maybe_help(near));
             };
             values[index] = Some(option.value);

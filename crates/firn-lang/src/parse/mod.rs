@@ -22,6 +22,7 @@ use crate::diagnostic::Result;
 use crate::readable::check_size;
 use crate::scope::Scope;
 use crate::{Diagnostic, MAX_NESTING, Source, Span};
+pub(crate) use forms::WITHIN_OPTIONS;
 use groups::Mention;
 pub(crate) use lexer::{Cursor, WordContext, is_name};
 pub(crate) use recovery::Damage;

@@ -5,9 +5,11 @@ use std::mem::{replace, take};
 use firn_grant::internal::schema::{GRANT, Holds, Payload, Scalar, Table, Vocabulary};
 use strum::VariantArray;
 
-use super::Wanted;
 use super::token::{Context, is_cut_string, literal_text};
+use super::words::{sequels, settings};
+use super::{Wanted, Word};
 use crate::parse::is_name;
+use crate::{Builtin, KEYWORDS};
 
 #[derive(Default)]
 pub(super) struct Scanner<'a> {
@@ -34,6 +36,10 @@ struct Frame<'a> {
     is_guess: bool,
     /// The parts of a grant that may come next.
     next: Vec<Holds>,
+    /// The keys that the brackets may hold, if they are the settings of a form or a builtin.
+    settings: Vec<Word>,
+    /// It is a block with nothing in it yet, so a `|` would begin its parameters.
+    is_fresh: bool,
 }
 
 enum Kind<'a> {
@@ -60,7 +66,8 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    pub(super) fn take(&mut self, token: &'a str) {
+    /// `rest` is the text after `token`.
+    pub(super) fn take(&mut self, token: &'a str, rest: &str) {
         let subject = take(&mut self.subject);
         let in_block = self.context() == Context::Block;
         match token {
@@ -80,14 +87,18 @@ impl<'a> Scanner<'a> {
                 self.leave_brackets();
                 self.close();
             }
-            "," if !in_block => self.frame.start_entry(),
+            "," if !in_block => self.frame.end_entry(),
             ":" if !in_block => self.key(),
-            "|" if in_block && (self.frame.words.is_empty() || self.frame.binds) => {
+            "|" if in_block && (take(&mut self.frame.is_fresh) || self.frame.binds) => {
                 self.frame.binds = !self.frame.binds;
                 self.frame.start_entry();
                 self.settled = self.bound.len();
             }
             "\n" | ";" if in_block => self.end_statement(),
+            "\n" if self.frame.is_abandoned_before(rest) => {
+                self.leave_brackets();
+                self.end_statement();
+            }
             "|" | "?" if in_block => self.frame.start_entry(),
             _ if is_cut_string(token) => self.open(Kind::Quoted),
             _ if token.trim().is_empty() || token == "\\\n" => {}
@@ -140,6 +151,7 @@ impl<'a> Scanner<'a> {
     fn open_block(&mut self) {
         self.settled = self.bound.len();
         self.open(Kind::Block(self.settled));
+        self.frame.is_fresh = true;
     }
 
     fn open_brackets(&mut self) {
@@ -156,9 +168,15 @@ impl<'a> Scanner<'a> {
             [] | ["return"] if self.outer.is_empty() => (vec![Holds::Table(&GRANT)], true),
             ["let", name, "="] if let Some(axis) = GRANT.field(name) => (vec![axis.holds], true),
             [] | [.., "=" | "return"] => (any_table.collect(), true),
+            // One of the script's own functions may take a policy.
+            [head, ..] | ["let", _, "=", head, ..] if is_users(head) => {
+                (vec![Holds::Table(&GRANT)], true)
+            }
             _ => (Vec::new(), false),
         };
+        let settings = in_block.then(|| settings(self.last_word()));
         self.open(Kind::Brackets);
+        self.frame.settings = settings.unwrap_or_default();
         (self.frame.binds, self.frame.holds, self.frame.is_guess) = (binds, holds, is_guess);
         self.frame.start_entry();
     }
@@ -172,8 +190,10 @@ impl<'a> Scanner<'a> {
 
     fn close(&mut self) {
         let inner = replace(&mut self.frame, self.outer.pop().unwrap_or_default());
+        let mut closer = "]";
         match inner.kind {
             Kind::Block(outside) => {
+                closer = "}";
                 self.bound.truncate(outside);
                 self.settled = self.bound.len();
             }
@@ -183,7 +203,7 @@ impl<'a> Scanner<'a> {
             }
             _ => {}
         }
-        self.frame.push("]");
+        self.frame.push(closer);
     }
 
     pub(super) fn last_word(&self) -> &'a str {
@@ -201,19 +221,23 @@ impl<'a> Scanner<'a> {
 
     pub(super) fn wanted(&mut self) -> Wanted<'a> {
         let frame = &mut self.frame;
-        let tables: Vec<_> = frame.holds.iter().copied().filter_map(table).collect();
+        let tables = frame.holds.iter().copied().filter_map(table);
+        let keys: Vec<_> = tables.flat_map(Word::keys_of).collect();
         let tags = frame.expected_tags();
         match (&mut frame.kind, &frame.words[..]) {
             _ if frame.binds => Wanted::NewName,
             (Kind::Index(path), []) => Wanted::Member(take(path)),
             (Kind::Index(_) | Kind::Operation | Kind::Quoted, _) => Wanted::Nothing,
-            (_, []) if !tables.is_empty() && frame.is_guess => Wanted::KeyOrPath(tables),
-            (_, []) if !tables.is_empty() => Wanted::Key(tables),
+            (_, []) if !frame.settings.is_empty() => Wanted::Key(take(&mut frame.settings)),
+            (_, []) if !keys.is_empty() && frame.is_guess => Wanted::KeyOrPath(keys),
+            (_, []) if !keys.is_empty() => Wanted::Key(keys),
             (_, [.., "^"]) => Wanted::Program,
             _ if frame.next == [Holds::Scalar(Scalar::ProgramName)] => Wanted::Program,
             _ if !tags.is_empty() && !frame.is_guess => Wanted::UnmarkedTag(tags),
             (Kind::Brackets, _) => Wanted::Path,
             (_, [] | ["let", .., "="] | [.., "if" | "elsif"]) => Wanted::Command,
+            (_, [.., "if" | "elsif", "not"]) => Wanted::Command,
+            (_, ["if", .., "}"] | ["let", _, "=", "if", .., "}"]) => Wanted::Key(sequels()),
             (_, ["cd"]) => Wanted::Directory,
             _ => Wanted::Path,
         }
@@ -232,7 +256,30 @@ impl<'a> Frame<'a> {
         self.next = self.holds.iter().filter_map(element).collect();
     }
 
+    /// An element without a key shows that the brackets are a list.
+    fn end_entry(&mut self) {
+        if self.is_guess && !self.words.first().is_some_and(|it| it.starts_with("...")) {
+            self.holds.clear();
+        }
+        self.start_entry();
+    }
+
+    /// Whether `line` can only be a new statement, so that these brackets were left open.
+    fn is_abandoned_before(&self, line: &str) -> bool {
+        let lacks_a_comma =
+            matches!(self.kind, Kind::Brackets) && self.words.last().is_some_and(|it| *it != ":");
+        let name_length = line.find(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | '-')));
+        let (name, after) = line.split_at(name_length.unwrap_or(line.len()));
+        let is_command = is_name(name) && !after.starts_with(':');
+        let first_word = line.trim_start_matches([' ', '\t']);
+        let is_form = |keyword: &&str| {
+            (first_word.strip_prefix(keyword)).is_some_and(|after| after.starts_with(' '))
+        };
+        (lacks_a_comma && is_command) || KEYWORDS.iter().any(is_form)
+    }
+
     fn push(&mut self, word: &'a str) {
+        self.is_fresh = false;
         self.words.push(word);
         let Some(tag) = word.strip_prefix('`') else {
             return self.next.retain(|_| word == "...");
@@ -261,6 +308,10 @@ impl<'a> Frame<'a> {
         let expected = Some(self.expected_tags()).filter(|it| !it.is_empty());
         expected.unwrap_or_else(|| Vocabulary::VARIANTS.to_vec())
     }
+}
+
+fn is_users(head: &str) -> bool {
+    Builtin::named(head).is_none() && !KEYWORDS.contains(&head)
 }
 
 fn table(holds: Holds) -> Option<&'static Table> {

@@ -7,7 +7,7 @@ mod words;
 
 use std::ops::Range;
 
-use firn_grant::internal::schema::{Table, Vocabulary};
+use firn_grant::internal::schema::Vocabulary;
 
 use self::frame::Scanner;
 use self::token::Context;
@@ -28,10 +28,10 @@ pub enum Wanted<'a> {
     Tag(Vec<Vocabulary>),
     /// The same, where the backquote is yet to be written.
     UnmarkedTag(Vec<Vocabulary>),
-    /// A key of one of these.
-    Key(Vec<&'static Table>),
+    /// One of these keys, or of these keywords.
+    Key(Vec<Word>),
     /// The same, in brackets that may as well become a list.
-    KeyOrPath(Vec<&'static Table>),
+    KeyOrPath(Vec<Word>),
     Path,
     Directory,
     Nothing,
@@ -67,7 +67,7 @@ pub fn find(text: &str, cursor: usize) -> Spot<'_> {
             };
             return spot(scanner, text, range, cursor);
         }
-        scanner.take(token.text);
+        scanner.take(token.text, &text[end..]);
         start = end;
     }
 }

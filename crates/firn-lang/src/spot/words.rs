@@ -4,8 +4,11 @@ use firn_grant::internal::schema::{Table, Vocabulary};
 use foldhash::HashSet;
 
 use super::Wanted;
+use crate::check::RETRY_SETTINGS;
+use crate::parse::WITHIN_OPTIONS;
 use crate::{Builtin, KEYWORDS};
 
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Word {
     pub name: &'static str,
     pub kind: WordKind,
@@ -13,7 +16,7 @@ pub struct Word {
     pub help: &'static str,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WordKind {
     Keyword,
     Builtin(Builtin),
@@ -23,6 +26,10 @@ pub enum WordKind {
 }
 
 impl Word {
+    pub fn keys_of(table: &Table) -> Vec<Self> {
+        table.fields.iter().map(|it| key(it.key, it.help)).collect()
+    }
+
     /// What to write in place of the spot's word.
     pub fn replacement(&self) -> String {
         match self.kind {
@@ -40,7 +47,7 @@ impl Wanted<'_> {
             Self::Command => builtins().chain(keywords()).collect(),
             Self::Tag(vocabularies) => tags(vocabularies, WordKind::Tag).collect(),
             Self::UnmarkedTag(vocabularies) => tags(vocabularies, WordKind::UnmarkedTag).collect(),
-            Self::Key(tables) | Self::KeyOrPath(tables) => keys(tables).collect(),
+            Self::Key(keys) | Self::KeyOrPath(keys) => keys.clone(),
             _ => Vec::new(),
         };
         let mut seen = HashSet::default();
@@ -71,6 +78,12 @@ fn keywords() -> impl Iterator<Item = Word> {
     })
 }
 
+/// What may follow a block of an `if`.
+pub(super) fn sequels() -> Vec<Word> {
+    let is_sequel = |it: &Word| matches!(it.name, "else" | "elsif");
+    keywords().filter(is_sequel).collect()
+}
+
 fn tags(vocabularies: &[Vocabulary], kind: WordKind) -> impl Iterator<Item = Word> {
     vocabularies.iter().flat_map(move |vocabulary| {
         vocabulary.tags().into_iter().map(move |(name, _)| Word {
@@ -81,13 +94,18 @@ fn tags(vocabularies: &[Vocabulary], kind: WordKind) -> impl Iterator<Item = Wor
     })
 }
 
-fn keys(tables: &[&'static Table]) -> impl Iterator<Item = Word> {
-    let fields = tables.iter().flat_map(|table| table.fields);
-    fields.map(|field| Word {
-        name: field.key,
-        kind: WordKind::Key,
-        help: field.help,
-    })
+/// The keys of the record that `head` takes first, if it is not a grant and they are fixed.
+pub(super) fn settings(head: &str) -> Vec<Word> {
+    match Builtin::named(head) {
+        Some(Builtin::WithRetries) => RETRY_SETTINGS.map(|(name, _, rule)| key(name, rule)).into(),
+        _ if head == "within" => WITHIN_OPTIONS.map(|(name, help)| key(name, help)).into(),
+        _ => Vec::new(),
+    }
+}
+
+fn key(name: &'static str, help: &'static str) -> Word {
+    let kind = WordKind::Key;
+    Word { name, kind, help }
 }
 
 fn keyword_help(keyword: &str) -> &'static str {
@@ -103,7 +121,7 @@ fn keyword_help(keyword: &str) -> &'static str {
         "return" => "Gives a value, and does not jump",
         "try" => "Runs a block, and hands its failure to a function",
         "use" => "Runs a module once, and gives a record of its bindings",
-        "within" => "Runs a block with another directory, variables or handlers",
+        "within" => "Runs a block with another directory, variables, handlers or number of jobs",
         _ => "",
     }
 }

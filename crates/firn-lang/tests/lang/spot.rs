@@ -2,7 +2,7 @@
 
 use firn_grant::internal::schema::{FS, GRANT, Vocabulary};
 use firn_lang::spot::Wanted::*;
-use firn_lang::spot::{Wanted, find, tokens};
+use firn_lang::spot::{Wanted, Word, find, tokens};
 use firn_lang::{NoModules, Purpose, Source, examine};
 use proptest::prelude::*;
 use strum::VariantArray;
@@ -21,6 +21,27 @@ fn the_text_before_the_cursor_says_what_is_wanted() {
         ("echo \"a $b[c] !{cw", Command, "cw"),
         ("echo \"a $b c\" #'it's'#; if ex", Command, "ex"),
         ("{ echo [a }\nec", Command, "ec"),
+        ("if not ex", Command, "ex"),
+        ("if $a { } elsif not ex", Command, "ex"),
+        ("echo not ex", Path, "ex"),
+        ("ls\n  | from-j", Command, "from-j"),
+        ("{\n ls\n | from-j", Command, "from-j"),
+        ("{\n |a", NewName, "a"),
+        ("grant [fs: [read: [`cwd .]\nec", Command, "ec"),
+        ("let f = {\n  let a = [1,\n  let b = le", Command, "le"),
+        ("echo $[1 +\nlet b = le", Command, "le"),
+        ("let a = [\nb,\nc", Path, "c"),
+        (
+            "grant [\nfs: [read: []],\nne",
+            Key(Word::keys_of(&GRANT)),
+            "ne",
+        ),
+        ("step a [ne", KeyOrPath(Word::keys_of(&GRANT)), "ne"),
+        ("let v = step [fs: [", Key(Word::keys_of(&FS)), ""),
+        ("$lib[step] [net: `", tag(Vocabulary::Net), ""),
+        ("return [...$q, ", KeyOrPath(Word::keys_of(&GRANT)), ""),
+        ("let p = [a, ", Path, ""),
+        ("for [", Path, ""),
         ("^ec", Program, "ec"),
         ("./scr", Path, "./scr"),
         ("echo !{cwd} 'a | b' \"\\\"\" é", Path, "é"),
@@ -34,16 +55,16 @@ fn the_text_before_the_cursor_says_what_is_wanted() {
         ("let na", NewName, "na"),
         ("{ |a b", NewName, "b"),
         ("ls # no", Nothing, "# no"),
-        ("grant [ex", Key(vec![&GRANT]), "ex"),
+        ("grant [ex", Key(Word::keys_of(&GRANT)), "ex"),
         (
             "grant [net: `offline, fs: [read: [], wr",
-            Key(vec![&FS]),
+            Key(Word::keys_of(&FS)),
             "wr",
         ),
-        ("return [ex", KeyOrPath(vec![&GRANT]), "ex"),
-        ("return [...$base, fs: [", Key(vec![&FS]), ""),
-        ("let p = [net: `offline, ", Key(vec![&GRANT]), ""),
-        ("let p = [read: [], ", Key(vec![&FS]), ""),
+        ("return [ex", KeyOrPath(Word::keys_of(&GRANT)), "ex"),
+        ("return [...$base, fs: [", Key(Word::keys_of(&FS)), ""),
+        ("let p = [net: `offline, ", Key(Word::keys_of(&GRANT)), ""),
+        ("let p = [read: [], ", Key(Word::keys_of(&FS)), ""),
         ("let p = [port: 1, ", Path, ""),
         ("grant [net: `", tag(Vocabulary::Net), ""),
         ("grant [net: of", UnmarkedTag(vec![Vocabulary::Net]), "of"),
@@ -85,16 +106,14 @@ fn unfinished_text_still_binds_names() {
 
 #[test]
 fn every_word_has_its_help() {
-    let mut tables = vec![&GRANT];
     let mut wanted = vec![Command];
-    for text in ["exec: [", "fs: [", "connect: [", "env: [", "limits: ["] {
+    for text in ["", "exec: [", "fs: [", "connect: [", "env: [", "limits: ["] {
         let text = format!("grant [{text}");
-        if let Key(inner) = find(&text, text.len()).wanted {
-            tables.extend(inner);
+        if let Key(keys) = find(&text, text.len()).wanted {
+            wanted.push(Key(keys));
         }
     }
-    assert_eq!(tables.len(), 6);
-    wanted.extend(tables.into_iter().map(|table| Key(vec![table])));
+    assert_eq!(wanted.len(), 7);
     wanted.extend(Vocabulary::VARIANTS.iter().map(|it| Tag(vec![*it])));
     for word in wanted.iter().flat_map(Wanted::words) {
         assert!(!word.help.is_empty(), "{}", word.name);

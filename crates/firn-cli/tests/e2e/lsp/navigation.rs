@@ -25,6 +25,9 @@ fn completion_offers_what_suits_the_place() {
         ("return [fs: [read: [`‸]]]", "xdg-cache", "matching"),
         ("return [exec: [allow: [`dir `‸", "cargo", "name"),
         ("let p = [secrets: [`sealed [‸", "hosts", "fs"),
+        ("within [dir: a, ‸] { }", "jobs", "fs"),
+        ("let again = with-retries [‸", "backoff", "jobs"),
+        ("let a = [1,\nlet mine = { }\nm‸", "mine", "fs"),
         ("let mine = { }\nls | ‸", "mine", "_ed-get"),
         ("wi‸", "within", "cwd:"),
         (
@@ -124,6 +127,10 @@ fn hover_gives_the_type_the_documentation_and_the_real_path() {
             &["twice: Int -> Int", "Doubles a number."],
         ),
         ("use 'li‸b.ral'", &["/lib.ral", "Helpers."]),
+        ("within [jo‸bs: 2] { }", &["at once"]),
+        ("if not is-em‸pty [] { }", &["-> Bool"]),
+        ("if true { } el‸se { }", &["no condition"]),
+        ("let [tw‸ice: f] = use 'lib.ral'", &["Doubles a number."]),
         ("gu‸ard { } { }", &["clean-up"]),
         ("return [fs: [de‸ny: []]]", &["may not be read"]),
         (
@@ -189,6 +196,7 @@ fn a_definition_is_found_across_use() {
             "in%20ner.ral",
             "0:4-8",
         ),
+        ("let [tw‸ice: f] = use 'lib.ral'", "lib.ral", "3:4-9"),
         ("use 'l‸ib.ral'", "lib.ral", "0:0-0"),
         (
             "let [policy: p] = use 'firn:confined'\necho $‸p",
