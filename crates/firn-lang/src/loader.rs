@@ -80,8 +80,7 @@ impl<'a> Loader<'a> {
         let (script, marks) = checked?;
         let warnings = self.routes.arrange(self.pending.warnings);
         script.warnings.get_or_init(|| warnings);
-        let mut review = self.pending.review;
-        review.unloadable = Diagnostic::first_of(self.routes.arrange(self.pending.unloadable));
+        let review = self.pending.review;
         Ok(Checked {
             script,
             marks,

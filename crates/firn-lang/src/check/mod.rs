@@ -80,8 +80,6 @@ pub(crate) struct Pending {
 /// What checking noticed about the grants that are written out in a script that it accepts.
 #[derive(Default)]
 pub struct Review {
-    /// The places and programs that could never load.
-    pub unloadable: Option<Diagnostic>,
     /// The keys and tags that the first release did not know.
     pub later_words: BTreeSet<&'static str>,
     /// The first builtin or form that the first release did not have.

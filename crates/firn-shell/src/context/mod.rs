@@ -1,5 +1,6 @@
 //! What is in force where a command runs: grants, directory, environment and handlers.
 
+mod bases;
 mod budget;
 mod files;
 mod own_place;
@@ -138,11 +139,11 @@ impl Context {
         self.authority = Authority::new(stack);
     }
 
-    /// Adds a layer, frozen here and now. If it `is_base`, it gets the rules of a built-in one.
+    /// Adds a layer, frozen here and now. A computed one may be a built-in base, with its rules.
     pub(crate) fn restrict(
         &mut self,
         record: &Data,
-        is_base: bool,
+        is_computed: bool,
         site: &CallSite,
     ) -> Result<AddedLayer> {
         if self.authority.stack.layers().len() >= GRANT_DEPTH {
@@ -151,6 +152,7 @@ impl Context {
                     .with_help("put the grant around the recursive function, not inside it"),
             );
         }
+        let is_base = is_computed && self.shared.bases.gave(record, &self.cwd)?;
         let anchors = match is_base {
             true => self.anchors().for_built_in(),
             false => self.anchors(),

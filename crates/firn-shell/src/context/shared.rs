@@ -8,6 +8,7 @@ use firn_sandbox::Command;
 use firn_sandbox::internal::Residents;
 
 use super::TrailHook;
+use super::bases::Bases;
 use super::scratch::Scratch;
 use super::sources::Sources;
 use super::tracer::Tracer;
@@ -24,6 +25,7 @@ pub(crate) type RefusalHook = Arc<dyn Fn(&Refusal) + Send + Sync>;
 
 pub(crate) struct Shared {
     pub(crate) args: Vec<String>,
+    pub(crate) bases: Bases,
     pub(crate) sources: Sources,
     /// The variables that a grant takes from the process, whatever a scope sets.
     pub(crate) own_variables: [(&'static str, OsString); 2],

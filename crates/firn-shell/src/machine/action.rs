@@ -126,4 +126,15 @@ impl Machine<'_> {
             Want::STREAM,
         ))
     }
+
+    pub(super) fn remember(&mut self, key: ModuleKey, bindings: Value) -> Result<Value> {
+        if let (World::Shell(context), Some(directory)) = (&self.world, &key.directory)
+            && let Some(profile) = bindings.as_table()?.get("profile")
+        {
+            let profile = profile.to_data(&mut self.meter)?;
+            context.shared.bases.note(directory.clone(), profile);
+        }
+        locked(&self.modules).insert(key, bindings.clone());
+        Ok(bindings)
+    }
 }

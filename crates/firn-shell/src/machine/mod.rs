@@ -3,7 +3,6 @@
 
 mod action;
 mod arithmetic;
-mod bases;
 mod execute;
 mod iterate;
 mod par;

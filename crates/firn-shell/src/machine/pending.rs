@@ -10,7 +10,6 @@ use super::{Frame, Machine, ModuleKey, Step, Want, World};
 use crate::builtins::{Cells, conform};
 use crate::context::{Context, Replacement, Trail};
 use crate::error::Result;
-use crate::locked;
 use crate::meter::Meter;
 use crate::streams::{Buffer, Sink, Streams};
 use crate::value::Value;
@@ -117,9 +116,7 @@ impl Machine<'_> {
             (Pending::LeaveLimits(outer), result) => self.leave_limits(outer, result),
             (Pending::Report(trail), result) => trail.report(result),
             (Pending::Answer, result) => self.write_answer(&result?),
-            (Pending::Remember(key), result) => {
-                result.inspect(|bindings| drop(locked(&self.modules).insert(key, bindings.clone())))
-            }
+            (Pending::Remember(key), result) => self.remember(key, result?),
         };
         value.map(Step::Done)
     }

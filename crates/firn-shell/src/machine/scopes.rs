@@ -41,9 +41,8 @@ impl Machine<'_> {
             _ => record.to_data(&mut self.meter)?,
         };
         let site = self.site.clone();
-        let is_base = is_computed && self.is_from_a_base(&data)?;
         let layer = self.enter("use `grant`", false, |it| {
-            it.restrict(&data, is_base, &site)
+            it.restrict(&data, is_computed, &site)
         })?;
         for warning in &layer.warnings {
             self.warn(warning.as_bytes())?;

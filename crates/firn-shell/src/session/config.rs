@@ -65,6 +65,7 @@ impl Config {
         });
         let shared = Shared {
             args: self.args,
+            bases: Default::default(),
             sources: Default::default(),
             own_variables: ["PATH", "TMPDIR"]
                 .map(|name| (name, variable(name).unwrap_or_default())),

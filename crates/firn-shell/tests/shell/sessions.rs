@@ -122,3 +122,19 @@ fn each_editor_builtin_needs_its_verb() {
     );
     Bench::new().fails("_ed-get", 1, "prompt");
 }
+
+#[test]
+fn a_base_from_an_earlier_line_still_withholds_credentials() {
+    let mut bench = Bench::with(|config| {
+        config.env.push(("API_TOKEN".into(), "dummy".into()));
+        config.library = |_| Some("let profile = [fs: [read: [`cwd .], deny: [`home .ssh]]]");
+    });
+    bench.prints(
+        "let base = use 'firn:any'; echo !{has !{env} API_TOKEN}",
+        "true",
+    );
+    bench.prints(
+        "grant $base[profile] { echo !{has !{env} API_TOKEN} }",
+        "false",
+    );
+}
