@@ -232,7 +232,9 @@ impl Command {
             self.inherits_environment && !is_changed && rules.passes(name.as_ref())
         };
         if is_inherited("PWD") {
-            command.env("PWD", self.directory());
+            // Programs trust it to have no `..` in it.
+            let real = self.directory().canonicalize();
+            command.env("PWD", real.as_deref().unwrap_or(self.directory()));
         }
         if is_inherited("OLDPWD") {
             command.env_remove("OLDPWD");

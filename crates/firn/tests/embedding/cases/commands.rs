@@ -82,6 +82,8 @@ fn finds_its_program_from_its_own_directory_and_path(world: &World) {
         printed_by(policy.command("printenv").arg("PWD")),
         line("other")
     );
+    let roundabout = printed_by(policy.command("printenv").arg("PWD").current_dir("sub/.."));
+    assert_eq!(roundabout, line("other"));
 }
 
 fn joins_pipes_and_files(world: &World) {
