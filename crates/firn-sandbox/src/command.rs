@@ -120,7 +120,9 @@ impl Command {
 
     /// Starts the program, and returns once it is running.
     pub fn spawn(&mut self) -> Result<Child, LaunchError> {
-        let child = if self.needs_sandbox() {
+        let child = if let Err(cause) = self.spec.check_words() {
+            Err(cause.into())
+        } else if self.needs_sandbox() {
             self.spawn_confined()
         } else {
             plain::spawn(&mut self.spec).map(Child::plain)

@@ -22,6 +22,12 @@ pub(crate) enum Cause {
         exec_advice(program, error)
     )]
     Exec { program: PathBuf, error: io::Error },
+    #[error("cannot give a program {0}, as it has a NUL character; remove that")]
+    Nul(String),
+    #[error(
+        "cannot set a variable whose name has `=` after {0}; give the name and the value separately"
+    )]
+    EqualsInName(String),
     #[error(
         "cannot enter the working directory {}: {error}; run from a directory that exists and that the policy does not deny",
         shown(directory)

@@ -1,13 +1,15 @@
 //! One launch as its caller described it, which is all that a back end is given.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use firn_grant::Admitted;
 use firn_grant::internal::enforcer::Projection;
+use firn_grant::internal::messages::escaped;
 use firn_grant::internal::recording::Witness;
 use firn_process::Group;
 
@@ -15,6 +17,7 @@ use crate::Enforcer;
 use crate::attendant::Attendant;
 use crate::budget::Budget;
 use crate::decision::Observer;
+use crate::error::Cause;
 use crate::gateway::Gateway;
 use crate::lender::Lender;
 use crate::named_pipes::NamedPipes;
@@ -85,6 +88,27 @@ impl LaunchSpec {
         }
         variables.retain(|name, _| !rules.keeps_from_loader(name));
         variables
+    }
+
+    /// Refuses the arguments and variables that would not arrive as they were given.
+    pub(crate) fn check_words(&self) -> Result<(), Cause> {
+        let has_nul = |word: &OsString| word.as_bytes().contains(&0);
+        if self.args.iter().any(has_nul) {
+            return Err(Cause::Nul("an argument".into()));
+        }
+        let changes = self.changed_variables.iter();
+        for (name, value) in changes.filter_map(|(name, value)| Some((name, value.as_ref()?))) {
+            // The program would read it as a shorter name, which the rules have not judged.
+            let bytes = name.as_bytes();
+            if let Some(end) = (1..bytes.len()).find(|&at| bytes[at] == b'=') {
+                let shorter = OsStr::from_bytes(&bytes[..end]);
+                return Err(Cause::EqualsInName(escaped(shorter)));
+            }
+            if has_nul(name) || has_nul(value) {
+                return Err(Cause::Nul(format!("the variable {}", escaped(name))));
+            }
+        }
+        Ok(())
     }
 
     /// Those on offer that its arguments or its variables name.

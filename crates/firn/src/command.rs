@@ -211,6 +211,11 @@ impl Command {
         let mut set = BTreeMap::from_iter(set);
         ceiling.stack.hide_values(0, &mut set);
         for (name, asked) in &self.changed_variables {
+            if ceiling.stack.without_values(name) != *name {
+                return Err(ErrorKind::Secret.because(
+                    "cannot use a variable whose name holds a sealed value; give the name first, and then the value",
+                ));
+            }
             match (set.get(name), asked) {
                 (Some(value), _) => command.env(name, value),
                 (None, None) => command.env_remove(name),

@@ -25,6 +25,7 @@ pub(super) fn all() -> Cases {
         ends_with_its_descendants_when_dropped,
         each_command_has_the_whole_time_limit,
         says_why_a_program_did_not_start,
+        refuses_what_a_program_cannot_be_given,
     ]
 }
 
@@ -158,6 +159,18 @@ fn says_why_a_program_did_not_start(world: &World) {
         ErrorKind::Launch,
         &["absent", "directory that exists"],
     );
-    let cut = policy.command("echo").arg("a\0b").output();
-    fails(cut, ErrorKind::Launch, &[]);
+}
+
+fn refuses_what_a_program_cannot_be_given(world: &World) {
+    let policy = world.policy();
+    let loader = policy.command("env").env("LD_PRELOAD=a.so:", "").output();
+    fails(loader, ErrorKind::Launch, &["LD_PRELOAD", "`=`"]);
+
+    let unconfined = world.builder().base("dangerous").build().unwrap();
+    for policy in [policy, unconfined] {
+        let cut = policy.command("echo").arg("a\0b").output();
+        fails(cut, ErrorKind::Launch, &["an argument", "NUL"]);
+        let cut = policy.command("echo").env("CUT", "a\0b").output();
+        fails(cut, ErrorKind::Launch, &["CUT", "NUL"]);
+    }
 }

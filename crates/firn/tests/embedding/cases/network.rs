@@ -97,6 +97,10 @@ fn keeps_a_sealed_value_out_of_arguments_and_variables(world: &World) {
     let stored = search.args(["-rq", TOKEN]).arg(world.path("home")).status();
     assert_eq!(stored.unwrap().code(), Some(1));
 
+    let swapped = policy.command("env").env(TOKEN, "HOST_TOKEN").output();
+    assert!(!format!("{swapped:?}").contains(TOKEN));
+    fails(swapped, ErrorKind::Secret, &["name", "sealed value"]);
+
     let other = command.env("HOST_TOKEN", "another").output();
     fails(other, ErrorKind::Secret, &["HOST_TOKEN", "sealed_value"]);
 }
