@@ -3,6 +3,7 @@
 use std::fmt;
 
 use firn_grant::AdmitError;
+use firn_grant::internal::secrets::SealError;
 use firn_host::{ComposeError, Remark};
 use firn_proxy::NetError;
 use firn_sandbox::LaunchError;
@@ -42,7 +43,7 @@ pub enum Cause {
     #[error(transparent)]
     Compose(#[from] ComposeError),
     /// One of the remarks may name the variable that was meant.
-    #[error("{}{}", .0, as_warnings(.1))]
+    #[error("{}{}{}", .0, other_source(.0), as_warnings(.1))]
     Seal(ComposeError, Vec<Remark>),
     #[error(transparent)]
     Network(#[from] NetError),
@@ -52,6 +53,15 @@ pub enum Cause {
     Launch(#[from] LaunchError),
     #[error("{1}")]
     Other(ErrorKind, String),
+}
+
+fn other_source(error: &ComposeError) -> &'static str {
+    match error {
+        ComposeError::Seal(SealError::Unset(_)) => {
+            "\n  help: `PolicyBuilder::sealed_value` takes a value that is not in the environment"
+        }
+        _ => "",
+    }
 }
 
 fn as_warnings(remarks: &[Remark]) -> String {

@@ -142,7 +142,7 @@ fn says_why_a_value_cannot_be_sealed(world: &World) {
     fails(
         builder.build(),
         ErrorKind::Secret,
-        &["not set", "HOST_TOKEN"],
+        &["not set", "HOST_TOKEN", "sealed_value"],
     );
     builder.sealed_value("HOST_TOKN", format!("{TOKEN}\n"));
     fails(builder.build(), ErrorKind::Secret, &["line break"]);
