@@ -30,6 +30,12 @@ pub enum ComposeError {
     )]
     ModuleOfAPipe { role: &'static str, module: String },
     #[error(
+        "{origin}: a text has no directory to find the module {} in\n  \
+         help: give the module's absolute path, or put the profile in a file beside it",
+        escaped(module)
+    )]
+    ModuleOfAText { origin: Origin, module: String },
+    #[error(
         "the working directory {} is home or above it, and firn will not make all of home \
          writable unasked\n  help: run from a project's directory, or pass {} to do it \
          on purpose, or {} read-only to write nothing",

@@ -81,6 +81,11 @@ impl<'a> Reader<'a> {
     fn text(&mut self, flag: &str, name: &str, text: &str) -> Result<Record, ComposeError> {
         let origin = || Origin::default().with_flag(flag).with_file(name);
         let mut profile = loaded(self.loader.text(&escaped(name), text), origin)?;
+        // It came from the directory that is to be confined, which may be a stranger's.
+        if let Some(module) = profile.borrowed {
+            let origin = origin();
+            return Err(ComposeError::ModuleOfAText { origin, module });
+        }
         self.files.append(&mut profile.files);
         Ok(of_file(flag, name.as_ref(), profile).0)
     }

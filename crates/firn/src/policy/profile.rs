@@ -18,8 +18,7 @@ impl Profile {
     }
 
     /// `text` is what a file would hold, such as `return [limits: [memory: 2G]]`, and `name` is
-    /// what refusals call it. A module that it uses by a relative path is found from the policy's
-    /// directory.
+    /// what refusals call it. It has no directory, so it may not `use` a module by a relative path.
     ///
     /// The text is code. Give a stranger's path or host to a method of the builder instead.
     pub fn text(name: impl Into<String>, text: impl Into<String>) -> Self {

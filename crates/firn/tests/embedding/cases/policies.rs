@@ -23,6 +23,7 @@ pub(super) fn all() -> Cases {
         uses_the_projects_profile_only_while_it_is_trusted,
         gives_its_warnings_to_the_caller,
         names_the_cause_and_remedy_of_bad_input,
+        a_text_takes_no_module_from_the_project,
     ]
 }
 
@@ -201,4 +202,22 @@ fn names_the_cause_and_remedy_of_bad_input(world: &World) {
         &["not a directory"],
     );
     bad(|it| it.current_dir("../home"), &["is home"]);
+}
+
+fn a_text_takes_no_module_from_the_project(world: &World) {
+    let module = format!("let places = [{}]", outside(world));
+    fs::write("../other/shared.ral", module).unwrap();
+    let using = |path: &str| {
+        let text = format!("let it = use '{path}'; return [fs: [read: $it[places]]]");
+        let mut builder = world.builder();
+        builder.extend(Profile::text("mine", text));
+        builder.current_dir("../other").build()
+    };
+    let words = ["mine", "shared.ral", "absolute path"];
+    fails(using("shared.ral"), ErrorKind::Policy, &words);
+    let policy = using(world.path("other/shared.ral").to_str().unwrap());
+    assert_eq!(
+        world.printed(&policy.unwrap(), "cat ../outside/secret"),
+        SECRET
+    );
 }
