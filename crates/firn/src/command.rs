@@ -14,7 +14,7 @@ use firn_sandbox::internal::{Ending, is_inside_a_run};
 
 use crate::child::Aftermath;
 use crate::error::Cause;
-use crate::refusal::Listener;
+use crate::hearing::{Hearing, Listener};
 use crate::run::Run;
 use crate::stdio::Direction;
 use crate::{Child, Error, ErrorKind, Output, Policy, Refusal, Stdio};
@@ -120,7 +120,7 @@ impl Command {
     /// refusal to a channel if you have much to do, and never wait for the command in it. On
     /// macOS it hears only of the proxy's refusals, and of a program that may not start.
     pub fn on_refusal(&mut self, listener: impl Fn(Refusal) + Send + Sync + 'static) -> &mut Self {
-        self.listener = Some(Listener::new(listener));
+        self.listener = Some(Arc::new(listener));
         self
     }
 
@@ -174,10 +174,10 @@ impl Command {
     }
 
     fn begin_run(&self) -> Result<(Launcher, Aftermath), Cause> {
-        let (shared, listener) = (self.policy.launcher()?, self.listener.clone());
-        let complain = move |path: &Path, why: &str| {
-            (listener.iter()).for_each(|it| it.tell(Refusal::of_unrecorded(path, why)));
-        };
+        let shared = self.policy.launcher()?;
+        let hearing = Arc::new(Hearing::new(self.listener.clone()));
+        let for_record = Arc::clone(&hearing);
+        let complain = move |path: &Path, why: &str| for_record.tell_of_unrecorded(path, why);
         let words = [std::slice::from_ref(&self.program), &self.args].concat();
         let mut run = Run::begin(&self.policy, &new_run_id(), &words, complain)?;
         // This lets a firn inside reach us. The run is not listed, as stopping it would stop the caller.
@@ -185,9 +185,10 @@ impl Command {
         let aftermath = Aftermath {
             live: run.ceiling.live.clone(),
             recording: run.recording,
+            hearing: Arc::clone(&hearing),
         };
-        let watcher = self.listener.clone().map(|listener| -> Arc<dyn Watcher> {
-            Arc::new(Refusals::telling(move |it| listener.tell(Refusal::of(it))))
+        let watcher = self.listener.is_some().then(|| -> Arc<dyn Watcher> {
+            Arc::new(Refusals::telling(move |it| hearing.tell(Refusal::of(it))))
         });
         Ok((shared.for_job(Arc::new(run.ceiling), watcher), aftermath))
     }

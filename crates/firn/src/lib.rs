@@ -42,6 +42,7 @@ mod advice;
 mod child;
 mod command;
 mod error;
+mod hearing;
 mod policy;
 mod record;
 mod refusal;

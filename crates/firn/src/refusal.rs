@@ -1,9 +1,7 @@
-//! Telling the caller what a command was refused.
+//! What a command was refused.
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use firn_grant::Request;
 use firn_host::watch::Refused;
@@ -77,21 +75,5 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "refused: {}", self.request)?;
         (self.message.lines()).try_for_each(|line| write!(f, "\n  {line}"))
-    }
-}
-
-/// The caller's function. Its panic must not end a thread that the sandbox depends on.
-#[derive(Clone)]
-pub(crate) struct Listener(Arc<AssertUnwindSafe<Box<Hear>>>);
-
-type Hear = dyn Fn(Refusal) + Send + Sync;
-
-impl Listener {
-    pub(crate) fn new(hear: impl Fn(Refusal) + Send + Sync + 'static) -> Self {
-        Self(Arc::new(AssertUnwindSafe(Box::new(hear))))
-    }
-
-    pub(crate) fn tell(&self, refusal: Refusal) {
-        let _ = catch_unwind(|| (self.0)(refusal));
     }
 }

@@ -15,12 +15,14 @@ use firn_process::signals::SignalSet;
 use super::Limit;
 use crate::ErrorKind;
 use crate::error::Cause;
+use crate::hearing::Hearing;
 use crate::record::Recording;
 
 /// What lasts as long as a command's run.
 pub(crate) struct Aftermath {
     pub(crate) live: Option<Arc<LiveRun>>,
     pub(crate) recording: Option<Recording>,
+    pub(crate) hearing: Arc<Hearing>,
 }
 
 pub(super) struct End {
@@ -93,6 +95,7 @@ fn see_out(mut program: firn_sandbox::Child, aftermath: Aftermath) -> End {
     drop(program);
     await_ending();
     let recorded = aftermath.recording.map(|it| it.finish()).transpose();
+    aftermath.hearing.close();
     let status = match (status, recorded) {
         (Err(error), _) => Err((ErrorKind::Lost, error.to_string())),
         (Ok(status), Err(error)) => Err((
@@ -111,6 +114,7 @@ impl Aftermath {
     /// For a command that did not start.
     pub(super) fn abandon(self) {
         await_ending();
+        self.hearing.close();
         if let Some(recording) = self.recording {
             let _ = recording.finish();
             let _ = recording.record().forget();

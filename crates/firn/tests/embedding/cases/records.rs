@@ -133,7 +133,7 @@ fn refuses_a_change_that_would_not_fit(world: &World) {
     let large = Vec::from_iter((0..1_u32 << 20).map(|it| (it % 251) as u8));
     fs::write("large", &large).unwrap();
     let policy = world.builder().record_limit(64 << 10).build().unwrap();
-    let script = "echo started; printf x | dd of=large conv=notrunc";
+    let script = "echo started; for try in 1 2; do printf x | dd of=large conv=notrunc; done";
     let (output, refusals) = watch(&mut world.sh(&policy, script));
     assert!(text(&output.stdout) == "started\n" && !output.status.success());
     let refusal = the(

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::sync::mpsc;
+use std::time::Duration;
 
 use firn::{ErrorKind, Profile, Stdio};
 
@@ -15,6 +16,7 @@ pub(super) fn all() -> Cases {
         tell_of_a_program_that_may_not_start,
         cannot_drive_a_terminal,
         a_listeners_panic_does_not_end_the_run,
+        waiting_outlasts_a_slow_listener,
     ]
 }
 
@@ -103,4 +105,26 @@ fn a_listeners_panic_does_not_end_the_run(world: &World) {
             .try_iter()
             .any(|it| it.request().ends_with("outside/new"))
     );
+}
+
+/// The proxy gives up on its threads after a while, and this listener is slower than that.
+fn waiting_outlasts_a_slow_listener(world: &World) {
+    let policy = world.builder().allow_host("a.test").build().unwrap();
+    let (tell, heard) = mpsc::channel();
+    let mut child = (world.sh(&policy, "curl -s http://b.test/"))
+        .on_refusal(move |it| {
+            if it.request().contains("b.test") {
+                tell.send("began").unwrap();
+                std::thread::sleep(Duration::from_secs(2));
+                tell.send("returned").unwrap();
+            }
+        })
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    assert_eq!(heard.recv(), Ok("began"));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(heard.try_recv(), Ok("returned"));
+    assert_eq!(heard.try_recv(), Err(mpsc::TryRecvError::Disconnected));
 }
