@@ -61,8 +61,9 @@ impl Command {
         args.into_iter().fold(self, Self::arg)
     }
 
-    /// Sets a variable, even one that the policy would not pass on. Only those that steer the
-    /// loader, such as `LD_PRELOAD`, are still left out.
+    /// Sets a variable, even one that the policy would not pass on. Those that steer the
+    /// loader, such as `LD_PRELOAD`, are still left out. The sandbox's own values replace yours for
+    /// `TMPDIR`, and for the variables that point tools at its proxy and its certificates.
     pub fn env(&mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> &mut Self {
         self.change(name.as_ref(), Some(value.as_ref()))
     }

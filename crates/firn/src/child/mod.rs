@@ -113,7 +113,7 @@ impl Child {
         Ok(())
     }
 
-    /// Closes the command's input, and waits until it has ended and its sandbox has gone.
+    /// Closes the command's input, and waits until it has ended, with all that a confined one started.
     ///
     /// Past its time limit, the status is 124. Past a limit on memory or processes, it is that of a
     /// death by SIGKILL.

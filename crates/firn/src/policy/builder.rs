@@ -23,7 +23,7 @@ use crate::{Enforcer, Error};
 /// up. A bad argument is reported by [`build`](Self::build).
 ///
 /// The path of an allowance or an exclusion may be absolute, start with `~/`, or start from the
-/// policy's [directory](Self::current_dir).
+/// policy's [directory](Self::current_dir). A file that is itself named `~` is `./~`.
 #[derive(Clone, Default)]
 pub struct PolicyBuilder {
     pub(super) request: PolicyRequest,
@@ -137,7 +137,7 @@ impl PolicyBuilder {
         self
     }
 
-    /// Ends each command after this time, with status 124.
+    /// Ends each command after this time, with status 124. A profile's shorter limit still holds.
     pub fn timeout(&mut self, time: Duration) -> &mut Self {
         (self.request.settings).retain(|it| !matches!(it, Setting::Limit(Limit::Time(_))));
         let limit = Limit::time(time.as_secs_f64());

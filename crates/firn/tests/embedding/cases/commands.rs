@@ -65,6 +65,8 @@ fn sets_removes_and_clears_variables(world: &World) {
     );
     assert_eq!(printed_by(command.env_clear()), "none, none, none\n");
     assert_eq!(printed_by(command.env("PLAIN", "new")), "new, none, none\n");
+    let mut scratch = world.sh(&world.policy(), "mktemp");
+    assert!(!printed_by(scratch.env("TMPDIR", "/absent")).contains("absent"));
 }
 
 fn finds_its_program_from_its_own_directory_and_path(world: &World) {
@@ -140,6 +142,11 @@ fn each_command_has_the_whole_time_limit(world: &World) {
     );
     let quick = world.sh(&policy, "exit 124").output().unwrap();
     assert_eq!((quick.status.code(), quick.passed_limit), (Some(124), None));
+
+    builder.extend(Profile::text("brief", "return [limits: [seconds: 2]]"));
+    let policy = builder.timeout(Duration::from_secs(1000)).build().unwrap();
+    let slow = world.sh(&policy, "sleep 100").output().unwrap();
+    assert_eq!(slow.passed_limit, Some(Limit::Time));
 }
 
 fn says_why_a_program_did_not_start(world: &World) {
