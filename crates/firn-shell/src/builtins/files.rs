@@ -5,6 +5,7 @@ use std::path::Path;
 use firn_lang::Builtin as B;
 
 use super::glob::glob;
+use super::paths::{folded, way};
 use crate::Kind;
 use crate::context::Context;
 use crate::error::{Result, misdirected};
@@ -18,20 +19,26 @@ const STEPS_PER_SEARCH: usize = 10_000;
 impl Machine<'_> {
     /// The builtins that a profile may use too.
     pub(super) fn ask_surroundings(&mut self, builtin: B, args: &[Value]) -> Result<Value> {
-        self.meter
-            .charge(args.first().map_or(STEPS_PER_SEARCH, |path| {
-                STEPS_PER_TEST + path.surface_size()
-            }))?;
+        let size = args.iter().map(Value::surface_size).sum();
+        self.meter.charge(match args {
+            [] => STEPS_PER_SEARCH,
+            _ => STEPS_PER_TEST + size,
+        })?;
+        // Two paths can together pass the size limit.
+        self.meter.charge_growth(size, 0)?;
         let place = self.surroundings();
         let kind = |path: &Value, follow| match path.as_str()? {
             "" => Ok(None),
             path => place.kind(&place.cwd().join(path), follow),
         };
+        let absolute = |path: &Value| path.as_str().map(|it| folded(&place.cwd().join(it)));
         Ok(match (builtin, args) {
             (B::Exists, [path]) => kind(path, true)?.is_some().into(),
             (B::IsFile, [path]) => (kind(path, true)? == Some(Kind::File)).into(),
             (B::IsDir, [path]) => (kind(path, true)? == Some(Kind::Directory)).into(),
             (B::IsLink, [path]) => (kind(path, false)? == Some(Kind::Link)).into(),
+            (B::AbsolutePath, [path]) => Value::path(absolute(path)?)?,
+            (B::RelativePath, [from, to]) => Value::path(way(&absolute(from)?, &absolute(to)?))?,
             (B::ProjectRoot, []) => Value::path(place.project_root()?)?,
             (B::GitTriggers, []) => Value::from(&place.git_triggers()?),
             (B::GitSettings, []) => Value::from(&place.git_settings()?),

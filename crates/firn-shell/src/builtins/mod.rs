@@ -141,20 +141,15 @@ impl Machine<'_> {
             | B::IsFile
             | B::IsDir
             | B::IsLink
+            | B::AbsolutePath
+            | B::RelativePath
             | B::ProjectRoot
             | B::GitTriggers
             | B::GitSettings
             | B::ToolPlaces
             | B::PackageMirrors => self.ask_surroundings(builtin, args),
-            B::AbsolutePath
-            | B::ParentPath
-            | B::FileName
-            | B::FileStem
-            | B::FileExtension
-            | B::JoinPath
-            | B::RelativePath => {
-                let cwd = self.surroundings().cwd().to_owned();
-                paths::call(builtin, args, &cwd, &mut self.meter)
+            B::ParentPath | B::FileName | B::FileStem | B::FileExtension | B::JoinPath => {
+                paths::call(builtin, args, &mut self.meter)
             }
             B::Glob | B::ListDir | B::FileInfo | B::ResolvePath | B::TempDir | B::TempFile => {
                 self.file_builtin(builtin, args)

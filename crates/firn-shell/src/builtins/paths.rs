@@ -9,19 +9,16 @@ use crate::error::{Result, misdirected};
 use crate::meter::Meter;
 use crate::value::Value;
 
-pub(super) fn call(builtin: B, args: &[Value], cwd: &Path, meter: &mut Meter) -> Result<Value> {
+pub(super) fn call(builtin: B, args: &[Value], meter: &mut Meter) -> Result<Value> {
     meter.charge_bytes(args.iter().map(Value::surface_size).sum())?;
     let paths = args.iter().map(|arg| arg.as_str().map(Path::new));
     let part = |part: Option<&OsStr>| Value::path(part.unwrap_or_default());
-    let absolute = |path: &Path| folded(&cwd.join(path));
     match (builtin, &paths.collect::<Result<Vec<_>>>()?[..]) {
-        (B::AbsolutePath, [path]) => Value::path(absolute(path)),
         (B::ParentPath, [path]) => Value::path(or_here(&parent(path))),
         (B::FileName, [path]) => part(path.file_name()),
         (B::FileStem, [path]) => part(path.file_stem()),
         (B::FileExtension, [path]) => part(path.extension()),
         (B::JoinPath, [directory, path]) => Value::path(directory.join(path)),
-        (B::RelativePath, [from, to]) => Value::path(or_here(&way(&absolute(from), &absolute(to)))),
         _ => misdirected(builtin),
     }
 }
@@ -43,7 +40,7 @@ fn parent(path: &Path) -> PathBuf {
     }
 }
 
-fn folded(absolute: &Path) -> PathBuf {
+pub(super) fn folded(absolute: &Path) -> PathBuf {
     let mut folded = PathBuf::new();
     for component in absolute.components() {
         match component {
@@ -55,9 +52,10 @@ fn folded(absolute: &Path) -> PathBuf {
 }
 
 /// Both are absolute and folded.
-fn way(from: &Path, to: &Path) -> PathBuf {
+pub(super) fn way(from: &Path, to: &Path) -> PathBuf {
     let pairs = from.components().zip(to.components());
     let shared = pairs.take_while(|(a, b)| a == b).count();
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    up.chain(to.components().skip(shared)).collect()
+    let way: PathBuf = up.chain(to.components().skip(shared)).collect();
+    or_here(&way).to_owned()
 }

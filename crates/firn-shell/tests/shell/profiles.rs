@@ -117,6 +117,18 @@ fn a_profile_is_bounded_in_time_and_memory() {
 }
 
 #[test]
+fn asking_about_the_working_directory_costs_a_profile_more_than_taking_a_path_apart() {
+    let bench = Bench::new();
+    let often = |call| {
+        let source = format!("let all = map {{ |n| {call} }} !{{range 0 200000}}\nreturn ()");
+        load(&bench, &source)
+    };
+    often("file-name a").unwrap();
+    refused(often("absolute-path a"), "10 million steps");
+    refused(often("relative-path a b"), "10 million steps");
+}
+
+#[test]
 fn unusable_files_are_named() {
     let bench = Bench::new();
     bench.write("latin1.ral", b"# caf\xe9\nreturn ()");
