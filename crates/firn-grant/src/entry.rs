@@ -46,6 +46,16 @@ impl List {
         }
     }
 
+    /// Its members in a record that is not yet decoded.
+    #[doc(hidden)]
+    pub fn written_in(self, record: &Data) -> &[Data] {
+        let table = record.field(self.table());
+        match table.and_then(|table| table.field(self.key())) {
+            Some(Data::List(members)) => members,
+            _ => &[],
+        }
+    }
+
     pub fn excludes(self) -> bool {
         matches!(self, Self::Readonly | Self::Deny | Self::DenyExec)
     }

@@ -96,7 +96,7 @@ pub(crate) fn annotated(base: &Record) -> Origin {
     let (mut origin, Author::BuiltIn(_)) = (base.origin(), &base.author) else {
         return base.origin();
     };
-    let triggers: Vec<_> = readonly(&base.data)
+    let triggers: Vec<_> = (List::Readonly.written_in(&base.data).iter())
         .filter(is_the_projects)
         .cloned()
         .collect();
@@ -109,15 +109,6 @@ pub(crate) fn annotated(base: &Record) -> Origin {
     }
     let note = "to permit it, use a base of your own that leaves that entry out";
     origin.with_note(note, &[])
-}
-
-fn readonly(record: &Data) -> impl Iterator<Item = &Data> {
-    let table = record.field(List::Readonly.table());
-    let list = table.and_then(|table| table.field(List::Readonly.key()));
-    match list {
-        Some(Data::List(entries)) => entries.iter(),
-        _ => [].iter(),
-    }
 }
 
 fn is_the_projects(place: &&Data) -> bool {

@@ -161,7 +161,7 @@ pub enum CommandKind {
         body: Expr,
         cleanup: Expr,
     },
-    /// `policy` gives the record to decode, or `()`. If it is a copy, as in `[...$p, net: $n]`,
+    /// `policy` gives the record to decode. If it is a copy, as in `[...$p, net: $n]`,
     /// each of its fields [is added](Field::is_added).
     Grant {
         policy: Expr,

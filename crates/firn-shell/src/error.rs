@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use firn_grant::Refusal;
+use firn_grant::internal::messages::escaped;
 use firn_lang::{Builtin, Diagnostic, Source, Span};
 use firn_sandbox::LaunchError;
 use firn_sandbox::internal::Overrun;
@@ -172,6 +173,11 @@ impl Error {
     /// What went wrong, without the source line or advice.
     pub fn message(&self) -> &str {
         &self.0.message
+    }
+
+    /// The first line of the message, escaped for a terminal.
+    pub(crate) fn headline(&self) -> String {
+        escaped(self.message().lines().next().unwrap_or_default())
     }
 
     /// Without the other errors that the same check found.

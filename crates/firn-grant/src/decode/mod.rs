@@ -134,8 +134,7 @@ fn frozen_list(
     list: List,
     freezer: &mut Freezer<'_>,
 ) -> Result<Vec<Entry>, PolicyError> {
-    let written = record.field(list.table());
-    let written = items(written.and_then(|table| table.field(list.key())));
+    let written = list.written_in(record);
     let frozen = |target| match freezer.reach(list, &target) {
         Ok(reach) => Ok(Entry::new(target, reach)),
         Err(complaint) => Err(PolicyError::in_entry(

@@ -199,7 +199,7 @@ impl<'a> Parser<'a> {
             };
             return Err(self.error(span, message).help(advice));
         }
-        if self.cursor.sees("\\\n ") || self.cursor.sees("\\\n\t") {
+        if self.cursor.continuation().is_some() {
             let error = self.error(span, "a backslash continues only a command's arguments");
             return Err(error.help("a line may break without one inside […], and before a block; write '\\' for a backslash"));
         }

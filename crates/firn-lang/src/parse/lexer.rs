@@ -115,9 +115,15 @@ impl<'a> Cursor<'a> {
     /// backslash is otherwise an ordinary word.
     pub(super) fn skip_to_argument(&mut self) {
         self.skip_spaces();
-        while self.eat("\\\n ") || self.eat("\\\n\t") {
+        while let Some(mark) = self.continuation() {
+            self.take(mark.len());
             self.skip_spaces();
         }
+    }
+
+    /// The backslash that ends the line here, if an indented line follows.
+    pub(super) fn continuation(&self) -> Option<&'static str> {
+        ["\\\n ", "\\\n\t"].into_iter().find(|mark| self.sees(mark))
     }
 
     pub(crate) fn skip_lines(&mut self) {

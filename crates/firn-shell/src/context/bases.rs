@@ -18,7 +18,7 @@ impl Bases {
     /// A built-in profile that denies nothing is a fragment, or restricts nothing.
     pub(crate) fn note(&self, directory: Arc<Path>, profile: Data) {
         let (mut known, base) = (locked(&self.0), (directory, profile));
-        if !entries(&base.1, List::Deny).is_empty() && !known.contains(&base) {
+        if !List::Deny.written_in(&base.1).is_empty() && !known.contains(&base) {
             known.push(base);
         }
     }
@@ -26,8 +26,8 @@ impl Bases {
     /// A record was made from one if it keeps all of its denials. A base also names the project
     /// that it was loaded in, so in another it would hold the wrong files.
     pub(super) fn gave(&self, record: &Data, cwd: &Path) -> Result<bool> {
-        let lost = |base, list| {
-            let (all, kept) = (entries(base, list), entries(record, list));
+        let lost = |base, list: List| {
+            let (all, kept) = (list.written_in(base), list.written_in(record));
             all.iter().filter(|it| !kept.contains(it)).count()
         };
         let known = locked(&self.0);
@@ -40,16 +40,6 @@ impl Bases {
             Some((_, true, directory)) => Err(loaded_elsewhere(directory)),
             closest => Ok(closest.is_some()),
         }
-    }
-}
-
-fn entries(record: &Data, list: List) -> &[Data] {
-    match record
-        .field(list.table())
-        .and_then(|it| it.field(list.key()))
-    {
-        Some(Data::List(entries)) => entries,
-        _ => &[],
     }
 }
 

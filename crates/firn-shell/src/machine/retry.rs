@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use firn_grant::internal::messages::{escaped, word};
+use firn_grant::internal::messages::word;
 
 use super::{Machine, Pending, Step, Want};
 use crate::error::{Error, Result};
@@ -52,7 +52,7 @@ impl Machine<'_> {
         let Retries {
             made, times, delay, ..
         } = *retries;
-        let cause = escaped(failure.message().lines().next().unwrap_or_default());
+        let cause = failure.headline();
         let when = if delay > 0.0 {
             format!(" in {delay:.1} s")
         } else {

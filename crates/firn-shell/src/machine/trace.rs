@@ -33,7 +33,7 @@ impl Machine<'_> {
         for word in words {
             shown.push(match word.as_word() {
                 Ok(text) => shell_word(hide(&text)),
-                Err(_) => shortened(word.to_edited_text(&hide, &mut self.meter)?),
+                Err(_) => shortened(word.to_edited_text(&|it| hide(it).into(), &mut self.meter)?),
             });
         }
         (tracer.show)(&shown.join(" "));

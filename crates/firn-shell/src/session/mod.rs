@@ -9,7 +9,6 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use firn_grant::GrantStack;
-use firn_grant::internal::messages::escaped;
 use firn_lang::{Diagnostic, Source, ast, check_script};
 use rustix::process::Signal;
 
@@ -100,7 +99,7 @@ impl Session {
         for worker in workers {
             if let Some(failure) = worker.unseen_failure() {
                 let mut report = worker.take_output();
-                let cause = escaped(failure.message().lines().next().unwrap_or_default());
+                let cause = failure.headline();
                 report.extend(
                     format!("firn: a worker that was never awaited failed: {cause}\n").bytes(),
                 );

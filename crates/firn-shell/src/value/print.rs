@@ -1,5 +1,7 @@
 //! A value as it would be written.
 
+use std::borrow::Cow;
+
 use firn_grant::internal::messages::word;
 
 use super::Value;
@@ -19,13 +21,13 @@ impl Value {
             meter.charge_bytes(text.len())?;
             return Ok(text.to_string());
         }
-        self.to_edited_text(&str::to_owned, meter)
+        self.to_edited_text(&|text| Cow::Borrowed(text), meter)
     }
 
     /// As it is spelled in a script, with each String put through `edit` before it is quoted.
     pub(crate) fn to_edited_text(
         &self,
-        edit: &dyn Fn(&str) -> String,
+        edit: &dyn Fn(&str) -> Cow<'_, str>,
         meter: &mut Meter,
     ) -> Result<String> {
         let mut text = String::new();
@@ -47,7 +49,7 @@ impl Value {
     /// Writes the start of the value, and queues the rest, last piece first.
     fn begin<'a>(
         &'a self,
-        edit: &dyn Fn(&str) -> String,
+        edit: &dyn Fn(&str) -> Cow<'_, str>,
         text: &mut String,
         pending: &mut Vec<Piece<'a>>,
     ) -> Result<()> {
