@@ -28,7 +28,7 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
         "--target-dir",
         "target",
     ];
-    let clean = || timed(&mut lab.command(["rm", "-rf", "target"])).map(drop);
+    let from_clean = |build: &mut _| lab.shell("rm -rf target").and_then(|()| timed(build));
     let under = |flags| lab.confined(flags, &build);
     let contenders = [
         lab.command(build),
@@ -36,7 +36,7 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
         under(&["--enforcer", "supervised"]),
         under(&["--explain"]),
     ];
-    let [bare, envelope, supervised, explained] = lab.medians_after(clean, 9, contenders)?;
+    let [bare, envelope, supervised, explained] = lab.medians_by(from_clean, 9, contenders)?;
     compare("Clean `cargo build`", envelope, "bare", bare, Some(1.03));
     compare(
         "Clean `cargo build`, without namespaces",

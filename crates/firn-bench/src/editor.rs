@@ -74,7 +74,7 @@ fn per_keystroke(lab: &Lab, text: &str, errors: usize) -> Result<Duration> {
     let start = json!({"line": 0, "character": 0});
     let space = json!([{"range": {"start": start, "end": start}, "text": " "}]);
     let mut times = Vec::new();
-    for version in 1..=KEYSTROKES {
+    for version in 1..=lab.rounds(KEYSTROKES) {
         let change =
             json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": space});
         let began = Instant::now();

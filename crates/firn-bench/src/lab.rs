@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::measure::{self, Timing, timed};
+use crate::measure::{self, Timing, timed, variables};
 
 /// The policy that every sandbox is given.
 pub(crate) const COMMON_POLICY: &str = "[fs: [write: [`cwd .], deny: [`cwd .env]], net: `offline]";
@@ -14,13 +15,19 @@ pub(crate) const COMMON_POLICY: &str = "[fs: [write: [`cwd .], deny: [`cwd .env]
 pub(crate) struct Lab {
     firn: PathBuf,
     earlier: Option<PathBuf>,
+    rounds_scale: f64,
     scratch: tempfile::TempDir,
     /// A git repository with a `.env`.
     pub(crate) project: PathBuf,
 }
 
 impl Lab {
-    pub(crate) fn new(firn: &Path, earlier: Option<&Path>, under: &Path) -> Result<Self> {
+    pub(crate) fn new(
+        firn: &Path,
+        earlier: Option<&Path>,
+        under: &Path,
+        rounds_scale: f64,
+    ) -> Result<Self> {
         let scratch = tempfile::tempdir_in(under.canonicalize()?)?;
         // How a file came into the page cache changes the time that it takes to start by a tenth.
         let install = |binary: &Path, directory| {
@@ -37,6 +44,7 @@ impl Lab {
                 .map(|binary| install(binary, "earlier"))
                 .transpose()?,
             project: scratch.path().join("project"),
+            rounds_scale,
             scratch,
         };
         lab.write("project/.env", "TOKEN=dummy\n")?;
@@ -62,6 +70,17 @@ impl Lab {
         command
     }
 
+    /// Runs a script in the project, unconfined. Each of its commands must succeed.
+    pub(crate) fn shell(&self, script: &str) -> Result<()> {
+        timed(&mut self.command(["sh", "-ec", script])).map(drop)
+    }
+
+    /// Moves a command to a directory beside the project.
+    pub(crate) fn in_tree(&self, tree: &str, mut command: Command) -> Command {
+        command.current_dir(self.project.with_file_name(tree));
+        command
+    }
+
     pub(crate) fn firn<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Command {
         let mut command = Command::new(&self.firn);
         command.args(arguments).current_dir(&self.project);
@@ -77,8 +96,14 @@ impl Lab {
         let mut earlier = Command::new(binary);
         earlier
             .args(command.get_args())
+            .envs(variables(command))
             .current_dir(command.get_current_dir()?);
         Some(earlier)
+    }
+
+    /// How many rounds to run in place of the `usual` number.
+    pub(crate) fn rounds(&self, usual: usize) -> usize {
+        ((usual as f64 * self.rounds_scale).round() as usize).max(1)
     }
 
     pub(crate) fn medians<const N: usize>(
@@ -86,7 +111,7 @@ impl Lab {
         rounds: usize,
         commands: [Command; N],
     ) -> Result<[Timing; N]> {
-        self.medians_after(|| Ok(()), rounds, commands)
+        self.medians_by(timed, rounds, commands)
     }
 
     /// For commands that an earlier binary does not know.
@@ -95,17 +120,19 @@ impl Lab {
         rounds: usize,
         commands: [Command; N],
     ) -> Result<[Timing; N]> {
-        measure::medians(|| Ok(()), rounds, commands, |_| None)
+        measure::medians(timed, self.rounds(rounds), commands, |_| None)
     }
 
-    /// Calls `reset` before each run, off the clock.
-    pub(crate) fn medians_after<const N: usize>(
+    /// For runs that `time_once` must prepare or check, off the clock.
+    pub(crate) fn medians_by<const N: usize>(
         &self,
-        reset: impl Fn() -> Result<()>,
+        time_once: impl Fn(&mut Command) -> Result<Duration>,
         rounds: usize,
         commands: [Command; N],
     ) -> Result<[Timing; N]> {
-        measure::medians(reset, rounds, commands, |command| self.earlier(command))
+        measure::medians(time_once, self.rounds(rounds), commands, |command| {
+            self.earlier(command)
+        })
     }
 
     /// `firn run FLAGS -- WORDS`.
@@ -114,11 +141,9 @@ impl Lab {
     }
 
     /// `/bin/true` under the common policy.
-    pub(crate) fn launch(&self) -> Result<Command> {
-        Ok(self.confined(
-            &["--base", &self.write("common.ral", COMMON_POLICY)?],
-            &["/bin/true"],
-        ))
+    pub(crate) fn launch(&self, flags: &[&str]) -> Result<Command> {
+        let common = self.write("common.ral", COMMON_POLICY)?;
+        Ok(self.confined(&[&["--base", &common], flags].concat(), &["/bin/true"]))
     }
 
     /// A profile of `entries` directories to read, with a denied file in every tenth.

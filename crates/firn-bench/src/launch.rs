@@ -7,26 +7,14 @@ use anyhow::Result;
 use crate::lab::{COMMON_POLICY, Lab};
 use crate::measure::usage;
 use crate::row::{absolute, compare};
+use crate::tiers::SUPERVISED;
+use crate::tools::require;
 
 pub(crate) const TRUE: &[&str] = &["/bin/true"];
 
-pub(crate) fn run(lab: &Lab) -> Result<()> {
-    beside_bubblewrap(lab)?;
-    within_one_grant(lab)?;
-    by_size(lab)
-}
-
-fn beside_bubblewrap(lab: &Lab) -> Result<()> {
-    let supervised = lab.confined(&["--enforcer", "supervised"], TRUE);
-    let [theirs, common, default, supervised] = lab.medians(
-        301,
-        [
-            bubblewrap(lab),
-            lab.launch()?,
-            lab.confined(&[], TRUE),
-            supervised,
-        ],
-    )?;
+pub(crate) fn beside_bubblewrap(lab: &Lab) -> Result<()> {
+    let launches = [bubblewrap(lab)?, lab.launch(&[])?, lab.confined(&[], TRUE)];
+    let [theirs, common, default] = lab.medians(301, launches)?;
     compare(
         "Launch: project writable, `.env` denied, offline",
         common,
@@ -41,6 +29,12 @@ fn beside_bubblewrap(lab: &Lab) -> Result<()> {
         theirs,
         Some(1.25),
     );
+    Ok(())
+}
+
+pub(crate) fn without_namespaces(lab: &Lab) -> Result<()> {
+    let launches = [bubblewrap(lab)?, lab.confined(&[SUPERVISED], TRUE)];
+    let [theirs, supervised] = lab.medians(301, launches)?;
     compare(
         "Launch: default profile, without namespaces",
         supervised,
@@ -48,6 +42,10 @@ fn beside_bubblewrap(lab: &Lab) -> Result<()> {
         theirs,
         None,
     );
+    Ok(())
+}
+
+pub(crate) fn memory(lab: &Lab) -> Result<()> {
     absolute(
         "Launch: peak memory",
         usage(&lab.confined(&[], TRUE))?.memory,
@@ -57,7 +55,8 @@ fn beside_bubblewrap(lab: &Lab) -> Result<()> {
     Ok(())
 }
 
-fn bubblewrap(lab: &Lab) -> Command {
+fn bubblewrap(lab: &Lab) -> Result<Command> {
+    require("bwrap", "bubblewrap")?;
     let system = "bwrap --ro-bind /usr /usr --ro-bind /etc /etc --symlink usr/bin /bin --symlink usr/lib /lib \
                   --symlink usr/lib64 /lib64 --dev /dev --proc /proc --tmpfs /tmp --unshare-all --die-with-parent";
     let mut command = lab.command(system.split_whitespace());
@@ -66,16 +65,16 @@ fn bubblewrap(lab: &Lab) -> Command {
         .args(["--ro-bind", "/dev/null"])
         .arg(lab.project.join(".env"))
         .args(TRUE);
-    command
+    Ok(command)
 }
 
-fn within_one_grant(lab: &Lab) -> Result<()> {
+pub(crate) fn within_one_grant(lab: &Lab) -> Result<()> {
     let runs = "/bin/true\n".repeat(500);
     let granted = lab.write("runs.ral", &format!("grant {COMMON_POLICY} {{\n{runs}}}"))?;
     let bare = lab.write("runs.sh", &runs)?;
     let [ours, theirs] = lab.medians(15, [lab.firn([&*granted]), lab.command(["dash", &bare])])?;
     compare(
-        "500 launches in one grant",
+        "500 commands in one grant",
         ours,
         "dash, bare",
         theirs,
@@ -84,7 +83,7 @@ fn within_one_grant(lab: &Lab) -> Result<()> {
     Ok(())
 }
 
-fn by_size(lab: &Lab) -> Result<()> {
+pub(crate) fn by_size(lab: &Lab) -> Result<()> {
     let under = |name, entries| {
         anyhow::Ok(lab.confined(&["--base", &lab.long_profile(name, entries)?], TRUE))
     };

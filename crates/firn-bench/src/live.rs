@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 
 use crate::lab::{COMMON_POLICY, Lab};
 use crate::launch::TRUE;
-use crate::policy::TIERS;
 use crate::row::compare;
+use crate::tiers::TIERS;
 
 /// Enough that the one launch around them hardly counts.
 const LAUNCHES: usize = 200;

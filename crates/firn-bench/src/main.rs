@@ -5,11 +5,13 @@ mod builds;
 mod editor;
 mod files;
 mod git;
+mod glob;
 mod lab;
 mod launch;
 mod live;
 mod mcp;
 mod measure;
+mod parts;
 mod peers;
 mod policy;
 mod proxy;
@@ -18,17 +20,21 @@ mod row;
 mod secrets;
 mod server;
 mod shell;
+mod tiers;
 mod tls_server;
+mod tools;
+mod work;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Parser, ValueEnum};
+use clap::Parser;
+use clap::builder::PossibleValuesParser;
 
 use lab::Lab;
 
 #[derive(Parser)]
-#[command(about)]
+#[command(about, after_help = parts::listing())]
 struct Args {
     /// The binary to time
     #[arg(long)]
@@ -39,53 +45,21 @@ struct Args {
     /// Where to make the scratch projects
     #[arg(long, default_value = "/var/tmp")]
     under: PathBuf,
-    /// The groups to run; all of them by default
-    groups: Vec<Group>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Group {
-    Launch,
-    Peers,
-    Files,
-    Policy,
-    Git,
-    Record,
-    Live,
-    Builds,
-    Shell,
-    Authoring,
-    Proxy,
-    Secrets,
-    Mcp,
-    Editor,
+    /// Multiplies each row's number of rounds: 0.1 gives a quick look, and 0 a single round
+    #[arg(long, default_value_t = 1.0, value_name = "FACTOR")]
+    rounds_scale: f64,
+    /// The groups to run, or single parts of them; everything by default
+    #[arg(value_parser = PossibleValuesParser::new(parts::names()), hide_possible_values = true)]
+    names: Vec<String>,
 }
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let groups = match args.groups.as_slice() {
-        [] => Group::value_variants(),
-        named => named,
-    };
     println!("{}", row::HEADER);
-    for group in groups {
-        let lab = Lab::new(&args.firn, args.earlier.as_deref(), &args.under)?;
-        match group {
-            Group::Launch => launch::run(&lab),
-            Group::Peers => peers::run(&lab),
-            Group::Files => files::run(&lab),
-            Group::Policy => policy::run(&lab),
-            Group::Git => git::run(&lab),
-            Group::Record => record::run(&lab),
-            Group::Live => live::run(&lab),
-            Group::Builds => builds::run(&lab),
-            Group::Shell => shell::run(&lab),
-            Group::Authoring => authoring::run(&lab),
-            Group::Proxy => proxy::run(&lab),
-            Group::Secrets => secrets::run(&lab),
-            Group::Mcp => mcp::run(&lab),
-            Group::Editor => editor::run(&lab),
-        }?;
+    for part in parts::select(&args.names) {
+        let earlier = args.earlier.as_deref();
+        let lab = Lab::new(&args.firn, earlier, &args.under, args.rounds_scale)?;
+        (part.print_rows)(&lab)?;
     }
     Ok(())
 }

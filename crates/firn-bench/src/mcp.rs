@@ -29,7 +29,8 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
     let before = server.holdings()?;
     let (mut ours, mut earliers, mut bare) = (Vec::new(), Vec::new(), Vec::new());
     let mut bash = lab.command(["bash", "-c", "echo a"]);
-    for _ in 0..CALLS {
+    let calls = lab.rounds(CALLS);
+    for _ in 0..calls {
         ours.push(server.shell()?);
         bare.push(timed(&mut bash)?);
         if let Some(earlier) = &mut earlier {
@@ -57,7 +58,8 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
         bare,
         None,
     );
-    let gained = |unit, amount: f64, most| absolute("Gained over 1,000 calls", amount, unit, most);
+    let work = format!("Gained over {calls} calls");
+    let gained = |unit, amount: f64, most| absolute(&work, amount, unit, most);
     gained("descriptors", after.descriptors - before.descriptors, 0.0);
     gained("processes", after.processes - before.processes, 0.0);
     gained("MB", after.megabytes - before.megabytes, 1.0);

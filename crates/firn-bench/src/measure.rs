@@ -1,5 +1,6 @@
 //! Medians of interleaved runs, so that a noisy machine slows every contender alike.
 
+use std::ffi::OsStr;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -12,10 +13,10 @@ pub(crate) struct Timing {
     pub(crate) earlier: Option<Duration>,
 }
 
-/// Calls `reset` before each run, off the clock. The first round only warms the caches. `earlier`
-/// gives the same command for the earlier binary.
+/// `time_once` runs a command and gives the time that counts. The first round only warms the
+/// caches. `earlier` gives the same command for the earlier binary.
 pub(crate) fn medians<const N: usize>(
-    reset: impl Fn() -> Result<()>,
+    time_once: impl Fn(&mut Command) -> Result<Duration>,
     rounds: usize,
     commands: [Command; N],
     earlier: impl Fn(&Command) -> Option<Command>,
@@ -33,8 +34,7 @@ pub(crate) fn medians<const N: usize>(
         // A run pays for the clean-up of the one before it, so each must follow the others alike.
         fastrand::shuffle(&mut turns);
         for (command, times) in turns {
-            reset()?;
-            let time = timed(command)?;
+            let time = time_once(command)?;
             times.extend((round > 0).then_some(time));
         }
     }
@@ -61,6 +61,17 @@ pub(crate) fn timed(command: &mut Command) -> Result<Duration> {
     Ok(time)
 }
 
+/// Runs a command, which must succeed, for what it prints.
+pub(crate) fn printed(command: &mut Command) -> Result<String> {
+    let output = command
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(|| format!("cannot run {command:?}; install it"))?;
+    let status = output.status;
+    ensure!(status.success(), "{command:?} ended with {status}");
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
 /// What one run of a command took. Sizes are in megabytes.
 pub(crate) struct Usage {
     /// The largest resident set of any one of its processes.
@@ -75,11 +86,7 @@ pub(crate) fn usage(command: &Command) -> Result<Usage> {
     time.args(["--format", "%M %O %e"])
         .arg(command.get_program())
         .args(command.get_args())
-        .envs(
-            command
-                .get_envs()
-                .filter_map(|(name, value)| Some((name, value?))),
-        );
+        .envs(variables(command));
     if let Some(directory) = command.get_current_dir() {
         time.current_dir(directory);
     }
@@ -96,4 +103,11 @@ pub(crate) fn usage(command: &Command) -> Result<Usage> {
         written: next()? * 512.0 / 1e6,
         seconds: next()?,
     })
+}
+
+/// The variables that were set for a command.
+pub(crate) fn variables(command: &Command) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+    command
+        .get_envs()
+        .filter_map(|(name, value)| Some((name, value?)))
 }

@@ -7,31 +7,22 @@ use crate::launch::TRUE;
 use crate::measure::timed;
 use crate::row::compare;
 use crate::server::serve;
+use crate::tiers::{SUPERVISED, TIERS};
 
-pub(crate) const TIERS: [(&str, &str); 2] = [
-    ("--enforcer=envelope", ""),
-    ("--enforcer=supervised", ", without namespaces"),
-];
-
-pub(crate) fn run(lab: &Lab) -> Result<()> {
+fn make_crowded_tree(lab: &Lab) -> Result<()> {
     for file in 0..16_000 {
         let name = format!("crowded/src/{}/module-{file}.rs", file % 400);
         lab.write(&name, "")?;
     }
-    std::fs::create_dir(lab.project.with_file_name("empty"))?;
-    launches_with_a_pattern(lab)?;
-    opens_under_patterns(lab)?;
-    requests_among_hosts(lab)?;
-    launches_with_limits_or_trust(lab)
+    Ok(())
 }
 
-fn launches_with_a_pattern(lab: &Lab) -> Result<()> {
+pub(crate) fn launches_with_a_pattern(lab: &Lab) -> Result<()> {
+    make_crowded_tree(lab)?;
+    std::fs::create_dir(lab.project.with_file_name("empty"))?;
     for (tier, suffix) in TIERS {
-        let launches = ["crowded", "empty"].map(|tree| {
-            let mut command = lab.confined(&[tier, "--deny=*.pem"], TRUE);
-            command.current_dir(lab.project.with_file_name(tree));
-            command
-        });
+        let launches = ["crowded", "empty"]
+            .map(|tree| lab.in_tree(tree, lab.confined(&[tier, "--deny=*.pem"], TRUE)));
         let [crowded, empty] = lab.medians_today(201, launches)?;
         let work = format!("Launch with a pattern: 16,000 files{suffix}");
         compare(&work, crowded, "an empty tree", empty, Some(1.15));
@@ -39,7 +30,8 @@ fn launches_with_a_pattern(lab: &Lab) -> Result<()> {
     Ok(())
 }
 
-fn opens_under_patterns(lab: &Lab) -> Result<()> {
+pub(crate) fn opens_under_patterns(lab: &Lab) -> Result<()> {
+    make_crowded_tree(lab)?;
     let fragment = |count: usize| {
         let names = (0..count).map(|at| match at % 4 {
             0 => format!("'*.key{at}'"),
@@ -59,9 +51,8 @@ fn opens_under_patterns(lab: &Lab) -> Result<()> {
             &[tier, "--extend", &many],
         ];
         let searches = flags.map(|flags| {
-            let mut command = lab.confined(flags, &["sh", "-c", "! grep -r text ."]);
-            command.current_dir(lab.project.with_file_name("crowded"));
-            command
+            let search = lab.confined(flags, &["sh", "-c", "! grep -r text ."]);
+            lab.in_tree("crowded", search)
         });
         let [none, one, many] = lab.medians_today(15, searches)?;
         let work = |policy| format!("`grep -r` over 16,000 empty files: {policy}{suffix}");
@@ -72,7 +63,7 @@ fn opens_under_patterns(lab: &Lab) -> Result<()> {
 }
 
 /// Without namespaces, where each connection is both trapped and judged by the proxy.
-fn requests_among_hosts(lab: &Lab) -> Result<()> {
+pub(crate) fn requests_among_hosts(lab: &Lab) -> Result<()> {
     let port = serve(0)?;
     let requests = |count: usize| {
         let others = (1..count).map(|at| match at % 2 {
@@ -83,7 +74,7 @@ fn requests_among_hosts(lab: &Lab) -> Result<()> {
         let record = format!("[connect: [allow: [{others}`host 'site.test:{port}']]]");
         let hosts = lab.write(&format!("hosts-{count}.ral"), &record)?;
         let flags = [
-            TIERS[1].0,
+            SUPERVISED,
             "--extend",
             &hosts,
             "--resolve=site.test=127.0.0.1",
@@ -97,7 +88,7 @@ fn requests_among_hosts(lab: &Lab) -> Result<()> {
     Ok(())
 }
 
-fn launches_with_limits_or_trust(lab: &Lab) -> Result<()> {
+pub(crate) fn launches_with_limits_or_trust(lab: &Lab) -> Result<()> {
     let settings = lab.project.with_file_name("settings");
     for subcommand in ["init", "trust"] {
         timed(lab.firn([subcommand]).env("XDG_CONFIG_HOME", &settings))?;

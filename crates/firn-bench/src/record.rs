@@ -7,12 +7,13 @@ use anyhow::Result;
 use crate::lab::Lab;
 use crate::launch::TRUE;
 use crate::measure::{self, Usage, timed, usage};
-use crate::policy::TIERS;
 use crate::row::{absolute, compare};
+use crate::tiers::TIERS;
 
-const TREES: &str = "for tree in empty large small; do git init -q ../$tree; done && cd ../large && \
-    for d in $(seq 200); do mkdir $d && (cd $d && for f in $(seq 1000); do echo $f >$f; done); done && \
-    cd ../small && head -c 3000000 /dev/urandom | split -b 1500 -a 3 - f";
+const LARGE_TREE: &str = "git init -q ../large && cd ../large && \
+    for d in $(seq 200); do mkdir $d && (cd $d && for f in $(seq 1000); do echo $f >$f; done); done";
+const SMALL_TREE: &str = "git init -q ../small && cd ../small && \
+    head -c 3000000 /dev/urandom | split -b 1500 -a 3 - f";
 
 const REWRITES: [(&str, &str); 2] = [
     (
@@ -23,8 +24,15 @@ const REWRITES: [(&str, &str); 2] = [
 ];
 const HALF_OF_LARGE: &str = "for d in $(seq 100); do for f in $d/*; do echo new >$f; done; done";
 
-pub(crate) fn run(lab: &Lab) -> Result<()> {
-    timed(&mut lab.command(["sh", "-c", TREES]))?;
+/// These rows share a tree that is slow to make.
+pub(crate) fn in_a_large_tree(lab: &Lab) -> Result<()> {
+    lab.shell(LARGE_TREE)?;
+    launches(lab)?;
+    undo_many_files(lab)
+}
+
+fn launches(lab: &Lab) -> Result<()> {
+    lab.shell("git init -q ../empty")?;
     for (tier, suffix) in TIERS {
         let launches = ["large", "empty"]
             .map(|tree| within(lab, tree, lab.confined(&[tier, "--record"], TRUE)));
@@ -32,30 +40,33 @@ pub(crate) fn run(lab: &Lab) -> Result<()> {
         let work = format!("Recorded launch: 200,000 files{suffix}");
         compare(&work, large, "an empty repository", empty, Some(1.15));
     }
+    Ok(())
+}
+
+pub(crate) fn rewrites(lab: &Lab) -> Result<()> {
+    lab.shell(SMALL_TREE)?;
     for (how, script) in REWRITES {
         for (tier, suffix) in TIERS {
             let rewrite = |flags| within(lab, "small", lab.confined(flags, &["sh", "-c", script]));
             // Otherwise each run would pay for the writes of the one before it.
-            let settle = || timed(&mut lab.command(["sync"])).map(drop);
+            let settled = |rewrite: &mut _| lab.shell("sync").and_then(|()| timed(rewrite));
             let both = [rewrite(&[tier, "--record"]), rewrite(&[tier])];
-            let [recorded, unrecorded] = measure::medians(settle, 21, both, |_| None)?;
+            let [recorded, unrecorded] = measure::medians(settled, lab.rounds(21), both, |_| None)?;
             let work = format!("Rewrite 2,000 small files {how} under `--record`{suffix}");
             compare(&work, recorded, "unrecorded", unrecorded, Some(1.3));
         }
     }
-    remove_a_large_file(lab)?;
-    undo_many_files(lab)
+    Ok(())
 }
 
 /// The records go with the scratch projects.
 fn within(lab: &Lab, tree: &str, mut command: Command) -> Command {
-    command.current_dir(lab.project.with_file_name(tree));
     command.env("XDG_STATE_HOME", lab.project.with_file_name("state"));
-    command
+    lab.in_tree(tree, command)
 }
 
 /// Its blocks are real, as a copy would pass over holes.
-fn remove_a_large_file(lab: &Lab) -> Result<()> {
+pub(crate) fn remove_a_large_file(lab: &Lab) -> Result<()> {
     let in_project = |command| within(lab, "project", command);
     timed(&mut lab.command(["sh", "-c", "head -c 10000000000 /dev/zero >large && sync"]))?;
     let remove = lab.confined(&["--record", "--record-limit=11G"], &["rm", "large"]);
