@@ -73,7 +73,7 @@ pub mod schema {
 /// Files as a stack lets a script see them, for the shell and its line editor.
 #[cfg(unix)]
 pub mod guard {
-    pub use crate::guard::{Guard, GuardError, Info, Kind, Replacement};
+    pub use crate::guard::{Browser, Guard, GuardError, Info, Kind, Listed, Listing, Replacement};
 }
 
 /// Entries as their authors spell them, for the tools that write, show, compare and explain

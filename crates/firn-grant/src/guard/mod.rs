@@ -4,20 +4,21 @@
 //! the directory that it holds, following no link. A refusal comes before any other error, and
 //! reads the same whatever is or is not there.
 
+mod browse;
 mod held;
 mod info;
 mod recording;
 mod replace;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Dir, OFlags};
+use rustix::fs::OFlags;
 use rustix::io::Errno;
 
+pub use browse::{Browser, Listed, Listing};
 pub use info::{Info, Kind};
 pub use replace::Replacement;
 
@@ -100,14 +101,15 @@ impl<'a> Guard<'a> {
 
     /// A directory's names, sorted, less those that the stack does not let be read.
     pub fn list(&self, path: &Path) -> Result<Vec<OsString>, GuardError> {
-        let mut judge = Judge::new(self.stack.content());
-        let held = self.reach(&mut judge, Access::Read, path, true)?;
-        let mut names = names_in(&held).map_err(failed(path))?;
-        if self.stack.restricts_fs() {
-            names.retain(|name| judge.can_read(&held.real().join(name)));
-        }
+        let listing = self.browser().list(path)?;
+        let mut names = Vec::from_iter(listing.entries().iter().map(|it| it.name.clone()));
         names.sort();
         Ok(names)
+    }
+
+    /// For one walk through many directories.
+    pub fn browser(&self) -> Browser<'a> {
+        Browser::new(*self)
     }
 
     /// Describes what `path` leads to.
@@ -117,13 +119,7 @@ impl<'a> Guard<'a> {
 
     /// Describes what is at `path`, even if that is a link.
     pub fn link_info(&self, path: &Path) -> Result<Info, GuardError> {
-        let held = self.reach(
-            &mut Judge::new(self.stack.content()),
-            Access::Read,
-            path,
-            false,
-        )?;
-        held.info().map_err(failed(path))
+        self.browser().info(path, false)
     }
 
     /// The real path of something that exists.
@@ -207,17 +203,6 @@ impl<'a> Guard<'a> {
         }
         Ok(held)
     }
-}
-
-fn names_in(held: &HeldName) -> io::Result<Vec<OsString>> {
-    let mut names = Vec::new();
-    for entry in Dir::new(held.open(OFlags::RDONLY | OFlags::DIRECTORY)?)? {
-        match entry?.file_name().to_bytes() {
-            b"." | b".." => {}
-            name => names.push(OsStr::from_bytes(name).to_owned()),
-        }
-    }
-    Ok(names)
 }
 
 fn failed(path: &Path) -> impl Fn(io::Error) -> GuardError {

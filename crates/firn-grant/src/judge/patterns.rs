@@ -51,6 +51,12 @@ impl<'a> Judge<'a> {
         here.map(|pattern| pattern.cited).collect()
     }
 
+    /// Whether any could match something beneath the directory `real`.
+    pub(super) fn patterns_may_deny_in(&mut self, real: &Path) -> bool {
+        let mut trees = self.live_patterns().iter().map(|it| &it.under);
+        trees.any(|it| it.kind() == Excluded::Deny && (it.covers(real) || it.depends_on(real)))
+    }
+
     fn matching_any(&mut self, access: Access, objects: &[(PathBuf, bool)]) -> Vec<Citation<'a>> {
         let matches = |LivePattern { under, names, .. }: &&LivePattern<'_>| {
             let excludes = |(path, is_directory): &(PathBuf, bool)| {
