@@ -49,7 +49,14 @@ pub fn process_at(real: &Path) -> Option<u32> {
 
 /// Whether it is some process's memory or variables.
 pub(crate) fn is_process_secret(real: &Path) -> bool {
-    process_at(real).is_some() && PROCESS_SECRETS.iter().any(|name| real.ends_with(name))
+    process_at(real).is_some() && has_name_of_a_process_secret(real)
+}
+
+/// Whether it would be, in any mount of `/proc`.
+pub fn has_name_of_a_process_secret(real: &Path) -> bool {
+    let mut names = real.as_os_str().as_encoded_bytes().rsplit(|it| *it == b'/');
+    let is_secret = |last: &[u8]| PROCESS_SECRETS.iter().any(|name| name.as_bytes() == last);
+    names.next().is_some_and(is_secret)
 }
 
 /// Whether a confined program may use this part of `/proc`. This process stands for the program.

@@ -9,7 +9,7 @@ use super::role::{GitFile, Role, Scene};
 use super::ruling::{Accepted, Arrival, Author, Change, Ruling};
 use super::scene::Surroundings;
 use super::sites::Sites;
-use super::{changes, contents, new_repository};
+use super::{changes, commonplace, contents, new_repository};
 use crate::path::Found;
 
 /// Rules on the changes of one run.
@@ -30,6 +30,13 @@ impl Holder {
         let (scene, memory) = self.parts(around);
         let ruling = changes::rule(scene, memory, change, author);
         ruling.inspect_err(|notice| self.refuse(around, notice.clone(), author()))
+    }
+
+    /// Whether a change may proceed, and need not wait for others of which this is true. If not, it
+    /// must be given to [`Self::rule`].
+    pub fn admits_as_commonplace(&mut self, around: Surroundings<'_>, change: Change<'_>) -> bool {
+        let (scene, memory) = self.parts(around);
+        commonplace::admits(scene, memory, change)
     }
 
     /// Rules on bytes for a name whose change was [`Ruling::ByContents`]. More may follow them, so a

@@ -3,10 +3,11 @@
 //! A [`Holder`] rules on each change that a command makes in a project. It keeps one invariant:
 //! every git directory there holds only what its user put in it, and changes that were judged. It
 //! looks at the disk but changes nothing, so its caller must let no other change pass between a
-//! ruling and the act.
+//! ruling and the act. Only commonplace changes may pass each other.
 
 mod changes;
 mod closing;
+mod commonplace;
 mod configuration;
 mod contents;
 mod destinations;

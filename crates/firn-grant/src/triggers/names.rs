@@ -95,7 +95,16 @@ impl ToolName {
         self.text.replace('*', "example").into()
     }
 
+    #[inline]
     fn agrees(&self, names: &[Cow<'_, str>]) -> bool {
+        // Each change in a project asks this of every name, and one byte says no to nearly all.
+        let first = self.parts.first().zip(names.first());
+        let first = first.map(|((part, _), name)| (part.bytes().next(), name.bytes().next()));
+        first.is_none_or(|(own, other)| own == other || own == Some(b'*'))
+            && self.agrees_fully(names)
+    }
+
+    fn agrees_fully(&self, names: &[Cow<'_, str>]) -> bool {
         let mut pairs = self.parts.iter().zip(names);
         pairs.all(|((part, is_wild), name)| match is_wild {
             true => wildcard_matches(part, name),

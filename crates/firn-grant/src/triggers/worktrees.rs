@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use bstr::ByteSlice;
+
 use super::scene::{Ground, Surroundings};
 use crate::git::layout::{above_worktrees, claimed_trees};
 use crate::path::Found;
@@ -18,7 +20,11 @@ pub(super) fn is_of_a_live_one(around: Surroundings<'_>, real: &Path) -> bool {
     let is_transient = real
         .extension()
         .is_some_and(|it| it == "lock" || it == "new");
-    !is_transient && real.ancestors().any(is_live)
+    let may_be = real
+        .as_os_str()
+        .as_encoded_bytes()
+        .contains_str("/worktrees/");
+    may_be && !is_transient && real.ancestors().any(is_live)
 }
 
 pub(super) fn is_out_of_reach(around: Surroundings<'_>, gitdir: &Path) -> bool {

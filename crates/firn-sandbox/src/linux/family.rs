@@ -43,6 +43,10 @@ impl Family {
         Ok(Arc::clone(state.file.insert(file)))
     }
 
+    pub(super) fn has_relatives(&self) -> bool {
+        lock(&self.0).file.is_some()
+    }
+
     pub(super) fn turn(&self) -> Result<FamilyTurn<'_>> {
         let mut state = lock(&self.0);
         if let (0, Some(file)) = (state.threads, &state.file) {

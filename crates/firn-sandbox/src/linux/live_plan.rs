@@ -1,11 +1,12 @@
 //! The plan of a running sandbox. A change swaps the whole of it, so no call sees half of one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use firn_grant::internal::enforcer::Excluded;
 
 use super::moved::Marks;
+use super::paths::{Identity, pin};
 use super::plan::Plan;
 use crate::lock;
 
@@ -44,7 +45,14 @@ impl LivePlan {
             let new_names = marks.new_names();
             let projection = plan.projection().refreshed_denying(&new_names);
             marks.renew(&projection, &new_names);
-            let next = plan.with_projection(Arc::new(projection));
+            let mut next = plan.with_projection(Arc::new(projection));
+            // A rule stays with its directory, wherever that goes and whatever takes its name.
+            let is_left = |(path, ruled): (&Path, &Identity)| {
+                pin(path).and_then(Identity::of_fd) != Ok(*ruled)
+            };
+            if next.read_rules().is_some_and(|it| it.trees().any(is_left)) {
+                next = next.with_read_rules(None);
+            }
             next.with_denied_objects(marks.denied_objects())
         })
     }

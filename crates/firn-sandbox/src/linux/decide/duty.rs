@@ -33,7 +33,7 @@ pub(in crate::linux) fn must_answer(plan: &Plan, call: &Call) -> bool {
         }
         Call::Run(..) => plan.supervises(Guarantee::Programs) || plan.rewrites_names(),
         Call::Look(..) | Call::WorkingDirectory(_) => plan.rewrites_names(),
-        Call::Close(_) | Call::Tracing(_) | Call::Door(_) => false,
+        Call::Close(_) | Call::OpenPeer(..) | Call::Tracing(_) | Call::Door(_) => false,
         Call::Socket(SocketCall::Bind(_, address) | SocketCall::Connect(_, address)) => {
             let is_named = matches!(address.destination(), Destination::Named(_));
             plan.guards_connections() || plan.keeps_sockets() || (is_named && writes)

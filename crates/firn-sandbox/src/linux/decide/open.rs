@@ -58,6 +58,7 @@ pub(super) fn open<'a, H>(found: &mut Findings, file: &'a Lookup<H>, how: Open) 
     let may_wait = place.found == Ok(FileKind::Special) && !how.is_exclusive();
     match (judgment, may_create) {
         _ if is_kernels && !place.is_diverted => Action::HandBack,
+        (Ok(Permission::Policy), None) if is_read_by_rule(plan, place, how) => Action::HandBack,
         (Err(Rule::Unlisted), None) if !how.writes() && is_way(plan, place) => {
             perform(Opening::SameObject)
         }
@@ -79,6 +80,14 @@ pub(super) fn open<'a, H>(found: &mut Findings, file: &'a Lookup<H>, how: Open) 
         }
         _ => perform(Opening::Freely),
     }
+}
+
+fn is_read_by_rule<H>(plan: &Plan, place: &Place<H>, how: Open) -> bool {
+    how.can_only_read()
+        && place.zone == Zone::Ordinary
+        && place.is_entry
+        && !place.is_diverted
+        && plan.hands_back_reads_at(&place.path)
 }
 
 /// A watch tells the names in a directory, as listing it would.

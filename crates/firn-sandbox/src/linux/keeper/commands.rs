@@ -289,13 +289,17 @@ impl<'a> Commands<'a> {
             }
             _ => {}
         }
-        let rules = Arc::new(rights::for_command(
+        let (rules, reading) = rights::for_command(
             &plan,
             self.sandbox.root.as_fd(),
             standard_streams,
             self.sandbox.queues.as_ref(),
             &self.sandbox.spares,
-        )?);
+        )?;
+        let rules = Arc::new(rules);
+        if !plan.has_namespaces() {
+            (self.sandbox.plan).revise(|plan| plan.clone().with_read_rules(Some(reading.into())));
+        }
         self.rules = Some(MadeRules {
             rules: Arc::clone(&rules),
             streams,

@@ -16,6 +16,7 @@ mod network;
 mod own_files;
 mod path_map;
 mod programs;
+mod read_rules;
 mod recording;
 mod sight;
 mod summary;
@@ -38,6 +39,7 @@ pub(super) use inherited::{Cover, Inherited, SharedScratch};
 pub(super) use layout::{Layout, Mount, Source};
 pub(super) use network::{Ports, is_local};
 pub(super) use programs::writable_place;
+pub(super) use read_rules::ReadRules;
 pub(super) use sight::Detour;
 
 use super::accommodations::Accommodation;
@@ -62,6 +64,8 @@ pub(super) struct Plan {
     lends_descriptors: bool,
     /// The denied files that the host could move to a name that may be read.
     denied_objects: Arc<[Identity]>,
+    /// Set while reads can be handed back without namespaces.
+    read_rules: Option<Arc<ReadRules>>,
     missing_names: Arc<MissingNames>,
     settings: Arc<[(String, Arc<str>)]>,
 }
@@ -131,6 +135,7 @@ pub(super) fn plan(projection: Arc<Projection>, host: &Host) -> Plan {
         recorded: host.recorded.as_slice().into(),
         lends_descriptors: host.lends_descriptors,
         denied_objects: Arc::default(),
+        read_rules: None,
         missing_names: Arc::default(),
         settings: Arc::default(),
     }
@@ -395,10 +400,11 @@ impl Plan {
 /// stay as they are.
 impl Plan {
     pub(super) fn with_projection(&self, projection: Arc<Projection>) -> Self {
-        Self {
+        let next = Self {
             projection,
             ..self.clone()
-        }
+        };
+        next.with_read_rules(self.read_rules.clone())
     }
 
     pub(super) fn with_denied_objects(self, denied_objects: Arc<[Identity]>) -> Self {

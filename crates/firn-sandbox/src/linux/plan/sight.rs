@@ -161,6 +161,19 @@ impl Plan {
             && !self.is_on_a_way(path)
     }
 
+    /// Whether a command that spells `path`, with no link in it, finds what the kernel does.
+    pub(in crate::linux) fn shows_plainly(&self, path: &Path) -> bool {
+        let meets_double = |(seen, own): (&Path, &Path)| {
+            let name = within(seen, path).then(|| path.strip_prefix(seen).ok()?.iter().next());
+            within(own, path)
+                || name.is_some_and(|name| name.is_some_and(|it| self.detour(seen, it).is_some()))
+        };
+        self.projection.allows(Access::Read, path)
+            && !within(floor::PROCESSES.as_ref(), path)
+            && !self.private_directory().is_some_and(|it| within(it, path))
+            && !self.sight.doubles.pairs().any(meets_double)
+    }
+
     /// Where to list the ways through a directory that may not be read.
     pub(in crate::linux) fn listing_for(&self, directory: &Path) -> Option<PathBuf> {
         let listings = self.sight.doubles.listings.as_ref()?;

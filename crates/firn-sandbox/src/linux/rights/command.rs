@@ -3,16 +3,17 @@
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::Path;
 
-use firn_grant::internal::enforcer::floor::{DEVICES, TERMINALS};
+use firn_grant::internal::enforcer::floor::DEVICES;
 use firn_grant::internal::enforcer::{Access, Excluded};
 use landlock::{AccessFs, AccessNet, BitFlags};
+use rustix::fs::{FileType, fstat};
 
 use super::abi::Rights;
 use super::programs;
 use super::ruleset::{Builder, Ruleset};
-use crate::linux::failure::Failure;
-use crate::linux::paths::{pin_allowance, pin_if_there};
-use crate::linux::plan::{Guarantee, Layout, Mechanism, Plan, Source};
+use crate::linux::failure::{Context, Failure};
+use crate::linux::paths::{Identity, pin_allowance, pin_if_there};
+use crate::linux::plan::{Guarantee, Layout, Mechanism, Plan, ReadRules, Source};
 use crate::linux::spares::Spares;
 use crate::linux::streams;
 
@@ -23,7 +24,7 @@ pub(in crate::linux) fn for_command(
     standard_streams: &[OwnedFd],
     own_queues: Option<&OwnedFd>,
     spares: &Spares,
-) -> Result<Ruleset, Failure> {
+) -> Result<(Ruleset, ReadRules), Failure> {
     let holds_files = plan.holds(Guarantee::Writes, Mechanism::Landlock);
     let holds_running = plan.holds(Guarantee::Programs, Mechanism::Landlock);
     let mut handled = if holds_files {
@@ -46,22 +47,35 @@ pub(in crate::linux) fn for_command(
             allow_view(&mut rules, plan, layout, root)?;
             allow_streams(&mut rules, standard_streams);
         }
-        // The supervisor opens everything else.
-        None => {
-            allow_sockets(&mut rules, plan, root)?;
-            // The one open that is not trapped: asking a pseudo-terminal's master for its other end.
-            if let Some(terminals) = pin_if_there(root, TERMINALS.as_ref())? {
-                rules.allow(terminals, AccessFs::ReadFile | AccessFs::WriteFile)?;
-            }
-        }
+        None => allow_sockets(&mut rules, plan, root)?,
     }
     if let Some(queues) = own_queues {
         rules.allow(queues, AccessFs::ReadFile | AccessFs::WriteFile)?;
     }
-    if holds_running {
-        programs::allow(&mut rules, plan, root, spares)?;
+    let programs = holds_running.then(|| programs::allow(&mut rules, plan, root, spares));
+    let mut reading = ReadRules::for_programs(programs.transpose()?.unwrap_or_default());
+    allow_reading(&mut rules, plan, root, &mut reading)?;
+    Ok((rules.finish()?, reading))
+}
+
+/// Without namespaces, the supervisor opens all that this leaves out.
+fn allow_reading(
+    rules: &mut Builder,
+    plan: &Plan,
+    root: BorrowedFd<'_>,
+    reading: &mut ReadRules,
+) -> Result<(), Failure> {
+    for tree in plan.trees_to_read(reading) {
+        // A file is too often replaced, which would leave its rule behind.
+        if let Some(object) = pin_if_there(root, tree)?
+            && let found = fstat(&object).on("open", tree)?
+            && FileType::from_raw_mode(found.st_mode) == FileType::Directory
+        {
+            rules.allow(object, AccessFs::ReadFile | AccessFs::ReadDir)?;
+            reading.add_tree(tree, Identity::of(&found));
+        }
     }
-    rules.finish()
+    Ok(())
 }
 
 fn allow_view(

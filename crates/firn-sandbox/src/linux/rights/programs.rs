@@ -23,12 +23,13 @@ use crate::running::runs_everywhere;
 /// How many entries of a denied directory are searched for a program before one is assumed.
 const SEARCH_LIMIT: usize = 1000;
 
+/// Returns the paths that got a rule.
 pub(super) fn allow(
     rules: &mut Builder,
     plan: &Plan,
     root: BorrowedFd<'_>,
     spares: &Spares,
-) -> Result<(), Failure> {
+) -> Result<Vec<PathBuf>, Failure> {
     let projection = plan.projection();
     let mut running = RunRules {
         rules,
@@ -36,6 +37,7 @@ pub(super) fn allow(
         projection,
         spares,
         holes: None,
+        ruled: Vec::new(),
         may_be_shown_later: plan.has_namespaces() && plan.may_gain_files(),
     };
     if plan.layout().is_none() {
@@ -52,7 +54,7 @@ pub(super) fn allow(
             running.allow_tree(scratch)?;
         }
     }
-    Ok(())
+    Ok(running.ruled)
 }
 
 fn scratches(plan: &Plan) -> Vec<&Path> {
@@ -72,6 +74,7 @@ struct RunRules<'a> {
     spares: &'a Spares,
     /// On the host's own tree, where no mount hides anything: what the rules must go around.
     holes: Option<Vec<&'a Path>>,
+    ruled: Vec<PathBuf>,
     /// Whether an approval can mount what the view lacks now.
     may_be_shown_later: bool,
 }
@@ -132,16 +135,26 @@ impl RunRules<'_> {
             None => AccessFs::Execute.into(),
         };
         match pin_if_there(self.root, path)? {
-            Some(object) => self.rules.allow(object.as_fd(), rights),
+            Some(object) => self.allow_object(path, object, rights),
             None => self.allow_absent(path),
         }
+    }
+
+    fn allow_object(
+        &mut self,
+        path: &Path,
+        object: impl AsFd,
+        rights: Rights,
+    ) -> Result<(), Failure> {
+        self.ruled.push(path.into());
+        self.rules.allow(object, rights)
     }
 
     /// A rule follows its object, so it goes on the directory that `mkdir` will put there.
     fn allow_absent(&mut self, path: &Path) -> Result<(), Failure> {
         let is_place = self.holes.is_some() && writable_place(self.projection, path) == Some(path);
         match is_place.then(|| self.spares.prepare(path)).flatten() {
-            Some(spare) => (self.rules).allow(spare, AccessFs::Execute | AccessFs::ReadFile),
+            Some(spare) => self.allow_object(path, spare, AccessFs::Execute | AccessFs::ReadFile),
             None => Ok(()),
         }
     }

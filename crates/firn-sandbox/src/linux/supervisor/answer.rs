@@ -3,7 +3,7 @@
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, mpsc};
+use std::sync::{Arc, mpsc};
 
 use rustix::fs::Mode;
 use rustix::io::{Errno, Result};
@@ -18,24 +18,25 @@ use super::own_files;
 use super::perform::{Performer, first_fault};
 use super::recording::change_of;
 use super::records::Records;
-use super::resolve::Resolver;
+use super::resolve::{Resolver, is_for_the_kernel};
 use super::substitute::{Substitute, substitute};
+use super::terminals;
 use super::tracer::Tracing;
+use super::tree_lock::{Need, TreeLock, Turn};
 use super::workers::{self, Worker};
 use crate::blocked::Blocked;
 use crate::decision::{Decision, Permission, Rule, Verdict};
-use crate::linux::decide::{Action, decide, must_answer, waits_on_doubles};
+use crate::linux::decide::{Action, Resolved, decide, must_answer, waits_on_doubles};
 use crate::linux::errands::Errands;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::family::{Family, FamilyTurn};
 use crate::linux::fork;
 use crate::linux::live_plan::LivePlan;
 use crate::linux::place_requests::PlaceRequests;
-use crate::linux::plan::Plan;
 use crate::linux::recorder::Recorder;
 use crate::linux::reporters::Reporters;
 use crate::linux::streams::Reopenable;
-use crate::linux::syscalls::{self, Call, Destination, SocketCall, TracingCall};
+use crate::linux::syscalls::{self, Call, TracingCall};
 
 /// How often a name may turn into a link under the supervisor's hands before the caller is told.
 const ATTEMPTS: usize = 8;
@@ -65,19 +66,15 @@ struct Supervisor {
     config: Config,
     records: Records,
     door: Door,
-    /// Guards the shape of the file tree.
-    tree: RwLock<()>,
-}
-
-enum Turn<'a> {
-    Alone { _guard: RwLockWriteGuard<'a, ()> },
-    Shared { _guard: RwLockReadGuard<'a, ()> },
+    tree: TreeLock,
 }
 
 /// What a call holds until it has been performed, unless that may take long.
 struct Pending<'a> {
     turn: Option<(FamilyTurn<'a>, Turn<'a>)>,
     decisions: Vec<Decision>,
+    /// Set if the change turned out to be one that no other may pass. Nothing has been done.
+    must_start_again: bool,
 }
 
 /// Starts a thread that waits to be sent the filter's listener.
@@ -102,7 +99,7 @@ pub(in crate::linux) fn start(
                 &config.relatives,
             ),
             door: Door::new(Arc::clone(&config.errands)),
-            tree: RwLock::default(),
+            tree: TreeLock::default(),
             config,
         };
         workers::serve(
@@ -144,6 +141,10 @@ impl Supervisor {
             }
             Ok(Call::Tracing(call)) => return Ok(self.config.tracing.answer(call, caller)),
             Ok(Call::Door(call)) => return self.door.answer(call, caller.thread, caller.procfs()),
+            Ok(Call::OpenPeer(master, how)) => match terminals::peer_of(master, caller) {
+                Some(peer) => Call::Open(peer, how),
+                None => return Ok(Reply::HandBack),
+            },
             Ok(call) => call,
             Err(_) if syscalls::is_never_performed(trapped.call.number) => {
                 return Ok(Reply::HandBack);
@@ -163,52 +164,38 @@ impl Supervisor {
             }
             return Ok(Reply::HandBack);
         }
+        if is_for_the_kernel(&plan, &call, caller) {
+            return Ok(Reply::HandBack);
+        }
         let attempts = match &call {
             Call::Open(_, how) if how.follows() => ATTEMPTS,
             _ => 1,
         };
         let attempt = || {
-            let turn = is_ours.then(|| self.turn_on_tree(&plan, &call)).flatten();
-            let mut pending = Pending {
-                turn: turn
-                    .map(|own| Ok((self.config.family.turn()?, own)))
-                    .transpose()?,
-                decisions: Vec::new(),
-            };
-            let outcome = self.settle(&call, caller, worker, &mut pending);
-            self.release(&mut pending, caller);
-            outcome
+            let need = is_ours.then(|| Need::of(&plan, &call, &self.config.family));
+            let mut need = need.flatten();
+            loop {
+                let turn = need.map(|need| self.tree.turn(need));
+                let mut pending = Pending {
+                    turn: turn
+                        .map(|own| Ok((self.config.family.turn()?, own)))
+                        .transpose()?,
+                    decisions: Vec::new(),
+                    must_start_again: false,
+                };
+                let outcome = self.settle(&call, caller, worker, &mut pending);
+                if !pending.must_start_again {
+                    self.release(&mut pending, caller);
+                    return outcome;
+                }
+                need = Some(Need::Alone);
+            }
         };
         let attempt = || retrying(Errno::LOOP, attempts, attempt);
         match plan.is_recorded() {
             true => retrying(Errno::STALE, RECORDED_ATTEMPTS, attempt),
             false => attempt(),
         }
-    }
-
-    /// Binding a named socket walks its path a second time, and a rename under patterns is judged
-    /// by all that it moves. So no other name may be made or changed meanwhile. Where triggers are
-    /// held, any change is judged by the files around it. A witness must hear where each one leads.
-    fn turn_on_tree(&self, plan: &Plan, call: &Call) -> Option<Turn<'_>> {
-        let is_alone = match call {
-            Call::Socket(SocketCall::Bind(_, address)) => {
-                matches!(address.destination(), Destination::Named(_)).then_some(true)?
-            }
-            Call::Rename { .. } => plan.has_patterns() || plan.changes_in_turn(),
-            Call::Make(..) | Call::Link { .. } | Call::Remove(..) => plan.changes_in_turn(),
-            Call::Open(_, how) if (how.writes() || how.creates()) && plan.changes_in_turn() => true,
-            Call::Change(..) if plan.changes_in_turn() => true,
-            Call::Open(_, how) if how.creates() && plan.has_patterns() => false,
-            _ => return None,
-        };
-        Some(match is_alone {
-            true => Turn::Alone {
-                _guard: self.tree.write().unwrap_or_else(PoisonError::into_inner),
-            },
-            false => Turn::Shared {
-                _guard: self.tree.read().unwrap_or_else(PoisonError::into_inner),
-            },
-        })
     }
 
     /// Gives up the turn first: a slow observer must not hold up the calls that wait for theirs.
@@ -292,9 +279,14 @@ impl Supervisor {
                         (config.recorder).around(change, program.as_deref(), perform)
                     }
                 };
-                match config.held.as_ref().filter(|_| pending.turn.is_some()) {
+                match config.held.as_ref().zip(pending.turn.as_ref()) {
                     None => perform(),
-                    Some(held) => {
+                    Some((held, (_, Turn::Shared { .. }))) => {
+                        let outcome = held.perform_if_commonplace(&facts.resolved, perform);
+                        pending.must_start_again = outcome.is_none();
+                        outcome.unwrap_or(Err(Errno::AGAIN))
+                    }
+                    Some((held, (_, Turn::Alone { .. }))) => {
                         let asker = (caller, &records.umasks.of(caller));
                         match held.perform(&facts.resolved, asker, perform) {
                             Ok(reply) => Ok(reply),
@@ -308,6 +300,14 @@ impl Supervisor {
                 }
             }
         };
+        if let (Resolved::Remove(name, _), Ok(_)) = (&facts.resolved, &outcome)
+            && name
+                .object()
+                .is_ok_and(|it| plan.has_read_rule_on(&it.path))
+        {
+            // Its successor will have none.
+            config.plan.refresh();
+        }
         outcome.or_else(|errno| first_fault(&facts, errno))
     }
 }

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use firn_process::descendants;
-use rustix::fs::{AtFlags, Dir, Mode, OFlags, openat, statat};
+use rustix::fs::{AtFlags, Dir, Mode, OFlags, fcntl_getfl, openat, statat};
 use rustix::io::{Errno, Result};
 use rustix::path::DecInt;
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
@@ -98,8 +98,13 @@ impl Procfs {
 
     /// The flags that one of a thread's descriptors was opened with.
     pub(super) fn flags_of(&self, thread: i32, descriptor: i32) -> Result<OFlags> {
-        let info = Status(self.read(&format!("{thread}/fdinfo/{descriptor}"))?);
+        let info = self.about(thread, descriptor)?;
         Ok(OFlags::from_bits_retain(info.number("flags", 8)? as u32))
+    }
+
+    pub(super) fn about(&self, thread: i32, descriptor: i32) -> Result<Status> {
+        self.read(&format!("{thread}/fdinfo/{descriptor}"))
+            .map(Status)
     }
 
     /// Every thread of the process that `thread` belongs to.
@@ -235,9 +240,13 @@ impl<'a> Caller<'a> {
         read_link(&self.procfs.root, format!("{}/exe", self.thread).as_ref())
     }
 
-    /// Where a descriptor leads, for a report.
+    /// Where a descriptor leads now, or the working directory for `AT_FDCWD`.
     pub(super) fn path_of(&self, descriptor: i32) -> Result<PathBuf> {
-        read_link(&self.procfs.root, link_to(self.thread, descriptor).as_ref())
+        let Procfs {
+            root, busy_thread, ..
+        } = self.procfs;
+        let long_way = || read_link(root, link_to(self.thread, descriptor).as_ref());
+        (busy_thread.path(root, self.thread, descriptor)).map_or_else(long_way, Ok)
     }
 
     pub(super) fn object(&self, descriptor: i32) -> Result<OwnedFd> {
@@ -255,8 +264,16 @@ impl<'a> Caller<'a> {
         }
     }
 
-    /// False for `AT_FDCWD` and for a handle opened with `O_PATH`.
-    pub(super) fn has_open(&self, descriptor: i32) -> bool {
+    /// The same, but `EBADF` for `AT_FDCWD` and for a handle opened with `O_PATH`.
+    pub(super) fn open_file(&self, descriptor: i32) -> Result<OwnedFd> {
+        match self.procfs.busy_thread.borrow(self.thread, descriptor) {
+            Some(file) if !fcntl_getfl(&file)?.contains(OFlags::PATH) => Ok(file),
+            None if self.has_open(descriptor) => self.object(descriptor),
+            _ => Err(Errno::BADF),
+        }
+    }
+
+    fn has_open(&self, descriptor: i32) -> bool {
         // The link's mode shows whether it reads or writes, and is quicker to get than its flags.
         let link = statat(
             &self.procfs.root,

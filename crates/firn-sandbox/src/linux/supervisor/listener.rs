@@ -6,7 +6,7 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Result;
 
-use super::same_processor::SameProcessor;
+use super::same_processor::Seat;
 use crate::linux::paths::{checked, remove_file};
 use crate::linux::syscalls::RawCall;
 
@@ -55,9 +55,16 @@ pub(super) type Retry = Box<dyn FnMut() -> Option<Result<Reply>> + Send>;
 
 impl Listener {
     pub(super) fn new(listener: OwnedFd) -> Self {
+        let listener = Self(listener);
+        listener.wake_in_place(true);
+        listener
+    }
+
+    /// Whether a caller and the thread that answers it wake each other on one processor.
+    pub(super) fn wake_in_place(&self, wanted: bool) {
+        let flags = if wanted { SYNCHRONOUS_WAKE_UP } else { 0 };
         // SAFETY: this request takes its flags by value. Before Linux 6.6 it fails, and is only slower.
-        unsafe { libc::ioctl(listener.as_raw_fd(), SET_FLAGS as _, SYNCHRONOUS_WAKE_UP) };
-        Self(listener)
+        unsafe { libc::ioctl(self.0.as_raw_fd(), SET_FLAGS as _, flags) };
     }
 
     /// Waits for a call. It is `ENOENT` if the caller has gone meanwhile.
@@ -140,6 +147,16 @@ impl Listener {
     }
 
     pub(super) fn reply(&self, call: &Notification, outcome: Result<Reply>) {
+        self.reply_from(None, call, outcome);
+    }
+
+    /// A descriptor passes on the processor of `seat`, which is the calling thread's.
+    pub(super) fn reply_from(
+        &self,
+        seat: Option<&Seat>,
+        call: &Notification,
+        outcome: Result<Reply>,
+    ) {
         let id = call.id;
         let (value, errno, flags) = match outcome {
             Ok(Reply::Descriptor {
@@ -148,7 +165,7 @@ impl Listener {
                 is_new,
                 number,
             }) => {
-                let together = SameProcessor::with(call.thread);
+                let together = seat.and_then(|seat| seat.share_with(call.thread));
                 let install = |number| self.install(id, file.as_fd(), close_on_exec, number);
                 let installed =
                     install(number).or_else(|errno| number.map_or(Err(errno), |_| install(None)));

@@ -15,11 +15,19 @@ use super::caller::Caller;
 use super::handle::{Handle, own, reopen};
 use crate::linux::decide::Place;
 use crate::linux::paths::{Identity, pin};
+use crate::linux::syscalls::Spelled;
 
 /// The pseudo-terminals that commands have made. A handle loses its link when the terminal closes,
 /// so one whose number has gone to a stranger is not mistaken for it.
 #[derive(Default)]
 pub(super) struct Terminals(Mutex<HashMap<Identity, OwnedFd>>);
+
+/// The name of the other end, if a descriptor is a pseudo-terminal's master.
+pub(super) fn peer_of(master: i32, caller: &Caller) -> Option<Spelled> {
+    let about = caller.procfs().about(caller.thread, master).ok()?;
+    let number = about.number("tty-index", 10).ok()?;
+    Some(Spelled::plain(format!("{}/{number}", floor::TERMINALS)))
+}
 
 impl Terminals {
     pub(super) fn owns(&self, identity: Identity) -> bool {

@@ -1,7 +1,8 @@
 //! Giving a new file the mode that the kernel would have given the caller's.
 
+use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use rustix::fs::Mode;
@@ -9,34 +10,43 @@ use rustix::io::Result;
 
 use super::caller::Caller;
 use crate::linux::syscalls::permissions;
+use crate::lock;
 
 /// Too short for a process id to come round again.
 const REMEMBERED_FOR: Duration = Duration::from_millis(20);
+/// More threads than this are not remembered.
+const MOST_THREADS: usize = 1024;
 
 /// Reading a umask from `/proc` costs more than the call that needs it, so it is done rarely.
 pub(super) struct Umasks(Mutex<Knowledge>);
 
-enum Knowledge {
-    /// No process has set any other.
-    Everyone(Mode),
-    Varied,
-    Last {
-        thread: i32,
-        mask: Mode,
-        read: Instant,
-    },
+#[derive(Default)]
+struct Knowledge {
+    /// Set while no process has set any other.
+    everyone: Option<Mode>,
+    read: HashMap<i32, (Mode, Instant)>,
+    /// The threads whose call to set one has been handed back, and may not have been made yet.
+    changing: HashMap<i32, Mode>,
 }
 
 impl Umasks {
     pub(super) fn new(initial: Mode) -> Self {
-        Self(Mutex::new(Knowledge::Everyone(initial)))
+        Self(Mutex::new(Knowledge {
+            everyone: Some(initial),
+            ..Knowledge::default()
+        }))
     }
 
-    /// Some process is about to set its umask.
-    pub(super) fn note(&self, mask: Mode) {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if !matches!(*known, Knowledge::Everyone(usual) if usual == mask) {
-            *known = Knowledge::Varied;
+    /// The caller is about to set its umask.
+    pub(super) fn note(&self, mask: Mode, caller: &Caller<'_>) {
+        let mut known = lock(&self.0);
+        known.everyone.take_if(|usual| *usual != mask);
+        known.read.clear();
+        if known.changing.len() >= MOST_THREADS {
+            known.forget_finished_changes(caller);
+        }
+        if known.everyone.is_none() {
+            known.changing.insert(caller.thread, mask);
         }
     }
 
@@ -45,29 +55,37 @@ impl Umasks {
     }
 
     fn read(&self, caller: &Caller<'_>) -> Result<Mode> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        match *known {
-            Knowledge::Everyone(mask) => Ok(mask),
-            Knowledge::Last { thread, mask, read }
-                if thread == caller.thread && read.elapsed() < REMEMBERED_FOR =>
-            {
-                Ok(mask)
-            }
-            _ => {
-                let status = caller.status()?;
-                caller.confirm()?;
-                let mask = permissions(status.number("Umask", 8)?);
-                // Another thread could be in the middle of changing it.
-                if status.has_one_thread() {
-                    *known = Knowledge::Last {
-                        thread: caller.thread,
-                        mask,
-                        read: Instant::now(),
-                    };
-                }
-                Ok(mask)
-            }
+        let mut known = lock(&self.0);
+        let remembered = || {
+            let (mask, read) = known.read.get(&caller.thread)?;
+            (read.elapsed() < REMEMBERED_FOR).then_some(*mask)
+        };
+        if let Some(mask) = known.everyone.or_else(remembered) {
+            return Ok(mask);
         }
+        let is_settled = known.changing.is_empty();
+        let status = caller.status()?;
+        caller.confirm()?;
+        let mask = permissions(status.number("Umask", 8)?);
+        if known.read.len() >= MOST_THREADS {
+            known.read.clear();
+        }
+        // Another thread could be in the middle of changing it.
+        if is_settled || status.has_one_thread() {
+            known.read.insert(caller.thread, (mask, Instant::now()));
+        } else {
+            known.forget_finished_changes(caller);
+        }
+        Ok(mask)
+    }
+}
+
+impl Knowledge {
+    fn forget_finished_changes(&mut self, caller: &Caller<'_>) {
+        self.changing.retain(|thread, wanted| {
+            let now = || caller.procfs().status(*thread)?.number("Umask", 8);
+            *thread != caller.thread && now().is_ok_and(|now| permissions(now) != *wanted)
+        });
     }
 }
 

@@ -1,22 +1,28 @@
 //! The supervisor's threads.
 //!
-//! The kernel wakes every thread that waits for a call, so only one does. A monitor adds a thread
-//! whenever calls queue up behind a slow one, and interrupts a wait when its caller has a signal.
-//! When threads have run out, a call that waits for another is put aside and tried again.
+//! The kernel wakes every thread that waits for a call, so only one does, or two for a crowd. A
+//! crowd gets threads for all the processors. A monitor adds more whenever calls queue up behind slow
+//! ones, and interrupts a wait when its caller has a signal. When threads have run out, a call that
+//! waits for another is put aside and tried again.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
 use firn_process::signals::{self, SignalSet};
 use rustix::io::{Errno, Result};
+use rustix::thread::sched_getaffinity;
 
 use super::caller::{Caller, Procfs};
+use super::crowd::Crowd;
 use super::listener::{Listener, Notification, Reply, Retry};
+use super::reserve::Reserve;
+use super::same_processor::Seat;
 use super::tracer::Tracing;
 use crate::linux::fork;
 use crate::linux::syscalls::is_never_performed;
+use crate::lock;
 
 const TICK: Duration = Duration::from_millis(2);
 /// How often a waiting caller's signals are looked at.
@@ -24,6 +30,8 @@ const PATIENCE: Duration = Duration::from_millis(10);
 /// After this many ticks without a call, the monitor sleeps until the next.
 const IDLE_TICKS: u32 = 50;
 const MOST_WORKERS: usize = 1024;
+/// A thread sleeps while its caller takes a descriptor, so one would leave a processor idle.
+const WORKERS_PER_PROCESSOR: usize = 2;
 
 type Answer = dyn Fn(&Notification, &Caller, &Worker) -> Result<Reply> + Send + Sync;
 
@@ -34,7 +42,13 @@ struct Pool {
     answer: Box<Answer>,
     workers: Mutex<Vec<Arc<Worker>>>,
     put_aside: Mutex<Vec<PutAside>>,
+    crowd: Crowd,
+    most_for_a_crowd: usize,
+    reserve: Reserve,
+    /// The threads that are not resting.
+    active: AtomicUsize,
     receiving: AtomicUsize,
+    answering: AtomicUsize,
     received: AtomicU64,
     /// Whether the monitor is ticking.
     monitored: AtomicBool,
@@ -47,6 +61,7 @@ struct Pool {
 pub(super) struct Worker {
     pool: Arc<Pool>,
     thread: libc::pthread_t,
+    seat: Seat,
     wait: Mutex<Option<Wait>>,
 }
 
@@ -75,10 +90,6 @@ enum Interruption {
     Likely,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Has `answer` reply to every call, on this thread at first.
 pub(super) fn serve(
     listener: Listener,
@@ -86,6 +97,7 @@ pub(super) fn serve(
     tracing: Tracing,
     answer: impl Fn(&Notification, &Caller, &Worker) -> Result<Reply> + Send + Sync + 'static,
 ) {
+    let processors = sched_getaffinity(None).map_or(1, |it| it.count() as usize);
     work(&Arc::new(Pool {
         listener,
         procfs,
@@ -93,7 +105,12 @@ pub(super) fn serve(
         answer: Box::new(answer),
         workers: Mutex::default(),
         put_aside: Mutex::default(),
+        crowd: Crowd::default(),
+        most_for_a_crowd: WORKERS_PER_PROCESSOR * processors,
+        reserve: Reserve::default(),
+        active: AtomicUsize::new(1),
         receiving: AtomicUsize::new(0),
+        answering: AtomicUsize::new(0),
         received: AtomicU64::new(0),
         monitored: AtomicBool::new(false),
         has_monitor: Mutex::new(false),
@@ -101,55 +118,93 @@ pub(super) fn serve(
     }));
 }
 
-/// Answers calls until another thread is free to.
+/// Answers calls until it has long been of no use.
 fn work(pool: &Arc<Pool>) {
     let worker = Arc::new(Worker {
         pool: Arc::clone(pool),
         // SAFETY: `pthread_self` has no preconditions.
         thread: unsafe { libc::pthread_self() },
+        seat: Seat::of_this_thread(),
         wait: Mutex::new(None),
     });
     lock(&pool.workers).push(Arc::clone(&worker));
     SignalSet::of(&[libc::SIGRTMIN()]).mask(libc::SIG_UNBLOCK);
     loop {
+        let is_deserted = answer_while_needed(&worker).is_err();
+        worker.seat.let_go();
+        pool.active.fetch_sub(1, SeqCst);
+        if is_deserted || !pool.reserve.rest() {
+            break;
+        }
+    }
+    lock(&pool.workers).retain(|other| !Arc::ptr_eq(other, &worker));
+}
+
+/// Returns when enough others are waiting for a call. It is an error when no caller is left.
+fn answer_while_needed(worker: &Worker) -> Result<()> {
+    let pool = &worker.pool;
+    loop {
         let must_return = retry_put_aside(pool);
-        let is_receiver = pool.receiving.compare_exchange(0, 1, SeqCst, SeqCst);
-        match (is_receiver.is_ok(), must_return) {
-            (false, false) => break,
+        let most = 1 + usize::from(pool.crowd.is_here() && !must_return);
+        let join = |receiving| (receiving < most).then_some(receiving + 1);
+        let is_receiver = pool.receiving.fetch_update(SeqCst, SeqCst, join).is_ok();
+        match (is_receiver, must_return) {
+            (false, false) => return Ok(()),
             (false, true) => {
                 std::thread::sleep(TICK);
                 continue;
             }
             (true, true) if !pool.listener.has_call_within(TICK) => {
-                pool.receiving.store(0, SeqCst);
+                pool.receiving.fetch_sub(1, SeqCst);
                 continue;
             }
             (true, _) => {}
         }
         let received = pool.listener.receive();
-        pool.receiving.store(0, SeqCst);
+        pool.receiving.fetch_sub(1, SeqCst);
         match received {
-            Ok(notification) => {
-                pool.received.fetch_add(1, SeqCst);
-                // Many commands make no trapped call but their own `exec`, and need no monitor.
-                if !pool.monitored.load(SeqCst) && !is_never_performed(notification.call.number) {
-                    wake_monitor(pool);
-                }
-                let caller = Caller::new(&pool.procfs, &pool.listener, &notification);
-                match (pool.answer)(&notification, &caller, &worker) {
-                    Ok(Reply::Later(retry)) => lock(&pool.put_aside).push(PutAside {
-                        wait: Wait::new(&caller),
-                        call: notification,
-                        retry,
-                    }),
-                    outcome => pool.listener.reply(&notification, outcome),
-                }
-            }
-            Err(_) if pool.listener.is_deserted() => break,
+            Ok(notification) => answer(worker, notification),
+            Err(errno) if pool.listener.is_deserted() => return Err(errno),
             Err(_) => {}
         }
     }
-    lock(&pool.workers).retain(|other| !Arc::ptr_eq(other, &worker));
+}
+
+fn answer(worker: &Worker, call: Notification) {
+    let Pool {
+        listener, crowd, ..
+    } = &*worker.pool;
+    let pool = &worker.pool;
+    pool.received.fetch_add(1, SeqCst);
+    let has_company = pool.answering.fetch_add(1, SeqCst) > 0;
+    // Many commands make no trapped call but their own `exec`, and need no monitor.
+    if !pool.monitored.load(SeqCst) && !is_never_performed(call.call.number) {
+        wake_monitor(pool);
+    }
+    if crowd.is_here()
+        && pool.receiving.load(SeqCst) == 0
+        && pool.active.load(SeqCst) < pool.most_for_a_crowd
+    {
+        worker.add_another();
+    }
+    let caller = Caller::new(&pool.procfs, listener, &call);
+    let outcome = (pool.answer)(&call, &caller, worker);
+    let has_company = pool.answering.fetch_sub(1, SeqCst) > 1 || has_company;
+    crowd.note(
+        call.thread,
+        || has_company || listener.has_backlog(),
+        |is_here| listener.wake_in_place(!is_here),
+    );
+    // Only the monitor would let this thread leave its processor again.
+    let seat = (!crowd.is_here() && pool.monitored.load(SeqCst)).then_some(&worker.seat);
+    match outcome {
+        Ok(Reply::Later(retry)) => lock(&pool.put_aside).push(PutAside {
+            wait: Wait::new(&caller),
+            call,
+            retry,
+        }),
+        outcome => listener.reply_from(seat, &call, outcome),
+    }
 }
 
 /// Returns whether any call is still put aside.
@@ -167,8 +222,16 @@ fn retry_put_aside(pool: &Pool) -> bool {
 }
 
 fn add_worker(pool: &Arc<Pool>) -> bool {
-    let (has_room, pool) = (lock(&pool.workers).len() < MOST_WORKERS, Arc::clone(pool));
-    has_room && fork::vital_thread(move || work(&pool)).is_ok()
+    let start = || {
+        let pool = Arc::clone(pool);
+        fork::vital_thread(move || work(&pool)).is_ok()
+    };
+    let has_room = pool.active.fetch_add(1, SeqCst) < MOST_WORKERS;
+    let is_added = has_room && (pool.reserve.summon() || start());
+    if !is_added {
+        pool.active.fetch_sub(1, SeqCst);
+    }
+    is_added
 }
 
 fn wake_monitor(pool: &Arc<Pool>) {
@@ -187,16 +250,19 @@ fn monitor(pool: &Arc<Pool>) {
     loop {
         std::thread::sleep(TICK);
         let workers = lock(&pool.workers).clone();
-        workers
-            .iter()
-            .for_each(|worker| worker.interrupt_if_signalled(pool));
-        if pool.receiving.load(SeqCst) == 0 && pool.listener.has_backlog() {
-            add_worker(pool);
+        for worker in workers {
+            worker.seat.let_go();
+            worker.interrupt_if_signalled(pool);
         }
         let received = pool.received.load(SeqCst);
+        // Where the calls are quick, another thread would only wait for a processor.
+        let are_slow = received - last_received <= pool.active.load(SeqCst) as u64;
+        if are_slow && pool.receiving.load(SeqCst) == 0 && pool.listener.has_backlog() {
+            add_worker(pool);
+        }
         let is_idle = || {
             pool.received.load(SeqCst) == last_received
-                && pool.receiving.load(SeqCst) == lock(&pool.workers).len()
+                && pool.receiving.load(SeqCst) == pool.active.load(SeqCst)
         };
         idle_ticks = if is_idle() { idle_ticks + 1 } else { 0 };
         if idle_ticks > IDLE_TICKS {
@@ -220,7 +286,13 @@ impl Worker {
     pub(super) fn is_relieved(&self) -> bool {
         let pool = &self.pool;
         let is_watched = *lock(&pool.has_monitor);
-        is_watched && (pool.receiving.load(SeqCst) != 0 || add_worker(pool))
+        is_watched && (pool.receiving.load(SeqCst) != 0 || self.add_another())
+    }
+
+    fn add_another(&self) -> bool {
+        // A new thread gets the processors of this one.
+        self.seat.let_go();
+        add_worker(&self.pool)
     }
 
     /// Makes a call that may block, and that ends as the caller's own would if a signal arrives.

@@ -46,6 +46,8 @@ pub(in crate::linux) enum Call {
     Watch(Target, Watch),
     /// Of a descriptor that may be a draft's.
     Close(i32),
+    /// `TIOCGPTPEER`, which opens the other end of a pseudo-terminal.
+    OpenPeer(i32, Open),
     Umask(Mode),
     Tracing(TracingCall),
     Door(DoorCall),
@@ -90,6 +92,11 @@ impl Open {
 
     pub(in crate::linux) fn creates(&self) -> bool {
         self.flags.contains(OFlags::CREATE)
+    }
+
+    /// Whether it reads and no more, even if the kernel looks at the caller's memory again.
+    pub(in crate::linux) fn can_only_read(&self) -> bool {
+        !self.writes() && !self.creates() && !self.is_in_memory
     }
 
     pub(in crate::linux) fn is_exclusive(&self) -> bool {

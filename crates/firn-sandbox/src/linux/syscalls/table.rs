@@ -78,6 +78,7 @@ const CALLS: &[(c_long, Handling)] = &[
     (SYS_listxattr, Watched(traps::by_name, |r, [a, b, c, ..]| Ok(Call::Look(r.followed(a)?, Question::AttributeNames(Buffer::new(b, c)))))),
     (SYS_llistxattr, Watched(traps::by_name, |r, [a, b, c, ..]| Ok(Call::Look(r.unfollowed(a)?, Question::AttributeNames(Buffer::new(b, c)))))),
     (SYS_inotify_add_watch, Performed(traps::watching, |r, [a, b, c, ..]| watch(r, a as i32, b, c as u32))),
+    (SYS_ioctl, Performed(traps::ioctl, |_, [a, _, c, ..]| Ok(Call::OpenPeer(a as i32, Open::new(c & !(O_CREAT | O_TMPFILE | O_PATH) as u64, 0))))),
     (SYS_close, Watched(traps::close, |_, [a, ..]| Ok(Call::Close(a as i32)))),
 
     // Sockets.
@@ -130,7 +131,6 @@ const CALLS: &[(c_long, Handling)] = &[
     // Calls that are refused for some arguments, or under some plans.
     (SYS_clone, Refused(refusals::clone)),
     (SYS_unshare, Refused(refusals::unshare)),
-    (SYS_ioctl, Refused(refusals::ioctl)),
     (SYS_landlock_create_ruleset, Refused(refusals::landlock)),
     (SYS_landlock_add_rule, Refused(refusals::landlock)),
 

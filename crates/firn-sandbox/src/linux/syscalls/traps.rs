@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use libc::EPERM;
 
-use super::bpf::{Cases, Test};
-use super::refusals::supervises_every_signal;
+use super::bpf::{Cases, Refusals, Test};
+use super::refusals::{self, supervises_every_signal};
 use crate::linux::accommodations::Accommodation;
 use crate::linux::plan::{Guarantee, Ids, Plan};
 
@@ -55,6 +55,14 @@ pub(super) fn close(plan: &Plan, call: &mut Cases) {
     if plan.holds_triggers() {
         let Range { start, end } = DRAFT_NUMBERS;
         call.trap(&[Test::masked(0, start - end, start)]);
+    }
+}
+
+/// The one open that names no path. A Landlock rule for it would cover the host's terminals too.
+pub(super) fn ioctl(plan: &Plan, call: &mut Cases) {
+    refusals::ioctl(plan, &mut Refusals(call));
+    if plan.supervises(Guarantee::Reads) && !plan.has_namespaces() {
+        call.trap(&[Test::is(1, libc::TIOCGPTPEER as i32)]);
     }
 }
 

@@ -5,9 +5,9 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, RwLock};
 
-use firn_grant::internal::enforcer::triggers::{Author, Change, Holder, Ruling};
+use firn_grant::internal::enforcer::triggers::{Author, Change, Found, Holder, Ruling};
 use rustix::io::{Errno, Result};
 
 use super::changes::{change_of, is_bound_to_fail, made_by};
@@ -23,11 +23,13 @@ use crate::linux::errands::Errands;
 use crate::linux::family::Family;
 use crate::linux::fork;
 use crate::linux::live_plan::LivePlan;
+use crate::linux::plan::Plan;
 use crate::linux::recorder::Recorder;
 use crate::linux::supervisor::caller::Caller;
 use crate::linux::supervisor::handle::Handle;
 use crate::linux::supervisor::listener::Reply;
 use crate::linux::supervisor::umask::Umask;
+use crate::lock;
 
 pub(in crate::linux) struct HeldFiles {
     plan: Arc<LivePlan>,
@@ -39,6 +41,8 @@ pub(in crate::linux) struct HeldFiles {
     /// Where the user is, for whom paths are shortened.
     here: PathBuf,
     state: Mutex<State>,
+    /// Commonplace changes share it, from their ruling to their act. A turn has it alone.
+    stillness: RwLock<()>,
     /// These spare most calls the lock, and most runs the closing.
     has_drafts: AtomicBool,
     has_news_for_git: AtomicBool,
@@ -76,6 +80,7 @@ impl HeldFiles {
                 outer,
                 ..State::default()
             }),
+            stillness: RwLock::default(),
             has_drafts: AtomicBool::new(false),
             has_news_for_git: AtomicBool::new(false),
             is_used: AtomicBool::new(false),
@@ -85,6 +90,14 @@ impl HeldFiles {
 
     pub(super) fn tell(&self, stream: OwnedFd, text: &str) {
         standard_error::tell(stream, text, &self.errands);
+    }
+
+    fn files<'a>(&'a self, plan: &'a Plan) -> HostFiles<'a> {
+        HostFiles {
+            plan,
+            root: self.root.as_fd(),
+            host_root: self.host_root.as_fd(),
+        }
     }
 
     fn in_turn<T>(&self, caller: Option<&Caller<'_>>, act: impl FnOnce(Turn<'_>) -> T) -> T {
@@ -99,12 +112,9 @@ impl HeldFiles {
         caller: Option<&Caller<'_>>,
         act: impl FnOnce(Turn<'_>) -> T,
     ) -> T {
-        let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let files = &HostFiles {
-            plan: &self.plan.current(),
-            root: self.root.as_fd(),
-            host_root: self.host_root.as_fd(),
-        };
+        let _alone = self.stillness.write();
+        let (state, plan) = (&mut *lock(&self.state), self.plan.current());
+        let files = &self.files(&plan);
         let publisher = Publisher {
             plan: files.plan,
             root: files.root,
@@ -174,8 +184,7 @@ impl HeldFiles {
     ) -> Outcome {
         let made = made_by(resolved);
         let plan = self.plan.current();
-        let is_ours = |change: &Change<'_>| change.paths().any(|path| plan.is_in_project(path));
-        let Some(change) = change_of(resolved, &made).filter(is_ours) else {
+        let Some(change) = change_in_project(&plan, resolved, &made) else {
             return Ok(perform()?);
         };
         is_bound_to_fail(resolved).map_or(Ok(()), Err)?;
@@ -200,6 +209,27 @@ impl HeldFiles {
                 (Ruling::ByContents(_), _) => Err(Errno::ACCESS.into()),
             }
         })
+    }
+
+    /// The same, beside other such calls. `None` if this one needs a turn alone.
+    pub(in crate::linux::supervisor) fn perform_if_commonplace(
+        &self,
+        resolved: &Resolved<'_, Handle>,
+        perform: impl FnOnce() -> Result<Reply>,
+    ) -> Option<Result<Reply>> {
+        let made = made_by(resolved);
+        let plan = self.plan.current();
+        let Some(change) = change_in_project(&plan, resolved, &made) else {
+            return Some(perform());
+        };
+        self.is_used.store(true, SeqCst);
+        let _shared = self.stillness.read();
+        let is_commonplace = {
+            let (mut state, files) = (lock(&self.state), self.files(&plan));
+            let is_only_holder = state.earlier.is_empty() && state.outer.is_none();
+            is_only_holder && state.holder.admits_as_commonplace(files.around(), change)
+        };
+        is_commonplace.then(perform)
     }
 
     /// Answers the `close` of a descriptor that may be a draft's.
@@ -288,6 +318,14 @@ impl HeldFiles {
         let text = self.finish();
         errors.into_iter().for_each(|it| self.tell(it, &text));
     }
+}
+
+fn change_in_project<'a>(
+    plan: &Plan,
+    resolved: &'a Resolved<'_, Handle>,
+    made: &'a Found,
+) -> Option<Change<'a>> {
+    change_of(resolved, made).filter(|it| it.paths().any(|path| plan.is_in_project(path)))
 }
 
 fn author_of(caller: &Caller<'_>) -> Author {

@@ -2,7 +2,7 @@
 
 use std::ffi::CString;
 
-use rustix::fs::{AtFlags, CWD};
+use rustix::fs::{AtFlags, CWD, chownat, fchmod, utimensat};
 use rustix::io::{Errno, Result};
 
 use crate::decision::FileKind;
@@ -12,9 +12,18 @@ use crate::linux::supervisor::handle::Handle;
 use crate::linux::syscalls::Change;
 
 pub(super) fn change(object: &Place<Handle>, change: &Change) -> Result<()> {
+    let handle = &object.handle.anchor;
+    let by_name = || change_at(&name_for(handle), change);
     match change {
         Change::Mode(_) if object.found == Ok(FileKind::Link) => Err(Errno::OPNOTSUPP),
-        _ => change_at(&name_for(&object.handle.anchor), change),
+        // It is quicker, but takes no handle that only locates.
+        Change::Mode(mode) => match fchmod(handle, *mode) {
+            Err(Errno::BADF) => by_name(),
+            changed => changed,
+        },
+        Change::Owner(user, group) => chownat(handle, c"", *user, *group, AtFlags::EMPTY_PATH),
+        Change::Times(times) => utimensat(handle, c"", times, AtFlags::EMPTY_PATH),
+        _ => by_name(),
     }
 }
 
@@ -27,7 +36,7 @@ pub(super) fn change_at(path: &str, change: &Change) -> Result<()> {
         }
         Change::Mode(mode) => rustix::fs::chmod(path, *mode),
         Change::Owner(user, group) => rustix::fs::chown(path, *user, *group),
-        Change::Times(times) => rustix::fs::utimensat(CWD, path, times, AtFlags::empty()),
+        Change::Times(times) => utimensat(CWD, path, times, AtFlags::empty()),
         Change::SetAttribute { name, value, flags } => {
             rustix::fs::setxattr(path, name, value, *flags)
         }

@@ -83,7 +83,7 @@ impl Performer<'_> {
                     .map(Reply::Value);
             }
             Step::NoteUmask(mask) => {
-                records.umasks.note(mask);
+                records.umasks.note(mask, caller);
                 return Ok(Reply::HandBack);
             }
             Step::Socket(step) => return self.on_socket(step, &umask),

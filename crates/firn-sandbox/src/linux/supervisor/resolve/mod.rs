@@ -5,6 +5,7 @@
 mod architecture;
 mod contents;
 mod detours;
+mod glance;
 mod hidden;
 mod internet;
 mod launch;
@@ -15,5 +16,6 @@ mod resolver;
 mod sockets;
 mod walk;
 
+pub(super) use glance::is_for_the_kernel;
 pub(super) use resolver::Resolver;
 pub(super) use walk::file_kind;

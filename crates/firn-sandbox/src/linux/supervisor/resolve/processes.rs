@@ -1,6 +1,5 @@
 //! Whose a process is, and whose a file in `/proc` is.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use firn_grant::internal::enforcer::floor;
@@ -37,14 +36,7 @@ impl Resolver<'_> {
                 false => Zone::Outsider,
             });
         }
-        let last_name = path
-            .as_os_str()
-            .as_bytes()
-            .rsplit(|byte| *byte == b'/')
-            .next()?;
-        let is_private = floor::PROCESS_SECRETS
-            .iter()
-            .any(|name| name.as_bytes() == last_name)
+        let is_private = floor::has_name_of_a_process_secret(path)
             && !path.starts_with(floor::PROCESSES)
             && fstatfs(&place.handle.anchor).is_ok_and(|on| on.f_type == PROC_SUPER_MAGIC);
         is_private.then_some(Zone::OtherProcess)

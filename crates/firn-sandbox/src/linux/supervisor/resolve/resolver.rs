@@ -80,7 +80,9 @@ impl Resolver<'_> {
                     events: watch.events,
                 }
             }
-            Call::Close(_) | Call::Tracing(_) | Call::Door(_) => Resolved::Unjudged,
+            Call::Close(_) | Call::OpenPeer(..) | Call::Tracing(_) | Call::Door(_) => {
+                Resolved::Unjudged
+            }
             Call::Umask(mask) => Resolved::Umask(*mask),
             Call::Socket(socket_call) => {
                 self.socket_call(socket_call, must_answer(self.plan, call))

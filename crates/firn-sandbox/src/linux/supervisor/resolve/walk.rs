@@ -118,10 +118,8 @@ impl<'a> Walk<'a> {
             Target::Path { path, follow } => {
                 self.find(self.base(path)?, path.text.as_bytes(), *follow)
             }
-            Target::OpenFile(descriptor) if !self.caller.has_open(*descriptor) => Err(Errno::BADF),
-            Target::Descriptor(descriptor) | Target::OpenFile(descriptor) => {
-                self.object(self.caller.object(*descriptor)?)
-            }
+            Target::OpenFile(descriptor) => self.object(self.caller.open_file(*descriptor)?),
+            Target::Descriptor(descriptor) => self.object(self.caller.object(*descriptor)?),
         }
     }
 

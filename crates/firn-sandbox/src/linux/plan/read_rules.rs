@@ -1,0 +1,102 @@
+//! Where Landlock holds a command's reads by itself, without namespaces.
+//!
+//! A read that is handed back may turn out to be of any path. So none is, unless every rule that
+//! lets the command read lies clear of all that the policy withholds.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use firn_grant::internal::enforcer::{Access, Allowance, Excluded, floor, within};
+
+use super::Plan;
+use super::path_map::PathMap;
+use crate::linux::paths::Identity;
+
+/// What the supervisor judges by who is asking.
+const SYSTEM_TREES: [&str; 2] = [floor::PROCESSES, "/dev"];
+
+/// The rules for reading that a command's ruleset was given.
+pub(in crate::linux) struct ReadRules {
+    /// Running needs reading, so each rule for that is one.
+    programs: Vec<PathBuf>,
+    /// The allowances that may be read and listed, each with the directory that has the rule.
+    trees: PathMap<Identity>,
+}
+
+impl ReadRules {
+    pub(in crate::linux) fn for_programs(programs: Vec<PathBuf>) -> Self {
+        let trees = PathMap::new();
+        Self { programs, trees }
+    }
+
+    pub(in crate::linux) fn add_tree(&mut self, path: &Path, directory: Identity) {
+        self.trees.insert(path, directory);
+    }
+
+    pub(in crate::linux) fn trees(&self) -> impl Iterator<Item = (&Path, &Identity)> {
+        self.trees.beneath(Path::new("/"))
+    }
+}
+
+impl Plan {
+    /// The allowances that can have a rule, which is none if `rules` already let too much be read.
+    pub(in crate::linux) fn trees_to_read(&self, rules: &ReadRules) -> Vec<&Path> {
+        let allowances = self.projection.allowances(Access::Read).iter();
+        let trees = allowances.filter(|it| it.is_tree()).map(Allowance::path);
+        match self.refuse_enough(rules) {
+            true => trees.filter(|tree| self.may_read_all_of(tree)).collect(),
+            false => Vec::new(),
+        }
+    }
+
+    /// With `None`, or with rules that let too much be read, no read is handed back any more.
+    pub(in crate::linux) fn with_read_rules(mut self, rules: Option<Arc<ReadRules>>) -> Self {
+        self.read_rules = rules.filter(|rules| self.refuse_enough(rules));
+        self
+    }
+
+    pub(in crate::linux) fn read_rules(&self) -> Option<&ReadRules> {
+        self.read_rules.as_deref()
+    }
+
+    /// Whether an open that only reads, and cannot come to ask for more, may go back to the kernel.
+    pub(in crate::linux) fn hands_back_reads_at(&self, path: &Path) -> bool {
+        self.tree_with_rule(path).is_some()
+            && !self.missing_names.are_missing_from(path)
+            && !floor::has_name_of_a_process_secret(path)
+    }
+
+    pub(in crate::linux) fn has_read_rule_on(&self, directory: &Path) -> bool {
+        self.tree_with_rule(directory) == Some(directory)
+    }
+
+    fn tree_with_rule(&self, path: &Path) -> Option<&Path> {
+        Some(self.read_rules()?.trees.enclosing(path)?.0)
+    }
+
+    fn refuse_enough(&self, rules: &ReadRules) -> bool {
+        let projection = &self.projection;
+        let mut denied = projection.followed();
+        // An inner firn's layers name what is in the scratch by other paths.
+        let denies_in_scratch = self.inherited().is_some()
+            && denied.any(|it| it.kind() == Excluded::Deny && self.is_scratch_as_seen(it.real()));
+        let mut patterns = projection.pattern_trees().iter();
+        let programs = rules.programs.iter().map(PathBuf::as_path);
+        let mut ruled = programs.chain(rules.trees().map(|(tree, _)| tree));
+        !self.has_namespaces()
+            && projection.restricts_fs()
+            && !denies_in_scratch
+            && !patterns.any(|it| it.under().kind() == Excluded::Deny)
+            && ruled.all(|tree| self.may_read_all_of(tree))
+    }
+
+    fn may_read_all_of(&self, tree: &Path) -> bool {
+        let is_own = self.own_directories().any(|own| within(own, tree));
+        let mut system = SYSTEM_TREES.map(Path::new).into_iter();
+        let mut exclusions = self.projection.exclusions().iter();
+        (is_own || self.projection.allows(Access::Read, tree))
+            && !system.any(|it| within(tree, it) || (within(it, tree) && !is_own))
+            && !self.projection.excludes(Access::Read, tree)
+            && !exclusions.any(|it| it.kind() == Excluded::Deny && it.depends_on(tree))
+    }
+}
