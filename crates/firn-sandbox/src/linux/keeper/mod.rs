@@ -19,6 +19,7 @@ pub(super) mod setup;
 mod sole;
 mod starter;
 mod state;
+mod unwatching;
 mod waiter;
 mod watcher;
 

@@ -13,6 +13,7 @@ use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
 
 use super::state::KeptSandbox;
+use super::unwatching::close_quickly;
 use crate::linux::failure::Failure;
 
 /// Most commands have ended by then, and never pay for the watches.
@@ -144,6 +145,14 @@ impl Watcher {
             }
         }
         (complete, grew)
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        if let Some(inotify) = self.inotify.take() {
+            close_quickly(inotify, self.directories.values().map(PathBuf::as_path));
+        }
     }
 }
 
