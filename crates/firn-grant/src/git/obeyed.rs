@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::config::Setting;
+use super::config::{self, Setting};
 use super::keys::Naming;
 use super::layout::{common_of, configuration_of};
 use super::scripts::scripts_in;
@@ -80,8 +80,19 @@ impl Obeyed {
         gitdir: &Path,
         tree: Option<&Path>,
     ) -> Self {
+        Self::read_with(|file| config::read(files, file), files, user, gitdir, tree)
+    }
+
+    /// `read` gives one file's settings, and may leave out those that name nothing.
+    pub(super) fn read_with(
+        read: impl FnMut(&Path) -> Vec<Setting>,
+        files: &dyn Files,
+        user: &Settings,
+        gitdir: &Path,
+        tree: Option<&Path>,
+    ) -> Self {
         let common = common_of(files, gitdir);
-        let own = Settings::of_repository(files, gitdir, &common, user);
+        let own = Settings::load_with(read, configuration_of(gitdir, &common), user.home());
         let is_link = |path: &&PathBuf| matches!(files.find(path), Found::Link(_));
         let mut hooks = vec![common.join("hooks")];
         let (fixed, included) = own.files.split_at(configuration_of(gitdir, &common).len());

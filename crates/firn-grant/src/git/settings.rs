@@ -84,6 +84,15 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(crate) fn load(disk: &dyn Files, files: Vec<PathBuf>, home: Option<&Path>) -> Self {
+        Self::load_with(|file| config::read(disk, file), files, home)
+    }
+
+    /// `read` gives one file's settings.
+    pub(super) fn load_with(
+        mut read: impl FnMut(&Path) -> Vec<Setting>,
+        files: Vec<PathBuf>,
+        home: Option<&Path>,
+    ) -> Self {
         let mut loaded = Self {
             home: home.map(Path::to_owned),
             files,
@@ -91,7 +100,7 @@ impl Settings {
         };
         let mut next = 0;
         while let Some(file) = loaded.files.get(next).filter(|_| next < MAX_FILES).cloned() {
-            for setting in config::read(disk, &file) {
+            for setting in read(&file) {
                 if setting.naming() == Some(Naming::Include) {
                     let included = loaded.expand(setting.text(), file.parent());
                     let included = included.filter(|it| !loaded.files.contains(it));

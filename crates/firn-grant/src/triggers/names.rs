@@ -33,6 +33,8 @@ pub struct ToolName {
     text: String,
     /// Each in folded form, and whether it has a `*`.
     parts: Vec<(String, bool)>,
+    /// The first byte of those, unless that is a `*`.
+    initial: Option<u8>,
 }
 
 /// A relative path's names, spelled as a volume that ignores case would compare them.
@@ -98,12 +100,12 @@ impl ToolName {
     #[inline]
     fn agrees(&self, names: &[Cow<'_, str>]) -> bool {
         // Each change in a project asks this of every name, and one byte says no to nearly all.
-        let first = self.parts.first().zip(names.first());
-        let first = first.map(|((part, _), name)| (part.bytes().next(), name.bytes().next()));
-        first.is_none_or(|(own, other)| own == other || own == Some(b'*'))
+        let initials = self.initial.zip(names.first());
+        initials.is_none_or(|(own, name)| name.as_bytes().starts_with(&[own]))
             && self.agrees_fully(names)
     }
 
+    #[inline(never)]
     fn agrees_fully(&self, names: &[Cow<'_, str>]) -> bool {
         let mut pairs = self.parts.iter().zip(names);
         pairs.all(|((part, is_wild), name)| match is_wild {
@@ -138,8 +140,13 @@ impl TryFrom<String> for ToolName {
             ));
         }
         let part = |part: &str| (folded(part).collect(), part.contains('*'));
-        let parts = text.split('/').map(part).collect();
-        Ok(Self { text, parts })
+        let parts: Vec<(String, _)> = text.split('/').map(part).collect();
+        let initial = parts[0].0.bytes().next().filter(|byte| *byte != b'*');
+        Ok(Self {
+            text,
+            parts,
+            initial,
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use super::names::ToolName;
 use crate::entry::Triggers;
 use crate::freeze::FreezeCtx;
 use crate::git::{Repository, Survey, User};
-use crate::path::{OwnFiles, Resolver, lossless, within, within_folded};
+use crate::path::{Resolver, lossless, within, within_folded};
 
 /// A directory whose files are judged by what they mean. Its paths are real.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,7 +52,7 @@ impl Project {
             folds: disk.folds_names(root),
         };
         project.git_directories.dedup();
-        let survey = repository.map(|it| Survey::of(&it, &project.user.settings(&OwnFiles)));
+        let survey = repository.map(|it| Survey::of(&it, &project.user));
         let Survey { at_home, elsewhere } = survey.unwrap_or_default();
         let is_supervised = cfg!(target_os = "linux");
         let mut fixed = Vec::from_iter(elsewhere);
