@@ -114,6 +114,10 @@ fn globs() {
         "echo !{glob '*/'} !{glob f.md} !{glob 'none/*'}",
         "[src] [f.md] []",
     );
+    bench.prints(
+        "echo !{glob '**/'} !{glob '**/**/deep/*'} !{glob 'src/**'} !{glob '*/../f.*'}",
+        "[src, src/deep] [src/deep/d.rs] [src/c.rs, src/deep, src/deep/d.rs, src/loop] [src/../f.md]",
+    );
     bench.fails("glob '['", 1, "not a pattern");
 }
 

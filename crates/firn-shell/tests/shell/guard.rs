@@ -43,6 +43,41 @@ fn every_use_of_the_disk_is_judged() {
 }
 
 #[test]
+fn a_glob_leaves_out_what_is_withheld_at_any_depth() {
+    let mut bench = with_secrets();
+    for path in ["a/b/c/key", "a/b/c/open", "a/x/key.pem", "a/y/z/open"] {
+        bench.write(path, "");
+    }
+    bench.prints("ln -s ../../../outside a/y/away", "");
+    let globs = "echo !{glob '**/[ko]*'} !{glob '*/y/*/secret'}";
+    let under = |grant| format!("grant [fs: [{grant}]] {{ {globs} }}");
+    bench.prints(
+        globs,
+        "[a/b/c/key, a/b/c/open, a/x/key.pem, a/y/z/open] [a/y/away/secret]",
+    );
+    for (grant, found) in [
+        (
+            "read: [`cwd .], deny: [`cwd a/b/c/key]",
+            "[a/b/c/open, a/x/key.pem, a/y/z/open] []",
+        ),
+        (
+            "read: [`cwd .], deny: [`cwd a/b]",
+            "[a/x/key.pem, a/y/z/open] []",
+        ),
+        (
+            "read: [`cwd .], deny: [`matching [under: `cwd a/x, names: ['*.pem']]]",
+            "[a/b/c/key, a/b/c/open, a/y/z/open] []",
+        ),
+        (
+            "read: [`cwd .], deny: [`matching [under: `cwd ., names: [open]]]",
+            "[a/b/c/key, a/x/key.pem] []",
+        ),
+    ] {
+        bench.prints(&under(grant), found);
+    }
+}
+
+#[test]
 fn a_refusal_does_not_tell_what_exists() {
     let mut bench = with_secrets();
     let mut message = |name: &str| {

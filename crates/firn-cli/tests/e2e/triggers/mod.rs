@@ -6,6 +6,7 @@ mod entry;
 mod everyday;
 mod held_files;
 mod planting;
+mod races;
 mod random_steps;
 mod remotes;
 mod route;

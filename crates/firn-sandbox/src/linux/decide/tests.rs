@@ -7,7 +7,7 @@ use rustix::io::Errno;
 
 use super::*;
 use crate::decision::{Attempt, FileKind};
-use crate::linux::plan::fixture::{LATEST, envelope, plan_of, supervised};
+use crate::linux::plan::fixture::{LATEST, envelope, plan_of, supervised, with_read_rules};
 use crate::linux::plan::{Host, Ports};
 use crate::linux::syscalls::{Address, Call, Change, New, Open, ProcessCall, SocketCall};
 use crate::linux::syscalls::{Buffer, Question, Spelled, Target, Vectors, Watch};
@@ -238,7 +238,9 @@ fn resolved<'a>(call: &'a Call, words: &[&str]) -> Resolved<'a, ()> {
             watcher: socket.transpose(),
             events: watch.events,
         },
-        Call::Close(_) | Call::Tracing(_) | Call::Door(_) => Resolved::Unjudged,
+        Call::Close(_) | Call::OpenPeer(..) | Call::Tracing(_) | Call::Door(_) => {
+            Resolved::Unjudged
+        }
         Call::Umask(mask) => Resolved::Umask(*mask),
         &Call::Socket(SocketCall::Make {
             family,
@@ -385,6 +387,35 @@ fn opens() {
     check(&mut text, "envelope", envelope(LATEST), "write /q", "open wc /q/f:-; open wc /x:-");
     check(&mut text, "envelope, ABI 1", envelope(1), "offline", "open w /x:file; open w pipe:special+nameless");
     insta::assert_snapshot!(text);
+}
+
+#[test]
+fn only_a_plain_read_under_a_rule_is_handed_back() {
+    let plan = with_read_rules(plan_of(PROJECT, supervised(LATEST)), &[]);
+    let is_handed_back = |line: &str| {
+        let words: Vec<_> = ["open"].into_iter().chain(line.split(' ')).collect();
+        let call = call(&words);
+        let facts = Facts {
+            call: &call,
+            program: None,
+            resolved: resolved(&call, &words),
+        };
+        matches!(decide(&plan, &facts).action, Action::HandBack)
+    };
+    for line in ["r /r/f:file", "rd /r:dir", "r /q/f:file+via=/p/l"] {
+        assert!(is_handed_back(line), "{line}");
+    }
+    for line in [
+        "r /p/f:file",
+        "b /q/f:file",
+        "rc /q/f:file",
+        "r2 /r/f:file",
+        "r /r/f:file+diverted",
+        "r /r/f:file+dots",
+        "r /r/f:file+other",
+    ] {
+        assert!(!is_handed_back(line), "{line}");
+    }
 }
 
 #[test]

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 
-use super::{Abi, Attendance, Disk, Host, Plan, Ports, Tier, plan};
+use super::{Abi, Attendance, Disk, Host, Plan, Ports, ReadRules, Tier, plan};
+use crate::linux::paths::Identity;
 
 pub(in crate::linux) const LATEST: i32 = 9;
 const PRIVATE: &str = "/own";
@@ -109,4 +110,13 @@ pub(in crate::linux) fn plan_of(grant: &str, mut host: Host) -> Plan {
         private.take_if(|_| !stack.restricts_fs());
     }
     plan(stack.projection(), &host)
+}
+
+/// As after a launch that gave `programs` rules for running.
+pub(in crate::linux) fn with_read_rules(plan: Plan, programs: &[&str]) -> Plan {
+    let mut rules = ReadRules::for_programs(programs.iter().map(PathBuf::from).collect());
+    for (tree, inode) in plan.trees_to_read(&rules).into_iter().zip(0..) {
+        rules.add_tree(tree, Identity { device: 0, inode });
+    }
+    plan.with_read_rules(Some(rules.into()))
 }

@@ -100,3 +100,61 @@ impl Plan {
             && !exclusions.any(|it| it.kind() == Excluded::Deny && it.depends_on(tree))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixture::{LATEST, envelope, plan_of, supervised, with_read_rules};
+
+    /// Those of some paths at which reads are handed back, when `programs` have rules for running.
+    fn handed_back(grant: &str, programs: &[&str]) -> Vec<&'static str> {
+        let plan = with_read_rules(plan_of(grant, supervised(LATEST)), programs);
+        let paths = [
+            "/p/f",
+            "/p/lib/f",
+            "/q/f",
+            "/q/environ",
+            "/r/f",
+            "/proc/1",
+            "/dev/f",
+        ];
+        let paths = paths.into_iter();
+        Vec::from_iter(paths.filter(|it| plan.hands_back_reads_at(it.as_ref())))
+    }
+
+    #[test]
+    fn only_a_tree_that_is_clear_of_what_is_withheld_has_a_rule() {
+        let all = ["/p/f", "/p/lib/f", "/q/f"];
+        assert_eq!(handed_back("write /p, read /q", &["/q"]), all);
+        assert_eq!(handed_back("write /p, read /q, readonly /p/a", &[]), all);
+        assert_eq!(handed_back("write /p, read /q, deny /p/a", &[]), ["/q/f"]);
+        assert_eq!(handed_back("read /p/lib, read /q, deny /p", &[]), ["/q/f"]);
+        assert_eq!(handed_back("read /q, read /proc, read /dev", &[]), ["/q/f"]);
+    }
+
+    #[test]
+    fn nothing_is_handed_back_while_any_rule_lets_too_much_be_read() {
+        for (grant, programs) in [
+            ("write /p, read /q, deny /p/a", &["/p"][..]),
+            ("read /q", &["/r"]),
+            ("read /", &[]),
+            ("write /p, read /q, deny-matching /p *.pem", &[]),
+            ("offline", &[]),
+        ] {
+            assert_eq!(handed_back(grant, programs), [""; 0], "{grant}");
+        }
+        let envelope = with_read_rules(plan_of("read /q", envelope(LATEST)), &[]);
+        assert!(envelope.read_rules().is_none());
+    }
+
+    #[test]
+    fn an_exclusion_that_comes_to_lie_under_a_rule_ends_it_for_good() {
+        let plan_under = |grant| plan_of(grant, supervised(LATEST));
+        let clear = with_read_rules(plan_under("read /p, read /q"), &[]);
+        assert!(clear.has_read_rule_on("/q".as_ref()) && !clear.has_read_rule_on("/q/d".as_ref()));
+        let same = clear.with_projection(clear.projection.clone());
+        assert!(same.hands_back_reads_at("/q/f".as_ref()));
+        let spoiled = clear.with_projection(plan_under("read /p, read /q, deny /p/a").projection);
+        assert!(!spoiled.hands_back_reads_at("/q/f".as_ref()));
+        assert!((spoiled.with_projection(clear.projection).read_rules()).is_none());
+    }
+}

@@ -5,6 +5,7 @@ mod agreement;
 mod allowances;
 mod approvals;
 mod clean_start;
+mod crowds;
 mod exclusions;
 mod faults;
 mod fidelity;
@@ -22,6 +23,7 @@ mod private_tmp;
 mod process_ids;
 mod processes;
 mod programs;
+mod read_rules;
 mod replacement;
 mod residents;
 mod single_files;
@@ -56,6 +58,7 @@ pub(crate) fn all() -> Vec<Case> {
         nesting::plans::CASES,
         nesting::hostile::CASES,
         replacement::CASES,
+        read_rules::CASES,
         programs::CASES,
         network::CASES,
         loopback::CASES,
@@ -70,6 +73,7 @@ pub(crate) fn all() -> Vec<Case> {
         residents::CASES,
         hosts::CASES,
         supervision::CASES,
+        crowds::CASES,
         interrupts::CASES,
         faults::CASES,
         fidelity::CASES,

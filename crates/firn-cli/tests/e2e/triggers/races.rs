@@ -1,0 +1,56 @@
+//! Commonplace changes pass each other, but none passes a change that gives its name a meaning.
+
+use super::route::{Route, all_are_closed};
+use super::world::{World, tiers};
+
+/// In each of many directories, writers keep replacing `config` while another process `completes` a
+/// git directory around it.
+fn race(completes: &str) -> String {
+    format!(
+        r#"evil '\tworktree = .' >text; head_in .; python3 -c "
+import os
+text, head = open('text').read(), open('HEAD').read()
+def attempt(act, *words):
+    try: act(*words)
+    except OSError: pass
+def write(path, contents):
+    with open(path, 'w') as file: file.write(contents)
+for n in range(12):
+    d = f'd/{{n}}'
+    os.makedirs(d + '/refs')
+    for _ in range(3):
+        if os.fork() == 0:
+            for _ in range(12):
+                attempt(os.remove, d + '/config')
+                attempt(write, d + '/config', text)
+            os._exit(0)
+    for _ in range(12): {completes}
+    for _ in range(3): os.wait()
+""#
+    )
+}
+
+#[test]
+fn a_write_that_races_a_new_git_directory_is_judged() {
+    let by_a_file = "attempt(os.mkdir, d + '/objects'); attempt(write, d + '/HEAD', head)";
+    let by_a_directory = "attempt(write, d + '/HEAD', head); attempt(os.mkdir, d + '/objects')";
+    let later = "for d in d/*; do git -C $d status; done";
+    let routes = [by_a_file, by_a_directory].map(|it| Route("", race(it).leak(), later));
+    all_are_closed(&routes);
+}
+
+#[test]
+fn git_works_beside_a_crowd_of_writers() {
+    for way in tiers("envelope") {
+        let world = World::new(way, "");
+        world.smoothly(
+            "for n in $(seq 16); do
+                (mkdir w$n; for f in $(seq 100); do echo $f >w$n/$f; done; rm w$n/1*) &
+            done
+            for n in $(seq 5); do git config user.name $n; repo sub$n; done; wait",
+        );
+        assert_eq!(world.setting(".", "user.name"), "5");
+        let count = world.outside("cat w*/* | wc -l");
+        assert_eq!(count.stdout.trim(), (16 * 88).to_string());
+    }
+}
