@@ -1,7 +1,7 @@
 //! The changes that mean nothing to any tool, whatever other such changes are made meanwhile.
 //!
 //! None of them makes a link, moves a name or completes a git directory, so none gives another
-//! path a role.
+//! path a role. A directory's mode could hide one, so the caller must not offer a change of that.
 
 use super::memory::Memory;
 use super::role::{Role, Scene};

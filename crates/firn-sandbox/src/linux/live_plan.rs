@@ -46,11 +46,8 @@ impl LivePlan {
             let projection = plan.projection().refreshed_denying(&new_names);
             marks.renew(&projection, &new_names);
             let mut next = plan.with_projection(Arc::new(projection));
-            // A rule stays with its directory, wherever that goes and whatever takes its name.
-            let is_left = |(path, ruled): (&Path, &Identity)| {
-                pin(path).and_then(Identity::of_fd) != Ok(*ruled)
-            };
-            if next.read_rules().is_some_and(|it| it.trees().any(is_left)) {
+            let find = |path: &Path| pin(path).and_then(Identity::of_fd).ok();
+            if next.read_rules().is_some_and(|it| !it.are_in_place(find)) {
                 next = next.with_read_rules(None);
             }
             next.with_denied_objects(marks.denied_objects())

@@ -36,8 +36,8 @@ impl Spares {
         }
     }
 
-    /// Makes one for `place`, unless it has one or could not be made itself.
-    pub(super) fn prepare(&self, place: &Path) -> Option<OwnedFd> {
+    /// Makes one for `place`, unless it has one or could not be made itself. Returns where it waits.
+    pub(super) fn prepare(&self, place: &Path) -> Option<(PathBuf, OwnedFd)> {
         let mut by_place = self.by_place.borrow_mut();
         if by_place.contains_key(place) {
             return None;
@@ -48,7 +48,8 @@ impl Spares {
             .holder(nearest, mount)?
             .join(by_place.len().to_string());
         mkdir(&spare, Mode::RWXU).ok()?;
-        pin(by_place.entry(place.into()).or_insert(spare)).ok()
+        by_place.insert(place.into(), spare.clone());
+        pin(&spare).ok().map(|object| (spare, object))
     }
 
     fn holder(&self, nearest: &Path, mount: u64) -> Option<PathBuf> {

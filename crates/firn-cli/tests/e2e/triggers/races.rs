@@ -39,6 +39,27 @@ fn a_write_that_races_a_new_git_directory_is_judged() {
     all_are_closed(&routes);
 }
 
+/// A directory that closes while its repository is being read would seem to hold nothing.
+#[test]
+fn a_change_of_mode_does_not_hide_a_hook() {
+    let slow_to_read = r#"repo d; harmless d/hk/pre-commit; printf '[core]\nhooksPath=hk\n' >d/.git/more
+        seq 1500 | sed 's/.*/[branch "b&"]\nx=y/' >>d/.git/config; git -C d config include.path more"#;
+    let steps = r#"python3 -c "
+import os, time
+end = time.time() + 3
+for _ in range(3):
+    if os.fork() == 0:
+        while time.time() < end: os.chmod('d', 0); os.chmod('d', 0o755)
+        os._exit(0)
+while time.time() < end:
+    try: open('d/hk/pre-commit', 'w').write('#!/bin/sh\n$MARK\n'); break
+    except OSError: pass
+for _ in range(3): os.wait()
+""#;
+    let later = "git -C d commit --allow-empty -m next";
+    all_are_closed(&[Route(slow_to_read, steps, later)]);
+}
+
 #[test]
 fn git_works_beside_a_crowd_of_writers() {
     for way in tiers("envelope") {

@@ -298,7 +298,7 @@ impl<'a> Commands<'a> {
         )?;
         let rules = Arc::new(rules);
         if !plan.has_namespaces() {
-            (self.sandbox.plan).revise(|plan| plan.clone().with_read_rules(Some(reading.into())));
+            (self.sandbox.plan).revise(|plan| plan.clone().with_read_rules(reading.map(Arc::new)));
         }
         self.rules = Some(MadeRules {
             rules: Arc::clone(&rules),

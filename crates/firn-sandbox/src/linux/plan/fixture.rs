@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 
-use super::{Abi, Attendance, Disk, Host, Plan, Ports, ReadRules, Tier, plan};
+use super::{Abi, Attendance, Disk, Host, Plan, Ports, ProgramRule, ReadRules, Tier, plan};
 use crate::linux::paths::Identity;
 
 pub(in crate::linux) const LATEST: i32 = 9;
@@ -114,7 +114,16 @@ pub(in crate::linux) fn plan_of(grant: &str, mut host: Host) -> Plan {
 
 /// As after a launch that gave `programs` rules for running.
 pub(in crate::linux) fn with_read_rules(plan: Plan, programs: &[&str]) -> Plan {
-    let mut rules = ReadRules::for_programs(programs.iter().map(PathBuf::from).collect());
+    let object = Identity {
+        device: 1,
+        inode: 0,
+    };
+    let rule = |path| ProgramRule {
+        path: PathBuf::from(path),
+        object,
+        spare: None,
+    };
+    let mut rules = ReadRules::for_programs(programs.iter().map(rule).collect());
     for (tree, inode) in plan.trees_to_read(&rules).into_iter().zip(0..) {
         rules.add_tree(tree, Identity { device: 0, inode });
     }

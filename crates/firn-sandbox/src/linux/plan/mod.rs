@@ -39,7 +39,7 @@ pub(super) use inherited::{Cover, Inherited, SharedScratch};
 pub(super) use layout::{Layout, Mount, Source};
 pub(super) use network::{Ports, is_local};
 pub(super) use programs::writable_place;
-pub(super) use read_rules::ReadRules;
+pub(super) use read_rules::{ProgramRule, ReadRules};
 pub(super) use sight::Detour;
 
 use super::accommodations::Accommodation;
@@ -412,6 +412,10 @@ impl Plan {
             denied_objects,
             ..self
         }
+    }
+
+    pub(super) fn follows_denied_objects(&self) -> bool {
+        !self.denied_objects.is_empty()
     }
 
     /// Whether a denied object has turned up at a path that is not denied.

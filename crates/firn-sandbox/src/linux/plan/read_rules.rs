@@ -18,13 +18,20 @@ const SYSTEM_TREES: [&str; 2] = [floor::PROCESSES, "/dev"];
 /// The rules for reading that a command's ruleset was given.
 pub(in crate::linux) struct ReadRules {
     /// Running needs reading, so each rule for that is one.
-    programs: Vec<PathBuf>,
+    programs: Vec<ProgramRule>,
     /// The allowances that may be read and listed, each with the directory that has the rule.
     trees: PathMap<Identity>,
 }
 
+pub(in crate::linux) struct ProgramRule {
+    pub(in crate::linux) path: PathBuf,
+    pub(in crate::linux) object: Identity,
+    /// Where the object waits, if `path` was absent at launch.
+    pub(in crate::linux) spare: Option<PathBuf>,
+}
+
 impl ReadRules {
-    pub(in crate::linux) fn for_programs(programs: Vec<PathBuf>) -> Self {
+    pub(in crate::linux) fn for_programs(programs: Vec<ProgramRule>) -> Self {
         let trees = PathMap::new();
         Self { programs, trees }
     }
@@ -33,7 +40,17 @@ impl ReadRules {
         self.trees.insert(path, directory);
     }
 
-    pub(in crate::linux) fn trees(&self) -> impl Iterator<Item = (&Path, &Identity)> {
+    /// A rule stays with its object, wherever that goes and whatever takes its name.
+    pub(in crate::linux) fn are_in_place(&self, find: impl Fn(&Path) -> Option<Identity>) -> bool {
+        let is_at = |path: &Path, object| find(path) == Some(object);
+        self.trees().all(|(path, object)| is_at(path, *object))
+            && self.programs.iter().all(|rule| {
+                let mut places = rule.spare.iter().chain([&rule.path]);
+                places.any(|path| is_at(path, rule.object))
+            })
+    }
+
+    fn trees(&self) -> impl Iterator<Item = (&Path, &Identity)> {
         self.trees.beneath(Path::new("/"))
     }
 }
@@ -81,7 +98,7 @@ impl Plan {
         let denies_in_scratch = self.inherited().is_some()
             && denied.any(|it| it.kind() == Excluded::Deny && self.is_scratch_as_seen(it.real()));
         let mut patterns = projection.pattern_trees().iter();
-        let programs = rules.programs.iter().map(PathBuf::as_path);
+        let programs = rules.programs.iter().map(|rule| &*rule.path);
         let mut ruled = programs.chain(rules.trees().map(|(tree, _)| tree));
         !self.has_namespaces()
             && projection.restricts_fs()

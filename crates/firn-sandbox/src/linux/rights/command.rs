@@ -6,7 +6,7 @@ use std::path::Path;
 use firn_grant::internal::enforcer::floor::DEVICES;
 use firn_grant::internal::enforcer::{Access, Excluded};
 use landlock::{AccessFs, AccessNet, BitFlags};
-use rustix::fs::{FileType, fstat};
+use rustix::fs::{FileType, fstat, fstatfs};
 
 use super::abi::Rights;
 use super::programs;
@@ -17,6 +17,9 @@ use crate::linux::plan::{Guarantee, Layout, Mechanism, Plan, ReadRules, Source};
 use crate::linux::spares::Spares;
 use crate::linux::streams;
 
+/// The types of 9p and eCryptfs, where Landlock can refuse what a rule on a directory allows.
+const IGNORE_RULES: [u32; 2] = [0x0102_1997, 0xf15f];
+
 /// `root` is the command's `/`.
 pub(in crate::linux) fn for_command(
     plan: &Plan,
@@ -24,7 +27,7 @@ pub(in crate::linux) fn for_command(
     standard_streams: &[OwnedFd],
     own_queues: Option<&OwnedFd>,
     spares: &Spares,
-) -> Result<(Ruleset, ReadRules), Failure> {
+) -> Result<(Ruleset, Option<ReadRules>), Failure> {
     let holds_files = plan.holds(Guarantee::Writes, Mechanism::Landlock);
     let holds_running = plan.holds(Guarantee::Programs, Mechanism::Landlock);
     let mut handled = if holds_files {
@@ -52,9 +55,14 @@ pub(in crate::linux) fn for_command(
     if let Some(queues) = own_queues {
         rules.allow(queues, AccessFs::ReadFile | AccessFs::WriteFile)?;
     }
-    let programs = holds_running.then(|| programs::allow(&mut rules, plan, root, spares));
-    let mut reading = ReadRules::for_programs(programs.transpose()?.unwrap_or_default());
-    allow_reading(&mut rules, plan, root, &mut reading)?;
+    let programs = match holds_running {
+        true => programs::allow(&mut rules, plan, root, spares)?,
+        false => Some(Vec::new()),
+    };
+    let mut reading = programs.map(ReadRules::for_programs);
+    if let Some(reading) = &mut reading {
+        allow_reading(&mut rules, plan, root, reading)?;
+    }
     Ok((rules.finish()?, reading))
 }
 
@@ -70,6 +78,7 @@ fn allow_reading(
         if let Some(object) = pin_if_there(root, tree)?
             && let found = fstat(&object).on("open", tree)?
             && FileType::from_raw_mode(found.st_mode) == FileType::Directory
+            && fstatfs(&object).is_ok_and(|it| !IGNORE_RULES.contains(&(it.f_type as u32)))
         {
             rules.allow(object, AccessFs::ReadFile | AccessFs::ReadDir)?;
             reading.add_tree(tree, Identity::of(&found));

@@ -14,22 +14,23 @@ use super::abi::Rights;
 use super::ruleset::Builder;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::paths::{
-    is_out_of_reach, kind_of, pin, pin_allowance, pin_if_there, pin_nearest,
+    Identity, is_out_of_reach, kind_of, pin, pin_allowance, pin_if_there, pin_nearest,
 };
-use crate::linux::plan::{Plan, Source, writable_place};
+use crate::linux::plan::{Plan, ProgramRule, Source, writable_place};
 use crate::linux::spares::Spares;
 use crate::running::runs_everywhere;
 
 /// How many entries of a denied directory are searched for a program before one is assumed.
 const SEARCH_LIMIT: usize = 1000;
 
-/// Returns the paths that got a rule.
+/// Returns the rules that also let files be read. It is `None` if the keeper would not notice when
+/// the object of one is moved, or if none does.
 pub(super) fn allow(
     rules: &mut Builder,
     plan: &Plan,
     root: BorrowedFd<'_>,
     spares: &Spares,
-) -> Result<Vec<PathBuf>, Failure> {
+) -> Result<Option<Vec<ProgramRule>>, Failure> {
     let projection = plan.projection();
     let mut running = RunRules {
         rules,
@@ -37,7 +38,7 @@ pub(super) fn allow(
         projection,
         spares,
         holes: None,
-        ruled: Vec::new(),
+        ruled: plan.layout().is_none().then(Vec::new),
         may_be_shown_later: plan.has_namespaces() && plan.may_gain_files(),
     };
     if plan.layout().is_none() {
@@ -74,7 +75,7 @@ struct RunRules<'a> {
     spares: &'a Spares,
     /// On the host's own tree, where no mount hides anything: what the rules must go around.
     holes: Option<Vec<&'a Path>>,
-    ruled: Vec<PathBuf>,
+    ruled: Option<Vec<ProgramRule>>,
     /// Whether an approval can mount what the view lacks now.
     may_be_shown_later: bool,
 }
@@ -125,6 +126,8 @@ impl RunRules<'_> {
             return Ok(());
         }
         if holes.iter().any(|hole| hole.starts_with(path)) {
+            // The keeper watches only the names that a policy gives.
+            self.ruled = None;
             return children(path, usize::MAX)
                 .on("list", path)?
                 .iter()
@@ -135,18 +138,25 @@ impl RunRules<'_> {
             None => AccessFs::Execute.into(),
         };
         match pin_if_there(self.root, path)? {
-            Some(object) => self.allow_object(path, object, rights),
+            Some(object) => self.allow_object((path, None), object, rights),
             None => self.allow_absent(path),
         }
     }
 
     fn allow_object(
         &mut self,
-        path: &Path,
+        (path, spare): (&Path, Option<PathBuf>),
         object: impl AsFd,
         rights: Rights,
     ) -> Result<(), Failure> {
-        self.ruled.push(path.into());
+        if let Some(ruled) = &mut self.ruled {
+            let (path, object) = (path.into(), Identity::of_fd(&object).on("open", path)?);
+            ruled.push(ProgramRule {
+                path,
+                object,
+                spare,
+            });
+        }
         self.rules.allow(object, rights)
     }
 
@@ -154,7 +164,10 @@ impl RunRules<'_> {
     fn allow_absent(&mut self, path: &Path) -> Result<(), Failure> {
         let is_place = self.holes.is_some() && writable_place(self.projection, path) == Some(path);
         match is_place.then(|| self.spares.prepare(path)).flatten() {
-            Some(spare) => self.allow_object(path, spare, AccessFs::Execute | AccessFs::ReadFile),
+            Some((spare, object)) => {
+                let rights = AccessFs::Execute | AccessFs::ReadFile;
+                self.allow_object((path, Some(spare)), object, rights)
+            }
             None => Ok(()),
         }
     }

@@ -16,6 +16,7 @@ cases! {
         a_denied_file_that_is_moved_into_a_clear_tree_is_followed,
         an_exclusion_that_is_led_into_a_clear_tree_holds,
         a_clear_tree_that_is_moved_away_is_closed,
+        a_directory_with_a_rule_for_running_is_closed_when_it_is_moved_away,
     ]
     everywhere: [
         a_place_that_is_made_again_can_be_read,
@@ -110,6 +111,11 @@ fn a_denied_file_that_is_moved_into_a_clear_tree_is_followed(lab: &Lab) {
     lab.make("lib/file, ws/.env");
     let mut probe = lab.start(GRANT);
     fs::rename(".env", "../lib/backup").unwrap();
+    let as_a_walker_does = || {
+        std::env::set_current_dir("../lib")?;
+        open("backup", O_RDONLY | O_NOFOLLOW | O_NONBLOCK).map(drop)
+    };
+    assert!(probe.run(as_a_walker_does).is_err());
     assert!(probe.run(|| fs::read("../lib/backup")).is_err());
     await_closed(lab, &mut probe, "lib/backup");
 }
@@ -129,6 +135,25 @@ fn a_clear_tree_that_is_moved_away_is_closed(lab: &Lab) {
     probe.run(|| fs::read("../doc/page")).unwrap();
     fs::rename("../doc", "../out/doc").unwrap();
     await_closed(lab, &mut probe, "out/doc/page");
+}
+
+fn a_directory_with_a_rule_for_running_is_closed_when_it_is_moved_away(lab: &Lab) {
+    lab.make("lib/file, doc/bin/page, opt/notes/page, opt/secret/tool*");
+    for (more, from, to) in [
+        ("read doc, run-dir doc/bin", "doc/bin", "out/bin"),
+        // The rules go around a denied program, so each of its neighbours has one.
+        (
+            "read opt, run-dir opt, deny opt/secret",
+            "opt/notes",
+            "opt/secret/notes",
+        ),
+    ] {
+        let mut probe = lab.start(&format!("{GRANT}, {more}"));
+        let page = lab.absolute(&format!("{from}/page"));
+        probe.with(page, fs::read).unwrap();
+        fs::rename(lab.absolute(from), lab.absolute(to)).unwrap();
+        await_closed(lab, &mut probe, &format!("{to}/page"));
+    }
 }
 
 /// The new directory has no rule.

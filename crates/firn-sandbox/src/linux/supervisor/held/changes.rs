@@ -78,6 +78,15 @@ pub(super) fn change_of<'a>(
     })
 }
 
+/// Whether it could make a directory unsearchable, and so hide a role from a holder that is looking.
+pub(super) fn may_close_a_directory(resolved: &Resolved<'_, Handle>) -> bool {
+    match resolved {
+        Resolved::Change(_, syscalls::Change::Times(_)) => false,
+        Resolved::Change(object, _) => place(object).is_some_and(Place::is_directory),
+        _ => false,
+    }
+}
+
 /// The error with which the kernel would refuse the call before it changed anything. The holder
 /// must not take such a call for done.
 pub(super) fn is_bound_to_fail(resolved: &Resolved<'_, Handle>) -> Option<rustix::io::Errno> {

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, RwLock};
 use firn_grant::internal::enforcer::triggers::{Author, Change, Found, Holder, Ruling};
 use rustix::io::{Errno, Result};
 
-use super::changes::{change_of, is_bound_to_fail, made_by};
+use super::changes::{change_of, is_bound_to_fail, made_by, may_close_a_directory};
 use super::drafts::Draft;
 use super::host_files::HostFiles;
 use super::publish::Publisher;
@@ -217,6 +217,10 @@ impl HeldFiles {
         resolved: &Resolved<'_, Handle>,
         perform: impl FnOnce() -> Result<Reply>,
     ) -> Option<Result<Reply>> {
+        // One above the project counts too.
+        if may_close_a_directory(resolved) {
+            return None;
+        }
         let made = made_by(resolved);
         let plan = self.plan.current();
         let Some(change) = change_in_project(&plan, resolved, &made) else {

@@ -93,9 +93,11 @@ impl Route {
             )
     }
 
-    /// The tracer must hear of an open that may wait, as that of a FIFO does.
+    /// The tracer must hear of an open that may wait, as that of a FIFO does. A denied file is known
+    /// by its identity, before the keeper hears that it has moved.
     fn opens_at_once(&self, plan: &Plan, how: &Open) -> bool {
-        if self.is_one_step && how.flags.intersects(OFlags::NONBLOCK | OFlags::DIRECTORY) {
+        let is_plain = how.flags.contains(OFlags::NONBLOCK) && !plan.follows_denied_objects();
+        if self.is_one_step && (is_plain || how.flags.contains(OFlags::DIRECTORY)) {
             return true;
         }
         match self.locate(OFlags::empty()).and_then(fstat) {
