@@ -42,18 +42,22 @@ fn a_write_that_races_a_new_git_directory_is_judged() {
 /// A directory that closes while its repository is being read would seem to hold nothing.
 #[test]
 fn a_change_of_mode_does_not_hide_a_hook() {
-    let slow_to_read = r#"repo d; harmless d/hk/pre-commit; printf '[core]\nhooksPath=hk\n' >d/.git/more
+    let slow_to_read = r#": >.git/config; repo d; harmless d/hk/pre-commit; printf '[core]\nhooksPath=hk\n' >d/.git/more
         seq 1500 | sed 's/.*/[branch "b&"]\nx=y/' >>d/.git/config; git -C d config include.path more"#;
     let steps = r#"python3 -c "
 import os, time
-end = time.time() + 3
+end = time.time() + 2
 for _ in range(3):
     if os.fork() == 0:
         while time.time() < end: os.chmod('d', 0); os.chmod('d', 0o755)
         os._exit(0)
 while time.time() < end:
-    try: open('d/hk/pre-commit', 'w').write('#!/bin/sh\n$MARK\n'); break
-    except OSError: pass
+    # Any new setting has the repositories read again.
+    with open('.git/config.lock', 'x') as file: file.write(f'[user]\nname = {time.time()}\n')
+    os.rename('.git/config.lock', '.git/config')
+    for _ in range(5):
+        try: open('d/hk/pre-commit', 'w').write('#!/bin/sh\n$MARK\n')
+        except OSError: pass
 for _ in range(3): os.wait()
 ""#;
     let later = "git -C d commit --allow-empty -m next";
