@@ -9,13 +9,12 @@ use crate::measure::printed;
 use crate::row::compare;
 
 const SCRIPT: &str = "grant [fs: [read: [`absolute /usr]]] { to-lines !{glob '/usr/**/*.h'} }";
+/// An ordinary user cannot list all of `/usr`, which gives status 1.
+const FIND: &str = "find /usr -name '*.h' 2>/dev/null; [ $? -le 1 ]";
 
 pub(crate) fn beside_find(lab: &Lab) -> Result<()> {
     let script = lab.write("glob.ral", SCRIPT)?;
-    let walks = || {
-        let find = lab.command(["find", "/usr", "-name", "*.h"]);
-        [lab.firn([&*script]), find]
-    };
+    let walks = || [lab.firn([&*script]), lab.command(["sh", "-c", FIND])];
     let [globbed, found] = walks().map(|mut walk| printed(&mut walk));
     ensure_alike(&globbed?, &found?)?;
     let [ours, theirs] = lab.medians(7, walks())?;

@@ -414,10 +414,6 @@ impl Plan {
         }
     }
 
-    pub(super) fn follows_denied_objects(&self) -> bool {
-        !self.denied_objects.is_empty()
-    }
-
     /// Whether a denied object has turned up at a path that is not denied.
     pub(super) fn has_lost_sight_of(&self, object: Identity, path: &Path) -> bool {
         self.denied_objects.contains(&object) && !self.projection.excludes(Access::Read, path)

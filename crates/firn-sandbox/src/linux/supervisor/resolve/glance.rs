@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use firn_grant::internal::enforcer::Access;
-use rustix::fs::{Access as Asked, CWD, Mode, OFlags, ResolveFlags, fstat, openat2};
+use rustix::fs::{Access as Asked, CWD, Mode, OFlags, ResolveFlags, fstat, lstat, openat2};
 use rustix::io::{Errno, Result};
 
 use super::detours;
@@ -96,11 +96,12 @@ impl Route {
     /// The tracer must hear of an open that may wait, as that of a FIFO does. A denied file is known
     /// by its identity, before the keeper hears that it has moved.
     fn opens_at_once(&self, plan: &Plan, how: &Open) -> bool {
-        let is_plain = how.flags.contains(OFlags::NONBLOCK) && !plan.follows_denied_objects();
-        if self.is_one_step && (is_plain || how.flags.contains(OFlags::DIRECTORY)) {
-            return true;
-        }
-        match self.locate(OFlags::empty()).and_then(fstat) {
+        let found = match self.is_one_step {
+            true if how.flags.contains(OFlags::DIRECTORY) => return true,
+            true => lstat(&self.spelled),
+            false => self.locate(OFlags::empty()).and_then(fstat),
+        };
+        match found {
             Ok(found) => {
                 file_kind(&found) != FileKind::Special
                     && !plan.has_lost_sight_of(Identity::of(&found), &self.end)
