@@ -165,6 +165,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Whether that is so for every path beneath the directory `real`, whatever is there.
+    #[cfg(unix)]
     pub(crate) fn can_read_all_in(&mut self, real: &Path) -> bool {
         // No entry has this name, so only a tree's allowance can speak for it.
         let is_in_a_tree = self.can_read(&real.join("\0"));

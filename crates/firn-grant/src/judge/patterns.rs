@@ -52,6 +52,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Whether any could match something beneath the directory `real`.
+    #[cfg(unix)]
     pub(super) fn patterns_may_deny_in(&mut self, real: &Path) -> bool {
         let mut trees = self.live_patterns().iter().map(|it| &it.under);
         trees.any(|it| it.kind() == Excluded::Deny && (it.covers(real) || it.depends_on(real)))
