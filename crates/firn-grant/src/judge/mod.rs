@@ -6,6 +6,8 @@ mod gather;
 mod patterns;
 mod permit;
 mod refusal;
+#[cfg(unix)]
+mod whole_trees;
 
 use std::path::{self, Path};
 
@@ -17,11 +19,11 @@ use self::evidence::{Citation, Evidence, Objection};
 use self::patterns::LivePattern;
 use self::permit::Permitted;
 use crate::entry::{Entry, List};
-use crate::exclusion::{Excluded, Exclusion};
-use crate::floor::{FLOOR, PROCESSES};
+use crate::exclusion::Exclusion;
+use crate::floor::FLOOR;
 use crate::interpreter::{Interpreter, interpreters};
 use crate::layers::Layers;
-use crate::path::{Link, Resolver, Walk, within};
+use crate::path::{Link, Resolver, Walk};
 use crate::request::{Access, Request};
 use strum::VariantArray;
 
@@ -162,18 +164,6 @@ impl<'a> Judge<'a> {
 
     pub(crate) fn can_read(&mut self, real: &Path) -> bool {
         self.on_object(Access::Read, real, real).permits()
-    }
-
-    /// Whether that is so for every path beneath the directory `real`, whatever is there.
-    #[cfg(unix)]
-    pub(crate) fn can_read_all_in(&mut self, real: &Path) -> bool {
-        // No entry has this name, so only a tree's allowance can speak for it.
-        let is_in_a_tree = self.can_read(&real.join("\0"));
-        let mut denied = self.live[Excluded::Deny as usize].iter().flatten();
-        is_in_a_tree
-            && !denied.any(|(_, exclusion)| exclusion.depends_on(real))
-            && !self.patterns_may_deny_in(real)
-            && !within(PROCESSES.as_ref(), real)
     }
 
     /// Judges what an allowed program's `#!` line would start.
