@@ -6,14 +6,15 @@ use clap::builder::NonEmptyStringValueParser;
 use firn_engine::{EngineError, Job, Remote, Work};
 use firn_host::PolicyRequest;
 
+use crate::help::heading;
 use crate::launch_args::LaunchArgs;
 use crate::output;
 use crate::status::Failure;
 
 #[derive(clap::Args, Debug)]
-#[command(next_help_heading = "Elsewhere")]
+#[command(next_help_heading = heading::ENGINE)]
 pub(crate) struct EngineArgs {
-    /// Use the engine that COMMAND starts, such as 'ssh box firn engine'
+    /// Do the work in the firn that COMMAND starts, such as 'ssh box firn engine'
     #[arg(long, value_name = "COMMAND", value_parser = NonEmptyStringValueParser::new())]
     engine: Option<String>,
 }

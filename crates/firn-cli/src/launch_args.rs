@@ -16,23 +16,24 @@ use firn_host::watch::{Refusals, Report, Watcher, Withheld};
 use firn_host::{Ceiling, Launcher, PolicyRequest, Remark, run_id};
 use firn_proxy::Notices;
 
+use crate::help::heading;
 use crate::record_args::RecordArgs;
 use crate::status::{Failure, SUCCESS};
 use crate::{output, steering};
 
 #[derive(clap::Args, Debug)]
-#[command(next_help_heading = "Enforcement")]
+#[command(next_help_heading = heading::SANDBOX)]
 pub(crate) struct LaunchArgs {
-    /// At the end, list what was refused and how to permit it
+    /// When the run ends, list what was refused and how to permit it
     #[arg(long)]
     pub(crate) explain: bool,
-    /// Write each refusal to FILE, as a line of JSON
+    /// Append each refusal to FILE, as a line of JSON
     #[arg(long, value_name = "FILE")]
     audit: Option<PathBuf>,
-    /// Let `firn allow` widen the run while it lasts, and programs ask for that
+    /// Let programs ask for more access, which you can give with `firn allow` or `firn watch`
     #[arg(long)]
     pub(crate) ask: bool,
-    /// Force a Linux tier; the default is the first that works
+    /// Choose how Linux enforces the sandbox; the default is the first that works
     #[arg(long, value_parser = enforcer())]
     pub(crate) enforcer: Option<Enforcer>,
     #[command(flatten)]

@@ -4,6 +4,7 @@ mod ceiling_in_force;
 mod commands;
 mod description;
 mod engine_args;
+mod help;
 mod interactive;
 mod interrupt;
 mod launch_args;
@@ -22,25 +23,17 @@ mod wording;
 
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    check, completions, diff, doctor, engine, init, learn, lsp, man_pages, mcp, run, script, show,
-    trust, why,
+    agent, answer, ask, changes, check, completions, diff, doctor, engine, forget, init, learn,
+    log, lsp, man_pages, mcp, ps, run, script, show, stop, trust, undo, watch, why,
 };
 
-/// A typed capability shell and sandbox
+/// A sandbox for any command, and a typed shell whose scripts say what they may touch
 #[derive(Parser)]
-#[command(
-    name = "firn",
-    version,
-    args_conflicts_with_subcommands = true,
-    after_help = "Examples:
-  firn run -- cargo test              write only this project, and see no credentials
-  firn run --offline --explain make   list what the command was refused
-  firn run --record npm install       then review it with `firn changes`, or `firn undo` it
-  firn why write ~/.bashrc            give the verdict and its reason"
-)]
+#[command(name = "firn", version, args_conflicts_with_subcommands = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -51,69 +44,57 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Run any program confined
+    /// Run a program in a sandbox
     Run(run::Args),
-    /// Start a coding agent confined, with a record and approvals
-    #[cfg(target_os = "linux")]
-    Agent(commands::agent::Args),
-    /// List what a recorded run changed
-    #[cfg(target_os = "linux")]
-    Changes(commands::changes::Args),
-    /// Put back what a recorded run changed
-    #[cfg(target_os = "linux")]
-    Undo(commands::undo::Args),
-    /// Take back the last undo
-    #[cfg(target_os = "linux")]
-    Redo(commands::undo::Args),
-    /// List live runs, or recorded ones too
-    #[cfg(target_os = "linux")]
-    Ps(commands::ps::Args),
-    /// Remove the record of a run
-    #[cfg(target_os = "linux")]
-    Forget(commands::forget::Args),
-    /// List what a live run was refused
-    #[cfg(target_os = "linux")]
-    Log(commands::log::Args),
-    /// End a live run
-    #[cfg(target_os = "linux")]
-    Stop(commands::stop::Args),
-    /// Follow all live runs, and answer their questions
-    #[cfg(target_os = "linux")]
-    Watch(commands::watch::Args),
-    /// Widen a live run that was started with --ask
-    #[cfg(target_os = "linux")]
-    Allow(commands::answer::Args),
-    /// Say no to what a live run has asked for
-    #[cfg(target_os = "linux")]
-    Refuse(commands::answer::Args),
-    /// From inside a run, ask its user for more
-    #[cfg(target_os = "linux")]
-    Ask(commands::ask::Args),
-    /// Print the frozen authority, layer by layer
+    /// Start a coding agent in a sandbox, and record its changes so that you can undo them
+    Agent(agent::Args),
+    /// List the files that a recorded run changed
+    Changes(changes::Args),
+    /// Restore the files that a recorded run changed
+    Undo(undo::Args),
+    /// Bring back the changes that the last undo removed
+    Redo(undo::Args),
+    /// List the runs in progress
+    Ps(ps::Args),
+    /// Delete the record of a run, and leave your files as they are
+    Forget(forget::Args),
+    /// List what a run has been refused so far
+    Log(log::Args),
+    /// End a run
+    Stop(stop::Args),
+    /// Follow all runs on one screen, and answer their requests for more access
+    Watch(watch::Args),
+    /// Give more access to an agent, or to a run that was started with --ask
+    Allow(answer::Args),
+    /// Turn down a run's request for more access
+    Refuse(answer::Args),
+    /// From inside a sandbox, ask the user for more access
+    Ask(ask::Args),
+    /// Print what a sandbox would permit and forbid
     Show(show::Args),
-    /// Say whether a request is permitted, and why
+    /// Say whether one action would be permitted, and which rule decides that
     Why(why::Args),
-    /// Parse and type-check scripts or profiles, running nothing
+    /// Find the mistakes in scripts or profiles without running them
     Check(check::Args),
-    /// List what one profile permits and another does not
+    /// Compare what two profiles permit
     Diff(diff::Args),
     /// Write a starter profile for this project
     Init(init::Args),
-    /// Make this project's own profile its base, and show what that permits
+    /// Accept this project's profile, so that firn uses it here by default
     Trust(trust::Args),
-    /// Run a program confined, and write the least profile that it needed
+    /// Run a program, and write a profile that permits only what it used
     Learn(learn::Args),
-    /// Give an agent a confined shell, as an MCP server
+    /// Start an MCP server that gives an agent a sandboxed shell
     Mcp(mcp::Args),
-    /// Check and complete scripts and profiles in an editor, as a language server
+    /// Start a language server that checks scripts and profiles in your editor
     Lsp(lsp::Args),
-    /// Run what another firn sends with --engine
+    /// Run the commands that another firn sends here with --engine
     Engine(engine::Args),
-    /// Find out what this host can enforce
+    /// Test what firn can enforce on this machine
     Doctor(doctor::Args),
-    /// Print a completion script for another shell
+    /// Print a script that lets bash, zsh or another shell complete firn's flags
     Completions(completions::Args),
-    /// Write the manual pages
+    /// Write firn's manual pages into a directory
     ManPages(man_pages::Args),
 }
 
@@ -125,6 +106,7 @@ fn main() -> ExitCode {
     let outcome = match Cli::try_parse() {
         Ok(cli) => dispatch(&cli),
         Err(usage) => {
+            let usage = with_first_page(usage);
             let _ = usage.print();
             Ok(if usage.use_stderr() {
                 own_failure()
@@ -147,34 +129,29 @@ fn main() -> ExitCode {
         .into()
 }
 
+/// Parses again if help was asked for, now with the page that is too slow to make for every start.
+fn with_first_page(usage: clap::Error) -> clap::Error {
+    let again = || help::by_job(Cli::command()).try_get_matches().err();
+    let is_help = usage.kind() == ErrorKind::DisplayHelp;
+    is_help.then(again).flatten().unwrap_or(usage)
+}
+
 fn dispatch(cli: &Cli) -> status::Outcome {
     match &cli.command {
         None => script::main(&cli.script, Cli::command),
         Some(Command::Run(args)) => run::main(args),
-        #[cfg(target_os = "linux")]
-        Some(Command::Changes(args)) => commands::changes::main(args),
-        #[cfg(target_os = "linux")]
-        Some(Command::Undo(args)) => commands::undo::undo(args),
-        #[cfg(target_os = "linux")]
-        Some(Command::Redo(args)) => commands::undo::redo(args),
-        #[cfg(target_os = "linux")]
-        Some(Command::Ps(args)) => commands::ps::main(args),
-        #[cfg(target_os = "linux")]
-        Some(Command::Forget(args)) => commands::forget::main(args),
-        #[cfg(target_os = "linux")]
-        Some(Command::Log(args)) => commands::log::main(args),
-        #[cfg(target_os = "linux")]
-        Some(Command::Stop(args)) => commands::stop::main(args),
-        #[cfg(target_os = "linux")]
-        Some(Command::Watch(args)) => commands::watch::main(args),
-        #[cfg(target_os = "linux")]
-        Some(Command::Allow(args)) => commands::answer::allow(args),
-        #[cfg(target_os = "linux")]
-        Some(Command::Refuse(args)) => commands::answer::refuse(args),
-        #[cfg(target_os = "linux")]
-        Some(Command::Ask(args)) => commands::ask::main(args),
-        #[cfg(target_os = "linux")]
-        Some(Command::Agent(args)) => commands::agent::main(args),
+        Some(Command::Changes(args)) => changes::main(args),
+        Some(Command::Undo(args)) => undo::undo(args),
+        Some(Command::Redo(args)) => undo::redo(args),
+        Some(Command::Ps(args)) => ps::main(args),
+        Some(Command::Forget(args)) => forget::main(args),
+        Some(Command::Log(args)) => log::main(args),
+        Some(Command::Stop(args)) => stop::main(args),
+        Some(Command::Watch(args)) => watch::main(args),
+        Some(Command::Allow(args)) => answer::allow(args),
+        Some(Command::Refuse(args)) => answer::refuse(args),
+        Some(Command::Ask(args)) => ask::main(args),
+        Some(Command::Agent(args)) => agent::main(args),
         Some(Command::Show(args)) => show::main(args),
         Some(Command::Why(args)) => why::main(args),
         Some(Command::Check(args)) => check::main(args),

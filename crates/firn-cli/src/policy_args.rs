@@ -6,27 +6,29 @@ use clap::builder::{NonEmptyStringValueParser as NonEmpty, PathBufValueParser, T
 use firn_grant::internal::authoring::List;
 use firn_host::{BaseRequest, Foundation, PolicyRequest, ProfileRef, Quick};
 
+use crate::help::heading::{FILES, NETWORK, PROFILES};
 use crate::setting_args::SettingArgs;
 
 #[derive(clap::Args, Debug)]
-#[command(next_help_heading = "Policy")]
+#[command(next_help_heading = PROFILES)]
 pub(crate) struct PolicyArgs {
-    /// The ceiling: reasonable, confined, read-only, trusting, dangerous, or your own
+    /// Start from this profile: reasonable, confined, read-only, trusting, dangerous, or your own
     #[arg(long, value_name = "NAME|FILE", value_parser = profile_ref())]
     base: Option<ProfileRef>,
-    /// Join a fragment to the base
+    /// Add this profile's rules to the base: registries, gpu, an agent's profile, or your own
     #[arg(long, value_name = "NAME|FILE", value_parser = profile_ref())]
     extend: Vec<ProfileRef>,
-    /// Add a layer on top, which can only narrow
+    /// Permit only what this profile permits as well
     #[arg(long, value_name = "FILE")]
     restrict: Vec<PathBuf>,
     #[command(flatten)]
     quick: QuickArgs,
-    /// The whole stack, a layer for each file, with no base
+    /// Use no base, and permit only what all of these profile files permit
     #[arg(
         long,
         value_name = "A,B",
         value_delimiter = ',',
+        help_heading = PROFILES,
         conflicts_with_all = ["base", "extend", "QuickArgs"]
     )]
     capabilities: Vec<PathBuf>,
@@ -35,6 +37,7 @@ pub(crate) struct PolicyArgs {
 }
 
 #[derive(clap::Args, Debug)]
+#[command(next_help_heading = FILES)]
 struct QuickArgs {
     /// Permit reading PATH and everything beneath it
     #[arg(long, value_name = "PATH", value_parser = NonEmpty::new())]
@@ -48,14 +51,14 @@ struct QuickArgs {
     /// Forbid reading and writing PATH, which may be a pattern such as '*.pem'
     #[arg(long, value_name = "PATH", value_parser = NonEmpty::new())]
     deny: Vec<String>,
-    /// Permit running a program: a name, a file, or a directory of them
+    /// Permit running PROGRAM, which is a name, a file, or a directory of programs
     #[arg(long, value_name = "PROGRAM", value_parser = NonEmpty::new())]
     allow_exec: Vec<String>,
-    /// Forbid running a program
+    /// Forbid running PROGRAM
     #[arg(long, value_name = "PROGRAM", value_parser = NonEmpty::new())]
     deny_exec: Vec<String>,
-    /// Forbid the network
-    #[arg(long)]
+    /// Forbid all use of the network
+    #[arg(long, help_heading = NETWORK)]
     offline: bool,
 }
 

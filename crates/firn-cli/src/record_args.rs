@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use firn::PolicyBuilder;
 use firn_grant::internal::enforcer::size_in_bytes;
 
+use crate::help::heading;
 use crate::status::Failure;
 
 #[derive(clap::Args, Debug)]
-#[command(next_help_heading = "Recording")]
+#[command(next_help_heading = heading::RECORDING)]
 pub(crate) struct RecordArgs {
-    /// Keep what `firn changes` and `firn undo` need, for the project and for each DIR
+    /// Record the changes to the project and to each DIR, for `firn changes` and `firn undo`
     #[arg(long, value_name = "DIR", num_args = 0..=1, require_equals = true)]
     record: Option<Vec<PathBuf>>,
-    /// The most that the record may take
+    /// The most disk space that the record may use
     #[arg(long, value_name = "SIZE", value_parser = size, requires = "record", default_value = "4G")]
     record_limit: u64,
 }

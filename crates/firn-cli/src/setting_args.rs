@@ -6,62 +6,64 @@ use firn_grant::internal::secrets::Secret;
 use firn_host::Setting;
 use firn_proxy::Pin;
 
+use crate::help::heading::{CREDENTIALS, LIMITS, NETWORK};
+
 #[derive(clap::Args, Debug)]
 pub(crate) struct SettingArgs {
-    /// Close the network but for this host; *.NAME covers subdomains; no port means 80 and 443
-    #[arg(long, value_name = "HOST[:PORT]")]
+    /// Permit this host (ports 80 and 443 by default; *.NAME for subdomains), and block the rest
+    #[arg(long, value_name = "HOST[:PORT]", help_heading = NETWORK)]
     allow_host: Vec<HostRule>,
 
-    /// Forbid this host; on an open network, only ports 80 and 443 of public hosts stay open
-    #[arg(long, value_name = "HOST[:PORT]")]
+    /// Forbid this host; an open network is then limited to ports 80 and 443 of public hosts
+    #[arg(long, value_name = "HOST[:PORT]", help_heading = NETWORK)]
     deny_host: Vec<HostRule>,
 
-    /// The address that firn's proxy uses for HOST
-    #[arg(long, value_name = "HOST=ADDRESS")]
+    /// Make firn's proxy connect to ADDRESS when a program asks for HOST
+    #[arg(long, value_name = "HOST=ADDRESS", help_heading = NETWORK)]
     pub(crate) resolve: Vec<Pin>,
 
-    /// Close the network but for this port, or range of ports, of the host's loopback
-    #[arg(long, value_name = "N|A-B")]
+    /// Permit this port, or range of ports, on your machine's localhost, and block the rest
+    #[arg(long, value_name = "N|A-B", help_heading = NETWORK)]
     allow_port: Vec<PortRange>,
 
-    /// Close the network, and let the host reach this port inside
-    #[arg(long, value_name = "N")]
+    /// Let your machine reach a server on this port in the sandbox, and block the rest
+    #[arg(long, value_name = "N", help_heading = NETWORK)]
     publish: Vec<Port>,
 
-    /// Pass a variable although it looks like a credential
-    #[arg(long, value_name = "NAME", value_parser = variable_name)]
+    /// Pass this variable to programs, although its name looks like a credential's
+    #[arg(long, value_name = "NAME", value_parser = variable_name, help_heading = CREDENTIALS)]
     pub(crate) keep_env: Vec<String>,
 
-    /// Give programs a stand-in for this variable, which becomes its value on the way to these hosts
-    #[arg(long, value_name = "NAME=HOST[:PORT][,…]", value_parser = sealed)]
+    /// Give programs a fake value of NAME; firn puts the real one in their requests to these hosts
+    #[arg(long, value_name = "NAME=HOST[:PORT][,…]", value_parser = sealed, help_heading = CREDENTIALS)]
     seal: Vec<Secret>,
 
-    /// Let git use your login for this host over HTTPS, without seeing it
-    #[arg(long, value_name = "HOST[:PORT]", value_parser = |word: &str| login(word, Secret::GitLogin))]
+    /// Let git log in to this host over HTTPS, without seeing your password
+    #[arg(long, value_name = "HOST[:PORT]", value_parser = |word: &str| login(word, Secret::GitLogin), help_heading = CREDENTIALS)]
     git_login: Vec<Secret>,
 
-    /// Let ssh log in to this host, and to no other, through your agent
-    #[arg(long, value_name = "HOST[:PORT]", value_parser = |word: &str| login(word, Secret::Ssh))]
+    /// Let ssh use your ssh agent to log in to this host, and to no other
+    #[arg(long, value_name = "HOST[:PORT]", value_parser = |word: &str| login(word, Secret::Ssh), help_heading = CREDENTIALS)]
     ssh: Vec<Secret>,
 
-    /// Let git sign commits, and nothing else, through your ssh agent
-    #[arg(long)]
+    /// Let git use your ssh agent to sign commits, and for nothing else
+    #[arg(long, help_heading = CREDENTIALS)]
     git_signing: bool,
 
-    /// Withhold a variable; * stands for any text
-    #[arg(long, value_name = "NAME", value_parser = variable_name)]
+    /// Hide this variable from programs; a * in NAME matches any text
+    #[arg(long, value_name = "NAME", value_parser = variable_name, help_heading = CREDENTIALS)]
     drop_env: Vec<String>,
 
-    /// End the run after this time, with status 124: seconds, or a number with s, m or h
-    #[arg(long, value_name = "TIME", value_parser = time)]
+    /// End the run with status 124 after this time, such as 90 (seconds), 10m or 2h
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = LIMITS)]
     timeout: Vec<Limit>,
 
-    /// End the run if all its processes together use more than this, such as 512M or 4G
-    #[arg(long, value_name = "SIZE", value_parser = memory)]
+    /// End the run if its processes together use more memory than this, such as 512M or 4G
+    #[arg(long, value_name = "SIZE", value_parser = memory, help_heading = LIMITS)]
     memory: Vec<Limit>,
 
-    /// Let the run have this many processes and threads at once
-    #[arg(long, value_name = "N", value_parser = processes)]
+    /// Let the run have at most this many processes and threads at once
+    #[arg(long, value_name = "N", value_parser = processes, help_heading = LIMITS)]
     processes: Vec<Limit>,
 }
 

@@ -28,12 +28,19 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand, Debug)]
 pub(super) enum Request {
-    /// Read a file, or all that is in a directory
-    Read { path: PathBuf },
-    /// Create, change or remove things there
-    Write { path: PathBuf },
-    /// Reach one destination
+    /// Read a file, or everything in a directory
+    Read {
+        /// The file or directory
+        path: PathBuf,
+    },
+    /// Create, change or remove a file, or anything in a directory
+    Write {
+        /// The file or directory
+        path: PathBuf,
+    },
+    /// Connect to a host
     Net {
+        /// The host, such as example.org or localhost:5432
         #[arg(value_name = "HOST[:PORT]", value_parser = destination)]
         destination: String,
     },

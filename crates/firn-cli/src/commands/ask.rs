@@ -15,10 +15,13 @@ use crate::status::{self, Outcome};
     subcommand_help_heading = "Requests",
     disable_help_subcommand = true
 )]
+#[command(after_help = "\
+This works inside `firn agent`, and inside a run that was started with --ask. The exit status is 0
+if the user allows the request, and 1 if the user refuses it or does not answer.")]
 pub(crate) struct Args {
     #[command(subcommand)]
     request: Request,
-    /// Why it is needed, for the user to read
+    /// Tell the user why the access is needed
     #[arg(long, value_name = "TEXT", global = true, allow_hyphen_values = true)]
     reason: Option<String>,
     /// How long to wait for an answer [default: 120]

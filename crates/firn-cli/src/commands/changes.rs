@@ -24,14 +24,17 @@ const MOST_LISTED: usize = 25;
 const MOST_SHOWN: usize = 500;
 
 #[derive(clap::Args, Debug)]
+#[command(after_help = "\
+A run is recorded if it was started with --record or by `firn agent`. Without --run, this shows the
+project's run in progress, or else the latest one that has not been undone.")]
 pub(crate) struct Args {
-    /// Only these, and what lies in them
+    /// List only the changes to these files and directories
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Show the lines that changed too
+    /// Also show the lines that changed
     #[arg(long)]
     diff: bool,
-    /// Print every path, as JSON
+    /// Print every changed path, as JSON
     #[arg(long, conflicts_with = "diff")]
     json: bool,
     #[command(flatten)]

@@ -12,9 +12,10 @@ use crate::status::{self, Failure, Outcome};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
-    /// Also evaluate, decode and freeze each file as a profile
+    /// Also load each file as a profile, and check its rules and paths
     #[arg(long)]
     profile: bool,
+    /// The scripts or profiles to check
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 }

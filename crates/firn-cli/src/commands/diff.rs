@@ -13,11 +13,13 @@ use crate::policy_args::profile_ref;
 use crate::status::{self, Outcome};
 
 #[derive(clap::Args, Debug)]
+#[command(after_help = "\
+The exit status is 1 if NEW permits something that OLD does not, and 0 otherwise.")]
 pub(crate) struct Args {
-    /// The profile as it was: a base's name, or a file
+    /// The old profile: a name such as reasonable, or a file
     #[arg(value_parser = profile_ref())]
     old: ProfileRef,
-    /// The profile as it would be
+    /// The new profile
     #[arg(value_parser = profile_ref())]
     new: ProfileRef,
     /// Print JSON

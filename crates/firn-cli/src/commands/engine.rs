@@ -7,6 +7,9 @@ use crate::policy_args::{Fallback, PolicyArgs};
 use crate::status::{self, Outcome};
 
 #[derive(clap::Args, Debug)]
+#[command(after_help = "\
+Another firn starts this, as in `firn run --engine 'ssh box firn engine' -- make`. The flags given
+here limit what that firn's commands may do.")]
 pub(crate) struct Args {
     #[command(flatten)]
     policy: PolicyArgs,

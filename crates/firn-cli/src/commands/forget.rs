@@ -7,7 +7,7 @@ use crate::status::{self, Outcome};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
-    /// Remove every record of this project
+    /// Delete the records of all of this project's runs
     #[arg(long, conflicts_with = "run")]
     all: bool,
     #[command(flatten)]

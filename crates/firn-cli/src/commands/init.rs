@@ -13,7 +13,7 @@ use crate::status::{self, Failure, Outcome};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
-    /// Where to write it; an existing file is never replaced, and - is standard output
+    /// The file to write, or - for standard output; an existing file is never replaced
     #[arg(default_value = USUAL_NAME)]
     file: PathBuf,
 }

@@ -20,8 +20,11 @@ use crate::status::Outcome;
 #[derive(clap::Args, Debug)]
 #[group(skip)]
 #[command(mut_arg("engine", |flag| flag.hide(true)))]
+#[command(after_help = "\
+The program runs in the same sandbox as under `firn run`. Use the new profile with
+`firn run --base FILE`.")]
 pub(crate) struct Args {
-    /// Where to write the profile; - is standard output
+    /// The file to write the profile to, or - for standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     #[command(flatten)]

@@ -13,10 +13,10 @@ use crate::status::{self, Outcome};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
-    /// Go on until the run ends
+    /// Keep printing new refusals until the run ends
     #[arg(long)]
     follow: bool,
-    /// Print each as a line of JSON
+    /// Print each refusal as a line of JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]

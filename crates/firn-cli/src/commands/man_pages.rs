@@ -10,7 +10,7 @@ use crate::status::{self, Outcome};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
-    /// Where to write them, such as ~/.local/share/man/man1
+    /// The directory for the pages, such as ~/.local/share/man/man1
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     directory: PathBuf,
 }

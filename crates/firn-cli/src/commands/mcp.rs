@@ -11,6 +11,8 @@ use crate::policy_args::{Fallback, PolicyArgs};
 use crate::status::{self, Outcome};
 
 #[derive(clap::Args, Debug)]
+#[command(after_help = "\
+An agent starts this itself, and talks to it on standard input and output.")]
 pub(crate) struct Args {
     #[command(flatten)]
     policy: PolicyArgs,

@@ -22,6 +22,8 @@ pub(crate) mod log;
 pub(crate) mod lsp;
 pub(crate) mod man_pages;
 pub(crate) mod mcp;
+#[cfg(any(not(target_os = "linux"), test))]
+pub(crate) mod needs_linux;
 #[cfg(target_os = "linux")]
 pub(crate) mod ps;
 pub(crate) mod run;
@@ -35,3 +37,9 @@ pub(crate) mod undo;
 #[cfg(target_os = "linux")]
 pub(crate) mod watch;
 pub(crate) mod why;
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) use self::needs_linux::{
+    agent, live as answer, live as ask, live as log, live as ps, live as stop, live as watch,
+    records as changes, records as forget, records as undo,
+};

@@ -20,7 +20,7 @@ const UNKNOWN: &str = "-";
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
-    /// List the recorded runs that have ended too
+    /// Also list the recorded runs that have ended
     #[arg(long)]
     all: bool,
     /// Print JSON

@@ -26,6 +26,12 @@ const ADVICE: &str = match firn_sandbox::internal::decisions::CAN_OBSERVE {
 };
 
 #[derive(clap::Args, Debug)]
+#[command(after_help = "\
+The sandbox starts from this project's profile if you have accepted it with `firn trust`, and from
+`reasonable` otherwise. Under `reasonable`, a program can use the network and change the working
+directory and your toolchains' caches, and it cannot read your credentials.
+
+The exit status is the program's, or 125 if firn could not start the sandbox.")]
 pub(crate) struct Args {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]

@@ -20,10 +20,10 @@ use crate::status::{self, Failure, Outcome};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
-    /// Take the first argument as the script's text
+    /// Run the first argument as code, not as the name of a file
     #[arg(short = 'c', requires = "words")]
     code: bool,
-    /// Show each command on standard error before it runs
+    /// Print each command on standard error before it runs
     #[arg(long, conflicts_with = "engine")]
     trace: bool,
     /// A script and its arguments; without one, the shell reads standard input

@@ -11,8 +11,10 @@ use crate::summary::Summary;
 use crate::{ceiling_in_force, output};
 
 #[derive(clap::Args, Debug)]
+#[command(after_help = "\
+This takes the flags of `firn run`, and shows the sandbox that they would make.")]
 pub(crate) struct Args {
-    /// Print JSON, with every entry
+    /// Print every rule, as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]

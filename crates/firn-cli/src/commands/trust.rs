@@ -12,11 +12,14 @@ use crate::output::{self, BAD};
 use crate::status::{self, Outcome};
 
 #[derive(clap::Args, Debug)]
+#[command(after_help = "\
+firn lists what the profile permits beyond the default. It never uses a project's profile by itself
+until you have accepted it.")]
 pub(crate) struct Args {
-    /// The profile; the default is firn.ral at the project's root
+    /// The profile to accept; the default is firn.ral at the project's root
     file: Option<PathBuf>,
 
-    /// Forget the project's profile, and go back to the base reasonable
+    /// Stop using this project's profile, and go back to `reasonable`
     #[arg(long, conflicts_with = "file")]
     remove: bool,
 }

@@ -17,10 +17,10 @@ const MOST_NAMED: usize = 50;
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
-    /// Only these, and what lies in them
+    /// Restore only these files and directories
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Also replace what something else has changed; a copy of that is kept
+    /// Also overwrite files that you or another program have changed since; firn keeps copies
     #[arg(long)]
     force: bool,
     #[command(flatten)]

@@ -25,6 +25,9 @@ use crate::{ceiling_in_force, setting_args};
     subcommand_help_heading = "Requests",
     disable_help_subcommand = true
 )]
+#[command(after_help = "\
+This takes the flags of `firn run`, as in `firn why --offline net example.org`. The exit status is 0
+if the action would be permitted, and 1 if it would be refused.")]
 pub(crate) struct Args {
     #[command(subcommand)]
     request: Asked,
@@ -44,23 +47,23 @@ pub(crate) struct Args {
 enum Asked {
     /// Read a file, or list a directory
     Read { path: PathBuf },
-    /// Create, change or remove something
+    /// Create, change or remove a file or directory
     Write { path: PathBuf },
-    /// Run a program, named as a shell would be told
+    /// Run a program, given by its name or its path
     Run { program: OsString },
-    /// Use the network, or reach one destination
+    /// Use the network, or connect to one host
     Net {
         #[arg(value_name = "HOST[:PORT]")]
         destination: Option<Destination>,
     },
-    /// Let the host reach a port inside
+    /// Let your machine reach a port in the sandbox
     Publish { port: Port },
-    /// Inherit a variable
+    /// Receive an environment variable
     Env {
         #[arg(value_parser = setting_args::variable_name)]
         name: String,
     },
-    /// Have a sealed variable's value sent to a host
+    /// Have firn send the real value of a --seal variable to a host
     Seal {
         #[arg(value_name = "NAME=HOST[:PORT]", value_parser = usage("seal"))]
         usage: SecretUse,
@@ -92,7 +95,7 @@ enum Asked {
         #[arg(value_parser = setting_args::processes)]
         count: Limit,
     },
-    /// Use a verb of the shell or its line editor
+    /// Use a feature of firn's shell or its line editor, such as chdir
     Verb {
         #[arg(value_parser = verb())]
         name: Verb,

@@ -13,7 +13,7 @@ use crate::status::Failure;
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct LiveRunArg {
-    /// The run with this id, as `firn ps` lists it; the default is this project's only one
+    /// Choose a run by the id that `firn ps` lists; not needed if this project has only one
     #[arg(long, global = true, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     run: Option<String>,
 }

@@ -16,7 +16,7 @@ use crate::status::Failure;
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct RunArg {
-    /// The run with this id, as `firn ps --all` lists it
+    /// Choose a run by the id that `firn ps --all` lists
     #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub(crate) run: Option<String>,
 }

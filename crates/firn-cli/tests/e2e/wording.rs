@@ -5,14 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::fixture::Fixture;
+use crate::usage::subcommands_in;
 
 /// Every long flag that the help mentions, and `firn NAME` for every subcommand.
 fn command_line_words(fixture: &Fixture) -> BTreeSet<String> {
     let mut help = fixture.firn(&["--help"]).stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let subcommands: Vec<_> = listed
-        .map_while(|line| line.split_whitespace().next().map(str::to_owned))
-        .collect();
+    let subcommands = subcommands_in(&help);
     for name in &subcommands {
         help += &fixture.firn(&["help", name]).stdout;
     }

@@ -30,17 +30,21 @@ use crate::output;
 use crate::status::{Outcome, SUCCESS};
 
 #[derive(clap::Args, Debug)]
+#[command(after_help = "\
+The agent can change this project, and can reach only its provider and the package registries. When
+it asks for more, answer with `firn watch` in another terminal. When it ends, review its work with
+`firn changes`, and take the work back with `firn undo`.")]
 pub(crate) struct Args {
-    /// The agent
+    /// The agent to start
     #[arg(value_parser = PossibleValuesParser::new(knowledge::names()))]
     name: String,
-    /// The agent's own arguments
+    /// Arguments for the agent itself
     #[arg(last = true, value_name = "ARG")]
     arguments: Vec<OsString>,
-    /// Print the equivalent `firn run`, and start nothing
+    /// Print the equivalent `firn run` command, and start nothing
     #[arg(long)]
     dry_run: bool,
-    /// Start it although firn finds no key or login
+    /// Start the agent even if firn finds no API key or login for it
     #[arg(long)]
     keyless: bool,
     #[command(flatten)]
