@@ -19,6 +19,10 @@ pub(crate) struct Server {
 
 impl Server {
     pub(crate) fn start(fixture: &Fixture, flags: &[&str]) -> Self {
+        Self::speaking("2025-11-25", fixture, flags)
+    }
+
+    fn speaking(revision: &str, fixture: &Fixture, flags: &[&str]) -> Self {
         let mut firn = fixture.command(FIRN);
         firn.arg("mcp").args(flags).env("A_TOKEN", SECRET);
         firn.env("OLDPWD", &fixture.outside);
@@ -31,8 +35,7 @@ impl Server {
             instructions: String::new(),
         };
         let client = json!({"name": "test", "version": "1"});
-        let hello =
-            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+        let hello = json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client});
         server.request("initialize", &hello);
         server.instructions = server.result()["instructions"].as_str().unwrap().into();
         server.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
@@ -55,6 +58,11 @@ impl Server {
     fn request(&mut self, method: &str, params: &Value) {
         self.id += 1;
         self.send(json!({"jsonrpc": "2.0", "id": self.id, "method": method, "params": params}));
+    }
+
+    fn reply(&mut self) -> Value {
+        let line = (&mut self.replies).lines().next().unwrap();
+        line.unwrap().parse().unwrap()
     }
 
     /// Of the last request.
@@ -270,6 +278,75 @@ fn bad_input_is_answered_and_the_server_goes_on() {
     for line in ["garbage", "{}", "[1]", "", &"x".repeat(17 << 20)] {
         server.send(line);
     }
+    server.still_serves();
+}
+
+#[test]
+fn a_request_that_cannot_be_read_gets_an_error_with_its_id() {
+    let fixture = Fixture::new();
+    let mut server = Server::start(&fixture, &[]);
+    let call = |command: &str| {
+        let params = format!(r#"{{"name": "shell", "arguments": {{"command": "{command}"}}}}"#);
+        format!(r#"{{"jsonrpc": "2.0", "id": "c", "method": "tools/call", "params": {params}}}"#)
+    };
+    // None of these is answered.
+    server.send(r#"{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": 1}"#);
+    server.send(r#"{"jsonrpc": "2.0", "id": null, "error": 1}"#);
+    server.send(" \r");
+    for (line, code, id) in [
+        ("{", -32700, Value::Null),
+        (&call(r"echo \ud83d"), -32700, json!("c")),
+        (&call(&"x".repeat(17 << 20)), -32600, json!("c")),
+        (r#"{"method": "ping", "id": 7}"#, -32600, json!(7)),
+        (
+            r#"{"jsonrpc": "2.0", "id": null, "method": "ping"}"#,
+            -32600,
+            Value::Null,
+        ),
+        ("[]", -32600, Value::Null),
+        (&format!("[{}1]", "1,".repeat(1000)), -32600, Value::Null),
+        (
+            r#"{"jsonrpc": "2.0", "id": 8, "method": "tools/list", "params": {"cursor": "x"}}"#,
+            -32602,
+            json!(8),
+        ),
+    ] {
+        server.send(line);
+        let reply = server.reply();
+        assert!(
+            reply["error"]["code"] == code && reply["id"] == id,
+            "{line:.80}\n{reply}"
+        );
+    }
+    server.still_serves();
+}
+
+#[test]
+fn a_batch_gets_one_answer_without_the_calls_that_were_cancelled() {
+    let fixture = Fixture::new();
+    let mut server = Server::speaking("2025-03-26", &fixture, &[]);
+    let call = |id: &str, command: &str| {
+        let params = json!({"name": "shell", "arguments": {"command": command}});
+        json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params})
+    };
+    let cancel = |id: &str| json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}});
+    server.send(json!([cancel("unknown")]));
+    server.send(json!([
+        call("quick", "echo a"),
+        1,
+        cancel("unknown"),
+        call("slow", STUBBORN)
+    ]));
+    eventually("the job's start", || fixture.exists("up"));
+    server.send(cancel("slow"));
+    let answers = server.reply();
+    let [invalid, quick] = &answers.as_array().unwrap()[..] else {
+        panic!("{answers}");
+    };
+    assert_eq!(invalid["error"]["code"], -32600);
+    assert_eq!(quick["id"], "quick");
+    Answer(quick["result"].clone()).prints("a\n");
+    eventually("the job's end", || reader_is_gone(&fixture));
     server.still_serves();
 }
 

@@ -2,7 +2,9 @@
 
 mod capture;
 mod extras;
+mod outbox;
 mod tools;
+mod transport;
 
 use std::fs::File;
 use std::io;
@@ -25,6 +27,7 @@ use crate::{Control, EngineError, Executor, Job, Outcome, STACK, Stop, Streams, 
 use capture::Capture;
 pub use extras::{Extras, ListChanges};
 use tools::ToolCall;
+use transport::Lines;
 
 /// Further calls wait their turn.
 const CALLS_AT_ONCE: usize = 16;
@@ -50,7 +53,7 @@ pub fn serve(executor: Arc<dyn Executor>, extras: Extras) -> io::Result<()> {
         session_turn: Semaphore::new(1),
     };
     let served = runtime.block_on(until_signalled(converse(server)));
-    // Dropping the calls kills their jobs. Tokio's read of standard input cannot be stopped, so
+    // Dropping the calls kills their jobs. A blocked write cannot be stopped, so
     // the jobs are awaited through the executor that they hold, which then removes its scratch.
     runtime.shutdown_background();
     let deadline = Instant::now() + LAST_WAIT;
@@ -62,8 +65,7 @@ pub fn serve(executor: Arc<dyn Executor>, extras: Extras) -> io::Result<()> {
 
 async fn converse(server: Server) -> io::Result<()> {
     let (input, output) = take_standard_streams()?;
-    let transport = (tokio::fs::File::from(input), tokio::fs::File::from(output));
-    match server.serve(transport).await {
+    match server.serve(Lines::open(input, output)?).await {
         Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(io::Error::other(error)),
@@ -102,9 +104,16 @@ impl ServerHandler for Server {
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        if page
+            .and_then(|it| it.cursor)
+            .is_some_and(|it| !it.is_empty())
+        {
+            let why = "the list has only one page, so leave the cursor out";
+            return Err(ErrorData::invalid_params(why, None));
+        }
         Ok(ListToolsResult::with_all_items(self.tools()))
     }
 
