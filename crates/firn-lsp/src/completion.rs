@@ -10,7 +10,9 @@ use crate::workspace::View;
 
 pub(crate) fn at(view: View<'_>, offset: usize) -> Vec<CompletionItem> {
     let spot = view.spot(offset);
-    if offset < spot.range.start {
+    let range = view.lines().range(spot.range.start..offset);
+    // A completion may replace text within one line only.
+    if offset < spot.range.start || range.start.line != range.end.line {
         return Vec::new();
     }
     let (mut items, words) = match &spot.wanted {
@@ -29,7 +31,6 @@ pub(crate) fn at(view: View<'_>, offset: usize) -> Vec<CompletionItem> {
     items.extend(words.map(of_word));
     let mut seen = HashSet::new();
     items.retain(|item| seen.insert(item.label.clone()));
-    let range = view.lines().range(spot.range.start..offset);
     for (rank, item) in items.iter_mut().enumerate() {
         let text = item
             .insert_text
@@ -81,7 +82,8 @@ fn of_word(word: &Word) -> CompletionItem {
             Some(builtin.signature().to_owned()),
         ),
         WordKind::Key => (CompletionItemKind::PROPERTY, None),
-        WordKind::Tag | WordKind::UnmarkedTag => (CompletionItemKind::ENUM_MEMBER, None),
+        // Not every client knows the kinds after `REFERENCE`, such as `ENUM_MEMBER`.
+        WordKind::Tag | WordKind::UnmarkedTag => (CompletionItemKind::ENUM, None),
     };
     CompletionItem {
         documentation: Some(Documentation::String(word.help.to_owned())),

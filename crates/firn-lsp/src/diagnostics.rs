@@ -9,7 +9,7 @@ use crate::profile::Evaluator;
 use crate::workspace::View;
 
 /// The parameters of `publishDiagnostics`.
-pub(crate) fn of(view: View<'_>, evaluator: &Evaluator) -> Value {
+pub(crate) fn of(view: View<'_>, evaluator: &Evaluator, with_related: bool) -> Value {
     let (findings, lines) = (&view.analysis.findings, view.lines());
     let can_load = view.analysis.purpose == Purpose::Profile && findings.errors.is_empty();
     let of_loading = if can_load {
@@ -19,7 +19,9 @@ pub(crate) fn of(view: View<'_>, evaluator: &Evaluator) -> Value {
     };
     let reports = (findings.errors.iter().chain(&findings.warnings))
         .chain(of_loading.iter().flat_map(Diagnostic::all));
-    let diagnostics: Vec<_> = reports.filter_map(|it| convert(view, &lines, it)).collect();
+    let diagnostics: Vec<_> = reports
+        .filter_map(|it| convert(view, &lines, it, with_related))
+        .collect();
     let mut params = json!({"uri": view.document.uri, "diagnostics": diagnostics});
     if let Some(version) = view.document.version {
         params["version"] = version.into();
@@ -28,7 +30,12 @@ pub(crate) fn of(view: View<'_>, evaluator: &Evaluator) -> Value {
 }
 
 /// A module's error is shown at the `use` that brings it in. Its warnings wait until it is open.
-fn convert(view: View<'_>, lines: &Lines<'_>, report: &Diagnostic) -> Option<Value> {
+fn convert(
+    view: View<'_>,
+    lines: &Lines<'_>,
+    report: &Diagnostic,
+    with_related: bool,
+) -> Option<Value> {
     let mut related = Vec::new();
     let mut message = report.plain_text();
     let span = match report.location() {
@@ -46,11 +53,14 @@ fn convert(view: View<'_>, lines: &Lines<'_>, report: &Diagnostic) -> Option<Val
         true => DiagnosticSeverity::WARNING,
         false => DiagnosticSeverity::ERROR,
     };
-    Some(json!({
+    let mut diagnostic = json!({
         "range": lines.range(span.unwrap_or_default().range()),
         "severity": severity,
         "source": "firn",
         "message": message,
-        "relatedInformation": related,
-    }))
+    });
+    if with_related {
+        diagnostic["relatedInformation"] = related.into();
+    }
+    Some(diagnostic)
 }

@@ -17,8 +17,8 @@ pub(crate) enum Paragraph {
 impl Markup {
     pub(crate) fn chosen_from<'a>(mut offered: impl Iterator<Item = &'a str>) -> Self {
         match offered.find(|format| ["markdown", "plaintext"].contains(format)) {
-            Some("plaintext") => Self::Plain,
-            _ => Self::Markdown,
+            Some("markdown") => Self::Markdown,
+            _ => Self::Plain,
         }
     }
 

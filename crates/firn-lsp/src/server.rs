@@ -57,7 +57,7 @@ pub fn serve(
                 break;
             }
             Incoming::Message(Message::Notification(it)) => server.hear(it)?,
-            Incoming::Message(Message::Response(_)) => {}
+            Incoming::Message(Message::Response(_)) | Incoming::Ignored => {}
         }
     }
     Ok(match server.state {
@@ -84,6 +84,7 @@ struct Session {
     evaluator: Evaluator,
     markup: Markup,
     can_watch_files: bool,
+    takes_related_information: bool,
 }
 
 impl<W: Write> Server<W> {
@@ -103,7 +104,7 @@ impl<W: Write> Server<W> {
         let Some(view) = session.workspace.check_next() else {
             return Ok(false);
         };
-        let params = diagnostics::of(view, &session.evaluator);
+        let params = diagnostics::of(view, &session.evaluator, session.takes_related_information);
         self.tell(told::PublishDiagnostics::METHOD, params)?;
         Ok(true)
     }
@@ -147,12 +148,13 @@ impl<W: Write> Server<W> {
         let folders = folders
             .chain(&params.root_uri)
             .filter_map(|it| uri::to_path(it));
-        let watching = capability("/workspace/didChangeWatchedFiles/dynamicRegistration");
+        let has = |pointer| capability(pointer) == Some(&Value::Bool(true));
         self.state = State::Running(Box::new(Session {
             workspace: Workspace::new(encoding, self.library, self.here.clone(), folders.collect()),
             evaluator: Evaluator::default(),
             markup: Markup::chosen_from(texts("/textDocument/hover/contentFormat")),
-            can_watch_files: watching == Some(&Value::Bool(true)),
+            can_watch_files: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
+            takes_related_information: has("/textDocument/publishDiagnostics/relatedInformation"),
         }));
         let about = json!({"name": "firn", "version": env!("CARGO_PKG_VERSION")});
         json!({"capabilities": capabilities(encoding), "serverInfo": about})
@@ -240,7 +242,8 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
         position_encoding: Some(encoding.kind()),
         text_document_sync: Some(sync.into()),
         completion_provider: Some(CompletionOptions {
-            trigger_characters: Some(["$", "`", "["].map(String::from).into()),
+            // A client filters the list that it has, which lacks the names that begin with `_`.
+            trigger_characters: Some(["$", "`", "[", "_"].map(String::from).into()),
             ..CompletionOptions::default()
         }),
         hover_provider: Some(true.into()),

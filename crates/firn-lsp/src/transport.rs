@@ -16,6 +16,8 @@ pub(crate) enum Incoming {
     Message(Message),
     /// The next message can still be read.
     Malformed(Malformed),
+    /// A response, which is never answered, however odd it is.
+    Ignored,
 }
 
 pub(crate) struct Malformed {
@@ -43,7 +45,7 @@ pub(crate) fn listen(
     thread::Builder::new().spawn(move || {
         while let Some(body) = read_body(&mut input).transpose() {
             let is_lost = body.is_err();
-            if sender.send(body.map(|body| decode(&body))).is_err() || is_lost {
+            if sender.send(body.map(decode)).is_err() || is_lost {
                 return;
             }
         }
@@ -51,10 +53,16 @@ pub(crate) fn listen(
     Ok(receiver)
 }
 
+struct Body {
+    bytes: Vec<u8>,
+    /// Whether its header leaves it in the protocol's only encoding.
+    is_utf8: bool,
+}
+
 /// `None` at the end of the input.
-fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+fn read_body(input: &mut impl BufRead) -> io::Result<Option<Body>> {
     let mut header = input.take(MAX_HEADER_BYTES);
-    let mut length = None;
+    let (mut length, mut is_utf8) = (None, true);
     loop {
         let mut line = Vec::new();
         if header.read_until(b'\n', &mut line)? == 0 && header.limit() > 0 {
@@ -63,6 +71,9 @@ fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
         match String::from_utf8_lossy(&line).split_once(':') {
             Some((name, value)) if name.eq_ignore_ascii_case("Content-Length") => {
                 length = value.trim().parse().ok();
+            }
+            Some((name, value)) if name.eq_ignore_ascii_case("Content-Type") => {
+                is_utf8 = names_no_other_charset(value);
             }
             Some(_) => {}
             None => break,
@@ -74,29 +85,70 @@ fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
              the language server is for an editor to start"
         ))
     })?;
-    let mut body = Vec::new();
-    let read = header.into_inner().take(length).read_to_end(&mut body)?;
-    Ok((read as u64 == length).then_some(body))
+    let mut bytes = Vec::new();
+    let read = header.into_inner().take(length).read_to_end(&mut bytes)?;
+    Ok((read as u64 == length).then_some(Body { bytes, is_utf8 }))
 }
 
-fn decode(body: &[u8]) -> Incoming {
+fn names_no_other_charset(content_type: &str) -> bool {
+    let content_type = content_type.to_ascii_lowercase();
+    let parameters = content_type.split(';').map(str::trim);
+    let mut charsets = parameters.filter_map(|it| it.strip_prefix("charset="));
+    charsets.all(|it| matches!(it.trim_matches('"'), "utf-8" | "utf8"))
+}
+
+fn decode(Body { mut bytes, is_utf8 }: Body) -> Incoming {
     let malformed = |id, code, reason| Incoming::Malformed(Malformed { id, code, reason });
-    let value: Value = match serde_json::from_slice(body) {
+    replace_lone_surrogates(&mut bytes);
+    let value: Value = match serde_json::from_slice(&bytes) {
         Ok(value) => value,
         Err(error) => {
             let reason = format!("this message is not JSON: {error}");
             return malformed(Value::Null, ErrorCode::ParseError, reason);
         }
     };
-    let id = value.get("id").cloned().unwrap_or_default();
-    match Message::deserialize(value) {
-        Ok(message) if id.is_null() || !matches!(message, Message::Notification(_)) => {
-            Incoming::Message(message)
+    let has = |key| value.get(key).is_some();
+    if !has("method") && (has("result") || has("error")) {
+        return Incoming::Ignored;
+    }
+    let (has_method, has_id) = (has("method"), has("id"));
+    let id = value
+        .get("id")
+        .filter(|it| it.is_number() || it.is_string());
+    let id = id.cloned().unwrap_or_default();
+    let reason = match Message::deserialize(value) {
+        _ if !is_utf8 => "the protocol's only charset is utf-8",
+        Ok(message @ Message::Request(_)) if has_method => return Incoming::Message(message),
+        Ok(message @ Message::Notification(_)) if has_method && !has_id => {
+            return Incoming::Message(message);
         }
-        _ => {
-            let reason =
-                "a request is an object with a method, and a 32-bit number or a string as its id";
-            malformed(id, ErrorCode::InvalidRequest, reason.to_owned())
-        }
+        _ => "a request is an object with a method, and a 32-bit number or a string as its id",
+    };
+    malformed(id, ErrorCode::InvalidRequest, reason.to_owned())
+}
+
+/// An editor that counts in UTF-16 can hold half of a pair, which JSON allows and Rust's strings do
+/// not. U+FFFD has the same width, so later edits still fall in the right place.
+fn replace_lone_surrogates(json: &mut [u8]) {
+    const ESCAPE: usize = r"\uFFFD".len();
+    let unit_at = |json: &[u8], at: usize| {
+        let digits = json.get(at..at + ESCAPE)?.strip_prefix(br"\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let mut at = 0;
+    while at < json.len() {
+        at += match unit_at(json, at) {
+            Some(0xD800..=0xDBFF)
+                if matches!(unit_at(json, at + ESCAPE), Some(0xDC00..=0xDFFF)) =>
+            {
+                2 * ESCAPE
+            }
+            Some(0xD800..=0xDFFF) => {
+                json[at..at + ESCAPE].copy_from_slice(br"\uFFFD");
+                ESCAPE
+            }
+            _ if json[at] == b'\\' => 2,
+            _ => 1,
+        };
     }
 }

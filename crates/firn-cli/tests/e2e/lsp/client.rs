@@ -40,7 +40,10 @@ impl Client {
 
     pub(super) fn ready(fixture: &Fixture) -> Self {
         let mut client = Self::start(fixture);
-        client.initialize(json!({}));
+        client.initialize(json!({"textDocument": {
+            "hover": {"contentFormat": ["markdown"]},
+            "publishDiagnostics": {"relatedInformation": true},
+        }}));
         client
     }
 

@@ -59,6 +59,91 @@ fn a_malformed_message_is_answered_and_the_session_goes_on() {
 }
 
 #[test]
+fn an_invalid_request_gets_its_id_or_null_and_a_response_gets_no_answer() {
+    let fixture = Fixture::new();
+    let mut client = Client::ready(&fixture);
+    client.send(br#"{"jsonrpc": "2.0", "id": null, "error": {"code": -32700, "message": ""}}"#);
+    for (body, id) in [
+        (r#"{"id": 7, "method": 1}"#, json!(7)),
+        (r#"{"id": null, "method": "exit"}"#, Value::Null),
+        (r#"{"id": {}, "method": "shutdown"}"#, Value::Null),
+        (r#"[8, "shutdown", null]"#, Value::Null),
+    ] {
+        client.send(body.as_bytes());
+        let reply = client.receive();
+        assert_eq!(reply["error"]["code"], -32600, "{body}");
+        assert_eq!(reply.get("id"), Some(&id), "{body}");
+    }
+}
+
+#[test]
+fn a_charset_other_than_utf_8_is_an_error() {
+    let fixture = Fixture::new();
+    let mut client = Client::ready(&fixture);
+    for (charset, code) in [("latin-1", -32600), ("utf8", -32601), ("\"UTF-8\"", -32601)] {
+        let header = format!("Content-Type: application/vscode-jsonrpc; charset={charset}\r\n");
+        client.write(header.as_bytes());
+        assert_eq!(client.ask("$/unknown", json!({}))["error"]["code"], code);
+    }
+}
+
+#[test]
+fn half_of_a_surrogate_pair_loses_no_edit() {
+    let fixture = Fixture::new();
+    let mut client = Client::ready(&fixture);
+    client.open("s.ral", "");
+    let document = json!({"uri": client.uri("s.ral"), "version": 2});
+    let params = json!({"textDocument": document, "contentChanges": [{"text": "TEXT"}]});
+    let change = json!({"jsonrpc": "2.0", "method": "textDocument/didChange", "params": params});
+    let text = r"echo '\ud83d \ud83d\ude00 \ude00 \\ud83d' $a";
+    client.send(change.to_string().replace("TEXT", text).as_bytes());
+    client.expect("s.ral", &[("0:21-23 error", "$a")]);
+}
+
+#[test]
+fn a_client_gets_only_what_its_capabilities_name() {
+    let fixture = Fixture::new();
+    fixture.write("lib.ral", "upper 1");
+    let (mut plain, mut able) = (Client::start(&fixture), Client::ready(&fixture));
+    plain.initialize(json!({}));
+    for (client, format, has_related) in [
+        (&mut plain, "plaintext", false),
+        (&mut able, "markdown", true),
+    ] {
+        let hover = client.at_cursor("hover", "let a = use 'lib.ral'; let ‸b = 1");
+        assert_eq!(hover["contents"]["kind"], format);
+        let error = &client.published[&client.uri("s.ral")]["diagnostics"][0];
+        assert!(error["message"].as_str().unwrap().contains("lib.ral:1"));
+        assert_eq!(error.get("relatedInformation").is_some(), has_related);
+    }
+    let tags = plain.at_cursor("completion", "return [fs: [read: [`‸]]]");
+    let kinds = tags
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["kind"].as_u64());
+    assert!(kinds.max().flatten().unwrap() <= 18);
+}
+
+#[test]
+fn a_completion_stays_on_its_line_and_an_underscore_asks_again() {
+    let fixture = Fixture::new();
+    let mut client = Client::start(&fixture);
+    let server = client.initialize(json!({}));
+    let triggers = &server["capabilities"]["completionProvider"]["triggerCharacters"];
+    assert!(triggers.as_array().unwrap().contains(&json!("_")));
+    let mut offers = |text, label| {
+        client
+            .at_cursor("completion", text)
+            .to_string()
+            .contains(label)
+    };
+    assert!(offers("echo $_‸", "_ed-") && !offers("echo $‸", "\"_ed-"));
+    assert!(offers("let r = [port: 1]\necho $r['p‸']", "port"));
+    assert!(!offers("let r = [port: 1]\necho $r['p\n‸']", "port"));
+}
+
+#[test]
 fn input_that_is_no_protocol_ends_the_server_with_a_reason() {
     let fixture = Fixture::new();
     fixture.put_firn_on_path();
