@@ -4,6 +4,7 @@
 //! - Each command has a shell of its own, whose `$?` is the status of the one shown before it. A
 //!   line that ends in `\` goes on in the next. What a command leaves running ends with the page.
 //! - In shown output, `…` stands for any text in a line, or alone for any number of lines.
+//! - Any run's id stands for any other, and the width of a table's columns does not count.
 //! - A line `<!-- setup: COMMAND -->` runs unseen, and must succeed.
 
 use std::fs;
@@ -100,14 +101,27 @@ fn steps(fence: &str) -> Vec<(String, String)> {
 }
 
 fn is_shown_as(printed: &str, shown: &str) -> bool {
-    // One tier hides a file that the other refuses.
-    let lines = |text: &str| -> Vec<_> {
-        let lines = text.trim_end().lines().map(str::trim_end);
-        lines
-            .map(|it| it.replace("Permission denied", "No such file or directory"))
-            .collect()
-    };
+    let lines = |text: &str| -> Vec<_> { text.trim_end().lines().map(levelled).collect() };
     lines_match(&lines(printed), &lines(shown))
+}
+
+/// Takes out what differs between hosts and runs.
+fn levelled(line: &str) -> String {
+    // One tier hides a file that the other refuses.
+    let line = line.replace("Permission denied", "No such file or directory");
+    let mut level = String::new();
+    for piece in line.trim_end().split_inclusive([' ', ';', ':', ',']) {
+        let (word, end) = piece.split_at(piece.trim_end_matches([' ', ';', ':', ',']).len());
+        let may_be_run = level.is_empty() || level.ends_with("run ") || level.ends_with("Run ");
+        let is_id = may_be_run && word.len() == 8 && word.bytes().all(|it| it.is_ascii_hexdigit());
+        // A table's column is as wide as the real paths in it.
+        let ends_in_gap =
+            level.trim_end().ends_with(char::is_alphanumeric) && level.ends_with("  ");
+        if !(piece == " " && ends_in_gap) {
+            level.extend([if is_id { "ID" } else { word }, end]);
+        }
+    }
+    level
 }
 
 fn lines_match(printed: &[String], shown: &[String]) -> bool {
@@ -181,6 +195,17 @@ fn a_gap_covers_only_what_it_should() {
     assert!(!is_shown_as("run 3fa9 ended badly\n", "run … ended"));
     assert!(!is_shown_as("a\nb\n", "a"));
     assert!(!is_shown_as("a\n", ""));
+}
+
+#[test]
+fn ids_and_widths_may_differ_but_not_indents() {
+    assert!(is_shown_as("in run 0123abcd; see", "in run 3fa9c1d2; see"));
+    assert!(is_shown_as(
+        "0123abcd  live     make",
+        "3fa9c1d2  live  make"
+    ));
+    assert!(!is_shown_as("total 12345678", "total 87654321"));
+    assert!(!is_shown_as("  |     ^", "  |   ^"));
 }
 
 #[test]
