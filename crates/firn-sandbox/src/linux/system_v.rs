@@ -168,11 +168,18 @@ pub(super) fn describe(object: &HostObject) -> Result<Description> {
     control(object.kind, object.id, libc::IPC_STAT).map(|(_, about)| about)
 }
 
+/// The size of `semid_ds`, which the libc crate lacks for musl. x86-64 pads its two times.
+const SEMAPHORES_DESCRIPTION: usize = if cfg!(target_arch = "x86_64") {
+    104
+} else {
+    88
+};
+
 /// `command` removes or describes.
 fn control(kind: IpcKind, id: i32, command: i32) -> Result<(i32, Description)> {
     let length = match kind {
         IpcKind::Memory => size_of::<libc::shmid_ds>(),
-        IpcKind::Semaphores => size_of::<libc::semid_ds>(),
+        IpcKind::Semaphores => SEMAPHORES_DESCRIPTION,
         IpcKind::Messages => size_of::<libc::msqid_ds>(),
     };
     let mut about = vec![0_u8; length];

@@ -139,7 +139,7 @@ impl Supervisor {
             {
                 return Err(Errno::PERM);
             }
-            Ok(Call::Tracing(call)) => return Ok(self.config.tracing.answer(call, caller)),
+            Ok(Call::Tracing(call)) => return self.config.tracing.answer(call, caller),
             Ok(Call::Door(call)) => return self.door.answer(call, caller.thread, caller.procfs()),
             Ok(Call::OpenPeer(master, how)) => match terminals::peer_of(master, caller) {
                 Some(peer) => Call::Open(peer, how),

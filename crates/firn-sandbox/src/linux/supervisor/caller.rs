@@ -127,6 +127,14 @@ impl Procfs {
         }
     }
 
+    /// Whether a thread is stopped for its tracer, and not on its way into or out of a call. It
+    /// stays so until that tracer resumes it.
+    pub(super) fn is_held_between_calls(&self, thread: i32) -> bool {
+        let call = || self.read(&format!("{thread}/syscall"));
+        (self.status(thread)).is_ok_and(|status| status.0.contains("\nState:\tt"))
+            && call().is_ok_and(|call| call.starts_with("-1 "))
+    }
+
     pub(super) fn status(&self, thread: i32) -> Result<Status> {
         self.read(&format!("{thread}/status")).map(Status)
     }

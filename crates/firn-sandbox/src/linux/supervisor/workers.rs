@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 
 use firn_process::signals::{self, SignalSet};
 use rustix::io::{Errno, Result};
-use rustix::thread::sched_getaffinity;
+use rustix::process::Pid;
+use rustix::thread::{gettid, sched_getaffinity};
 
 use super::caller::{Caller, Procfs};
 use super::crowd::Crowd;
@@ -60,7 +61,7 @@ struct Pool {
 /// One worker's state, as the monitor sees it.
 pub(super) struct Worker {
     pool: Arc<Pool>,
-    thread: libc::pthread_t,
+    thread: Pid,
     seat: Seat,
     wait: Mutex<Option<Wait>>,
 }
@@ -122,8 +123,7 @@ pub(super) fn serve(
 fn work(pool: &Arc<Pool>) {
     let worker = Arc::new(Worker {
         pool: Arc::clone(pool),
-        // SAFETY: `pthread_self` has no preconditions.
-        thread: unsafe { libc::pthread_self() },
+        thread: gettid(),
         seat: Seat::of_this_thread(),
         wait: Mutex::new(None),
     });
@@ -170,7 +170,7 @@ fn answer_while_needed(worker: &Worker) -> Result<()> {
     }
 }
 
-fn answer(worker: &Worker, call: Notification) {
+fn answer(worker: &Worker, mut call: Notification) {
     let Pool {
         listener, crowd, ..
     } = &*worker.pool;
@@ -187,6 +187,7 @@ fn answer(worker: &Worker, call: Notification) {
     {
         worker.add_another();
     }
+    call.call = pool.tracing.real_call(call.thread, call.call);
     let caller = Caller::new(&pool.procfs, listener, &call);
     let outcome = (pool.answer)(&call, &caller, worker);
     let has_company = pool.answering.fetch_sub(1, SeqCst) > 1 || has_company;
@@ -318,8 +319,9 @@ impl Worker {
         let mut wait = lock(&self.wait);
         let Some(wait) = wait.as_mut() else { return };
         if wait.look_for_signal(pool).is_some() {
-            // SAFETY: the thread is alive, as it clears its wait under this lock before it can end.
-            unsafe { libc::pthread_kill(self.thread, libc::SIGRTMIN()) };
+            // The thread is alive, as it clears its wait under this lock before it can end.
+            // SAFETY: the call takes no pointer.
+            unsafe { libc::syscall(libc::SYS_tkill, self.thread.as_raw_pid(), libc::SIGRTMIN()) };
         }
     }
 }

@@ -230,6 +230,24 @@ pub(in crate::linux) enum TracingCall {
     },
     TraceMe,
     Attach(i32),
+    /// A debugger writes the general registers of that thread.
+    SetRegisters(i32),
+}
+
+/// The sets of registers that `ptrace` reads and writes. Only AArch64 has the second.
+pub(in crate::linux) const GENERAL_REGISTERS: i32 = 1;
+pub(in crate::linux) const CALL_NUMBER: i32 = 0x404;
+
+impl TracingCall {
+    pub(super) fn of_ptrace(request: u64, thread: u64) -> Self {
+        match request as i32 {
+            request if request == libc::PTRACE_TRACEME as i32 => Self::TraceMe,
+            request if request == libc::PTRACE_SETREGSET as i32 => {
+                Self::SetRegisters(thread as i32)
+            }
+            _ => Self::Attach(thread as i32),
+        }
+    }
 }
 
 pub(in crate::linux) fn permissions(mode: u64) -> Mode {

@@ -22,8 +22,8 @@ pub(super) use arguments::{LONGEST_ATTRIBUTE, Memory};
 #[cfg(test)]
 pub(super) use call::Watch;
 pub(super) use call::{
-    Call, Change, DoorCall, New, Open, ProcessCall, RawCall, SocketCall, TracingCall, Vectors,
-    permissions,
+    CALL_NUMBER, Call, Change, DoorCall, GENERAL_REGISTERS, New, Open, ProcessCall, RawCall,
+    SocketCall, TracingCall, Vectors, permissions,
 };
 pub(super) use filter::Filter;
 pub(super) use ipc::{IpcCall, IpcKind, QueueCall, QueueShape, SystemVCall};

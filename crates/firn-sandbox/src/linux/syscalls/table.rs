@@ -22,6 +22,12 @@ use crate::linux::plan::Plan;
 use Handling::{Performed, Refused, Watched};
 
 const SYS_FCHMODAT2: c_long = 452;
+/// The libc crate lacks it for musl on AArch64.
+const SYS_KEXEC_FILE_LOAD: c_long = if cfg!(target_arch = "x86_64") {
+    320
+} else {
+    294
+};
 
 type Decoder = fn(&Reader, [u64; 6]) -> Result<Call>;
 
@@ -126,7 +132,7 @@ const CALLS: &[(c_long, Handling)] = &[
 
     // What the tracer must know of.
     (SYS_rt_sigaction, Watched(traps::handler, |r, [_, b, ..]| r.handler(b).map(Call::Tracing))),
-    (SYS_ptrace, Performed(traps::debugging, |_, [a, b, ..]| Ok(Call::Tracing(if a as i32 == 0 { TracingCall::TraceMe } else { TracingCall::Attach(b as i32) })))),
+    (SYS_ptrace, Performed(traps::debugging, |_, [a, b, ..]| Ok(Call::Tracing(TracingCall::of_ptrace(a, b))))),
 
     // Calls that are refused for some arguments, or under some plans.
     (SYS_clone, Refused(refusals::clone)),
@@ -156,7 +162,7 @@ const CALLS: &[(c_long, Handling)] = &[
 
     // Parts of the kernel that would leave or attack the sandbox.
     (SYS_init_module, FORBIDDEN), (SYS_finit_module, FORBIDDEN), (SYS_delete_module, FORBIDDEN),
-    (SYS_kexec_load, FORBIDDEN), (SYS_kexec_file_load, FORBIDDEN), (SYS_bpf, FORBIDDEN),
+    (SYS_kexec_load, FORBIDDEN), (SYS_KEXEC_FILE_LOAD, FORBIDDEN), (SYS_bpf, FORBIDDEN),
     (SYS_open_by_handle_at, FORBIDDEN), (SYS_fanotify_init, FORBIDDEN), (SYS_perf_event_open, FORBIDDEN),
     (SYS_userfaultfd, FORBIDDEN), (SYS_syslog, FORBIDDEN),
     (SYS_io_uring_setup, ABSENT), (SYS_io_uring_enter, ABSENT), (SYS_io_uring_register, ABSENT),

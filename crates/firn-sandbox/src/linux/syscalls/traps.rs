@@ -5,6 +5,7 @@ use std::ops::Range;
 use libc::EPERM;
 
 use super::bpf::{Cases, Refusals, Test};
+use super::call::{CALL_NUMBER, GENERAL_REGISTERS};
 use super::refusals::{self, supervises_every_signal};
 use crate::linux::accommodations::Accommodation;
 use crate::linux::plan::{Guarantee, Ids, Plan};
@@ -177,7 +178,7 @@ pub(super) fn dumpable(plan: &Plan, call: &mut Cases) {
 /// Any trapped call can be interrupted. A signal that reports a fault arrives outside of calls.
 pub(super) fn handler(plan: &Plan, call: &mut Cases) {
     use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
-    if plan.has_supervisor() && cfg!(target_arch = "x86_64") {
+    if plan.has_supervisor() {
         call.allow(&Test::is_null(1));
         let faults = [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP];
         call.trap(&faults.map(|signal| Test::is_not(0, signal)));
@@ -186,6 +187,9 @@ pub(super) fn handler(plan: &Plan, call: &mut Cases) {
 
 /// A thread has one tracer at most, so the keeper gives way to a debugger.
 pub(super) fn debugging(plan: &Plan, call: &mut Cases) {
+    if cfg!(target_arch = "aarch64") {
+        changing_a_call(plan, call);
+    }
     if plan.has_supervisor() {
         for request in [
             libc::PTRACE_TRACEME,
@@ -194,5 +198,21 @@ pub(super) fn debugging(plan: &Plan, call: &mut Cases) {
         ] {
             call.trap(&[Test::is(0, request as _)]);
         }
+    }
+}
+
+/// Many AArch64 kernels show seccomp the first argument that a call had before a tracer changed
+/// it, so no debugger may change a call that is under way.
+fn changing_a_call(plan: &Plan, call: &mut Cases) {
+    let write = |set| [Test::is(0, libc::PTRACE_SETREGSET as _), Test::is(2, set)];
+    call.fail(&write(CALL_NUMBER), EPERM);
+    match plan.has_supervisor() {
+        true => call.trap(&write(GENERAL_REGISTERS)),
+        false => call.fail(&write(GENERAL_REGISTERS), EPERM),
+    }
+    // With this option, a thread could stop inside a call just after the supervisor has looked.
+    let stops_for_filters = || Test::has_any(3, libc::PTRACE_O_TRACESECCOMP);
+    for request in [libc::PTRACE_SETOPTIONS, libc::PTRACE_SEIZE] {
+        call.fail(&[Test::is(0, request as _), stops_for_filters()], EPERM);
     }
 }

@@ -155,7 +155,7 @@ fn a_launch_short_of_descriptors_holds_or_is_refused(lab: &Lab) {
         let outcome = outcome.unwrap();
         if let Err(refusal) = &outcome {
             assert!(
-                refusal.contains("Too many open files"),
+                refusal.contains(&std::io::Error::from_raw_os_error(libc::EMFILE).to_string()),
                 "with {most} descriptors: {refusal}"
             );
         }

@@ -12,12 +12,12 @@ use crate::harness::calls::*;
 use crate::harness::{Lab, rounds};
 
 cases! {
-    where_calls_are_repeated: [
+    where_waits_are_repeated: [an_ignored_signal_interrupts_no_wait]
+    everywhere: [
         a_handler_does_not_interrupt_file_calls,
         threads_and_children_are_not_interrupted_either,
         a_connection_that_does_not_wait_is_not_interrupted,
         a_read_that_waits_is_still_interrupted,
-        an_ignored_signal_interrupts_no_wait,
         a_child_with_a_handler_stops_and_continues,
         a_child_with_a_handler_can_ask_to_be_traced,
         a_debugger_can_attach_to_a_child_with_a_handler,

@@ -6,6 +6,7 @@ mod allowances;
 mod approvals;
 mod clean_start;
 mod crowds;
+mod debuggers;
 mod exclusions;
 mod faults;
 mod fidelity;
@@ -75,6 +76,7 @@ pub(crate) fn all() -> Vec<Case> {
         supervision::CASES,
         crowds::CASES,
         interrupts::CASES,
+        debuggers::CASES,
         faults::CASES,
         fidelity::CASES,
         agreement::CASES,

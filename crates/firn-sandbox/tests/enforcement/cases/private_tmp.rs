@@ -25,12 +25,10 @@ cases! {
         the_hosts_tmp_is_out_of_reach,
         an_allowance_in_tmp_is_the_hosts,
         a_link_in_tmp_gives_no_more_than_its_target,
+        signals_do_not_disturb_calls_in_tmp,
     ]
     without_namespaces: [
         the_keepers_own_files_are_not_the_commands,
-    ]
-    where_calls_are_repeated: [
-        signals_do_not_disturb_calls_in_tmp,
     ]
 }
 

@@ -96,8 +96,8 @@ impl Setting {
         self.in_each_tier() || self.when_resident()
     }
 
-    /// Where the tracer can tell which call a signal has interrupted.
-    pub(crate) fn where_calls_are_repeated(&self) -> bool {
+    /// Where the tracer can still see the arguments of a call that has ended with `EINTR`.
+    pub(crate) fn where_waits_are_repeated(&self) -> bool {
         cfg!(target_arch = "x86_64")
     }
 

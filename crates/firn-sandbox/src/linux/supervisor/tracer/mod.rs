@@ -7,6 +7,7 @@
 //!
 //! Nothing that a policy promises depends on it: a changed call is trapped and judged like any.
 
+mod deferral;
 mod redirect;
 mod registers;
 mod requests;

@@ -39,7 +39,7 @@ enum Stage {
         mapping: Option<u64>,
     },
     Mapping(Registers),
-    Running(Registers),
+    Running(Registers, RawCall),
 }
 
 impl Redirect {
@@ -58,19 +58,27 @@ impl Redirect {
             Stage::Awaited { .. } if now.call() != self.original => None,
             Stage::Awaited { mapping } => Some(self.begin(thread, now, mapping)?),
             Stage::Mapping(entered) if now.result() >= 0 => {
-                thread.set_registers(entered.rewound())?;
+                thread.rewind(entered)?;
                 let mapping = Some(now.result().cast_unsigned());
                 Some(Stage::Awaited { mapping })
             }
-            Stage::Mapping(entered) | Stage::Running(entered) => {
-                thread.set_registers(match RESTART_CODES.contains(&now.result()) {
-                    true => entered.rewound(),
-                    false => entered.with_result(now.result()),
-                })?;
+            Stage::Mapping(entered) | Stage::Running(entered, _) => {
+                match RESTART_CODES.contains(&now.result()) {
+                    true => thread.rewind(entered)?,
+                    false => thread.set_registers(entered.with_result(now.result()))?,
+                }
                 None
             }
         };
         Ok(next.map(|stage| Self { stage, ..self }))
+    }
+
+    /// The call that the thread is making in place of its own.
+    pub(super) fn running(&self) -> Option<RawCall> {
+        match self.stage {
+            Stage::Running(_, call) => Some(call),
+            Stage::Awaited { .. } | Stage::Mapping(_) => None,
+        }
     }
 
     fn begin(&self, thread: Tracee, entered: Registers, mapping: Option<u64>) -> Result<Stage> {
@@ -84,7 +92,7 @@ impl Redirect {
         match written {
             Ok(call) => thread
                 .substitute(entered, call)
-                .and(Ok(Stage::Running(entered))),
+                .and(Ok(Stage::Running(entered, call))),
             Err(_) if mapping.is_none() => thread
                 .substitute(entered, map(length))
                 .and(Ok(Stage::Mapping(entered))),

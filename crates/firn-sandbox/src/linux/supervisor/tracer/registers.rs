@@ -2,10 +2,20 @@
 
 use std::ffi::c_long;
 
+use super::tracee::Tracee;
 use crate::linux::syscalls::RawCall;
 
 #[derive(Clone, Copy)]
 pub(super) struct Registers(pub(super) libc::user_regs_struct);
+
+/// What a thread that has stopped for a signal shows of its call.
+#[expect(dead_code, reason = "each architecture shows one of these")]
+pub(super) enum Interrupted {
+    /// It has just left the call, and the result decides whether that is made again.
+    Left(RawCall),
+    /// The kernel has rewound the call, and keeps the result to itself.
+    Before(RawCall),
+}
 
 #[cfg(target_arch = "x86_64")]
 impl Registers {
@@ -18,9 +28,8 @@ impl Registers {
         }
     }
 
-    /// The call that a thread has just left, when it stops for a signal.
-    pub(super) fn interrupted_call(&self) -> Option<RawCall> {
-        Some(self.call()).filter(|call| call.number >= 0)
+    pub(super) fn interrupted_call(&self, _: Tracee) -> Option<Interrupted> {
+        (self.call().number >= 0).then(|| Interrupted::Left(self.call()))
     }
 
     pub(super) fn with_call(mut self, call: RawCall) -> Self {
@@ -57,14 +66,18 @@ impl Registers {
 impl Registers {
     pub(super) fn call(&self) -> RawCall {
         RawCall {
-            number: self.0.regs[8] as c_long,
+            number: c_long::from(self.0.regs[8] as i32),
             arguments: std::array::from_fn(|index| self.0.regs[index]),
         }
     }
 
-    /// This kernel forgets the call before it tells a tracer of the signal.
-    pub(super) fn interrupted_call(&self) -> Option<RawCall> {
-        None
+    /// A call that has ended with `EINTR` has lost its first argument, and is not shown.
+    pub(super) fn interrupted_call(&self, thread: Tracee) -> Option<Interrupted> {
+        const SVC_0: u32 = 0xd400_0001;
+        // An aligned word cannot cross the end of a mapping.
+        let pair = thread.word_at(self.0.pc & !7).ok()?;
+        let next = (pair >> (8 * (self.0.pc & 4))) as u32;
+        (next == SVC_0).then(|| Interrupted::Before(self.call()))
     }
 
     pub(super) fn with_call(mut self, call: RawCall) -> Self {
@@ -87,7 +100,8 @@ impl Registers {
         self
     }
 
+    /// Go keeps its frame pointer just below the stack pointer.
     pub(super) fn end_of_stack(&self) -> u64 {
-        self.0.sp
+        self.0.sp.wrapping_sub(16)
     }
 }

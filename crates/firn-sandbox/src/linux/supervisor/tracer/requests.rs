@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use rustix::io::Result;
+use rustix::io::{Errno, Result};
 
 use super::redirect::{Redirect, Replacement};
 use super::restart::{Interruptions, Wait};
 use crate::linux::keeper_requests::Requests;
 use crate::linux::supervisor::caller::Caller;
 use crate::linux::supervisor::listener::Reply;
-use crate::linux::syscalls::TracingCall;
+use crate::linux::syscalls::{RawCall, TracingCall};
 
 /// A thread cannot be let go while it sleeps deep in the kernel, or waits for its `vfork`.
 const LONGEST_RELEASE: Duration = Duration::from_secs(5);
@@ -67,21 +67,39 @@ impl Tracing {
         &self,
         call: TracingCall,
         caller: &Caller<'_>,
-    ) -> Reply {
+    ) -> Result<Reply> {
         match call {
             TracingCall::SetHandler { restarts: true } => {}
             // It fails if a debugger is there first.
             TracingCall::SetHandler { restarts: false } => _ = self.trace(caller, Need::ForSignals),
-            TracingCall::TraceMe if self.release(caller.thread) => return Reply::Repeat,
+            TracingCall::TraceMe if self.release(caller.thread) => return Ok(Reply::Repeat),
             TracingCall::Attach(thread) if thread != caller.thread && self.release(thread) => {
                 let threads = self.threads.lock();
                 let is_traced = |threads: &mut HashMap<_, _>| threads.contains_key(&thread);
                 let left = &self.threads.one_has_left;
                 drop(left.wait_timeout_while(threads, LONGEST_RELEASE, is_traced));
             }
-            TracingCall::TraceMe | TracingCall::Attach(_) => {}
+            TracingCall::SetRegisters(thread) if !caller.procfs().is_held_between_calls(thread) => {
+                return Err(Errno::PERM);
+            }
+            TracingCall::TraceMe | TracingCall::Attach(_) | TracingCall::SetRegisters(_) => {}
         }
-        Reply::HandBack
+        Ok(Reply::HandBack)
+    }
+
+    /// The call that a thread is really making. Many AArch64 kernels show seccomp the first
+    /// argument that a call had before a tracer changed it.
+    pub(in crate::linux::supervisor) fn real_call(&self, thread: i32, shown: RawCall) -> RawCall {
+        if !cfg!(target_arch = "aarch64") {
+            return shown;
+        }
+        let threads = self.threads.lock();
+        let substitute = match threads.get(&thread).and_then(|it| it.task.as_ref()) {
+            Some(Task::Redirect(redirect)) => redirect.running(),
+            Some(Task::Release) | None => None,
+        };
+        let is_shown = |it: &RawCall| it.number == shown.number;
+        substitute.filter(is_shown).unwrap_or(shown)
     }
 
     /// Has the caller make `replacement`, and take its result for that of its own call.

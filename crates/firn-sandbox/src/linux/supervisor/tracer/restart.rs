@@ -8,6 +8,8 @@ use libc::*;
 use rustix::fs::OFlags;
 use rustix::io::Result;
 
+use super::deferral::Deferral;
+use super::registers::Interrupted;
 use super::tracee::Tracee;
 use crate::linux::paths::Identity;
 use crate::linux::plan::Plan;
@@ -78,6 +80,7 @@ fn socket_of(call: RawCall) -> Option<i32> {
 pub(super) struct Interruptions {
     /// Set while its last trapped call is such a wait.
     pub(super) wait: Option<Wait>,
+    pub(super) deferral: Option<Deferral>,
     /// A wait with a time limit that has been made again, and since when.
     restarted: Option<(RawCall, Instant)>,
 }
@@ -92,14 +95,23 @@ impl Interruptions {
         procfs: &Procfs,
     ) -> Result<()> {
         let registers = thread.registers()?;
-        let Some(call) = registers.interrupted_call() else {
-            return Ok(());
+        let only_awaited_the_supervisor = |call| {
+            let was_waiting = |wait: Wait| wait.explains(call, thread.0, procfs);
+            is_trapped(plan, call) && !self.wait.is_some_and(was_waiting)
         };
-        let was_waiting = |wait: Wait| wait.explains(call, thread.0, procfs);
-        let result = match registers.result() {
-            IF_HANDLER_ASKS if is_trapped(plan, call) && !self.wait.is_some_and(was_waiting) => {
-                ALWAYS
+        let call = match registers.interrupted_call(thread) {
+            Some(Interrupted::Left(call)) => call,
+            Some(Interrupted::Before(call))
+                if signal.is_some_and(|signal| signal != SIGSTOP)
+                    && only_awaited_the_supervisor(call) =>
+            {
+                self.deferral = Some(Deferral::begin(thread)?);
+                return Ok(());
             }
+            Some(Interrupted::Before(_)) | None => return Ok(()),
+        };
+        let result = match registers.result() {
+            IF_HANDLER_ASKS if only_awaited_the_supervisor(call) => ALWAYS,
             // The kernel wakes a traced thread for a signal that it would otherwise discard.
             failure
                 if failure == -i64::from(EINTR)

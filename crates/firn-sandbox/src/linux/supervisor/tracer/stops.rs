@@ -104,19 +104,30 @@ impl Tracer {
         let is_leaving = matches!(traced.task, Some(Task::Release));
         let delivered = (event == 0 && signal != AT_CALL).then_some(signal);
         traced.is_stopped = event == EVENT_STOP && signal != libc::SIGTRAP;
-        if (delivered.is_some() || (is_leaving && event == EVENT_STOP && !traced.is_stopped))
+        if let Some(deferral) = traced.interruptions.deferral {
+            traced.interruptions.deferral = match delivered {
+                Some(_) => deferral.at_signal(),
+                None if signal == AT_CALL => deferral.at_call(thread)?,
+                None => Some(deferral),
+            };
+            // The call that it was for is trapped again.
+            traced.task.take_if(|_| !is_leaving);
+        } else if (delivered.is_some() || (is_leaving && event == EVENT_STOP && !traced.is_stopped))
             && let Ok(procfs) = self.procfs()
         {
             let _ = (traced.interruptions).undo(thread, delivered, &self.plan, procfs);
         }
+        let deferral = traced.interruptions.deferral;
         match traced.task.take() {
             Some(Task::Release) => {
+                deferral.map_or(Ok(()), |deferral| deferral.end(thread))?;
                 let detached = thread.detach(delivered.unwrap_or(0));
                 drop(threads);
                 self.seized.forget(thread.0);
                 detached
             }
             _ if traced.is_stopped => thread.stay_stopped(),
+            _ if deferral.is_some() => thread.resume_until_skipped_call(delivered.unwrap_or(0)),
             // A handler could do anything first. The call is trapped again if it is repeated.
             Some(Task::Redirect(redirect)) if delivered.is_none() => {
                 let redirect = match signal {

@@ -8,21 +8,22 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use super::registers::Registers;
 use crate::linux::paths::checked;
 use crate::linux::supervisor::caller::write_memory;
-use crate::linux::syscalls::RawCall;
+use crate::linux::syscalls::{CALL_NUMBER, GENERAL_REGISTERS, RawCall};
 
 /// The requests. C libraries differ on the type of their constants.
 const PEEK_DATA: c_uint = 2;
 const CONTINUE: c_uint = 7;
 const DETACH: c_uint = 17;
 const UNTIL_CALL: c_uint = 24;
+const UNTIL_SKIPPED_CALL: c_uint = 31;
 const GET_EVENT_MESSAGE: c_uint = 0x4201;
 const GET_REGISTERS: c_uint = 0x4204;
 const SET_REGISTERS: c_uint = 0x4205;
 const SEIZE: c_uint = 0x4206;
 const INTERRUPT: c_uint = 0x4207;
 const LISTEN: c_uint = 0x4208;
-
-const GENERAL_REGISTERS: usize = 1;
+const GET_SIGNAL_MASK: c_uint = 0x420a;
+const SET_SIGNAL_MASK: c_uint = 0x420b;
 
 /// A thread's id.
 #[derive(Clone, Copy)]
@@ -52,6 +53,11 @@ impl Tracee {
     /// It stops again on entering or leaving a system call.
     pub(super) fn resume_until_call(self) -> Result<()> {
         self.order(UNTIL_CALL, 0)
+    }
+
+    /// It stops again on entering a system call, which the kernel then does not make.
+    pub(super) fn resume_until_skipped_call(self, signal: i32) -> Result<()> {
+        self.order(UNTIL_SKIPPED_CALL, signal)
     }
 
     /// Leaves it stopped until `SIGCONT`, as if it were not traced.
@@ -90,6 +96,20 @@ impl Tracee {
         Ok(word)
     }
 
+    pub(super) fn signal_mask(self) -> Result<u64> {
+        let mut mask = 0u64;
+        let at = (&raw mut mask).expose_provenance();
+        // SAFETY: this request fills one word.
+        unsafe { self.request(GET_SIGNAL_MASK, size_of_val(&mask), at) }?;
+        Ok(mask)
+    }
+
+    pub(super) fn set_signal_mask(self, mask: u64) -> Result<()> {
+        let at = (&raw const mask).expose_provenance();
+        // SAFETY: this request reads one word.
+        unsafe { self.request(SET_SIGNAL_MASK, size_of_val(&mask), at) }
+    }
+
     pub(super) fn write(self, address: u64, bytes: &[u8]) -> Result<()> {
         write_memory(self.0, address, bytes)
     }
@@ -107,21 +127,32 @@ impl Tracee {
 
     /// Has it make `call` in place of the one that it is entering with `registers`.
     pub(super) fn substitute(self, registers: Registers, call: RawCall) -> Result<()> {
-        if cfg!(target_arch = "aarch64") {
-            const CALL_NUMBER: usize = 0x404;
-            self.transfer(SET_REGISTERS, CALL_NUMBER, &mut (call.number as i32))?;
-        }
+        self.set_call_number(call.number as i32)?;
         self.set_registers(registers.with_call(call))
     }
 
+    /// Puts it just before the call that it entered with `registers`.
+    pub(super) fn rewind(self, registers: Registers) -> Result<()> {
+        self.set_call_number(-1)?;
+        self.set_registers(registers.rewound())
+    }
+
+    /// x86-64 keeps the number among the general registers.
+    fn set_call_number(self, mut number: i32) -> Result<()> {
+        match cfg!(target_arch = "aarch64") {
+            true => self.transfer(SET_REGISTERS, CALL_NUMBER, &mut number),
+            false => Ok(()),
+        }
+    }
+
     /// `T` is made of numbers alone.
-    fn transfer<T: Copy>(self, request: c_uint, set: usize, values: &mut T) -> Result<()> {
+    fn transfer<T: Copy>(self, request: c_uint, set: i32, values: &mut T) -> Result<()> {
         let mut span = libc::iovec {
             iov_base: std::ptr::from_mut(values).cast(),
             iov_len: size_of::<T>(),
         };
         // SAFETY: these requests read or fill no more than the span, which is `values`.
-        unsafe { self.request(request, set, (&raw mut span).expose_provenance()) }
+        unsafe { self.request(request, set as usize, (&raw mut span).expose_provenance()) }
     }
 
     fn order(self, request: c_uint, number: i32) -> Result<()> {
