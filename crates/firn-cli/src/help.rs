@@ -39,7 +39,8 @@ const JOBS: [(&str, &[&str]); 7] = [
 /// For a subcommand that [`JOBS`] does not name.
 const OTHERS: &str = "Other commands";
 
-const EXAMPLES: &str = "  firn run -- cargo test               Run the tests with no access to your credentials
+const EXAMPLES: &str =
+    "  firn run -- cargo test               Run the tests with no access to your credentials
   firn run --offline --explain make    Build without the network, then list what was refused
   firn run --record npm install        Install packages, and let `firn undo` take that back
   firn why write ~/.bashrc             Ask whether a sandboxed program may change this file";

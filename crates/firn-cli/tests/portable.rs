@@ -193,8 +193,70 @@ fn killing_firn_ends_all_that_it_started() {
 }
 
 #[test]
+fn a_held_name_with_a_wildcard_cannot_be_made() {
+    let script = "echo a >mise.dev.toml; test -s mise.dev.toml";
+    refused(&Fixture::new(), &[], script);
+}
+
+#[test]
+fn a_credential_passes_only_when_it_is_kept() {
+    let fixture = Fixture::new();
+    let run = |flags| {
+        let script = "echo ${A_TOKEN-none} ${PLAIN-none}";
+        fixture.sh(&format!(
+            "A_TOKEN=a PLAIN=b $FIRN run {flags} sh -c '{script}'"
+        ))
+    };
+    run("").prints("none b\n");
+    run("--keep-env A_TOKEN --drop-env PLAIN").prints("a none\n");
+}
+
+#[test]
+fn the_time_limit_ends_a_run() {
+    let outcome = Fixture::new().inside(&["--timeout=1"], "sleep 100000 & wait");
+    outcome.exits(124).says("time limit");
+}
+
+#[test]
+fn a_trusted_profile_is_the_base_and_cannot_be_changed() {
+    let fixture = Fixture::new();
+    fixture.firn(&["init"]).succeeds();
+    fixture.inside(&[], "echo >>firn.ral").succeeds();
+    fixture.firn(&["trust"]).succeeds();
+    refused(&fixture, &[], "echo >>firn.ral");
+}
+
+#[test]
 #[cfg(target_os = "macos")]
-fn watching_is_refused_with_a_remedy() {
-    let outcome = Fixture::new().firn(&["run", "--explain", "true"]);
-    outcome.exits(125).says("log stream");
+fn what_seatbelt_cannot_hold_is_refused_with_a_reason() {
+    let fixture = Fixture::new();
+    for (flag, reason) in [
+        ("--explain", "log stream"),
+        ("--record", "only on Linux"),
+        ("--ask", "only on Linux"),
+        ("--enforcer=envelope", "one of Linux's"),
+        ("--deny=*.pem", "a pattern"),
+        ("--publish=3000", "other machines"),
+        ("--ssh=example.invalid", "a sandbox's proxy"),
+        ("--memory=1G", "limits only time"),
+    ] {
+        let outcome = fixture.firn(&["run", flag, "touch", "made"]);
+        outcome.exits(125).says(reason);
+    }
+    assert!(!fixture.exists("made"));
+    let nested = fixture.firn(&["run", FIRN, "run", "true"]);
+    nested.exits(125).says("inside another sandbox");
+    fixture.firn(&["show"]).says("nested repository");
+}
+
+#[test]
+#[cfg(target_os = "macos")]
+fn linuxs_own_subcommands_say_so() {
+    let fixture = Fixture::new();
+    let names = "agent changes undo redo forget ps watch log allow refuse stop ask";
+    for name in names.split(' ') {
+        let outcome = fixture.firn(&[name, "--run", "1"]);
+        outcome.fails().says("needs Linux");
+    }
+    fixture.firn(&["--help"]).succeeds().lacks("\n  undo ");
 }

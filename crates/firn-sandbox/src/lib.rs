@@ -82,9 +82,13 @@ pub mod internal {
     pub use crate::linux::{
         OuterPolicy, ask_outside, await_keepers, fork_keeper_early, outer_policy,
     };
+    #[cfg(target_os = "macos")]
+    pub use crate::macos::is_sandboxed;
     pub use crate::named_pipes::{NamedPipes, Unpassed, fifos_named_by};
     pub use crate::os::{Residents, Sandboxes, is_inside_a_run};
     pub use crate::scratch::{remove_scratch, temp_dir};
+    #[cfg(any(target_os = "macos", test))]
+    pub use crate::seatbelt::refusals::shortfall;
 
     /// What the sandbox decided, for whatever explains, audits or learns.
     pub mod decisions {

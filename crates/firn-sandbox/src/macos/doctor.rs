@@ -8,6 +8,7 @@ use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 
 use crate::advice::Advice;
 use crate::diagnosis::{Diagnosis, Finding, LimitHolder, PlanSummary};
+use crate::seatbelt::refusals::{NO_OBSERVER, PARTLY_HELD};
 use crate::{Command, Enforcer};
 
 const GUARANTEES: [(&str, &str); 4] = [
@@ -20,8 +21,9 @@ const GUARANTEES: [(&str, &str); 4] = [
     ),
 ];
 
-const LIMITS: [&str; 7] = [
+const LIMITS: [&str; 8] = [
     "This back end is type-checked and tested against a model of Seatbelt, but has not run on a Mac.",
+    "Patterns, published ports, sealed secrets, logins, records, approvals and sandboxes inside sandboxes need Linux, and are refused.",
     "The names, sizes and times of unreadable files can be looked up, and shared memory is the host's.",
     "An absent directory on the way to an exclusion or to a write place cannot be made inside; make it first.",
     "Exclusions are resolved at launch, and do not follow a link that the host makes later.",
@@ -51,8 +53,14 @@ pub fn diagnose() -> Diagnosis {
     let watching = Finding {
         guarantee: Advice::WatchingFeatures.text(),
         held: false,
-        mechanism: super::NO_OBSERVER.into(),
+        mechanism: NO_OBSERVER.into(),
         remedy: Some(Advice::ReadSystemLog.to_string()),
+    };
+    let held_files = Finding {
+        guarantee: "Held files in subdirectories",
+        held: false,
+        mechanism: PARTLY_HELD.into(),
+        remedy: Some("name each one in `readonly`".into()),
     };
     Diagnosis {
         system: format!(
@@ -60,7 +68,7 @@ pub fn diagnose() -> Diagnosis {
             rustix::system::uname().release().to_string_lossy()
         ),
         enforcer: failure.is_none().then_some(Enforcer::Seatbelt),
-        findings: tried.into_iter().chain([watching]).collect(),
+        findings: tried.into_iter().chain([held_files, watching]).collect(),
         limits: LIMITS.map(String::from).into(),
         limit_holder: LimitHolder::Nothing,
     }

@@ -10,6 +10,7 @@ use rustix::process::Pid;
 
 use crate::seatbelt::Profile;
 
+const FILTER_NONE: c_int = 0;
 const FILTER_PATH: c_int = 1;
 
 #[link(name = "sandbox")]
@@ -97,6 +98,13 @@ unsafe fn take_error(error: *mut c_char) -> io::Error {
         sandbox_free_error(error);
         io::Error::other(message)
     }
+}
+
+/// Whether this process is in a sandbox already, firn's or another's.
+pub fn is_sandboxed() -> bool {
+    let own = rustix::process::getpid().as_raw_pid();
+    // SAFETY: a null operation asks just that, and the empty filter takes no argument.
+    unsafe { sandbox_check(own, ptr::null(), FILTER_NONE) == 1 }
 }
 
 /// Whether a process's sandbox lets it read `path`. `None` if the kernel does not say.

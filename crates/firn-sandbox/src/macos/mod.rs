@@ -13,14 +13,14 @@ mod tree;
 
 use std::ffi::OsString;
 use std::fs::{self, Permissions};
-use std::io;
+use std::io::{self, IsTerminal, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use firn_grant::internal::enforcer::{Access, Network, Projection};
 use firn_process::{Group, terminal};
@@ -32,20 +32,19 @@ use self::confined::Running;
 pub use self::doctor::{diagnose, plan_summary};
 use self::entry::Entry;
 use self::libsandbox::Compiled;
+pub use self::libsandbox::is_sandboxed;
 use self::marks::MarkerFiles;
 use self::sweeper::Sweeper;
 pub(crate) use self::tree::{Gauge, Tree};
-use crate::advice::Advice;
 use crate::error::Cause;
 use crate::gateway::{Gateway, GatewaySockets};
 use crate::launch_spec::LaunchSpec;
+use crate::seatbelt::refusals::{self, shortfall};
 use crate::seatbelt::{self, LaunchDirectory, Setting};
-use crate::{Enforcer, LaunchError, plain};
+use crate::{LaunchError, plain};
 
 /// The user's own temporary directory has too long a path for the sockets made beneath it.
 const TEMPORARY: &str = "/private/tmp";
-
-const NO_OBSERVER: &str = "macOS shows a program's calls to no ordinary process";
 
 /// A Seatbelt sandbox has no set-up that a later launch could share.
 #[derive(Clone, Default)]
@@ -72,10 +71,18 @@ pub fn is_inside_a_run() -> bool {
     false
 }
 
-const MOST_PORTS: usize = 1024;
-
 pub(crate) fn spawn(spec: &mut LaunchSpec, _: Option<&Residents>) -> Result<Confined, LaunchError> {
-    refuse_what_macos_lacks(spec)?;
+    refusals::check(spec)?;
+    if is_sandboxed() {
+        refusals::cannot_hold(
+            "a policy inside another sandbox",
+            "macOS gives a process only one",
+            "give these rules to the outer sandbox, or run this on Linux",
+        )?;
+    }
+    if let Some(shortfall) = shortfall(spec.projection()) {
+        warn_once(shortfall);
+    }
     let projection = spec.projection().refreshed();
     if let Some(allowance) = redirected(&projection) {
         return Err(Cause::Redirected(allowance.into()).into());
@@ -85,8 +92,7 @@ pub(crate) fn spawn(spec: &mut LaunchSpec, _: Option<&Residents>) -> Result<Conf
     let mut setting = Setting {
         launch_directory,
         terminals: terminals(spec),
-        reachable: Vec::new(),
-        published: Vec::new(),
+        proxy_port: None,
     };
     let mut process = plain::prepare(spec);
     if projection.restricts_fs() {
@@ -155,52 +161,12 @@ fn failed_to(step: &str) -> impl FnOnce(io::Error) -> Cause {
     |error| Cause::Step { step, error }
 }
 
-fn refuse_what_macos_lacks(spec: &LaunchSpec) -> Result<(), Cause> {
-    let (rule, missing, remedy) = if spec.observer.is_some() {
-        (
-            Advice::Watching.text(),
-            NO_OBSERVER,
-            Advice::ReadSystemLog.text(),
-        )
-    } else if spec.lender.is_some() {
-        (
-            "a secret that programs use without holding it",
-            "on macOS firn cannot keep other processes from a sandbox's proxy",
-            "pass the credential itself with `plain, or run in a Linux machine",
-        )
-    } else if spec
-        .enforcer
-        .is_some_and(|forced| forced != Enforcer::Seatbelt)
-    {
-        (
-            "the policy with that enforcer",
-            "it is one of Linux's",
-            Advice::TakeAnyEnforcer.text(),
-        )
-    } else if !spec.projection().pattern_trees().is_empty() {
-        (
-            "a pattern",
-            "macOS cannot tell what moving a directory would take out from under one",
-            "name each path in `deny` or `readonly` instead",
-        )
-    } else if spec
-        .gateway
-        .as_ref()
-        .is_some_and(|it| it.host_ports().len() > MOST_PORTS)
-    {
-        (
-            "that many ports",
-            "macOS needs a rule for each, and firn writes at most 1,024",
-            "allow a narrower range",
-        )
-    } else {
-        return Ok(());
-    };
-    Err(Cause::Unsupported {
-        rule,
-        missing: missing.into(),
-        remedy,
-    })
+/// A script may start many programs, and a program may be reading what it prints.
+fn warn_once(shortfall: &str) {
+    static WARNED: Once = Once::new();
+    if io::stderr().is_terminal() {
+        WARNED.call_once(|| _ = writeln!(io::stderr(), "firn: warning: {shortfall}"));
+    }
 }
 
 /// Rules match real paths, so a link that appears after this check leads nowhere new.
@@ -235,7 +201,6 @@ fn terminals(spec: &LaunchSpec) -> Vec<PathBuf> {
         .collect()
 }
 
-/// There is one loopback, so the profile lets the other ports through itself.
 fn open_gateway(
     gateway: &dyn Gateway,
     setting: &mut Setting,
@@ -243,8 +208,7 @@ fn open_gateway(
 ) -> io::Result<Box<dyn Send + Sync>> {
     let proxy = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let address = proxy.local_addr()?;
-    setting.reachable = [gateway.host_ports(), &[address.port()]].concat();
-    setting.published = gateway.published_ports().into();
+    setting.proxy_port = Some(address.port());
     process.envs(gateway.environment(address));
     let serving = gateway.serve(GatewaySockets {
         is_shared: false,

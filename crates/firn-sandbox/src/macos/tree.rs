@@ -9,6 +9,7 @@ use rustix::process::{Signal, kill_process};
 
 use super::marks::MarkerFiles;
 use crate::error::Cause;
+use crate::seatbelt::refusals::check_limits;
 
 const PAUSE: Duration = Duration::from_millis(20);
 
@@ -69,14 +70,7 @@ pub(crate) enum Gauge {}
 
 impl Gauge {
     pub(crate) fn new(limits: Limits, _: Option<&Arc<Self>>) -> Result<Option<Self>, Cause> {
-        match (limits.memory, limits.processes) {
-            (None, None) => Ok(None),
-            _ => Err(Cause::Unsupported {
-                rule: "a limit on memory or processes",
-                missing: "on macOS, firn limits only time".into(),
-                remedy: "leave that limit out, or run this on Linux",
-            }),
-        }
+        check_limits(limits).map(|()| None)
     }
 
     pub(crate) fn look(&self, _: impl Fn() -> Vec<Arc<Tree>>) -> Result<Duration, Limit> {

@@ -4,6 +4,7 @@
 //! one operation also beats a later one for its wildcard, so an exclusion names both.
 
 mod profile;
+pub(crate) mod refusals;
 mod spellings;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ mod tests;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use firn_grant::internal::enforcer::triggers::Project;
 use firn_grant::internal::enforcer::{
     Access, Allowance, Excluded, Exclusion, Network, Projection, floor, within,
 };
@@ -32,10 +34,8 @@ pub(crate) struct Setting {
     pub(crate) launch_directory: LaunchDirectory,
     /// The terminals that the standard streams are on.
     pub(crate) terminals: Vec<PathBuf>,
-    /// The loopback ports that a Managed network lets a program connect to.
-    pub(crate) reachable: Vec<u16>,
-    /// Those that it lets a program listen on.
-    pub(crate) published: Vec<u16>,
+    /// Where firn's proxy listens, on a Managed network.
+    pub(crate) proxy_port: Option<u16>,
 }
 
 /// The real path of a directory that one launch has to itself.
@@ -64,9 +64,12 @@ pub(crate) fn profile(projection: &Projection, setting: &Setting) -> Profile {
     let devices = devices.chain(setting.terminals.iter().cloned());
     profile.allow("file-read* file-write-data", devices.map(Filter::Name));
     profile.allowances(projection);
-    profile.network(projection.network(), setting);
+    profile.network(projection, setting);
     profile.exclusions(projection);
     profile.pins(projection);
+    for project in projection.projects() {
+        profile.held_wildcards(projection, project);
+    }
     profile.launch_directory(projection, &setting.launch_directory);
     let named = |name: &String| Filter::Pattern(format!("/{}$", spellings::folded(name)));
     profile.deny(RUN, projection.denied_names().iter().map(named));
@@ -95,21 +98,16 @@ impl Profile {
         self.deny("file-write-create", links);
     }
 
-    fn network(&mut self, network: Network, setting: &Setting) {
-        if network == Network::Open {
+    /// There is one loopback, so a Managed network is the proxy's port and the allowed ones.
+    fn network(&mut self, projection: &Projection, setting: &Setting) {
+        if projection.network() == Network::Open {
             return self.include(include_str!("online.sb"));
         }
         self.deny("network-outbound", [Filter::Name(RESOLVER.into())]);
-        if network == Network::Managed {
-            let Setting {
-                reachable,
-                published,
-                ..
-            } = setting;
-            let outward = reachable.iter().chain(published).copied();
-            self.allow("network-outbound", outward.map(Filter::RemotePort));
-            let inward = published.iter().copied().map(Filter::LocalPort);
-            self.allow("network-bind network-inbound", inward);
+        if projection.network() == Network::Managed {
+            let ports = projection.destinations().host_ports().into_iter();
+            let ports = ports.chain(setting.proxy_port);
+            self.allow("network-outbound", ports.map(Filter::RemotePort));
         }
     }
 
@@ -158,6 +156,27 @@ impl Profile {
         self.deny(MOVE, pinned);
         // One call clones a directory with all that it holds.
         self.deny("file-clone", holding_secrets);
+    }
+
+    /// On macOS, a held name without a `*` is among the exclusions already.
+    fn held_wildcards(&mut self, projection: &Projection, project: &Project) {
+        let root = project.root();
+        let start = spellings::exactly(root.to_string_lossy().trim_end_matches('/'));
+        let (mut held, mut pinned) = (BTreeSet::new(), BTreeSet::new());
+        for name in (project.held_names().iter()).filter(|name| name.as_path().is_none()) {
+            let mut regex = format!("^{start}");
+            for part in name.as_str().split('/') {
+                pinned.insert(Filter::Pattern(format!("{regex}$")));
+                let pieces: Vec<_> = part.split('*').map(spellings::folded).collect();
+                regex += &format!("/{}", pieces.join("[^/]*"));
+            }
+            held.insert(Filter::Pattern(regex + "(/|$)"));
+            let above = root.ancestors().skip(1);
+            let above = above.filter(|name| projection.allows(Access::Write, name));
+            pinned.extend(above.map(|name| Filter::Name(name.into())));
+        }
+        self.deny(WRITE, held);
+        self.deny(MOVE, pinned);
     }
 
     fn launch_directory(&mut self, projection: &Projection, launch_directory: &LaunchDirectory) {

@@ -24,10 +24,8 @@ pub(super) enum Filter {
     Link(PathBuf),
     /// The paths that a regular expression matches.
     Pattern(String),
-    /// A port of this machine, as a connection's far end.
+    /// A TCP port of this machine, as a connection's far end.
     RemotePort(u16),
-    /// A port of this machine, as a socket's own.
-    LocalPort(u16),
 }
 
 impl Profile {
@@ -68,8 +66,7 @@ impl Profile {
                 format!("(require-all {name} (vnode-type SYMLINK))")
             }
             Filter::Pattern(regex) => format!("(regex {})", self.parameter(regex)),
-            Filter::RemotePort(port) => format!("(remote ip \"localhost:{port}\")"),
-            Filter::LocalPort(port) => format!("(local ip \"localhost:{port}\")"),
+            Filter::RemotePort(port) => format!("(remote tcp \"localhost:{port}\")"),
         }
     }
 

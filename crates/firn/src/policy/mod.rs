@@ -49,7 +49,11 @@ impl Policy {
         let ceiling = &self.0.ceiling;
         let remarks = ceiling.remarks.iter().cloned().chain(ceiling.idle_pins());
         let news = remarks.filter(|it| !it.routine);
-        news.map(|it| it.text).collect()
+        let news = news.map(|it| it.text);
+        #[cfg(target_os = "macos")]
+        let news = news
+            .chain(firn_sandbox::internal::shortfall(&ceiling.stack.projection()).map(Into::into));
+        news.collect()
     }
 
     /// It has the proxy that all the policy's commands share.

@@ -26,8 +26,10 @@ const BEYOND_DEFAULT: [&str; 8] = [
 pub(super) enum Object<'a> {
     File(&'a Path),
     Link(&'a Path),
-    /// An internet address such as `localhost:80`, as the `local` or the `remote` end.
+    /// A TCP address such as `localhost:80`, as the `local` or the `remote` end.
     Address(&'static str, &'a str),
+    /// The same, for UDP.
+    Datagram(&'static str, &'a str),
     /// Anything else, by a filter and value that select it.
     Other(&'static str, &'a str),
 }
@@ -160,8 +162,17 @@ impl Test {
             (Self::Other(name, kinds), Object::Link(_)) => {
                 name == "vnode-type" && kinds == &["SYMLINK"]
             }
-            (Self::Other(name, values), Object::Address(end, address)) => {
-                name == end && values[0] == "ip" && values.get(1).is_none_or(|only| only == address)
+            (
+                Self::Other(name, values),
+                Object::Address(end, address) | Object::Datagram(end, address),
+            ) => {
+                let protocol = match object {
+                    Object::Address(..) => "tcp",
+                    _ => "udp",
+                };
+                name == end
+                    && ["ip", protocol].contains(&&*values[0])
+                    && values.get(1).is_none_or(|only| only == address)
             }
             (Self::Other(name, values), Object::Other(filter, value)) => match name
                 .strip_suffix("-prefix")

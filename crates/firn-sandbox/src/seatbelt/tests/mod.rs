@@ -2,17 +2,19 @@
 
 mod agreement;
 mod evaluator;
+mod refused;
 mod rules;
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy};
 use tempfile::TempDir;
 
 use self::evaluator::Evaluator;
 use super::{LaunchDirectory, Setting, profile};
+use crate::launch_spec::LaunchSpec;
 
 /// A working directory whose own name is as awkward as a name can be.
 struct World {
@@ -77,12 +79,32 @@ fn place(path: &str) -> Data {
     )
 }
 
+/// A record with one axis, which has one list.
+fn table(axis: &str, key: &str, entries: impl IntoIterator<Item = Data>) -> Data {
+    Data::record([(axis, Data::record([(key, Data::list(entries))]))])
+}
+
+fn triggers(under: &str, held: &[&str]) -> Data {
+    let held = Data::list(held.iter().map(|name| Data::from(*name)));
+    let fields = [
+        ("under", place(under)),
+        ("held", held),
+        ("announced", Data::list([])),
+        ("caches", Data::list([])),
+    ];
+    Data::tagged("triggers", Data::record(fields))
+}
+
+/// `stack` must let the shell run.
+fn launch(stack: &GrantStack) -> LaunchSpec {
+    LaunchSpec::new(stack.admit("/bin/sh", Path::new("/"), None).unwrap())
+}
+
 fn setting() -> Setting {
     Setting {
         launch_directory: LaunchDirectory("/private/tmp/firn-1".into()),
         terminals: vec!["/dev/ttys001".into()],
-        reachable: vec![3128],
-        published: vec![8080],
+        proxy_port: Some(3128),
     }
 }
 

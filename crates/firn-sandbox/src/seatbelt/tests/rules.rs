@@ -4,8 +4,8 @@ use std::path::Path;
 
 use firn_grant::{Data, GrantStack};
 
-use super::evaluator::Object::{Address, File, Link, Other};
-use super::{World, evaluator, place, setting};
+use super::evaluator::Object::{Address, Datagram, File, Link, Other};
+use super::{World, evaluator, place, setting, triggers};
 use crate::seatbelt::{RESOLVER, profile, spellings};
 
 fn fs(lists: &[(&str, &[&str])]) -> Data {
@@ -60,6 +60,35 @@ fn an_absent_exclusion_cannot_be_made_under_another_spelling() {
         ".vscode/other",
         "pos-fix",
         "cafe",
+    ] {
+        assert!(makes(name), "{name}");
+    }
+}
+
+#[test]
+fn a_held_name_with_a_wildcard_holds_in_any_case_and_its_way_stays_in_place() {
+    let world = World::new(&[]);
+    let held = triggers("top", &["mise.*.toml", ".config/mise/*.toml"]);
+    let lists = [("write", place(".")), ("readonly", held)];
+    let lists = lists.map(|(key, entry)| (key, Data::list([entry])));
+    let seatbelt = evaluator(&world.stack(&[Data::record([("fs", Data::record(lists))])]));
+    let makes = |name| seatbelt.permits("file-write-create", File(&world.at(name)));
+    for name in [
+        "top/mise.dev.toml",
+        "top/MISE.a\nb.TOML",
+        "top/.config/mise/a.toml/inside",
+        "top/.Config/mise",
+        "top/.config",
+        "top",
+        ".",
+    ] {
+        assert!(!makes(name), "{name}");
+    }
+    for name in [
+        "top/mise.toml",
+        "top/mise.a/b.toml",
+        "top/.config/other",
+        "mise.dev.toml",
     ] {
         assert!(makes(name), "{name}");
     }
@@ -179,13 +208,8 @@ fn each_network_opens_its_own_doors() {
         ),
         (
             "network-outbound",
-            Address("remote", "localhost:8080"),
-            managed_too,
-        ),
-        (
-            "network-bind",
-            Address("local", "localhost:8080"),
-            managed_too,
+            Datagram("remote", "localhost:3128"),
+            only_open,
         ),
         (
             "network-bind",
