@@ -78,7 +78,10 @@ fn is_whole(head: &[u8]) -> bool {
 }
 
 pub(super) fn push_header(head: &mut Vec<u8>, header: &httparse::Header<'_>) {
-    head.extend([header.name.as_bytes(), b": ", header.value, b"\r\n"].concat());
+    // A server's value may be folded over several lines.
+    let unfolded = |byte: &u8| if b"\r\n".contains(byte) { b' ' } else { *byte };
+    head.extend([header.name.as_bytes(), b": "].concat());
+    head.extend(header.value.iter().map(unfolded).chain(*b"\r\n"));
 }
 
 pub(super) fn is_one_of(header: &httparse::Header<'_>, names: &[&str]) -> bool {
@@ -127,8 +130,11 @@ impl Response {
     pub(super) fn parse(head: &[u8]) -> io::Result<Self> {
         let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
         let mut response = httparse::Response::new(&mut headers);
-        let parsed = response
-            .parse(head)
+        // RFC 9112, section 5, has a proxy mend these.
+        let parsed = httparse::ParserConfig::default()
+            .allow_spaces_after_header_name_in_responses(true)
+            .allow_obsolete_multiline_headers_in_responses(true)
+            .parse_response(&mut response, head)
             .is_ok_and(|status| status.is_complete());
         let status = response
             .code

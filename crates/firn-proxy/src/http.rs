@@ -10,7 +10,7 @@ use super::connections::Connection;
 use super::dial::{DialError, OutboundConnector, Route};
 use super::head::{self, Response};
 use super::relay::Relay;
-use super::request::{BadRequest, Body, HttpRequest, Plain};
+use super::request::{BadRequest, HttpRequest, Plain};
 use super::tls::Session;
 use super::upstream::Purpose;
 use super::{sealed, tls};
@@ -140,7 +140,7 @@ pub(super) fn reject(mut client: &TcpStream, status: u16, why: &dyn Display) -> 
 fn forward(mut server: &Server<'_>, request: &Plain, head: &[u8]) -> io::Result<()> {
     let relay = server.relay;
     server.write_all(head)?;
-    if request.upgrades && request.body == Body::Sized(0) {
+    if request.upgrades {
         // The client's next bytes may pass only once the server has agreed to stop speaking HTTP.
         let has_switched = pass_response_head(server)?;
         let send = || match has_switched {

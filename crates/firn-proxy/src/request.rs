@@ -72,9 +72,13 @@ impl HttpRequest {
                 .iter()
                 .any(|header| is_one_of(header, &[name]))
         };
-        let (onward, mut for_this_hop) = by_reach(request.headers);
-        // An upgrade is passed on, and with it whatever belongs to it.
-        let upgrades = has("upgrade");
+        let version = request.version.unwrap_or(1);
+        let body = Body::of(request.headers, version)?;
+        let (mut onward, mut for_this_hop) = by_reach(request.headers);
+        // An upgrade is passed on, and with it whatever belongs to it. The proxy cannot carry one
+        // after a body, so there the offer is withdrawn, and the server answers as usual.
+        let upgrades = has("upgrade") && body == Body::Sized(0);
+        onward.retain(|header| upgrades || !is_one_of(header, &["upgrade"]));
         for_this_hop.retain(|header| upgrades && !is_one_of(header, &["host"]));
         let others = for_this_hop
             .iter()
@@ -94,10 +98,9 @@ impl HttpRequest {
         if let Some(login) = login.filter(|_| !has("authorization")) {
             headers.extend(Login::in_url(login).header("Authorization").bytes());
         }
-        let version = request.version.unwrap_or(1);
         Ok(Self::Plain(Plain {
             destination,
-            body: Body::of(request.headers, version)?,
+            body,
             upgrades,
             is_secure,
             connection: connection.join(", "),
@@ -111,6 +114,12 @@ impl HttpRequest {
             headers,
         }))
     }
+}
+
+/// Whether the answer to such a request is the request itself, which must therefore hold no secret
+/// (RFC 9110, section 9.3.8). Some servers ignore a method's case.
+pub(super) fn is_reflected(method: &str) -> bool {
+    method.eq_ignore_ascii_case("TRACE")
 }
 
 struct Url<'a> {
@@ -159,6 +168,7 @@ impl Plain {
                 (format!("http://{origin}"), upstream.authorization())
             })
             .unwrap_or_default();
+        let login = if is_reflected(method) { "" } else { &login };
         let first = format!("{method} {origin}{path} HTTP/1.{version}\r\n");
         let last = format!("{login}Connection: {connection}\r\n\r\n");
         [first.as_bytes(), &self.headers, last.as_bytes()].concat()

@@ -69,11 +69,16 @@ impl Upstream {
             self.authorization()
         );
         stream.write_all(request.as_bytes())?;
-        match head::Response::parse(&head::read(stream, Some(deadline))?)?.status {
-            200..=299 => Ok(()),
-            status => Err(io::Error::other(format!(
-                "it answered with status {status}"
-            ))),
+        loop {
+            match head::Response::parse(&head::read(stream, Some(deadline))?)?.status {
+                100..=199 => {}
+                200..=299 => return Ok(()),
+                status => {
+                    return Err(io::Error::other(format!(
+                        "it answered with status {status}"
+                    )));
+                }
+            }
         }
     }
 }

@@ -22,6 +22,7 @@ use super::mask::{Disguise, Mask};
 use super::upload::Upload;
 use crate::NetRefusal;
 use crate::dial::OutboundConnector;
+use crate::request::is_reflected;
 
 type Answer = Response<Either<MaskedBody, Full<Bytes>>>;
 type Failure = Box<dyn Error + Send + Sync>;
@@ -127,7 +128,13 @@ impl Hop {
         } = self;
         let site = exchange::site(request, destination.port);
         let of_site = site.iter().flat_map(|site| connector.seals_for(site));
-        let due: Vec<_> = of_site.filter(|seal| seals.contains(seal)).collect();
+        let mut due: Vec<_> = of_site.filter(|seal| seals.contains(seal)).collect();
+        let mut otherwise = "the request does not name that host alone, so it got the stand-in; set one Host header";
+        if is_reflected(request.method.as_str()) {
+            due.clear();
+            otherwise =
+                "a host sends a TRACE request back, so it got the stand-in; use another method";
+        }
         for seal in connector
             .seals_mentioned_in(&request.headers)
             .filter(|it| !due.contains(it))
@@ -137,7 +144,6 @@ impl Hop {
                 .filter(|_| seals.contains(seal))
                 .unwrap_or(destination);
             let request = Asked::Secret(SecretUse::Sealed(seal.name().into(), to.clone()));
-            let otherwise = "the request does not name that host alone, so it got the stand-in; set one Host header";
             connector.refuse(&NetRefusal::of_secret_under(
                 &connector.stack,
                 request,

@@ -90,3 +90,38 @@ fn a_proxy_that_firn_cannot_use_is_an_error_and_not_skipped() {
         Some(NetError::Upstream("https_proxy"))
     );
 }
+
+#[test]
+fn a_request_that_would_be_sent_back_has_no_login() {
+    let (upstream, heard) = recording_server();
+    let url = format!("http://me:pass@127.0.0.1:{upstream}/");
+    let proxy = behind("http_proxy", url, "host=a.test").start();
+    for (method, has_login) in [("OPTIONS", true), ("TRACE", false), ("trace", false)] {
+        proxy.ask(&format!(
+            "{method} http://a.test/ HTTP/1.1\r\nMax-Forwards: 0\r\n\r\n"
+        ));
+        assert_eq!(
+            heard.recv().unwrap().contains("Basic"),
+            has_login,
+            "{method}"
+        );
+    }
+}
+
+#[test]
+fn an_interim_response_does_not_end_a_tunnels_opening() {
+    let upstream = server(|mut stream| {
+        next_head(&stream);
+        stream
+            .write_all(b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\n\r\n")
+            .unwrap();
+        let _ = io::copy(&mut &stream, &mut &stream);
+    });
+    let proxy = behind(
+        "https_proxy",
+        format!("127.0.0.1:{upstream}"),
+        "host=a.test",
+    )
+    .start();
+    assert_eq!(exchange(proxy.tunnel(443), "hi"), "hi");
+}

@@ -234,3 +234,33 @@ fn a_header_for_one_hop_goes_no_further() {
         assert_eq!(requests.recv().unwrap(), expected);
     }
 }
+
+#[test]
+fn an_upgrade_that_comes_with_a_body_is_not_offered() {
+    let (port, heard) = recording_server();
+    let proxy = Setup::allowing(port).start();
+    for connection in ["Connection: Upgrade\r\n", ""] {
+        let response = proxy.ask(&format!(
+            "POST http://a.test:{port}/ HTTP/1.1\r\n{connection}Upgrade: h2c\r\nContent-Length: 2\r\n\r\nhi"
+        ));
+        assert_status(&response, 200);
+        assert_eq!(
+            heard.recv().unwrap(),
+            format!(
+                "POST / HTTP/1.1\r\nHost: a.test:{port}\r\nContent-Length: 2\r\nConnection: close\r\n\r\nhi"
+            )
+        );
+    }
+}
+
+#[test]
+fn a_response_with_old_spellings_of_headers_is_mended() {
+    let port = server(|mut stream| {
+        next_head(&stream);
+        let _ = stream.write_all(b"HTTP/1.1 200 OK\r\nSpaced : 1\r\nFolded: 2\r\n 3\r\n\r\npong");
+    });
+    assert_eq!(
+        Setup::allowing(port).start().get(&format!("a.test:{port}")),
+        "HTTP/1.1 200 OK\r\nSpaced: 1\r\nFolded: 2   3\r\nConnection: close\r\n\r\npong"
+    );
+}

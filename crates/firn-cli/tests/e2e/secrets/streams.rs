@@ -183,3 +183,14 @@ fn the_pieces_of_an_answer_do_not_tell_a_right_guess_from_a_wrong_one() {
     let lines: Vec<_> = outcome.succeeds().stdout.lines().collect();
     assert_eq!(lines, [lines[0]; 3]);
 }
+
+#[test]
+fn a_request_that_is_meant_to_be_sent_back_keeps_the_stand_in() {
+    let service = Service::start();
+    let script = format!("{CALL} call https://$A/ping; call -X TRACE https://$A/ping");
+    let outcome = service.inside("$SEAL", &script);
+    outcome
+        .prints("pongpong")
+        .says("sends a TRACE request back");
+    assert_eq!(service.got_token(), [true, false]);
+}
