@@ -96,7 +96,8 @@ impl Agent {
                 }
                 AgentRequest::Bind(_) | AgentRequest::Forward => {
                     binding = Binding::Forwarded;
-                    FAILURE.into()
+                    // The user's agent then lists no key that is tied to other hosts.
+                    pass_on().map(|_| FAILURE.into())?
                 }
                 AgentRequest::OtherExtension => FAILURE.into(),
                 request => match self.objection(&request, &binding) {
@@ -130,6 +131,10 @@ impl Agent {
             credentials, stack, ..
         } = &self.lender;
         let why = match (request, binding) {
+            (AgentRequest::LogIn { .. } | AgentRequest::Sign { .. }, Binding::Forwarded) => {
+                "it signs nothing for another machine; use ProxyJump in the place of forwarding"
+                    .into()
+            }
             (AgentRequest::Sign { namespace: b"git" }, _) => {
                 let request = Request::Secret(SecretUse::GitSigning);
                 let refusal = || NetRefusal::of_secret_under(stack, request, "no layer lists it");
@@ -152,10 +157,6 @@ impl Agent {
                 format!(
                     "that host's key is not the known key of any host that the policy lists; to permit the login, pass {flag}"
                 )
-            }
-            (AgentRequest::LogIn { .. }, Binding::Forwarded) => {
-                "it signs no login for another machine; use ProxyJump in the place of forwarding"
-                    .into()
             }
             (AgentRequest::LogIn { .. }, _) => {
                 "the client did not prove which host it logs in to; use OpenSSH 8.9 or later".into()

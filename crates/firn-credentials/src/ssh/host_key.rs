@@ -1,6 +1,7 @@
 //! Checking what a host has signed, with its key or with its certificate.
 
 use ring::signature::{self as algorithms, RsaPublicKeyComponents, UnparsedPublicKey};
+use wildmatch::WildMatch;
 
 use super::wire::{Reader, string};
 
@@ -99,8 +100,9 @@ impl<'a> Certificate<'a> {
         })
     }
 
-    /// One that names no host would do for all, and so does for none.
+    /// A name may have wildcards. One that names no host would do for all, and so does for none.
     pub(crate) fn is_for(&self, host: &str, now: u64) -> bool {
-        self.validity.contains(&now) && self.names.contains(&host.as_bytes())
+        let matches = |name: &&[u8]| WildMatch::new(&String::from_utf8_lossy(name)).matches(host);
+        self.validity.contains(&now) && self.names.iter().any(matches)
     }
 }

@@ -32,6 +32,13 @@ impl PublicKeyLine {
             blob,
         })
     }
+
+    /// The plain key, if this is a host's certificate.
+    fn certified(&self) -> Option<Self> {
+        let blob = Certificate::parse(&self.blob)?.key;
+        let kind = str::from_utf8(Reader(&blob).string()?).ok()?.into();
+        Some(Self { kind, blob })
+    }
 }
 
 impl fmt::Display for PublicKeyLine {
@@ -59,16 +66,17 @@ pub(crate) struct KnownHost {
 }
 
 impl KnownHost {
-    /// As `ssh` does, it falls back on what is known of the host's usual port.
+    /// As `ssh` does, it falls back on what is known of the host's usual port, for keys and for
+    /// authorities apart.
     pub(crate) fn find(text: &str, destination: &Destination) -> Self {
         let mut known = Self {
             entries: entries_for(text, &name_with_port(destination)),
             destination: destination.clone(),
         };
-        if !known.is_known() && destination.port != SSH_PORT {
-            known
-                .entries
-                .extend(entries_for(text, &destination.host.unbracketed()));
+        if destination.port != SSH_PORT {
+            let mut usual = entries_for(text, &destination.host.unbracketed());
+            usual.retain(|(role, _)| known.trusted().all(|(its, _)| its != role));
+            known.entries.extend(usual);
         }
         known
     }
@@ -131,8 +139,11 @@ fn entries_for(text: &str, name: &str) -> Vec<(Role, PublicKeyLine)> {
             .iter()
             .find_map(|(mark, role)| Some((line.strip_prefix(mark)?, *role)))?;
         let (hosts, key) = rest.trim_start().split_once(' ')?;
-        (!hosts.starts_with(['#', '@']) && names(hosts, name))
-            .then(|| Some((role, PublicKeyLine::parse(key)?)))?
+        let is_named = !hosts.starts_with(['#', '@']) && names(hosts, name);
+        let key = is_named.then(|| PublicKeyLine::parse(key))??;
+        // Revoking a certificate revokes the key in it.
+        let certified = key.certified().filter(|_| role == Role::Revoked);
+        Some((role, certified.unwrap_or(key)))
     };
     text.lines().filter_map(entry).collect()
 }

@@ -63,11 +63,11 @@ impl<'a> AgentRequest<'a> {
     }
 
     fn signing(mut fields: Reader<'a>) -> Option<Self> {
-        let (key, data, _flags) = (fields.string()?, fields.string()?, fields.u32()?);
+        let (_key, data, _flags) = (fields.string()?, fields.string()?, fields.u32()?);
         fields.end()?;
         match data.strip_prefix(b"SSHSIG") {
             Some(rest) => Self::signature(Reader(rest)),
-            None => Self::login(Reader(data), key),
+            None => Self::login(Reader(data)),
         }
     }
 
@@ -77,20 +77,18 @@ impl<'a> AgentRequest<'a> {
         fields.end().map(|()| Self::Sign { namespace })
     }
 
-    fn login(mut fields: Reader<'a>, signer: &[u8]) -> Option<Self> {
+    /// The key that it names may be a certificate of which the agent has only the plain key.
+    fn login(mut fields: Reader<'a>) -> Option<Self> {
         let (session, kind, _user) = (fields.string()?, fields.byte()?, fields.string()?);
         let (service, method, is_signed) = (fields.string()?, fields.string()?, fields.byte()?);
-        let (_algorithm, key) = (fields.string()?, fields.string()?);
+        let (_algorithm, _key) = (fields.string()?, fields.string()?);
         let host_key = match method {
             b"publickey" => None,
             b"publickey-hostbound-v00@openssh.com" => Some(fields.string()?),
             _ => return None,
         };
         fields.end()?;
-        (kind == USERAUTH_REQUEST
-            && service == b"ssh-connection"
-            && is_signed == 1
-            && key == signer)
+        (kind == USERAUTH_REQUEST && service == b"ssh-connection" && is_signed == 1)
             .then_some(Self::LogIn { session, host_key })
     }
 }
@@ -123,10 +121,10 @@ mod tests {
 
     #[test]
     fn a_login_is_nothing_more_than_a_login() {
-        let is_login = |service: &[u8], key: &[u8], more: &[u8]| {
+        let is_login = |service: &[u8], more: &[u8]| {
             let (method, key) = (
                 strings(&[b"me", service, b"publickey"]),
-                strings(&[b"kind", key]),
+                strings(&[b"kind", b"key"]),
             );
             let data = [
                 &string(b"session")[..],
@@ -146,9 +144,8 @@ mod tests {
                 }
             )
         };
-        assert!(is_login(b"ssh-connection", b"key", b""));
-        assert!(!is_login(b"another", b"key", b""));
-        assert!(!is_login(b"ssh-connection", b"another", b""));
-        assert!(!is_login(b"ssh-connection", b"key", b"more"));
+        assert!(is_login(b"ssh-connection", b""));
+        assert!(!is_login(b"another", b""));
+        assert!(!is_login(b"ssh-connection", b"more"));
     }
 }

@@ -200,6 +200,7 @@ fn a_hosts_certificate_counts_if_it_is_for_that_host_and_current() {
     for (options, is_accepted) in [
         ("-s ../ca -n 127.0.0.1", true),
         ("-s ../ca -n other.test", false),
+        ("-s ../ca -n '*.test'", false),
         ("-s ../ca -n 127.0.0.1 -V -2w:-1w", false),
         ("-s ../rogue -n 127.0.0.1", false),
     ] {
@@ -218,6 +219,14 @@ fn a_hosts_certificate_counts_if_it_is_for_that_host_and_current() {
             "{options}\n{outcome}"
         );
     }
+    // Only a recent ssh takes this one by itself.
+    signer
+        .sh("ssh-keygen -qh -I host -s ../ca -n '127.0.0.*' ../host.pub")
+        .succeeds();
+    signer
+        .inside(&format!("--ssh=127.0.0.1:{port}"), &log_in_blindly(port))
+        .succeeds()
+        .says("in side");
 }
 
 #[test]
@@ -264,4 +273,83 @@ fn an_inner_command_logs_in_only_if_its_layers_keep_the_login() {
         inside(&flag).succeeds().says("in side");
         inside("-- env SSH_AUTH_SOCK=$SSH_AUTH_SOCK").says("Permission denied");
     }
+}
+
+#[test]
+fn known_hosts_mean_what_they_mean_to_ssh() {
+    let signer = Signer::start();
+    let root = signer.fixture.root.display();
+    let settings = format!("HostCertificate {root}/host-cert.pub\n");
+    let port = server(&signer, "host", "-t ed25519", &settings);
+    let certify = "for name in ca other; do ssh-keygen -qt ed25519 -N '' -f ../$name; done
+        ssh-keygen -qh -I host -s ../ca -n 127.0.0.1 ../host.pub";
+    signer.sh(certify).succeeds();
+    let (key, others) = ("$(cat ../host.pub)", "$(cat ../other.pub)");
+    for (lines, is_known) in [
+        (format!("@cert-authority * {others}\n127.0.0.1 {key}"), true),
+        (
+            format!("[127.0.0.1]:{port} {others}\n@cert-authority 127.0.0.1 $(cat ../ca.pub)"),
+            true,
+        ),
+        (
+            format!("@revoked * $(cat ../host-cert.pub)\n* {key}\n* {others}"),
+            false,
+        ),
+    ] {
+        let strictly =
+            log_in(port).replace("ssh ", "ssh -o UserKnownHostsFile=$HOME/.ssh/known_hosts ");
+        let outside = signer.sh(&format!("echo \"{lines}\" >~/.ssh/known_hosts; {strictly}"));
+        let inside = signer.inside(&format!("--ssh=127.0.0.1:{port}"), &log_in_blindly(port));
+        for outcome in [outside, inside] {
+            assert_eq!(
+                outcome.stdout.contains("in side"),
+                is_known,
+                "{lines}\n{outcome}"
+            );
+        }
+    }
+    // The usual port's key does not count beside this port's own.
+    let both = format!("echo \"[127.0.0.1]:{port} {others}\n127.0.0.1 {key}\" >~/.ssh/known_hosts");
+    signer.sh(&both).succeeds();
+    let refused = signer.inside(&format!("--ssh=127.0.0.1:{port}"), &log_in_blindly(port));
+    refused.fails().says("not the known key");
+}
+
+#[test]
+fn a_users_certificate_works_with_the_plain_key_in_the_agent() {
+    let signer = Signer::start();
+    let settings = format!(
+        "TrustedUserCAKeys {}/ca.pub\n",
+        signer.fixture.root.display()
+    );
+    let port = server(&signer, "host", "-t ed25519", &settings);
+    know(&signer, "127.0.0.1", port, "host");
+    let certify = "ssh-keygen -qt ed25519 -N '' -f ../ca; mv ../user.pub .
+        ssh-keygen -q -I me -s ../ca -n $(id -un) user.pub";
+    signer.sh(certify).succeeds();
+    let flag = format!("--ssh=127.0.0.1:{port}");
+    signer.inside(&flag, &log_in(port)).fails();
+    let certified = log_in(port).replace("ssh ", "ssh -o CertificateFile=user-cert.pub ");
+    signer.inside(&flag, &certified).succeeds().says("in side");
+}
+
+#[test]
+fn another_machine_signs_no_commit_and_sees_no_key_that_is_tied_to_a_host() {
+    let signer = Signer::start();
+    let port = server(&signer, "host", "-t ed25519", "");
+    know(&signer, "127.0.0.1", port, "host");
+    let tie = "ssh-keygen -qt ed25519 -N '' -C tied -f ../tied; echo \"a.test $(cat ../tied.pub)\" >../hosts
+        ssh-add -q -H ../hosts -h a.test ../tied";
+    signer.sh(tie).succeeds();
+    let flags = format!("--ssh=127.0.0.1:{port} --git-signing");
+    signer.inside(&flags, "ssh-add -l").says(" tied ");
+    let there = format!(
+        "-A 'ssh-add -l; echo x | ssh-keygen -qY sign -n git -f {}/user.pub'",
+        signer.fixture.root.display()
+    );
+    let script = log_in_blindly(port).replace("echo in side", &there);
+    signer.sh(&script).says("SSH SIGNATURE").lacks(" tied ");
+    let refused = signer.inside(&flags, &script);
+    refused.says("another machine").says("ED25519");
+    refused.lacks("SSH SIGNATURE").lacks(" tied ");
 }
