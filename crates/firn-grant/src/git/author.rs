@@ -20,13 +20,14 @@ const COMMANDS: [(&str, Author); 4] = [
     ("clean", Author::Other),
 ];
 
-const OPTIONS_WITH_VALUES: [&str; 6] = [
+const OPTIONS_WITH_VALUES: [&str; 7] = [
     "-C",
     "-c",
     "--git-dir",
     "--work-tree",
     "--namespace",
     "--config-env",
+    "--attr-source",
 ];
 
 impl Author {
@@ -51,5 +52,13 @@ impl Author {
 
     pub fn is_git(self) -> bool {
         self != Self::Other
+    }
+}
+
+#[test]
+fn an_options_value_is_not_taken_for_the_command() {
+    for option in ["-C", "--git-dir", "--attr-source"] {
+        let author = Author::of(b"git", || format!("git\0{option}\0clean\0stash\0"));
+        assert_eq!(author, Author::GitWithTheOnlyCopy, "{option}");
     }
 }

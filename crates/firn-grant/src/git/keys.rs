@@ -85,11 +85,12 @@ const RUNNING: &[(Naming, &[&str])] = &[
         "remote.*.uploadpack", "remote.*.receivepack", "uploadpack.packobjectshook",
         "gc.recentobjectshook", "gpg.ssh.defaultkeycommand", "trailer.*.cmd", "trailer.*.command",
         "tar.*.command", "browser.*.cmd", "man.*.cmd", "guitool.*.cmd", "imap.tunnel",
-        "sendemail.*cmd", "lfs.extension.*.clean", "lfs.extension.*.smudge",
+        "sendemail.*cmd", "lfs.extension.*.clean", "lfs.extension.*.smudge", "instaweb.httpd",
     ]),
     (Naming::Program, &[
         "core.askpass", "gpg.program", "gpg.*.program", "difftool.*.path", "mergetool.*.path",
-        "browser.*.path", "man.*.path", "sendemail.smtpserver", "lfs.customtransfer.*.path",
+        "browser.*.path", "man.*.path", "sendemail.smtpserver", "sendemail.*.smtpserver",
+        "lfs.customtransfer.*.path", "svn.authorsprog",
     ]),
 ];
 

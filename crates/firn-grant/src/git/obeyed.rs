@@ -92,7 +92,7 @@ impl Obeyed {
         tree: Option<&Path>,
     ) -> Self {
         let common = common_of(files, gitdir);
-        let own = Settings::load_with(read, configuration_of(gitdir, &common), user.home());
+        let own = Settings::load_with(read, files, configuration_of(gitdir, &common), user.home());
         let is_link = |path: &&PathBuf| matches!(files.find(path), Found::Link(_));
         let mut hooks = vec![common.join("hooks")];
         let (fixed, included) = own.files.split_at(configuration_of(gitdir, &common).len());

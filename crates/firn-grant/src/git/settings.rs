@@ -1,6 +1,6 @@
 //! Git's configuration across files, with includes followed whatever their conditions.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use bstr::{BStr, ByteSlice};
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use super::keys::Naming;
 use super::layout::configuration_of;
 use super::repository::worktree_pointers;
 use crate::freeze::FreezeCtx;
-use crate::path::{Files, OwnFiles, Resolver, beneath, fold, lossless};
+use crate::path::{Files, OwnFiles, Resolver, beneath, fold, lossless, peek};
 use crate::place::{Anchor, Place};
 
 /// Includes may form a cycle that spells each file anew.
@@ -21,6 +21,19 @@ const TEMPLATES: [&str; 3] = [
     "/usr/share/git-core/templates",
     "/usr/local/share/git-core/templates",
     "/opt/homebrew/share/git-core/templates",
+];
+
+/// The keys that name a file which git reads, and which holds no secret. Without most of them, some
+/// command fails.
+const FILES_TO_READ: [&str; 8] = [
+    "core.excludesfile",
+    "core.attributesfile",
+    "commit.template",
+    "blame.ignorerevsfile",
+    "diff.orderfile",
+    "format.signaturefile",
+    "fsck.skiplist",
+    "mailmap.file",
 ];
 
 /// Where the settings are that hold in each of the user's repositories.
@@ -84,12 +97,13 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(crate) fn load(disk: &dyn Files, files: Vec<PathBuf>, home: Option<&Path>) -> Self {
-        Self::load_with(|file| config::read(disk, file), files, home)
+        Self::load_with(|file| config::read(disk, file), disk, files, home)
     }
 
     /// `read` gives one file's settings.
     pub(super) fn load_with(
         mut read: impl FnMut(&Path) -> Vec<Setting>,
+        disk: &dyn Files,
         files: Vec<PathBuf>,
         home: Option<&Path>,
     ) -> Self {
@@ -102,7 +116,8 @@ impl Settings {
         while let Some(file) = loaded.files.get(next).filter(|_| next < MAX_FILES).cloned() {
             for setting in read(&file) {
                 if setting.naming() == Some(Naming::Include) {
-                    let included = loaded.expand(setting.text(), file.parent());
+                    let included = loaded.spell_out(setting.text(), file.parent());
+                    let included = included.map(|it| without_steps_up(disk, &it));
                     let included = included.filter(|it| !loaded.files.contains(it));
                     loaded.files.extend(included);
                 } else {
@@ -136,16 +151,54 @@ impl Settings {
     }
 
     pub(crate) fn expand(&self, value: &BStr, base: Option<&Path>) -> Option<PathBuf> {
+        self.spell_out(value, base).map(|path| fold(&path))
+    }
+
+    fn spell_out(&self, value: &BStr, base: Option<&Path>) -> Option<PathBuf> {
         let value = without_marks(value).to_path_lossy();
-        let path = match value.strip_prefix("~") {
-            _ if value.as_os_str().is_empty() => return None,
-            Ok(rest) => self.home.as_ref()?.join(rest),
-            Err(_) if value.is_absolute() => value.into_owned(),
-            Err(_) => base?.join(value),
+        let mut names = value.iter();
+        let path = match names.next()?.as_encoded_bytes().strip_prefix(b"~") {
+            Some([]) => self.home.as_ref()?.join(names.as_path()),
+            Some(user) if let Some(home) = self.home_of(user) => home.join(names.as_path()),
+            _ if value.is_absolute() => value.to_path_buf(),
+            _ => base?.join(&value),
         };
         // `/dev/null` is the usual way to say "none".
-        Some(fold(&path)).filter(|path| path != Path::new("/dev/null"))
+        Some(path).filter(|path| path != Path::new("/dev/null"))
     }
+
+    /// What `~user` stands for. An account that no file lists is taken to be named as its home is.
+    fn home_of(&self, user: &[u8]) -> Option<PathBuf> {
+        let accounts = peek(Path::new("/etc/passwd"), config::LONGEST).unwrap_or_default();
+        let listed = accounts.lines().find_map(|line| {
+            let mut fields = line.split_str(":");
+            fields.next().filter(|name| *name == user)?;
+            Some(fields.nth(4)?.to_path_lossy().into_owned())
+        });
+        listed.or_else(|| {
+            self.home
+                .clone()
+                .filter(|it| it.ends_with(user.to_path_lossy()))
+        })
+    }
+}
+
+/// After a link, as to a directory of dotfiles, `..` goes up from the link's target.
+fn without_steps_up(disk: &dyn Files, path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for name in path.components() {
+        if name != Component::ParentDir {
+            result.push(name);
+            continue;
+        }
+        let above = disk.real(&result.join(name));
+        result.pop();
+        // Otherwise the user's own spelling stays.
+        if disk.real(&result) != above {
+            result = above;
+        }
+    }
+    result
 }
 
 /// A path may be marked as one that need not exist.
@@ -153,17 +206,12 @@ pub(super) fn without_marks(value: &[u8]) -> &[u8] {
     value.strip_prefix(b":(optional)").unwrap_or(value)
 }
 
-/// What git reads outside the repository: the user's configuration with its includes, the ignore
-/// and attributes files, templates and hooks, and the pointers of the other worktrees. A
+/// What git reads outside the repository: the user's configuration with its includes and the
+/// files that it names, templates and hooks, and the pointers of the other worktrees. A
 /// repository's own configuration has no say, as confined code may have written it.
 pub fn git_user_files(ctx: &FreezeCtx) -> Vec<Place> {
     let user = Settings::load(&OwnFiles, own_files(ctx), ctx.home());
-    let named = [
-        "core.excludesfile",
-        "core.attributesfile",
-        "commit.template",
-    ];
-    let named = named.into_iter().flat_map(|key| user.paths(key, None));
+    let named = FILES_TO_READ.iter().flat_map(|key| user.paths(key, None));
     let defaults = ["git/ignore", "git/attributes"].into_iter();
     let defaults = defaults.filter_map(|file| Some(ctx.xdg(Anchor::XdgConfig)?.join(file)));
     let files = user.files.iter().cloned().chain(named).chain(defaults);

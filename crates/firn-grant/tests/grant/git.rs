@@ -226,3 +226,63 @@ fn only_the_users_own_configuration_names_files_to_read() {
         ["`home .gitconfig", "`home work.conf", "`home ignore"]
     );
 }
+
+#[test]
+fn each_file_that_the_users_git_reads_is_found_where_git_finds_it() {
+    let world = World::new();
+    repository(&world, "ws");
+    world.write("home/dotfiles/git/config", "[include]\npath = ../more\n");
+    world.write(
+        "home/dotfiles/more",
+        "[diff]\norderFile = ~/order\n[blame]\nignoreRevsFile = ~/revisions\n",
+    );
+    world.mkdir("home/.config");
+    world.link("home/.config/git", "../dotfiles/git");
+    run(
+        &world,
+        "ws",
+        "touch ~/order ~/revisions; git config diff.orderFile",
+    );
+    let files = git_user_files(&world.ctx);
+    assert_eq!(
+        Vec::from_iter(files.iter().map(ToString::to_string)),
+        [
+            "`home .config/git/config",
+            "`home dotfiles/more",
+            "`home revisions",
+            "`home order"
+        ]
+    );
+}
+
+#[test]
+fn a_path_may_start_at_a_named_users_home() {
+    let world = World::new();
+    repository(&world, "ws");
+    run(
+        &world,
+        "ws",
+        "git config core.hooksPath '~root/hooks'; git rev-parse --git-path hooks >../found",
+    );
+    let gits = fs::read_to_string(world.at("found")).unwrap();
+    assert_lists(&world, &[&format!("`absolute {}", gits.trim_end())]);
+}
+
+#[test]
+fn the_programs_of_gits_rarer_commands_are_triggers() {
+    let world = World::new();
+    repository(&world, "ws");
+    world.write(
+        "home/.gitconfig",
+        "[sendemail \"work\"]\nsmtpServer = ~/send\n[svn]\nauthorsProg = tools/authors\n\
+         [instaweb]\nhttpd = tools/lighttpd -f\n",
+    );
+    assert_lists(
+        &world,
+        &[
+            "`absolute @/home/send",
+            "`cwd tools/authors",
+            "`cwd tools/lighttpd",
+        ],
+    );
+}
