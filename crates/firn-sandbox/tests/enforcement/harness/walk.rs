@@ -1,8 +1,14 @@
 //! A plain statement of where a path leads, which shares no code with firn's.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+
+use super::Lab;
 
 const MOST_LINKS: usize = 40;
+
+/// No link is on the way to it. Asking again would be most of a random test's work.
+static TREE: LazyLock<PathBuf> = LazyLock::new(|| Lab::inherited().tree);
 
 pub(crate) struct Walk {
     /// Names that do not exist are kept as they are spelled.
@@ -38,7 +44,10 @@ impl Walk {
                     self.real.push(name);
                     self.passed.push(self.real.clone());
                     let follows = (follow || parts.peek().is_some()) && !self.loops();
-                    if let (true, Ok(target)) = (follows, self.real.read_link()) {
+                    if follows
+                        && !TREE.starts_with(&self.real)
+                        && let Ok(target) = self.real.read_link()
+                    {
                         self.links += 1;
                         self.real.pop();
                         self.along(&target, true);
