@@ -1,4 +1,4 @@
-"""The code of scripts/corpus. docs/platforms.md describes the method."""
+"""The code of scripts/corpus. docs/corpus.md describes the method."""
 
 
 class CorpusError(Exception):

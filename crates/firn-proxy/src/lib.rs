@@ -53,7 +53,7 @@ pub use proxy::Proxy;
 pub use refusal::NetRefusal;
 pub use sealed::Vault;
 
-/// What one sandbox may ask of the proxy. `docs/network.md` states each of these.
+/// What one sandbox may ask of the proxy. `docs/proxy.md` states each of these.
 #[derive(Clone, Copy)]
 struct Limits {
     connections: usize,
