@@ -75,11 +75,10 @@ impl Holders {
         let (abi, network) = (host.abi, projection.network());
         let (envelope, on_host) = (layout.is_some(), layout.is_none());
         let files = projection.restricts_fs();
-        // No mount or rule can hold a pattern. Programs may run beside a match, and running needs
-        // Landlock's right to read, so under one that denies no open goes back to the kernel.
-        let trees = projection.pattern_trees();
-        let patterns = !trees.is_empty();
-        let denies_patterns = trees.iter().any(|it| it.under().kind() == Excluded::Deny);
+        // Programs may run beside an excluded name, and running needs Landlock's right to read, so
+        // where a file is denied by name no open goes back to the kernel.
+        let by_name = excluded_by_name(projection).next().is_some();
+        let denies_by_name = excluded_by_name(projection).any(|kind| kind == Excluded::Deny);
         // The first ABI forbids every rename between directories, so there the supervisor performs
         // writes even for a policy that restricts no file.
         let landlock_files = files || !abi.reparents();
@@ -88,11 +87,11 @@ impl Holders {
         // A place that is approved later has no rule, and its exclusions have no mounts at first.
         let widens = files && host.attendance == Attendance::Widening;
         let supervised_writes = layout.map_or(landlock_files, |layout| {
-            layout.supervises_any() || lets_truncation_through(host) || patterns || triggers
+            layout.supervises_any() || lets_truncation_through(host) || by_name || triggers
         });
         let excludes = |kind| projection.exclusions().iter().any(|e| e.kind() == kind);
         let denies = excludes(Excluded::Deny);
-        let protects = denies || patterns || excludes(Excluded::Readonly);
+        let protects = denies || by_name || excludes(Excluded::Readonly);
         let in_writable_tree =
             layout.is_none_or(|layout| layout.holding_exclusions(projection).next().is_some());
         let bans = excludes_programs(projection);
@@ -106,20 +105,20 @@ impl Holders {
         let table = [
             (Reads,           Mounts,           envelope && files),
             (Reads,           Landlock,         landlock_files),
-            (Reads,           Supervisor,       (on_host && landlock_files) || denies_patterns),
+            (Reads,           Supervisor,       (on_host && landlock_files) || denies_by_name),
             (Writes,          Mounts,           envelope && files),
             (Writes,          Landlock,         landlock_files),
             (Writes,          Supervisor,       supervised_writes || recorded || widens),
             (Metadata,        Mounts,           envelope && files),
-            (Metadata,        Supervisor,       files && (on_host || host.exposed_stream || patterns || recorded || widens || sight.has_doubles())),
+            (Metadata,        Supervisor,       files && (on_host || host.exposed_stream || by_name || recorded || widens || sight.has_doubles())),
             (DeniedFiles,     Masks,            denies && envelope),
-            (DeniedFiles,     Supervisor,       (denies && on_host) || denies_patterns),
+            (DeniedFiles,     Supervisor,       (denies && on_host) || denies_by_name),
             (ExcludedNames,   Mounts,           protects && !in_writable_tree),
             (ExcludedNames,   Supervisor,       protects && in_writable_tree),
             (Triggers,        Supervisor,       triggers),
             (Programs,        Masks,            envelope && excludes(Excluded::Run)),
             (Programs,        Landlock,         lists || (on_host && (bans || landlock_files))),
-            (Programs,        Supervisor,       runs_widely || bans || denies_patterns || (widens && lists) || (on_host && files)),
+            (Programs,        Supervisor,       runs_widely || bans || denies_by_name || (widens && lists) || (on_host && files)),
             (Network,         NetworkNamespace, own_network),
             (Network,         Seccomp,          closed),
             (Network,         Supervisor,       on_host && closed),
@@ -144,6 +143,15 @@ impl Holders {
     pub(super) fn include(self, guarantee: Guarantee, mechanism: Mechanism) -> bool {
         self.0[guarantee as usize] & (1 << mechanism as u8) != 0
     }
+}
+
+/// The kind of each exclusion of files that no mount or rule can hold. A pattern matches names that
+/// nobody knows yet, and where a volume ignores case, a mount may cover only one spelling of a name.
+pub(super) fn excluded_by_name(projection: &Projection) -> impl Iterator<Item = Excluded> {
+    let patterns = projection.pattern_trees().iter().map(|it| it.under());
+    let folding = projection.exclusions().iter().filter(|it| it.folds_names());
+    let kinds = patterns.chain(folding).map(|it| it.kind());
+    kinds.filter(|kind| *kind != Excluded::Run)
 }
 
 /// Whether a command may write anything in a project whose triggers are held.

@@ -97,7 +97,7 @@ pub(super) fn plan(projection: Arc<Projection>, host: &Host) -> Plan {
                 // Without Landlock's say on truncating, only a mount keeps a file whole, and a match, a trigger or a recorded file has none.
                 refuses_enough: !holders::lets_truncation_through(host)
                     && (host.abi.truncates()
-                        || (projection.pattern_trees().is_empty()
+                        || (holders::excluded_by_name(&projection).next().is_none()
                             && host.recorded.is_empty()
                             && host.attendance != Attendance::Widening
                             && !holders::changes_projects(&projection))),

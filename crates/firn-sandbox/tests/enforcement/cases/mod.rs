@@ -10,6 +10,7 @@ mod debuggers;
 mod exclusions;
 mod faults;
 mod fidelity;
+mod folding;
 mod habits;
 mod hosts;
 mod interrupts;
@@ -50,6 +51,7 @@ pub(crate) fn all() -> Vec<Case> {
         private_tmp::CASES,
         single_files::CASES,
         exclusions::CASES,
+        folding::CASES,
         patterns::matches::CASES,
         patterns::moves::CASES,
         patterns::races::CASES,

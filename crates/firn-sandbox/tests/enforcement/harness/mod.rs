@@ -48,6 +48,7 @@ macro_rules! cases {
 
 pub(crate) mod calls;
 pub(crate) mod family;
+pub(crate) mod folding_volume;
 pub(crate) mod grant;
 pub(crate) mod host;
 mod lab;
