@@ -32,6 +32,8 @@ impl ProcessInfo {
     }
 
     pub(crate) fn find(pid: Pid) -> Option<Self> {
+        /// `num_threads`, counted from the field after the name.
+        const THREADS: usize = 17;
         let stat = about(pid, "stat")?;
         // The name is in parentheses, and may hold anything.
         let open = stat.iter().position(|&byte| byte == b'(')?;
@@ -43,10 +45,12 @@ impl ProcessInfo {
         let [state, parent, group, session, terminal, foreground, ..] = fields[..] else {
             return None;
         };
+        // A process shows the state of its first thread, which may end before the others.
+        let threads: u64 = fields.get(THREADS)?.parse().ok()?;
         Some(Self {
             pid,
             name: stat.get(open + 1..close)?.to_vec(),
-            is_zombie: state == "Z",
+            is_zombie: state == "Z" && threads <= 1,
             is_stopped: state.eq_ignore_ascii_case("T"),
             terminal: terminal.parse::<i32>().ok()?.cast_unsigned(),
             has_terminal: group == foreground,

@@ -88,6 +88,45 @@ fn ending_reaches_a_descendant_in_another_session_that_ignores_the_signal() {
 }
 
 #[test]
+#[expect(unsafe_code, reason = "std cannot end only the first thread")]
+fn a_leftover_whose_first_thread_has_ended_is_asked_to_end() {
+    // SAFETY: the child never returns, and libc lets it allocate and start a thread after a fork.
+    let child = unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            libc::setpgid(0, 0);
+            // The pipes of the other tests must not stay open here.
+            libc::syscall(libc::SYS_close_range, 0, u32::MAX, 0);
+            let mut thread = std::mem::zeroed();
+            extern "C" fn linger(_: *mut libc::c_void) -> *mut libc::c_void {
+                std::thread::sleep(std::time::Duration::from_secs(600));
+                std::ptr::null_mut()
+            }
+            libc::pthread_create(
+                &raw mut thread,
+                std::ptr::null(),
+                linger,
+                std::ptr::null_mut(),
+            );
+            libc::syscall(libc::SYS_exit, 0);
+        }
+        child
+    };
+    let stat = || std::fs::read_to_string(format!("/proc/{child}/stat")).unwrap();
+    while !stat().contains(") Z ") {
+        std::thread::yield_now();
+    }
+    let (pid, programs) = (Pid::from_raw(child).unwrap(), Programs::default());
+    // SAFETY: it does nothing.
+    programs.add(pid, Some(pid), unsafe { Signaller::new(|_| {}) });
+    programs.remove(pid);
+
+    programs.end(Signal::TERM, None);
+    let (_, status) = waitpid(Some(pid), WaitOptions::empty()).unwrap().unwrap();
+    assert_eq!(status.terminating_signal(), Some(Signal::TERM.as_raw()));
+}
+
+#[test]
 fn a_flag_is_set_before_the_listener_hears_and_keeps_its_signal() {
     let flag = Flag::default();
     flag.set_on(Signal::USR1).unwrap();
