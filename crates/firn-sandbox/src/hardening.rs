@@ -5,9 +5,16 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 /// Far above any build, and far below what a fork bomb needs to stall the host.
 const PROCESS_CAP: u64 = 16_384;
 
+/// No core file fits in one byte. Linux pipes a dump to the host's collector under any other limit,
+/// even zero.
+const CORE_BYTES: u64 = if cfg!(target_os = "linux") { 1 } else { 0 };
+
 /// Forbids core dumps and caps processes. Safe between `fork` and `exec`.
 pub(crate) fn lower_limits() -> rustix::io::Result<()> {
-    lower(Resource::Core, 0)?;
+    let most = getrlimit(Resource::Core).maximum;
+    let maximum = Some(most.map_or(CORE_BYTES, |most| most.min(CORE_BYTES)));
+    let current = maximum;
+    setrlimit(Resource::Core, Rlimit { current, maximum })?;
     lower(Resource::Nproc, PROCESS_CAP)
 }
 

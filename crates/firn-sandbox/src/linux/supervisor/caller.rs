@@ -307,6 +307,25 @@ impl<'a> Caller<'a> {
         pidfd_getfd(process.as_fd(), descriptor, PidfdGetfdFlags::empty())
     }
 
+    /// Whether it could run out of descriptors before this call ends, if its other threads go on
+    /// opening. Its table of them doubles whenever it is full, and never shrinks.
+    pub(super) fn is_short_of_descriptors(&self) -> bool {
+        let mut limits = [0_u64; 2];
+        // SAFETY: with no new limit, the call only fills one pair of numbers.
+        let asked = checked(unsafe {
+            let (none, old) = (std::ptr::null::<c_void>(), limits.as_mut_ptr());
+            libc::syscall(
+                libc::SYS_prlimit64,
+                self.thread,
+                libc::RLIMIT_NOFILE,
+                none,
+                old,
+            )
+        });
+        let table = asked.and_then(|_| self.status()?.number("FDSize", 10));
+        !table.is_ok_and(|size| 2 * size <= limits[0])
+    }
+
     /// Gives the caller a copy of `file`, and returns its number there.
     pub(super) fn give(&self, file: BorrowedFd<'_>, close_on_exec: bool) -> Result<i32> {
         self.listener.install(self.id, file, close_on_exec, None)

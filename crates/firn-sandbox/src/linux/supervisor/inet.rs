@@ -11,6 +11,7 @@ use crate::linux::decide::Transport;
 use crate::linux::paths::checked;
 
 const LOOPBACK_DEVICE: i32 = 1;
+pub(super) const UDP_SEGMENT: i32 = 103;
 
 pub(super) fn inode(socket: impl AsFd) -> Result<u64> {
     Ok(fstat(socket)?.st_ino)
@@ -57,13 +58,7 @@ pub(super) fn socket_for(transport: Transport, address: SocketAddr) -> Result<Ow
 /// Undoing that takes a capability.
 pub(super) fn keep_to_loopback(socket: &OwnedFd) -> Result<()> {
     let (level, name) = (libc::SOL_SOCKET, libc::SO_BINDTOIFINDEX);
-    let (mut device, mut length) = (0_i32, size_of::<i32>() as libc::socklen_t);
-    // SAFETY: the kernel writes at most `length` bytes to `device`.
-    checked(unsafe {
-        let (device, length) = ((&raw mut device).cast(), &raw mut length);
-        libc::getsockopt(socket.as_raw_fd(), level, name, device, length)
-    })?;
-    match device {
+    match option(socket, level, name)? {
         0 => set_option(socket, level, name, LOOPBACK_DEVICE),
         LOOPBACK_DEVICE => Ok(()),
         _ => Err(Errno::ADDRNOTAVAIL),
@@ -72,6 +67,16 @@ pub(super) fn keep_to_loopback(socket: &OwnedFd) -> Result<()> {
 
 pub(super) fn is_loopback_device(index: i32) -> bool {
     [0, LOOPBACK_DEVICE].contains(&index)
+}
+
+pub(super) fn option(socket: &OwnedFd, level: i32, name: i32) -> Result<i32> {
+    let (mut value, mut length) = (0_i32, size_of::<i32>() as libc::socklen_t);
+    // SAFETY: the kernel writes at most `length` bytes to `value`.
+    checked(unsafe {
+        let (value, length) = ((&raw mut value).cast(), &raw mut length);
+        libc::getsockopt(socket.as_raw_fd(), level, name, value, length)
+    })?;
+    Ok(value)
 }
 
 pub(super) fn set_option(socket: &OwnedFd, level: i32, name: i32, value: i32) -> Result<()> {

@@ -40,6 +40,11 @@ impl Address {
         self.0.starts_with(&(libc::AF_UNSPEC as u16).to_ne_bytes())
     }
 
+    /// Binding to it has the kernel choose an abstract name.
+    pub(in crate::linux) fn is_any_local(&self) -> bool {
+        self.0 == (libc::AF_UNIX as u16).to_ne_bytes()
+    }
+
     pub(in crate::linux) fn as_internet(&self) -> Option<SocketAddr> {
         match self.destination() {
             Destination::Internet(address) => Some(address),

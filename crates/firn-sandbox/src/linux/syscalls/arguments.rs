@@ -7,12 +7,14 @@ use rustix::fs::{Mode, OFlags, ResolveFlags, Timespec, Timestamps, UTIME_NOW, Xa
 use rustix::io::{Errno, Result};
 
 use super::address::Address;
-use super::call::{Change, Open, TracingCall};
+use super::call::{Change, KNOWN_OPEN_FLAGS, Open, TracingCall};
 use super::spelling::{Spelled, Target};
 
 pub(in crate::linux) const LONGEST_ATTRIBUTE: usize = 65_536;
 const OPEN_HOW_BYTES: u64 = 24;
 const LONGEST_OPEN_HOW: u64 = 4096;
+/// From `RESOLVE_NO_XDEV` to `RESOLVE_CACHED`.
+const KNOWN_RESOLVE_FLAGS: u32 = 0x3f;
 
 /// The memory of the process that made a call.
 pub(in crate::linux) trait Memory {
@@ -181,13 +183,22 @@ impl Reader<'_> {
             return Err(Errno::TOOBIG);
         }
         let [flags, mode, resolve] = self.words(address)?;
-        let narrow = |word| u32::try_from(word).map_err(|_| Errno::INVAL);
-        Ok(Open {
-            flags: OFlags::from_bits_retain(narrow(flags)?),
-            mode: Mode::from_bits_retain(narrow(mode)?),
-            resolve: ResolveFlags::from_bits_retain(resolve),
+        // A newer kernel could act on another bit, and no decision would have allowed for it.
+        let within = |word, all: u32| {
+            let narrow = u32::try_from(word).ok();
+            narrow.filter(|it| it & !all == 0).ok_or(Errno::INVAL)
+        };
+        let how = Open {
+            flags: OFlags::from_bits_retain(within(flags, KNOWN_OPEN_FLAGS)?),
+            mode: Mode::from_bits_retain(within(mode, 0o7777)?),
+            resolve: ResolveFlags::from_bits_retain(within(resolve, KNOWN_RESOLVE_FLAGS)?.into()),
             is_in_memory: true,
-        })
+        };
+        let changes = how.creates() || how.is_nameless() || how.flags.contains(OFlags::TRUNC);
+        match changes && how.resolve.contains(ResolveFlags::CACHED) {
+            true => Err(Errno::AGAIN),
+            false => Ok(how),
+        }
     }
 }
 

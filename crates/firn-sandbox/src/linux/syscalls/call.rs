@@ -15,7 +15,7 @@ use super::question::{Buffer, Question};
 use super::spelling::{Spelled, Target};
 
 /// Every flag that `open` knows. It ignores the rest, where `openat2` refuses them.
-const KNOWN_OPEN_FLAGS: u32 = 0o37_777_703;
+pub(super) const KNOWN_OPEN_FLAGS: u32 = 0o37_777_703;
 
 /// A call as its thread's registers hold it.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! When the filter fails a call by itself. Each error is one that callers fall back from.
 
-use libc::{ENOSYS, EOPNOTSUPP, EPERM};
+use libc::{EBUSY, ENOSYS, EOPNOTSUPP, EPERM};
 
 use super::bpf::{Refusals, Test};
 use crate::linux::plan::{Guarantee, Plan};
@@ -13,14 +13,17 @@ const NEW_NAMESPACES: i32 = libc::CLONE_NEWUSER
     | libc::CLONE_NEWUTS
     | libc::CLONE_NEWCGROUP;
 
-/// `FS_IOC_SETFLAGS`, its 32-bit form, `FS_IOC_FSSETXATTR`, `FS_IOC_SETVERSION` and
-/// `FS_IOC_ENABLE_VERITY`: they change a file through a descriptor that is open for reading.
-const ATTRIBUTE_IOCTLS: [i32; 5] = [
-    0x4008_6602,
-    0x4004_6602,
-    0x401c_5820,
-    0x4008_7602,
-    0x4080_6685,
+/// They change a file through a descriptor that is open for reading.
+const ATTRIBUTE_IOCTLS: [i32; 9] = [
+    0x4008_6602,                   // FS_IOC_SETFLAGS
+    0x4004_6602,                   // FS_IOC32_SETFLAGS
+    0x401c_5820,                   // FS_IOC_FSSETXATTR
+    0x4008_7602,                   // FS_IOC_SETVERSION
+    0x4080_6685,                   // FS_IOC_ENABLE_VERITY
+    0x800c_6613_u32.cast_signed(), // FS_IOC_SET_ENCRYPTION_POLICY
+    0x4008_6604,                   // EXT4_IOC_SETVERSION
+    0x0000_6609,                   // EXT4_IOC_MIGRATE
+    0x4004_7211,                   // FAT_IOCTL_SET_ATTRIBUTES
 ];
 /// The type and number of btrfs's and bcachefs's requests to make, copy, change and remove
 /// subvolumes. They change names through a directory that is open for reading, unseen by Landlock.
@@ -50,6 +53,23 @@ pub(super) fn unshare(_: &Plan, call: &mut Refusals) {
 /// The supervisor would act outside any domain that a program put on itself.
 pub(super) fn landlock(plan: &Plan, call: &mut Refusals) {
     if plan.performs() {
+        call.fail(&[], EOPNOTSUPP);
+    }
+}
+
+/// The kernel refuses a second listener only while the first is open. If the supervisor died, a
+/// program could listen in its place, and let every trapped call through.
+pub(super) fn listener(plan: &Plan, call: &mut Refusals) {
+    if plan.has_supervisor() {
+        let installs = Test::is(0, libc::SECCOMP_SET_MODE_FILTER as i32);
+        let listens = Test::has_any(1, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER as i32);
+        call.fail(&[installs, listens], EBUSY);
+    }
+}
+
+/// The kernel would look the path up among the host's names. Many file systems give this error.
+pub(super) fn file_handle(plan: &Plan, call: &mut Refusals) {
+    if plan.rewrites_names() {
         call.fail(&[], EOPNOTSUPP);
     }
 }

@@ -9,10 +9,11 @@ use crate::linux::plan::{Guarantee, Mechanism, Plan};
 
 /// The options that would take a socket past the supervisor, by level and name, with their errors.
 #[rustfmt::skip]
-const CLOSED_OPTIONS: [(i32, i32, i32); 16] = [
+const CLOSED_OPTIONS: [(i32, i32, i32); 17] = [
     // They put off a connection, or a datagram, until the port may be another's.
     (libc::IPPROTO_TCP, libc::TCP_FASTOPEN_CONNECT, EOPNOTSUPP),
     (libc::IPPROTO_UDP, UDP_CORK, ENOPROTOOPT),
+    (libc::IPPROTO_UDPLITE, UDP_CORK, ENOPROTOOPT),
     // They choose another device, or another first hop.
     (SOL_SOCKET, libc::SO_BINDTODEVICE, EPERM),
     (SOL_SOCKET, libc::SO_BINDTOIFINDEX, EPERM),
@@ -81,6 +82,10 @@ fn restrict_families(plan: &Plan, call: &mut Cases) {
 }
 
 pub(super) fn socket_pair(plan: &Plan, call: &mut Cases) {
+    if plan.holds(Guarantee::Network, Mechanism::Seccomp) {
+        // TIPC makes pairs too, and the kernel loads the module of any family that is named.
+        call.fail(&[Test::is_not(0, libc::AF_UNIX)], EOPNOTSUPP);
+    }
     if plan.accommodates(Accommodation::DatagramPair) {
         local_datagrams().iter().for_each(|tests| call.trap(tests));
     }

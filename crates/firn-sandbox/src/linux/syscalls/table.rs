@@ -29,6 +29,9 @@ const SYS_KEXEC_FILE_LOAD: c_long = if cfg!(target_arch = "x86_64") {
     294
 };
 
+/// A newer kernel could act on another, and no decision would have allowed for it.
+const KNOWN_RENAME_FLAGS: i32 = (RENAME_NOREPLACE | RENAME_EXCHANGE | RENAME_WHITEOUT) as i32;
+
 type Decoder = fn(&Reader, [u64; 6]) -> Result<Call>;
 
 enum Handling {
@@ -52,7 +55,7 @@ const CALLS: &[(c_long, Handling)] = &[
     (SYS_linkat, Performed(traps::writing, |r, [a, b, c, d, e, _]| Ok(Call::Link { from: r.linked(a, b, e)?, to: r.path(c, d)? }))),
     (SYS_unlinkat, Performed(traps::writing, |r, [a, b, c, ..]| Ok(remove(r.path(a, b)?, known(c, AT_REMOVEDIR)?)))),
     (SYS_renameat, Performed(traps::writing, |r, [a, b, c, d, ..]| Ok(rename(r.path(a, b)?, r.path(c, d)?, 0)))),
-    (SYS_renameat2, Performed(traps::writing, |r, [a, b, c, d, e, _]| Ok(rename(r.path(a, b)?, r.path(c, d)?, e)))),
+    (SYS_renameat2, Performed(traps::writing, |r, [a, b, c, d, e, _]| known(e, KNOWN_RENAME_FLAGS).and_then(|e| Ok(rename(r.path(a, b)?, r.path(c, d)?, e))))),
     (SYS_umask, Performed(traps::umask, |_, [a, ..]| Ok(Call::Umask(permissions(a & 0o777))))),
 
     // Changing an object.
@@ -139,6 +142,8 @@ const CALLS: &[(c_long, Handling)] = &[
     (SYS_unshare, Refused(refusals::unshare)),
     (SYS_landlock_create_ruleset, Refused(refusals::landlock)),
     (SYS_landlock_add_rule, Refused(refusals::landlock)),
+    (SYS_seccomp, Refused(refusals::listener)),
+    (SYS_name_to_handle_at, Refused(refusals::file_handle)),
 
     // System V objects and POSIX message queues.
     (SYS_shmget, Performed(ipc::trap, |_, [a, b, c, ..]| ipc::get(Segment, a, b, c))),
@@ -249,8 +254,8 @@ fn remove(path: Spelled, flags: i32) -> Call {
     Call::Remove(path, AtFlags::from_bits_retain(flags.cast_unsigned()))
 }
 
-fn rename(from: Spelled, to: Spelled, flags: u64) -> Call {
-    let flags = RenameFlags::from_bits_retain(flags as u32);
+fn rename(from: Spelled, to: Spelled, flags: i32) -> Call {
+    let flags = RenameFlags::from_bits_retain(flags.cast_unsigned());
     Call::Rename { from, to, flags }
 }
 
@@ -306,12 +311,40 @@ fn affect<const ID: usize>(_: &Reader, arguments: [u64; 6]) -> Result<Call> {
 #[cfg(test)]
 mod tests {
     use std::collections::HashSet;
+    use std::ffi::OsString;
+
+    use super::*;
+
+    /// Every path is `name`, and every record is this `open_how`.
+    struct How([u64; 3]);
+
+    impl Memory for How {
+        fn text(&self, _: u64) -> Result<OsString> {
+            Ok("name".into())
+        }
+
+        fn read(&self, _: u64, into: &mut [u8]) -> Result<()> {
+            into.copy_from_slice(&self.0.map(u64::to_ne_bytes).as_flattened()[..into.len()]);
+            Ok(())
+        }
+    }
+
+    /// No kernel has these yet, so the real one cannot show who refuses them.
+    #[test]
+    fn a_flag_that_firn_does_not_know_is_never_passed_on() {
+        let fault = |number, arguments, how| decode(RawCall { number, arguments }, &How(how)).err();
+        let open = |flags, resolve| fault(SYS_openat2, [0, 0, 0, 24, 0, 0], [flags, 0, resolve]);
+        let rename = |flags| fault(SYS_renameat2, [0, 0, 0, 0, flags, 0], [0; 3]);
+        assert_eq!([open(O_RDWR as u64, 0x37), rename(7)], [None; 2]);
+        let unknown = [open(1 << 26, 0), open(1 << 32, 0), open(0, 0x40), rename(8)];
+        assert_eq!(unknown, [Some(Errno::INVAL); 4]);
+    }
 
     /// The filter's search would find only one of two rows.
     #[test]
     fn no_call_is_listed_twice() {
         let mut seen = HashSet::new();
-        for (number, _) in super::rows() {
+        for (number, _) in rows() {
             assert!(seen.insert(number), "call {number}");
         }
     }

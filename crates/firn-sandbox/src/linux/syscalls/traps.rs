@@ -89,10 +89,12 @@ pub(super) fn by_name(plan: &Plan, call: &mut Cases) {
     call.trap_if(plan.rewrites_names());
 }
 
-/// With `AT_EMPTY_PATH` these are `fstat`, and name no path.
+/// With a descriptor and `AT_EMPTY_PATH` these are `fstat`, which is too common to trap. The kernel
+/// ignores that flag if there is a path, and a filter cannot see whether there is.
 pub(super) fn stat<const FLAGS: u32>(plan: &Plan, call: &mut Cases) {
     if plan.is_observed() || plan.rewrites_names() {
-        call.allow(&[Test::has_any(FLAGS, libc::AT_EMPTY_PATH)]);
+        let has_descriptor = Test::is_not(0, libc::AT_FDCWD);
+        call.allow(&[Test::has_any(FLAGS, libc::AT_EMPTY_PATH), has_descriptor]);
         call.trap(&[]);
     }
 }

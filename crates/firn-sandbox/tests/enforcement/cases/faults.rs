@@ -16,6 +16,7 @@ cases! {
         a_launch_short_of_descriptors_holds_or_is_refused,
         a_keeper_short_of_descriptors_lends_nothing,
         a_command_short_of_descriptors_is_told_so,
+        an_open_that_fails_leaves_its_file_whole,
     ]
 }
 
@@ -206,4 +207,32 @@ fn a_command_short_of_descriptors_is_told_so(lab: &Lab) {
         open("file", O_RDWR).map(|_| (held.len(), full))
     });
     assert_eq!(told.unwrap(), (3, Some(EMFILE)));
+}
+
+fn an_open_that_fails_leaves_its_file_whole(lab: &Lab) {
+    for grant in ["", GUARDED] {
+        fs::write("file", "whole").unwrap();
+        let mut probe = lab.start(grant);
+        let from_cache = probe.run(|| {
+            let how = [(O_WRONLY | O_TRUNC) as u64, 0, RESOLVE_CACHED];
+            sys!(
+                SYS_openat2,
+                AT_FDCWD,
+                c("file"),
+                how.as_ptr(),
+                size_of_val(&how)
+            )
+        });
+        assert_eq!(errno(from_cache), Some(EAGAIN), "{grant}");
+        let without_room = probe.run(|| {
+            setrlimit(Resource::Nofile, limit(200))?;
+            let _held = Vec::from_iter(std::iter::from_fn(|| open("spare", O_RDONLY).ok()));
+            open("file", O_WRONLY | O_TRUNC).map(drop)
+        });
+        assert_eq!(errno(without_room), Some(EMFILE), "{grant}");
+        assert_eq!(fs::read_to_string("file").unwrap(), "whole", "{grant}");
+
+        probe.run(|| fs::write("file", "new")).unwrap();
+        assert_eq!(fs::read_to_string("file").unwrap(), "new", "{grant}");
+    }
 }

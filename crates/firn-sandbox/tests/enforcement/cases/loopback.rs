@@ -21,6 +21,7 @@ cases! {
         a_udp_socket_survives_its_maker_and_frees_its_port,
         a_closed_udp_socket_takes_no_more_datagrams,
         a_udp_socket_survives_in_a_message,
+        a_datagram_is_sent_with_its_sockets_options,
         a_connection_is_confirmed_after_its_listener_has_gone,
         sharing_a_port_reaches_no_server_of_the_hosts,
         a_port_that_the_run_has_left_is_closed_again,
@@ -501,6 +502,49 @@ fn options_that_go_around_the_supervisor_are_refused(lab: &Lab) {
             set(SOCK_DGRAM, IPPROTO_UDP, 1),
         ],
     );
+    // Older kernels cork at this level too. Any kernel looks at the descriptor first.
+    let cork = || sys!(SYS_setsockopt, -1_i32, IPPROTO_UDPLITE, 1, [1].as_ptr(), 4);
+    assert_eq!(errno(lab.bare().run(cork)), Some(EBADF));
+    assert_eq!(errno(lab.start("offline").run(cork)), Some(ENOPROTOOPT));
+}
+
+fn a_datagram_is_sent_with_its_sockets_options(lab: &Lab) {
+    const UDP_SEGMENT: i32 = 103;
+    let exchange = || {
+        let (sender, receiver) = (UdpSocket::bind(HERE)?, UdpSocket::bind(HERE)?);
+        for (socket, level, name, value) in [
+            (&sender, IPPROTO_UDP, UDP_SEGMENT, 2),
+            (&sender, IPPROTO_IP, IP_TTL, 7),
+            (&receiver, IPPROTO_IP, IP_RECVTTL, 1),
+        ] {
+            sys!(
+                SYS_setsockopt,
+                socket.as_raw_fd(),
+                level,
+                name,
+                [value].as_ptr(),
+                4
+            )?;
+        }
+        sender.send_to(b"aabb", receiver.local_addr()?)?;
+        // An `iovec`, room for a `cmsghdr` and a number, and a `msghdr`.
+        let (mut data, mut control) = ([0_u8; 8], [0_u64; 3]);
+        let part = [data.as_mut_ptr() as usize, data.len()];
+        let mut header = [
+            0,
+            0,
+            part.as_ptr() as usize,
+            1,
+            control.as_mut_ptr() as usize,
+            24,
+            0,
+        ];
+        let length = sys!(SYS_recvmsg, receiver.as_raw_fd(), header.as_mut_ptr(), 0)?;
+        Ok((length, control[2] as u32))
+    };
+    for grant in ["", "offline"] {
+        assert_eq!(lab.start(grant).run(exchange).unwrap(), (2, 7), "{grant}");
+    }
 }
 
 fn control_data_is_judged_on_a_connected_socket_too(lab: &Lab) {

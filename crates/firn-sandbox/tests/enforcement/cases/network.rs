@@ -86,6 +86,10 @@ fn offline_makes_no_socket_of_another_family(lab: &Lab) {
         let made = probe.with(family, |family| sys!(SYS_socket, family, SOCK_DGRAM, 0));
         assert_eq!(errno(made), Some(EACCES), "family {family}");
     }
+    // Only the kernel knows that there is no such family.
+    let pair = || sys!(SYS_socketpair, 999, SOCK_DGRAM, 0, [0; 2].as_mut_ptr());
+    assert_eq!(errno(lab.bare().run(pair)), Some(EAFNOSUPPORT));
+    assert_eq!(errno(probe.run(pair)), Some(EOPNOTSUPP));
 }
 
 fn talk_to_itself() -> io::Result<()> {

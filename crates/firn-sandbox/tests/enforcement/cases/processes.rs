@@ -21,9 +21,11 @@ cases! {
         signals_and_statuses_cross_the_boundary,
         it_has_no_privilege,
         calls_that_would_leave_the_sandbox_fail,
+        nobody_can_take_the_supervisors_place,
         the_loader_cannot_be_steered,
     ]
     in_envelope: [kernel_settings_are_read_only]
+    without_namespaces: [no_file_system_is_asked_to_change_attributes]
 }
 
 fn number(id: &str) -> i32 {
@@ -219,7 +221,11 @@ fn it_has_no_privilege(lab: &Lab) {
     assert_eq!(probe.run(ids).unwrap(), ids().unwrap());
     let limits =
         probe.run(|| Ok([Resource::Core, Resource::Nproc].map(|limit| getrlimit(limit).maximum)));
-    assert!(matches!(limits.unwrap(), [Some(0), Some(_)]));
+    // A limit of exactly one byte also keeps a dump from the host's collector.
+    let core = u64::from(getrlimit(Resource::Core).maximum != Some(0));
+    assert!(matches!(limits.unwrap(), [most, Some(_)] if most == Some(core)));
+    let current = probe.run(|| Ok(getrlimit(Resource::Core).current));
+    assert_eq!(current.unwrap(), Some(core));
 
     // Nor does the supervisor lend it any.
     chmod("file", 0).unwrap();
@@ -230,6 +236,31 @@ fn it_has_no_privilege(lab: &Lab) {
             .run(|| sys!(SYS_fchownat, AT_FDCWD, c("spare"), 12_345, u32::MAX, 0))
             .is_err()
     );
+}
+
+/// The kernel reads the filter before it looks for an older listener, so only firn gives `EBUSY`.
+fn nobody_can_take_the_supervisors_place(lab: &Lab) {
+    let install = |flags: c_ulong| sys!(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, 0);
+    let (listening, mut probe) = (SECCOMP_FILTER_FLAG_NEW_LISTENER, lab.start(GUARDED));
+    assert_eq!(errno(lab.bare().with(listening, install)), Some(EFAULT));
+    assert_eq!(errno(probe.with(listening, install)), Some(EBUSY));
+    assert_eq!(errno(probe.with(0, install)), Some(EFAULT));
+}
+
+/// This host may have none of these file systems, so the requests go to a device that knows none.
+fn no_file_system_is_asked_to_change_attributes(lab: &Lab) {
+    let ask = |request: u32| holding("/dev/null", O_RDONLY, |fd| sys!(SYS_ioctl, fd, request, 0));
+    let (set_encryption_policy, migrate, set_fat_attributes) = (0x800c_6613, 0x6609, 0x4004_7211);
+    let (mut confined, mut bare) = (lab.start(PLAIN), lab.bare());
+    for request in [
+        EXT4_IOC_SETVERSION,
+        set_encryption_policy,
+        migrate,
+        set_fat_attributes,
+    ] {
+        assert_eq!(errno(bare.with(request, ask)), Some(ENOTTY));
+        assert_eq!(errno(confined.with(request, ask)), Some(EPERM));
+    }
 }
 
 /// With these arguments the kernel itself would give some other error, and do nothing.

@@ -1,6 +1,7 @@
 //! A local socket made outside is reachable only where the command may write.
 
 use std::io::{self, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener, UnixStream};
 
@@ -14,6 +15,7 @@ cases! {
         a_named_socket_needs_write_access,
         no_datagram_reaches_a_socket_outside,
         an_abstract_socket_outside_is_out_of_reach,
+        a_name_that_the_kernel_chose_is_the_runs_while_it_is_bound,
         sockets_made_inside_work,
     ]
 }
@@ -112,6 +114,36 @@ fn an_abstract_socket_outside_is_out_of_reach(lab: &Lab) {
         &[&name],
         actions![name => UnixStream::connect_addr(&abstract_name(name))],
     );
+}
+
+fn a_name_that_the_kernel_chose_is_the_runs_while_it_is_bound(lab: &Lab) {
+    fn bind_to_any(socket: &impl AsRawFd) -> io::Result<i64> {
+        sys!(SYS_bind, socket.as_raw_fd(), [AF_UNIX as u16].as_ptr(), 2)
+    }
+    let mut probe = lab.start(PLAIN);
+    let name = probe.run(|| {
+        let server = UnixListener::from(OwnedFd::from(owned(sys!(
+            SYS_socket,
+            AF_UNIX,
+            SOCK_STREAM,
+            0
+        ))?));
+        bind_to_any(&server)?;
+        sys!(SYS_listen, server.as_raw_fd(), 1)?;
+        let address = server.local_addr()?;
+        UnixStream::connect_addr(&address)?;
+        // It goes on showing its listener's name, and does not hold it.
+        bind_to_any(Box::leak(Box::new(server.accept()?.0)))?;
+        Ok(String::from_utf8(address.as_abstract_name().unwrap().into()).unwrap())
+    });
+    let (name, mut bound) = (name.unwrap(), None);
+    crate::harness::eventually("the name was free", || {
+        let _ = probe.run(|| UnixListener::bind_addr(&abstract_name("")).map(drop));
+        bound = UnixListener::bind_addr(&abstract_name(&name)).ok();
+        bound.is_some()
+    });
+    let connects = actions![name => UnixStream::connect_addr(&abstract_name(name))];
+    lab.refuses_in(probe, PLAIN, &[&name], connects);
 }
 
 fn converse(address: &SocketAddr) -> io::Result<()> {

@@ -12,6 +12,7 @@ use crate::harness::calls::*;
 cases! {
     everywhere: [
         an_unlisted_name_is_absent_to_every_call,
+        a_file_handle_does_not_tell_that_a_name_exists,
         a_way_lists_only_the_ways_through_it,
         a_listed_way_leads_on,
         a_process_outside_is_absent_too,
@@ -33,6 +34,8 @@ fn an_unlisted_name_is_absent_to_every_call(lab: &Lab) {
         open2(path, O_PATH),
         sys!(SYS_faccessat, AT_FDCWD, c(path), F_OK),
         sys!(SYS_newfstatat, AT_FDCWD, c(path), [0u64; 32].as_mut_ptr(), 0),
+        sys!(SYS_newfstatat, AT_FDCWD, c(path), [0u64; 32].as_mut_ptr(), AT_EMPTY_PATH),
+        sys!(SYS_statx, AT_FDCWD, c(path), AT_EMPTY_PATH, 0, [0u64; 32].as_mut_ptr()),
         rustix::fs::statfs(path),
         rustix::fs::listxattr(path, &mut [0u8; 0]),
     ];
@@ -44,6 +47,27 @@ fn an_unlisted_name_is_absent_to_every_call(lab: &Lab) {
             assert_eq!(errno(found), Some(ENOENT), "{subject}: {}", look.text);
         }
     }
+}
+
+fn a_file_handle_does_not_tell_that_a_name_exists(lab: &Lab) {
+    let faults = || {
+        Ok(["../out/secret", "../out/missing"].map(|path| {
+            // The first field of a `file_handle` is its room.
+            let (mut handle, mut mount) = ([128_u32; 34], 0);
+            errno(sys!(
+                SYS_name_to_handle_at,
+                AT_FDCWD,
+                c(path),
+                handle.as_mut_ptr(),
+                &raw mut mount,
+                0
+            ))
+        }))
+    };
+    let [there, missing] = lab.bare().run(faults).unwrap();
+    assert_ne!(there, missing);
+    let [there, missing] = lab.start(PLAIN).run(faults).unwrap();
+    assert_eq!(there, missing);
 }
 
 fn a_process_outside_is_absent_too(lab: &Lab) {

@@ -63,6 +63,7 @@ pub(super) const RETOUCH_RARELY: &[Action] = actions![path =>
         let flags = rustix::fs::ioctl_getflags(open(&by_number(fd), O_RDONLY)?)?;
         sys!(SYS_ioctl, fd, FS_IOC_SETFLAGS, [flags.bits()].as_ptr())
     })),
+    optional(holding(path, O_RDONLY, |fd| sys!(SYS_ioctl, fd, EXT4_IOC_SETVERSION, [7_u64].as_ptr()))),
     optional(sys!(SYS_SETXATTRAT, AT_FDCWD, c(path), 0, ATTRIBUTE.as_ptr(), [c("x") as u64, 1].as_ptr(), 16)),
 ];
 

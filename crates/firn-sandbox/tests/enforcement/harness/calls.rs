@@ -16,6 +16,7 @@ pub(crate) const LONG_AGO: &[i64; 4] = &[1000, 0, 1000, 0];
 
 pub(crate) const SYS_FCHMODAT2: c_long = 452;
 pub(crate) const SYS_SETXATTRAT: c_long = 463;
+pub(crate) const EXT4_IOC_SETVERSION: u32 = 0x4008_6604;
 
 /// What `sys!` calls.
 pub(crate) fn raw(number: c_long, given: &[usize]) -> io::Result<i64> {

@@ -19,6 +19,7 @@ use crate::linux::syscalls::DRAFT_NUMBERS;
 
 const NAME: &str = "firn-draft";
 const MOST_DRAFTS: usize = 256;
+const EXECUTABLE: Mode = Mode::XUSR.union(Mode::XGRP).union(Mode::XOTH);
 
 pub(super) struct Draft {
     pub(super) path: PathBuf,
@@ -30,6 +31,8 @@ pub(super) struct Draft {
     identity: Identity,
     /// What it held when the command got it.
     first: Vec<u8>,
+    /// The part of its mode that the file itself may not have.
+    unshown: Mode,
 }
 
 /// What a new draft holds.
@@ -42,15 +45,22 @@ pub(super) enum Start {
 impl Draft {
     /// Also gives the descriptor for the command.
     pub(super) fn open(
+        subject: (PathBuf, Arrival, Author),
+        start: Start,
+        flags: OFlags,
+        mode: Mode,
+    ) -> Result<(Self, OwnedFd)> {
+        let file = memfd_create(NAME, MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
+        Self::open_in(file.into(), subject, start, flags, mode)
+    }
+
+    fn open_in(
+        file: File,
         (path, arrival, author): (PathBuf, Arrival, Author),
         start: Start,
         flags: OFlags,
         mode: Mode,
     ) -> Result<(Self, OwnedFd)> {
-        let file = File::from(memfd_create(
-            NAME,
-            MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING,
-        )?);
         let (first, seals) = match start {
             Start::Bytes(bytes) => (bytes, SealFlags::SEAL),
             // Each byte is wrong until it has been written.
@@ -68,7 +78,11 @@ impl Draft {
         )?;
         // The lock goes with the last copy of that descriptor, and with the last mapping of it.
         flock(&given, FlockOperation::NonBlockingLockExclusive)?;
-        fchmod(&file, mode)?;
+        let unshown = match fchmod(&file, mode) {
+            // With `vm.memfd_noexec`, no file in memory can be made executable.
+            Err(Errno::PERM) => fchmod(&file, mode - EXECUTABLE).map(|()| mode & EXECUTABLE),
+            changed => changed.map(|()| Mode::empty()),
+        }?;
         let draft = Self {
             identity: Identity::of_fd(&file)?,
             path,
@@ -77,6 +91,7 @@ impl Draft {
             errors: None,
             file,
             first,
+            unshown,
         };
         Ok((draft, given))
     }
@@ -88,7 +103,7 @@ impl Draft {
         self.file
             .read_exact_at(&mut bytes, 0)
             .map_err(|_| Errno::IO)?;
-        Ok((bytes, Mode::from_raw_mode(found.mode())))
+        Ok((bytes, Mode::from_raw_mode(found.mode()) | self.unshown))
     }
 
     /// A shell closes the descriptor that it was given, and writes through a copy.
@@ -153,5 +168,22 @@ impl Drafts {
                 }
                 Err(errno) => errno == Errno::NOENT,
             })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_draft_keeps_its_mode_where_memory_may_not_be_executable() {
+        // `vm.memfd_noexec` adds this flag to each such call. Before Linux 6.3 there is neither.
+        let file = memfd_create(NAME, MemfdFlags::NOEXEC_SEAL)
+            .or_else(|_| memfd_create(NAME, MemfdFlags::ALLOW_SEALING))
+            .unwrap();
+        let subject = ("/hook".into(), Arrival::Overwriting, Author::Git);
+        let (start, mode) = (Start::Bytes("a".into()), Mode::from_raw_mode(0o755));
+        let (draft, _) = Draft::open_in(file.into(), subject, start, OFlags::WRONLY, mode).unwrap();
+        assert_eq!(draft.contents(), Ok(("a".into(), mode)));
     }
 }

@@ -23,6 +23,16 @@ use crate::linux::syscalls::UDP_CORK;
 const SLACK: usize = 64;
 /// How often a free port may be taken before the socket is bound to it.
 const ATTEMPTS: usize = 8;
+/// The options that a socket's twin needs to take its address, and to send what it would send.
+const TWIN_OPTIONS: [(i32, i32); 7] = [
+    (libc::IPPROTO_IPV6, libc::IPV6_V6ONLY),
+    (libc::SOL_SOCKET, libc::SO_REUSEPORT),
+    (libc::IPPROTO_UDP, inet::UDP_SEGMENT),
+    (libc::IPPROTO_IP, libc::IP_TOS),
+    (libc::IPPROTO_IP, libc::IP_TTL),
+    (libc::IPPROTO_IPV6, libc::IPV6_TCLASS),
+    (libc::IPPROTO_IPV6, libc::IPV6_UNICAST_HOPS),
+];
 
 #[derive(Default)]
 pub(in crate::linux::supervisor) struct Datagrams {
@@ -256,11 +266,13 @@ impl Datagrams {
     pub(in crate::linux::supervisor) fn twin_of(&self, socket: &OwnedFd) -> Result<OwnedFd> {
         let at = inet::spelled_for(socket, inet::local(socket)?);
         let twin = inet::socket_for(Transport::Udp, at)?;
-        if let Ok(only) = sockopt::ipv6_v6only(socket) {
-            sockopt::set_ipv6_v6only(&twin, only)?;
+        for (level, name) in TWIN_OPTIONS {
+            // One of another family cannot be read.
+            if let Ok(value) = inet::option(socket, level, name) {
+                inet::set_option(&twin, level, name, value)?;
+            }
         }
         sockopt::set_socket_reuseaddr(&twin, true)?;
-        sockopt::set_socket_reuseport(&twin, sockopt::socket_reuseport(socket)?)?;
         let reserved = self
             .reserved
             .iter()

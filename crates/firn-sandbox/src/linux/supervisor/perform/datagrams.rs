@@ -19,7 +19,6 @@ use crate::linux::supervisor::loopback::Loopback;
 use crate::linux::supervisor::whereabouts::Whereabouts;
 use crate::linux::syscalls::{Address, AddressRoom, Memory, Message, Room};
 
-const UDP_SEGMENT: i32 = 103;
 const LONGEST_DATAGRAM: usize = 65_535;
 
 pub(super) fn make(
@@ -126,7 +125,7 @@ fn check_control(mut rest: &[u8]) -> Result<()> {
             (IPPROTO_IPV6, libc::IPV6_PKTINFO) => number(data, 16)?,
             (IPPROTO_IP, libc::IP_TOS | libc::IP_TTL)
             | (IPPROTO_IPV6, libc::IPV6_TCLASS | libc::IPV6_HOPLIMIT | libc::IPV6_DONTFRAG)
-            | (IPPROTO_UDP, UDP_SEGMENT)
+            | (IPPROTO_UDP, inet::UDP_SEGMENT)
             | (SOL_SOCKET, _) => 0,
             _ => return Err(Errno::INVAL),
         };

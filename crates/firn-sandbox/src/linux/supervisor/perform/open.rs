@@ -1,15 +1,18 @@
 //! Opening a file for a caller.
 
 use std::fs::File;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 
-use rustix::fs::{CWD, MemfdFlags, Mode, OFlags, ResolveFlags, Stat, fstat, memfd_create, openat2};
-use rustix::io::{Errno, Result};
+use rustix::fs::{
+    CWD, FileType, MemfdFlags, Mode, OFlags, ResolveFlags, Stat, fstat, ftruncate, memfd_create,
+    openat2,
+};
+use rustix::io::{Errno, Result, retry_on_intr};
 
 use crate::decision::FileKind;
 use crate::linux::account_names::MissingNames;
 use crate::linux::decide::{Opening, Place};
-use crate::linux::paths::Identity;
+use crate::linux::paths::{Identity, kind_of};
 use crate::linux::place_requests::{NewPlace, PlaceRequests};
 use crate::linux::supervisor::caller::Caller;
 use crate::linux::supervisor::handle::{Handle, own, reopen};
@@ -21,7 +24,7 @@ use crate::linux::syscalls::Open;
 
 pub(super) fn open(
     file: &Place<Handle>,
-    how: Open,
+    mut how: Open,
     opening: Opening,
     caller: &Caller,
     records: &Records,
@@ -29,6 +32,12 @@ pub(super) fn open(
     names: &MissingNames,
 ) -> Result<Reply> {
     let (handle, umask) = (&file.handle, records.umasks.of(caller));
+    // A caller that has no room for the descriptor must find its file whole. Others keep the flag,
+    // as some file systems need it, and an overlay would copy the contents first.
+    let empties_later = empties(file, how) && caller.is_short_of_descriptors();
+    if empties_later {
+        how.flags.remove(OFlags::TRUNC);
+    }
     let opened = match opening {
         Opening::Freely => freely(file, how, &umask),
         // By its name, as the other way would drop `O_NOFOLLOW` from the flags that it shows.
@@ -52,13 +61,26 @@ pub(super) fn open(
         Opening::Completed => completed(file, how, names),
         Opening::NewPlace => new_place(file, how, &umask, places),
         Opening::Terminal => records.terminals.open_alias(file, how.flags, caller),
-    };
+    }?;
+    let close_on_exec = how.flags.contains(OFlags::CLOEXEC);
+    if empties_later && kind_of(&opened)? == FileType::RegularFile {
+        let number = caller.give(opened.as_fd(), close_on_exec)?;
+        return retry_on_intr(|| ftruncate(&opened, 0)).map(|()| Reply::Value(number));
+    }
     Ok(Reply::Descriptor {
-        file: opened?,
-        close_on_exec: how.flags.contains(OFlags::CLOEXEC),
+        file: opened,
+        close_on_exec,
         is_new: how.is_exclusive(),
         number: None,
     })
+}
+
+/// Whether it empties a file that is there, through a descriptor that could do so afterwards.
+fn empties(file: &Place<Handle>, how: Open) -> bool {
+    how.flags.contains(OFlags::TRUNC)
+        && !how.is_exclusive()
+        && [OFlags::WRONLY, OFlags::RDWR].contains(&(how.flags & OFlags::ACCMODE))
+        && matches!(file.found, Ok(FileKind::File | FileKind::Program))
 }
 
 fn freely(file: &Place<Handle>, how: Open, umask: &Umask) -> Result<OwnedFd> {

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use rustix::fs::{fchmod, fstat};
 use rustix::io::{Errno, Result};
-use rustix::net::{AddressFamily, Protocol, SocketFlags, SocketType, sockopt};
+use rustix::net::{
+    AddressFamily, Protocol, SocketAddrUnix, SocketFlags, SocketType, getsockname, sockopt,
+};
 use rustix::process::fchdir;
 
 use crate::linux::decide::Place;
@@ -94,11 +96,20 @@ pub(super) fn bind_abstract(
     address: &Address,
     held: &AbstractNames,
 ) -> Result<()> {
-    let Destination::Abstract(name) = address.destination() else {
-        return Err(Errno::INVAL);
+    if let Destination::Abstract(name) = address.destination() {
+        bind(socket, address)?;
+        return held.record(socket, name);
+    }
+    let own_name = || {
+        let own = SocketAddrUnix::try_from(getsockname(socket).ok()?).ok()?;
+        own.abstract_name().map(<[u8]>::to_vec)
     };
+    // Asking for any name leaves a socket the one that it shows. If it was accepted, that is its
+    // listener's, which can pass to the host while this socket lives.
+    let before = own_name();
     bind(socket, address)?;
-    held.record(socket, name)
+    let chosen = own_name().filter(|name| Some(name) != before.as_ref());
+    chosen.map_or(Ok(()), |name| held.record(socket, &name))
 }
 
 /// An address that leads to the very socket that `listener` is on.

@@ -50,6 +50,9 @@ impl Resolver<'_> {
                 protocol,
             },
             SocketCall::Pair { kind, numbers } => Resolved::SocketPair { kind, numbers },
+            SocketCall::Bind(_, ref address) if address.is_any_local() => {
+                Resolved::Bind(socket, address, Peer::Abstract { is_outside: false })
+            }
             SocketCall::Bind(_, ref address) => {
                 Resolved::Bind(socket, address, peer(address, |path| self.name(&path)))
             }
