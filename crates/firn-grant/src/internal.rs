@@ -101,6 +101,6 @@ pub mod authoring {
 /// Users' text and advice in messages, for every crate.
 pub mod messages {
     pub use crate::advice::{Addition, Advice, Slot, WORDING};
-    pub use crate::text::{escaped, nearest, shell_word, word};
+    pub use crate::text::{escaped, nearest, nearest_cost, shell_word, word};
     pub use crate::wording::Wording;
 }

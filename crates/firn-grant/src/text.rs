@@ -4,13 +4,27 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fmt::Write;
 
+/// A comparison takes the product of two lengths, so a suggestion is not worth more than this.
+const LONGEST_COMPARED: usize = 64;
+const MOST_COMPARED: usize = 1000;
+
+/// About how many pairs of letters [`nearest`] compares, among so many candidates.
+pub fn nearest_cost(word: &str, candidates: usize) -> usize {
+    (word.len().min(LONGEST_COMPARED) + 8).pow(2) * candidates.min(MOST_COMPARED)
+}
+
 /// The candidate that `word` is most likely a misspelling of, if any is close.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    if word.len() > LONGEST_COMPARED {
+        return None;
+    }
     let word = word.to_lowercase();
     let length = word.chars().count();
     let tolerance = length.div_ceil(3).max(1);
     candidates
         .into_iter()
+        .take(MOST_COMPARED)
+        .filter(|candidate| candidate.len() <= 2 * LONGEST_COMPARED)
         .filter(|candidate| candidate.chars().count().abs_diff(length) <= tolerance)
         .map(|candidate| {
             (

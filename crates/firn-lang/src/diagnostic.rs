@@ -12,6 +12,8 @@ use crate::{Source, Span};
 const CONTEXT: usize = 120;
 /// How many bytes are kept from each end of a long message.
 const MESSAGE_END: usize = 1000;
+/// The same before it is shown, since a hundred reports could each quote most of their source.
+const STORED_END: usize = 8 * MESSAGE_END;
 
 /// What is wrong, where, and what to write instead.
 #[derive(Clone, Debug)]
@@ -43,7 +45,7 @@ pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 impl Diagnostic {
     pub fn new(message: impl Into<String>) -> Self {
         Self(Box::new(Parts {
-            message: message.into(),
+            message: shortened(message.into(), STORED_END),
             ..Parts::default()
         }))
     }
@@ -97,20 +99,19 @@ impl Diagnostic {
     /// Adds a reason.
     #[must_use]
     pub fn note(mut self, text: impl Into<String>) -> Self {
-        self.0.notes.push(text.into());
+        self.0.notes.push(shortened(text.into(), STORED_END));
         self
     }
 
     /// Adds a remedy.
     #[must_use]
     pub fn help(mut self, text: impl Into<String>) -> Self {
-        self.0.helps.push(text.into());
+        self.0.helps.push(shortened(text.into(), STORED_END));
         self
     }
 
-    pub(crate) fn maybe_help(mut self, text: Option<impl Into<String>>) -> Self {
-        self.0.helps.extend(text.map(Into::into));
-        self
+    pub(crate) fn maybe_help(self, text: Option<impl Into<String>>) -> Self {
+        text.into_iter().fold(self, Self::help)
     }
 
     pub(crate) fn incomplete(mut self, incomplete: bool) -> Self {
@@ -242,12 +243,16 @@ fn quote(source: &Source, span: Span) -> Quotation {
 }
 
 fn brief(text: &str) -> String {
-    if text.len() <= 2 * MESSAGE_END {
-        return printable(text);
+    printable(&shortened(text.to_owned(), MESSAGE_END))
+}
+
+fn shortened(text: String, end: usize) -> String {
+    if text.len() <= 2 * end {
+        return text;
     }
-    let head = &text[..text.floor_char_boundary(MESSAGE_END)];
-    let tail = &text[text.ceil_char_boundary(text.len() - MESSAGE_END)..];
-    printable(&format!("{head}…{tail}"))
+    let head = &text[..text.floor_char_boundary(end)];
+    let tail = &text[text.ceil_char_boundary(text.len() - end)..];
+    format!("{head}…{tail}")
 }
 
 /// Replaces each character that could drive a terminal or reorder text by one that shows.

@@ -3,6 +3,7 @@
 //! This crate is internal to firn: its API may change in any release. It does no I/O.
 
 pub mod ast;
+mod budget;
 mod builtin;
 mod check;
 mod diagnostic;
@@ -32,6 +33,9 @@ pub use source::{Source, Span};
 
 /// The largest source file, in bytes.
 pub const MAX_SOURCE_BYTES: usize = 16 << 20;
+
+/// How many commands, words and other values a source and its modules may hold together.
+pub const MAX_PARTS: usize = 1_000_000;
 
 /// How deeply brackets, blocks, tags and modules may nest.
 pub const MAX_NESTING: usize = 256;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::ast::Script;
+use crate::budget::Budget;
 use crate::check::{Checker, Pending, Review, Role};
 use crate::diagnostic::Result;
 use crate::findings::Routes;
@@ -41,6 +42,7 @@ pub(crate) struct Checked {
 
 pub(crate) struct Loader<'a> {
     resolver: &'a mut dyn Resolver,
+    budget: Budget,
     pending: Pending,
     /// The errors of syntax and of `use`. They are counted apart from the checker's, so that a
     /// flood of them hides no earlier error of type.
@@ -56,6 +58,7 @@ impl<'a> Loader<'a> {
     pub(crate) fn new(resolver: &'a mut dyn Resolver) -> Self {
         Self {
             resolver,
+            budget: Budget::default(),
             pending: Pending::default(),
             unread: Vec::new(),
             loaded: HashMap::new(),
@@ -139,7 +142,7 @@ impl<'a> Loader<'a> {
         types: &mut Types,
         scope: &mut Scope<Ty>,
     ) -> Result<(Arc<Script>, Vec<usize>)> {
-        let mut parsed = parse(source, &|name| scope.get(name).is_some())?;
+        let mut parsed = parse(source, &|name| scope.get(name).is_some(), &mut self.budget)?;
         if let Some(fatal) = parsed.damage.errors.pop_if(|error| error.is_fatal()) {
             self.unread.append(&mut parsed.damage.errors);
             return Err(fatal);

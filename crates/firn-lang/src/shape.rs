@@ -37,3 +37,14 @@ pub enum Shape {
     /// A type that decoded data never has, by name: "a block", "a tag".
     Never(&'static str),
 }
+
+impl Shape {
+    /// How many shapes it is made of, with itself.
+    pub fn parts(&self) -> usize {
+        1 + match self {
+            Self::List(inner) | Self::Map(inner) | Self::Collection(inner) => inner.parts(),
+            Self::Record { fields, .. } => fields.iter().map(|(_, it)| it.parts()).sum(),
+            _ => 0,
+        }
+    }
+}

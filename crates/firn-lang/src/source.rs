@@ -37,7 +37,7 @@ impl Span {
 pub struct Source {
     name: String,
     text: String,
-    line_starts: OnceLock<Vec<usize>>,
+    line_starts: OnceLock<Vec<u32>>,
 }
 
 impl Source {
@@ -95,10 +95,10 @@ impl Source {
     /// The line on which `span` starts, counted from 1.
     pub fn line(&self, span: Span) -> usize {
         let starts = self.line_starts.get_or_init(|| {
-            let later = self.text.match_indices('\n').map(|(at, _)| at + 1);
+            let later = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
             std::iter::once(0).chain(later).collect()
         });
-        starts.partition_point(|&start| start <= span.start as usize)
+        starts.partition_point(|&start| start <= span.start)
     }
 }
 

@@ -13,6 +13,8 @@ use rustix::process::Signal;
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 const NOTHING_RAN: u8 = 2;
+/// How many lines of a message are shown under its first.
+const MOST_LINES: usize = 1000;
 
 /// A failure, with the exit status that it stands for and the place that raised it.
 #[derive(Clone, Debug)]
@@ -210,7 +212,11 @@ impl Error {
         }
         let mut lines = self.0.message.lines();
         let headline = Diagnostic::new(lines.next().unwrap_or_default());
-        let mut diagnostic = lines.map(str::trim_start).fold(headline, Diagnostic::note);
+        let shown = lines.by_ref().take(MOST_LINES).map(str::trim_start);
+        let mut diagnostic = shown.fold(headline, Diagnostic::note);
+        if let more @ 1.. = lines.count() {
+            diagnostic = diagnostic.note(format!("and {more} more lines"));
+        }
         if let Some(site) = &self.0.site {
             diagnostic = diagnostic.at(&site.source, site.span);
         }

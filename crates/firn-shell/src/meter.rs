@@ -1,13 +1,16 @@
 //! Counts work, so that a profile ends and a script notices an interruption.
 
+use firn_grant::internal::messages::{nearest, nearest_cost};
+
 use crate::cancel::Cancel;
 use crate::error::{Error, Result, no_authority};
 use crate::limits::{CAPTURE_BYTES, DECODED_VALUES, PROFILE_STEPS};
-use crate::value::Value;
+use crate::value::{Fields, Value};
 
 const STEPS_BETWEEN_CHECKS: usize = 4096;
 /// Making a value costs steps too, which bounds a profile's memory.
 const BYTES_PER_STEP: usize = 8;
+const STEPS_PER_FAILURE: usize = 32;
 
 pub(crate) struct Meter {
     left: usize,
@@ -60,6 +63,24 @@ impl Meter {
         Ok(())
     }
 
+    /// Pays for a failure that is caught, unless the script has been stopped meanwhile.
+    pub(crate) fn recover_from(&mut self, failure: &Error) -> Result<()> {
+        let bytes = failure.message().len() + failure.command().len();
+        self.charge(STEPS_PER_FAILURE + bytes / BYTES_PER_STEP)?;
+        self.check()
+    }
+
+    /// The key that `word` is most likely a misspelling of.
+    pub(crate) fn nearest_key<'f>(
+        &mut self,
+        word: &str,
+        fields: &'f Fields,
+    ) -> Result<Option<&'f str>> {
+        let keys = fields.keys().map(|key| &**key);
+        self.charge(nearest_cost(word, fields.len()) / BYTES_PER_STEP)?;
+        Ok(nearest(word, keys))
+    }
+
     /// Pays for text of this size, before it is made or read.
     pub(crate) fn charge_bytes(&mut self, bytes: usize) -> Result<()> {
         self.charge_growth(0, bytes)
@@ -87,8 +108,9 @@ impl Meter {
         self.left = 0;
         let Some(cancel) = &self.cancel else {
             return Err(
-                Error::fatal("this profile passed the limit of 10 million steps")
-                    .with_help("look for a function that calls itself without end"),
+                Error::fatal("this profile passed the limit of 10 million steps").with_help(
+                    "look for a function that calls itself without end, or for a very large value",
+                ),
             );
         };
         cancel.check()?;

@@ -102,7 +102,6 @@ impl Loader<'_> {
             Some(Statement::Run(command)) => command.span,
             _ => Span::default(),
         };
-        let block = compile(source, &script.statements, &Fields::new(), Product::Value);
         let world = World::Profile(self.surroundings);
         let mut machine = Machine::new(
             world,
@@ -110,9 +109,15 @@ impl Loader<'_> {
             Meter::for_profile(),
             source.clone(),
         );
-        let data = machine
-            .call(block, None, Want::CAPTURE)
-            .and_then(|value| value.to_data(&mut machine.meter));
+        let data = compile(
+            source,
+            &script.statements,
+            &Fields::new(),
+            Product::Value,
+            &mut machine.meter,
+        )
+        .and_then(|block| machine.call(block, None, Want::CAPTURE))
+        .and_then(|value| value.to_data(&mut machine.meter));
         Ok(Profile {
             data: data.map_err(|error| Error::before_running(error.at(source, span)))?,
             files: modules.files,

@@ -19,7 +19,7 @@ type Arm = (Ty, Span);
 
 impl Checker<'_> {
     pub(super) fn command(&mut self, command: &Command, usage: ValueUse) -> Result<Ty> {
-        self.types.allow_for_piece();
+        self.begin_piece(command.span)?;
         match &command.kind {
             CommandKind::Value(value) => self.value(value, command.span, usage),
             CommandKind::Truth(_) => Ok(truth(command, usage)),

@@ -23,12 +23,16 @@ pub(super) enum Why<'a> {
 }
 
 impl From<TooLarge> for Diagnostic {
-    fn from(_: TooLarge) -> Self {
-        Self::fatal("a type here is too large: it passes the checker's limit")
+    fn from(what: TooLarge) -> Self {
+        match what {
+        TooLarge::WholeCheck => Self::fatal("checking the types passed the limit of 50 million steps")
+            .help("look for a very large record or function that is used thousands of times, and use a map or a loop"),
+        TooLarge::OneType => Self::fatal("a type here is too large: it passes the checker's limit")
             .note(format!(
                 "a type may nest {MAX_DEPTH} deep, and have about 100,000 parts"
             ))
-            .help("look for a value or function that is built from two copies of the one before it")
+            .help("look for a value or function that is built from two copies of the one before it"),
+}
     }
 }
 
@@ -41,7 +45,7 @@ impl Checker<'_> {
         why: Why<'_>,
     ) -> Diagnostic {
         let error = match clash {
-            Clash::TooLarge => return Diagnostic::from(TooLarge).at(self.source, span),
+            Clash::TooLarge(what) => return Diagnostic::from(what).at(self.source, span),
             Clash::Infinite => self
                 .error(span, "this value would have to contain itself")
                 .help("a type cannot be recursive; check for a missing or extra argument"),

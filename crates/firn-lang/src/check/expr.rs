@@ -7,7 +7,7 @@ use super::{Checker, ValueUse, Why};
 use crate::ast::{Expr, ExprKind, Field, Item, MapEntry, Name, Operator};
 use crate::diagnostic::Result;
 use crate::types::{Class, Node, RowKind, Ty};
-use crate::{Builtin, Diagnostic, Span};
+use crate::{Builtin, Diagnostic, MAX_REPORTS, Span};
 
 impl Checker<'_> {
     pub(super) fn infer(&mut self, expr: &Expr) -> Result<Ty> {
@@ -19,7 +19,7 @@ impl Checker<'_> {
     }
 
     fn expression(&mut self, expr: &Expr) -> Result<Ty> {
-        self.types.allow_for_piece();
+        self.begin_piece(expr.span)?;
         match &expr.kind {
             ExprKind::Unit => Ok(Ty::UNIT),
             ExprKind::Bool(_) => Ok(Ty::BOOL),
@@ -60,7 +60,7 @@ impl Checker<'_> {
             ExprKind::Numeral(number, _) if keeps_spelling(why) => self.number(*number, expr.span),
             // Extending the row in place keeps a long list of tags linear.
             ExprKind::Tag(name, payload) if self.types.admits_tag(expected, name) => {
-                self.types.allow_for_piece();
+                self.begin_piece(expr.span)?;
                 return self.check_tag(expr, name, payload.as_deref(), expected, why);
             }
             ExprKind::Block(block) => self.block(block, Some(expected), ValueUse::Returned),
@@ -110,7 +110,8 @@ impl Checker<'_> {
     fn doubt_prefix(&mut self, span: Span) {
         let word = self.source.slice(span);
         let prefix = word.split('/').next().unwrap_or(word);
-        if prefix.starts_with("xdg:") && Anchor::of_prefix(prefix).is_none() {
+        let has_room = self.pending.warnings.len() <= MAX_REPORTS;
+        if has_room && prefix.starts_with("xdg:") && Anchor::of_prefix(prefix).is_none() {
             let warning = Diagnostic::warning(format!("{prefix} names no directory, so this is plain text"))
                 .help("write xdg:config, xdg:data, xdg:cache, xdg:state or xdg:bin, or put the text in quotes");
             self.pending.warnings.push(warning.at(self.source, span));

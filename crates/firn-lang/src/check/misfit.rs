@@ -66,6 +66,11 @@ impl Written {
 }
 
 impl DeferredCheck {
+    /// Scripts that are older than such a check may catch the failure, or never reach it.
+    pub(super) fn only_warns(&self) -> bool {
+        matches!(self.expected, Expected::Passed(Demand::Key(_)))
+    }
+
     pub(super) fn reports(&self, types: &Types) -> Vec<Diagnostic> {
         let misfits = match self.expected {
             Expected::Key(key) | Expected::Passed(Demand::Key(key)) => {
@@ -76,12 +81,11 @@ impl DeferredCheck {
             Expected::Passed(Demand::Grant) => grant_misfits(types, self.ty),
         };
         let report = |(complaint, keys): Misfit| {
-            let report = match self.expected {
-                // Scripts that are older than this check may catch the failure, or never reach it.
-                Expected::Passed(Demand::Key(_)) => Diagnostic::warning(complaint.message)
+            let report = match self.only_warns() {
+                true => Diagnostic::warning(complaint.message)
                     .note("the function passes this to `grant`, which will fail")
                     .help(complaint.hint),
-                _ => Diagnostic::from(complaint),
+                false => Diagnostic::from(complaint),
             };
             report.at(&self.source, self.written.find(&keys))
         };

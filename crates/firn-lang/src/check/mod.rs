@@ -26,13 +26,15 @@ use crate::ast::{Note, Script, Statement};
 use crate::diagnostic::Result;
 use crate::scope::Scope;
 use crate::types::{RowKind, TooLarge, Ty, Types};
-use crate::{Diagnostic, Names, Shape, Source, Span};
+use crate::{Diagnostic, MAX_REPORTS, Names, Shape, Source, Span};
 use explain::Why;
 use misfit::DeferredCheck;
 use numerals::Respelled;
 use recovery::Clashed;
 use returns::Fate;
 pub(crate) use settings::RETRY_SETTINGS;
+
+const STEPS_PER_DEFERRED_CHECK: usize = 100;
 
 /// What a source is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,6 +93,11 @@ impl Pending {
     pub(crate) fn settle(&mut self, types: &mut Types) -> Result<()> {
         self.warn_of_numerals(types);
         for check in std::mem::take(&mut self.deferred) {
+            types.count_steps(STEPS_PER_DEFERRED_CHECK);
+            types.allow_for_piece()?;
+            if check.only_warns() && self.warnings.len() > MAX_REPORTS {
+                continue;
+            }
             for report in check.reports(types) {
                 match report.is_warning() {
                     true => self.warnings.push(report),
@@ -99,7 +106,7 @@ impl Pending {
             }
         }
         for (note, ty) in &self.shapes {
-            types.allow_for_piece();
+            types.allow_for_piece()?;
             let shape = types.shape(*ty)?;
             note.get_or_init(|| shape);
         }
@@ -213,6 +220,11 @@ impl<'a> Checker<'a> {
 
     fn bounded<T>(&self, result: Result<T, TooLarge>, span: Span) -> Result<T> {
         result.map_err(|limit| Diagnostic::from(limit).at(self.source, span))
+    }
+
+    fn begin_piece(&mut self, span: Span) -> Result<()> {
+        let allowed = self.types.allow_for_piece();
+        self.bounded(allowed, span)
     }
 
     fn instantiate(&mut self, scheme: Ty, span: Span) -> Result<Ty> {

@@ -184,7 +184,7 @@ impl Checker<'_> {
         ty: Ty,
         bindings: &mut Vec<((&'p Name, Span), Ty)>,
     ) -> Result<()> {
-        self.types.allow_for_piece();
+        self.begin_piece(pattern.span)?;
         match &pattern.kind {
             PatternKind::Ignore => {}
             PatternKind::Bind(name) => bindings.push(((name, pattern.span), ty)),

@@ -46,6 +46,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn lone_atom(&mut self, setting: WordContext) -> Result<Expr> {
+        self.count_part()?;
         let start = self.cursor;
         let kind = match self.cursor.peek() {
             Some('{') => self.block().map(|block| ExprKind::Block(Arc::new(block))),

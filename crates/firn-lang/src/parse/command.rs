@@ -60,6 +60,7 @@ impl<'a> Parser<'a> {
     }
 
     fn stage(&mut self) -> Result<Command> {
+        self.count_part()?;
         let start = self.cursor;
         let mut redirects = Vec::new();
         self.redirects(&mut redirects)?;
@@ -141,6 +142,7 @@ impl<'a> Parser<'a> {
     }
 
     fn named_head(&mut self, word: &'a str) -> Result<Head> {
+        self.count_part()?;
         self.refuse_operator()?;
         let start = self.cursor;
         self.cursor.take(word.len());

@@ -143,6 +143,7 @@ impl Parser<'_> {
     /// An atom, or a call such as `exists f`, which is short for `!{exists f}`. Either may follow `not`.
     fn condition(&mut self) -> Result<Expr> {
         self.cursor.skip_spaces();
+        self.count_part()?;
         let start = self.cursor;
         if !self.is_bound("not") && self.cursor.eat_word("not") {
             let kind = ExprKind::Not(Box::new(self.nested(Self::condition)?));
@@ -341,6 +342,7 @@ impl Parser<'_> {
                     .help(USE));
             }
         };
+        (self.budget.take_use(&path)).map_err(|error| error.at(self.source, span))?;
         let module = Arc::default();
         self.imports.push(Import {
             path: path.clone(),

@@ -18,6 +18,7 @@ mod statement;
 use std::sync::Arc;
 
 use crate::ast::{Name, Note, Script};
+use crate::budget::Budget;
 use crate::diagnostic::Result;
 use crate::readable::check_size;
 use crate::scope::Scope;
@@ -50,6 +51,7 @@ struct Parser<'a> {
     source: &'a Arc<Source>,
     cursor: Cursor<'a>,
     depth: usize,
+    budget: &'a mut Budget,
     bound: Scope<()>,
     bound_outside: &'a dyn Fn(&str) -> bool,
     mentions: Vec<Mention>,
@@ -58,12 +60,18 @@ struct Parser<'a> {
 }
 
 /// Fails only if the source is too large. `bound_outside` knows the names that earlier lines at the prompt have bound.
-pub(crate) fn parse(source: &Arc<Source>, bound_outside: &dyn Fn(&str) -> bool) -> Result<Parsed> {
+pub(crate) fn parse(
+    source: &Arc<Source>,
+    bound_outside: &dyn Fn(&str) -> bool,
+    budget: &mut Budget,
+) -> Result<Parsed> {
     check_size(source.name(), source.text().len())?;
+    (budget.take_text(source.text())).map_err(|error| error.at(source, Span::default()))?;
     let mut parser = Parser {
         source,
         cursor: Cursor::new(source.text()),
         depth: 0,
+        budget,
         bound: Scope::default(),
         bound_outside,
         mentions: Vec::new(),
@@ -84,7 +92,7 @@ pub(crate) fn parse(source: &Arc<Source>, bound_outside: &dyn Fn(&str) -> bool) 
 
 /// Whether `text` stops in the middle of something, so that a prompt should ask for another line.
 pub fn is_incomplete(text: &str) -> bool {
-    parse(&Source::new("", text), &|_| true)
+    parse(&Source::new("", text), &|_| true, &mut Budget::default())
         .is_ok_and(|parsed| (parsed.damage.errors.first()).is_some_and(Diagnostic::is_incomplete))
 }
 
@@ -135,6 +143,12 @@ impl Parser<'_> {
         let result = parse(self);
         self.depth -= 1;
         result
+    }
+
+    /// Whatever the tree can hold any number of passes through here, which is what bounds its size.
+    fn count_part(&mut self) -> Result<()> {
+        let taken = self.budget.take_parts(1);
+        taken.map_err(|error| error.at(self.source, self.cursor.next_token()))
     }
 
     fn too_deep(&self) -> Diagnostic {

@@ -107,6 +107,7 @@ impl Parser<'_> {
 
     fn operand(&mut self) -> Result<Expr> {
         self.cursor.skip_lines();
+        self.count_part()?;
         let start = self.cursor;
         let kind = if let Some(literal) = self.literal() {
             literal

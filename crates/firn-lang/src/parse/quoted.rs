@@ -65,6 +65,7 @@ impl Parser<'_> {
     }
 
     fn splice(&mut self) -> Result<Expr> {
+        self.count_part()?;
         let start = self.cursor;
         let kind = if self.cursor.sees("!") {
             self.force()

@@ -12,6 +12,12 @@ use crate::{Diagnostic, MAX_REPORTS, Span};
 /// The words that carry on a construct, here or in another shell. After an error they are its remains.
 const SEQUELS: [&str; 8] = ["then", "do", "done", "fi", "elif", "esac", "else", "elsif"];
 
+/// An error that is not reported, such as a stray `fi`, still costs about this much.
+const PARTS_PER_ERROR: usize = 10;
+
+/// How many names a broken statement is taken to bind.
+const MOST_NAMES_MEANT: usize = 256;
+
 /// What could not be parsed.
 #[derive(Default)]
 pub(crate) struct Damage {
@@ -25,15 +31,26 @@ pub(crate) struct Damage {
 
 impl<'a> Parser<'a> {
     pub(super) fn report(&mut self, error: Diagnostic) {
-        let is_fatal = error.is_fatal();
+        if self.has_given_up() {
+            return self.skip_the_rest();
+        }
         if !(error.is_incomplete() && self.damage.is_unbalanced) {
             self.damage.is_unbalanced |= error.is_incomplete();
             self.damage.errors.push(error);
         }
-        if is_fatal || self.damage.errors.len() > MAX_REPORTS {
-            self.damage.is_unbalanced = true;
-            self.cursor.take(self.cursor.rest().len());
+        if self.has_given_up() {
+            self.skip_the_rest();
         }
+    }
+
+    fn has_given_up(&self) -> bool {
+        let errors = &self.damage.errors;
+        errors.len() > MAX_REPORTS || errors.last().is_some_and(Diagnostic::is_fatal)
+    }
+
+    fn skip_the_rest(&mut self) {
+        self.damage.is_unbalanced = true;
+        self.cursor.take(self.cursor.rest().len());
     }
 
     /// Skips the statement at `start`, which `error` stopped. The names that it was meant to bind
@@ -44,6 +61,10 @@ impl<'a> Parser<'a> {
         error: Diagnostic,
         definitions: &mut Vec<Definition>,
     ) -> Option<Statement> {
+        if error.is_fatal() {
+            self.report(error);
+            return None;
+        }
         let from = start.ahead(0).start as usize;
         let stopped = error.location().map_or(from, |(_, at)| at.start as usize);
         // Only what is reported counts towards the limit, so nothing else may be read twice.
@@ -60,10 +81,8 @@ impl<'a> Parser<'a> {
             false => extent(self.source.text(), from, stopped),
         };
         let error = match stray_quote {
-            Some(quote) if !error.is_fatal() => {
-                self.stray_quote(quote).incomplete(error.is_incomplete())
-            }
-            _ => error,
+            Some(quote) => self.stray_quote(quote).incomplete(error.is_incomplete()),
+            None => error,
         };
         self.cursor = start;
         let skipped = self.cursor.take(end - from);
@@ -73,10 +92,15 @@ impl<'a> Parser<'a> {
             self.report(error);
         }
         self.damage.is_unbalanced |= !is_balanced;
-        for name in names_meant(skipped, first_word) {
+        let earlier = definitions.len();
+        for name in names_meant(skipped, first_word).take(MOST_NAMES_MEANT) {
             let offset = from + (name.as_ptr() as usize - skipped.as_ptr() as usize);
             let name_span = Span::new(offset, offset + name.len());
             definitions.push(self.unknown_definition(name.into(), name_span, span));
+        }
+        let taken = (self.budget).take_parts(PARTS_PER_ERROR + definitions.len() - earlier);
+        if let Err(error) = taken.and_then(|()| self.budget.take_second_looks(skipped.len())) {
+            self.report(error.at(self.source, span));
         }
         let stand_in = self.stand_in(span);
         (first_word != "let").then_some(stand_in)
@@ -123,10 +147,10 @@ impl<'a> Parser<'a> {
 
     /// Skips a `}` that closes nothing.
     pub(super) fn skip_stray_closer(&mut self) {
-        let error = self.unexpected("a statement");
         let is_news = !std::mem::replace(&mut self.damage.is_unbalanced, true);
+        let error = is_news.then(|| self.unexpected("a statement"));
         self.cursor.bump();
-        if is_news {
+        if let Some(error) = error {
             self.report(error);
         }
     }

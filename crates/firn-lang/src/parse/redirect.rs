@@ -23,6 +23,7 @@ impl Parser<'_> {
     }
 
     fn redirect(&mut self) -> Result<RedirectKind> {
+        self.count_part()?;
         let start = self.cursor;
         if self.cursor.eat_word("2>&1") {
             return Ok(RedirectKind::ErrorToOutput);

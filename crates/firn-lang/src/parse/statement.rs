@@ -62,8 +62,12 @@ impl Parser<'_> {
     }
 
     fn flush(&mut self, definitions: &mut Vec<Definition>, statements: &mut Vec<Statement>) {
-        if definitions.is_empty() {
+        let Some(first) = definitions.first() else {
             return;
+        };
+        let mentions = definitions.iter().map(|it| it.mentions.len()).sum();
+        if let Err(error) = self.budget.take_second_looks(mentions) {
+            return self.report(error.at(self.source, first.function.name_span));
         }
         let ambiguous = group(std::mem::take(definitions), &self.mentions, statements);
         for span in ambiguous.into_iter().take(MAX_REPORTS + 1) {
@@ -146,6 +150,7 @@ impl Parser<'_> {
             let params = parser.params()?;
             let mut statements = parser.statements();
             parser.close_block(start, &mut statements);
+            statements.shrink_to_fit();
             parser.bound.leave(scope);
             let (source, span) = (Arc::clone(parser.source), parser.cursor.since(start));
             Ok(Block {
@@ -180,6 +185,7 @@ impl Parser<'_> {
     }
 
     fn pattern(&mut self, setting: WordContext) -> Result<Pattern> {
+        self.count_part()?;
         let start = self.cursor;
         let kind = if self.cursor.sees("[") {
             self.nested(Self::bracket_pattern)?
@@ -222,9 +228,9 @@ impl Parser<'_> {
         let (mut items, mut rest, mut fields) = (Vec::new(), None, Vec::new());
         let mut keys = HashSet::default();
         self.separated(|parser| {
-            let span = parser.cursor.next_token();
+            let start = parser.cursor;
             if rest.is_some() {
-                return Err(parser.error(span, "nothing may follow `...rest` in a pattern"));
+                return Err(parser.error(start.next_token(), "nothing may follow `...rest` in a pattern"));
             }
             if let Some((key, key_span)) = parser.label() {
                 parser.refuse_repeat(&mut keys, &key, key_span)?;
@@ -235,7 +241,7 @@ impl Parser<'_> {
                 items.push(parser.pattern(WordContext::Brackets)?);
             }
             if !fields.is_empty() && (rest.is_some() || !items.is_empty()) {
-                let error = parser.error(span, "this pattern mixes fields with list elements");
+                let error = parser.error(start.next_token(), "this pattern mixes fields with list elements");
                 return Err(error.help("write [a, ...rest] for a list, or [key: a] for a record, which may have more fields"));
             }
             Ok(())

@@ -41,6 +41,7 @@ impl Types {
         let open = self.demands.open.iter().rev();
         let first = open.len() - open.take_while(|(.., level)| *level > self.level).count();
         for (ty, demand, _) in self.demands.open.split_off(first) {
+            self.count_steps(1);
             let ty = self.resolve(ty);
             match self.entry(ty).level {
                 GENERIC => drop(self.demands.generic.insert(ty, demand)),

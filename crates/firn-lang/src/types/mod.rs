@@ -13,6 +13,7 @@ mod signature;
 mod unify;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub(crate) use class::Class;
 pub(crate) use demand::Demand;
@@ -31,6 +32,10 @@ const ALLOCATION: usize = 8;
 /// The limits of a check before it has seen any code.
 const FIRST_STEPS: usize = 10_000_000;
 const FIRST_SIZE: usize = 100_000;
+/// The steps of one whole check, however long its source is.
+const ALL_STEPS: usize = 50_000_000;
+/// Comparing this much of a label is a step.
+const LABEL_BYTES_PER_STEP: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Ty(u32);
@@ -119,9 +124,12 @@ struct Entry {
     height: u32,
 }
 
-/// A type has outgrown the limits.
+/// What has outgrown its limit.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct TooLarge;
+pub(crate) enum TooLarge {
+    OneType,
+    WholeCheck,
+}
 
 pub(crate) struct Types {
     entries: Vec<Entry>,
@@ -130,6 +138,8 @@ pub(crate) struct Types {
     trail: Option<Vec<(Ty, Entry)>>,
     steps_left: usize,
     max_size: usize,
+    /// Since the check began. Only looking at a type takes steps too.
+    steps_taken: AtomicUsize,
     demands: demand::Demands,
 }
 
@@ -158,6 +168,7 @@ impl Default for Types {
             trail: None,
             steps_left: 0,
             max_size: 0,
+            steps_taken: AtomicUsize::new(0),
             demands: demand::Demands::default(),
         }
     }
@@ -207,22 +218,38 @@ impl Types {
     /// Starts a check with fresh limits, at the top level.
     pub(crate) fn begin(&mut self) {
         (self.level, self.steps_left, self.max_size) = (1, FIRST_STEPS, FIRST_SIZE);
+        self.steps_taken.store(0, Relaxed);
     }
 
     /// Raises the limits by what one more piece of syntax can fairly need. Few unused steps are
     /// kept, so a type that runs away late in a long source is refused nearly as soon.
-    pub(crate) fn allow_for_piece(&mut self) {
+    pub(crate) fn allow_for_piece(&mut self) -> Result<(), TooLarge> {
         self.max_size += 3;
         self.steps_left = (self.steps_left + 1000).min(FIRST_STEPS + 4 * self.max_size);
+        self.check_steps()
+    }
+
+    /// Counts work that cannot stop midway. The next piece of syntax then finds the limit passed.
+    pub(crate) fn count_steps(&self, steps: usize) {
+        // Only one thread checks, so this need not be one operation.
+        let taken = self.steps_taken.load(Relaxed);
+        self.steps_taken.store(taken.saturating_add(steps), Relaxed);
+    }
+
+    fn check_steps(&self) -> Result<(), TooLarge> {
+        match self.steps_taken.load(Relaxed) > ALL_STEPS {
+            true => Err(TooLarge::WholeCheck),
+            false => Ok(()),
+        }
     }
 
     fn spend(&mut self, steps: usize, depth: usize) -> Result<(), TooLarge> {
         self.steps_left = self.steps_left.saturating_sub(steps);
         if self.steps_left == 0 || depth > MAX_DEPTH {
-            Err(TooLarge)
-        } else {
-            Ok(())
+            return Err(TooLarge::OneType);
         }
+        self.count_steps(steps);
+        self.check_steps()
     }
 
     fn entry(&self, ty: Ty) -> &Entry {
@@ -240,6 +267,7 @@ impl Types {
     /// What `ty` has been unified with.
     pub(crate) fn resolve(&self, mut ty: Ty) -> Ty {
         while let Node::Link(next) = self.entry(ty).node {
+            self.count_steps(1);
             ty = next;
         }
         ty
@@ -276,6 +304,7 @@ impl Types {
     }
 
     pub(crate) fn add(&mut self, node: Node) -> Ty {
+        self.count_steps(ALLOCATION);
         let (level, size, height) = match node {
             Node::Variable(_) => (self.level, 1, 1),
             _ => self.measure(&node),
@@ -369,6 +398,8 @@ impl Types {
             flat.fields.extend(row.fields.iter().cloned());
             flat.rest = row.rest.map(|rest| self.resolve(rest));
         }
+        let steps = |(label, _): &(Name, Ty)| 2 + label.len() / LABEL_BYTES_PER_STEP;
+        self.count_steps(flat.fields.iter().map(steps).sum());
         flat.fields.sort_by(|a, b| a.0.cmp(&b.0));
         flat
     }

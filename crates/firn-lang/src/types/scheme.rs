@@ -27,7 +27,7 @@ impl Types {
         self.generalise_at(ty, which, 0)?;
         let entry = self.entry(self.resolve(ty));
         if entry.size as usize > self.max_size || entry.height as usize > MAX_DEPTH {
-            Err(TooLarge)
+            Err(TooLarge::OneType)
         } else {
             Ok(())
         }

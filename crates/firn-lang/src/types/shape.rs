@@ -9,7 +9,7 @@ impl Types {
     }
 
     fn shape_at(&mut self, ty: Ty, depth: usize) -> Result<Shape, TooLarge> {
-        self.spend(ALLOCATION, depth)?;
+        self.spend(2 * ALLOCATION, depth)?;
         Ok(match *self.node(ty) {
             Node::Unit => Shape::Unit,
             Node::Bytes => Shape::Never("bytes"),

@@ -18,18 +18,18 @@ pub(crate) enum Clash {
         closed_is_expected: bool,
     },
     Infinite,
-    TooLarge,
+    TooLarge(TooLarge),
 }
 
 impl Clash {
     pub(crate) fn is_too_large(&self) -> bool {
-        matches!(self, Self::TooLarge)
+        matches!(self, Self::TooLarge(_))
     }
 }
 
 impl From<TooLarge> for Clash {
-    fn from(_: TooLarge) -> Self {
-        Self::TooLarge
+    fn from(what: TooLarge) -> Self {
+        Self::TooLarge(what)
     }
 }
 

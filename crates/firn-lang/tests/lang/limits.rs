@@ -1,7 +1,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use firn_lang::{MAX_NESTING, MAX_SOURCE_BYTES, Resolver, Source, check_script};
+use firn_lang::{MAX_NESTING, MAX_PARTS, MAX_SOURCE_BYTES, Resolver, Source, check_script};
 use proptest::prelude::*;
 
 use crate::{accepted, refusal, script};
@@ -75,7 +75,7 @@ fn nesting_is_bounded_in_every_form() {
 }
 
 #[test]
-fn flat_chains_may_be_any_length() {
+fn flat_chains_are_not_nesting() {
     const LONG: usize = 20_000;
     for (start, link, end) in [
         ("echo $[1", " + 1 * 2", "]"),
@@ -183,6 +183,46 @@ fn a_source_past_the_limit_is_refused_unread() {
     let error = Source::from_bytes("big.ral", vec![0xff; MAX_SOURCE_BYTES + 1]).unwrap_err();
     assert!(error.message().contains("16 MiB"));
     assert!(refusal(script(&" ".repeat(MAX_SOURCE_BYTES + 1))).contains("16 MiB"));
+}
+
+/// A `use` with a long path takes nearly all the parts, so that few need to be parsed.
+#[test]
+fn whatever_can_be_repeated_counts_as_a_part() {
+    let nearly_all = format!("use {}\n", "a".repeat(MAX_PARTS - 2000));
+    for (start, link, end) in [
+        ("", "a;", ""),
+        ("", "return;", ""),
+        ("", "use m;", ""),
+        (");", "fi;", ""),
+        ("a", " a", ""),
+        ("a", "|a", ""),
+        ("a", " ? a", ""),
+        ("a", " 2>&1", ""),
+        ("return [", "1,", "]"),
+        ("let [", "_,", "] = []"),
+        ("echo \"", "$x", "\""),
+        ("echo $x", "[0]", ""),
+        ("echo $[1", "+1", "]"),
+        ("if true {}", " elsif a {}", ""),
+        ("{ { [[", "1,", "]] } }"),
+        ("echo '", &"a".repeat(100), "' )"),
+    ] {
+        let errors = |links| {
+            let text = format!("{nearly_all}{start}{}{end}", link.repeat(links));
+            let error = script(&text).unwrap_err();
+            let passed = error
+                .all()
+                .filter(|it| it.message().contains("million parts"));
+            passed.count()
+        };
+        assert_eq!([errors(10), errors(2000)], [0, 1], "{link}");
+    }
+}
+
+#[test]
+fn a_report_keeps_little_of_a_long_name() {
+    let error = script(&format!("echo ${}", "a".repeat(1 << 20))).unwrap_err();
+    assert!(error.message().len() + error.helps().concat().len() < 40_000);
 }
 
 #[test]

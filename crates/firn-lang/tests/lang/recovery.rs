@@ -200,7 +200,7 @@ fn a_flood_is_cut_off_after_the_first_errors() {
         "echo [\n]]\n",
         "echo $a\nls &\n",
     ] {
-        let error = script(&lines.repeat(20_000)).unwrap_err();
+        let error = script(&lines.repeat(5000)).unwrap_err();
         assert_eq!(error.all().count(), MAX_REPORTS + 1, "{lines}");
         assert!(error.to_string().contains("more than 100 errors"));
     }

@@ -35,7 +35,7 @@ impl Machine<'_> {
             B::FromCsv => csv::read(unmarked, shape, Tally::new(meter))?,
             _ => misdirected(builtin),
         };
-        conform(value, shape.unwrap_or(&Shape::Any), cells)
+        conform(value, shape.unwrap_or(&Shape::Any), cells, meter)
     }
 
     pub(super) fn read_line(&mut self) -> Result<Value> {
@@ -90,7 +90,8 @@ pub(super) fn with_defaults(
     shape: Option<&Shape>,
     meter: &mut Meter,
 ) -> Result<Value> {
-    meter.charge_bytes(args.iter().map(Value::surface_size).sum())?;
+    // Each field is hashed and copied.
+    meter.charge(args.iter().map(Value::surface_size).sum::<usize>() / 2)?;
     let [defaults, given] = args else {
         misdirected(B::WithDefaults)
     };
@@ -100,5 +101,5 @@ pub(super) fn with_defaults(
         .filter(|(_, it)| !matches!(it, Value::Unit));
     let fields = defaults.as_table()?.iter().chain(given);
     let whole = Value::table(fields.map(|(name, value)| (name.clone(), value.clone())));
-    conform(whole, shape.unwrap_or(&Shape::Any), Cells::Typed)
+    conform(whole, shape.unwrap_or(&Shape::Any), Cells::Typed, meter)
 }

@@ -18,6 +18,9 @@ const COMPILED_BYTES: [usize; 3] = [4 << 10, 32 << 10, 256 << 10];
 const COMPILED_BYTES_PER_STEP: usize = 256;
 /// Finding one match of many may look at the whole text again, but seldom does.
 const DISCOUNT_PER_MATCH: usize = 16;
+/// Compiling costs a step for this much of the result, and several for each byte of the text.
+const BUILT_BYTES_PER_STEP: usize = 32;
+const STEPS_PER_PARSED_BYTE: usize = 8;
 const KEPT: usize = 16;
 
 struct Expression {
@@ -35,7 +38,7 @@ pub(super) fn call(builtin: B, args: &[Value], meter: &mut Meter) -> Result<Valu
     let [pattern, ref template @ .., text] = args[..] else {
         misdirected(builtin)
     };
-    let expression = compiled(pattern)?;
+    let expression = compiled(pattern, meter)?;
     let bytes: usize = args.iter().map(|arg| arg.len()).sum();
     let steps = bytes.saturating_mul(expression.steps_per_byte);
     meter.charge(steps)?;
@@ -49,12 +52,15 @@ pub(super) fn call(builtin: B, args: &[Value], meter: &mut Meter) -> Result<Valu
     }
 }
 
-fn compiled(pattern: &str) -> Result<Rc<Expression>> {
+fn compiled(pattern: &str, meter: &mut Meter) -> Result<Rc<Expression>> {
     RECENT.with_borrow_mut(|recent| {
         if let Some(known) = recent.iter().find(|it| it.regex.as_str() == pattern) {
             return Ok(known.clone());
         }
-        let within = |bytes: usize| {
+        meter.charge(pattern.len() * STEPS_PER_PARSED_BYTE)?;
+        let mut built = 0;
+        let mut within = |bytes: usize| {
+            built += bytes;
             let regex = RegexBuilder::new(pattern).size_limit(bytes).build();
             regex.map(|regex| Expression {
                 regex,
@@ -64,13 +70,14 @@ fn compiled(pattern: &str) -> Result<Rc<Expression>> {
         let [small, medium, large] = COMPILED_BYTES;
         let expression = within(small)
             .or_else(|_| within(medium))
-            .or_else(|_| within(large))
-            .map_err(|error| {
-                Error::new(format!(
-                    "{} is not a regular expression: {error}",
-                    word(pattern)
-                ))
-            })?;
+            .or_else(|_| within(large));
+        meter.charge(built / BUILT_BYTES_PER_STEP)?;
+        let expression = expression.map_err(|error| {
+            Error::new(format!(
+                "{} is not a regular expression: {error}",
+                word(pattern)
+            ))
+        })?;
         recent.truncate(KEPT - 1);
         recent.insert(0, Rc::new(expression));
         Ok(recent[0].clone())
@@ -95,7 +102,7 @@ fn replace(
     steps_per_match: usize,
     meter: &mut Meter,
 ) -> Result<Value> {
-    require_groups(regex, template)?;
+    require_groups(regex, template, meter)?;
     let references = template.matches('$').count();
     let (mut result, mut copied) = (String::new(), 0);
     for captures in regex.captures_iter(text) {
@@ -112,12 +119,12 @@ fn replace(
 }
 
 /// The library takes `$1x` for a group named `1x`, and a missing group for an empty one.
-fn require_groups(regex: &Regex, template: &str) -> Result<()> {
+fn require_groups(regex: &Regex, template: &str, meter: &mut Meter) -> Result<()> {
     let exists = |group: &str| match group.parse::<usize>() {
         Ok(number) => number < regex.captures_len(),
         Err(_) => regex.capture_names().any(|name| name == Some(group)),
     };
-    let reference = compiled(r"\$(?:\$|\{([^}]*)\}|(\w+))")?;
+    let reference = compiled(r"\$(?:\$|\{([^}]*)\}|(\w+))", meter)?;
     let mut groups = (reference.regex.captures_iter(template))
         .filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str()));
     match groups.find(|group| !exists(group)) {

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use firn_grant::internal::messages::{nearest, word};
+use firn_grant::internal::messages::word;
 use firn_lang::Shape;
 use firn_lang::ast::Name;
+use foldhash::HashSet;
 
 use super::notation::{Notation, may_group_thousands};
 use super::scalars::{excerpt, to_float};
 use crate::error::{Error, Result};
+use crate::meter::Meter;
 use crate::value::{Fields, Value};
 
 /// Below this, a whole Float is the number that was written.
@@ -23,23 +25,45 @@ pub(crate) enum Cells {
     Text(Notation),
 }
 
-struct Mismatch {
-    /// The way to the value, innermost first.
-    keys: Vec<String>,
-    problem: String,
+enum Mismatch {
+    At {
+        /// The way to the value, innermost first.
+        keys: Vec<String>,
+        problem: String,
+    },
+    /// The meter ended the search for one.
+    Stopped(Error),
 }
 
-pub(crate) fn conform(mut value: Value, shape: &Shape, cells: Cells) -> Result<Value> {
-    fit(&mut value, shape, cells)
+impl From<Error> for Mismatch {
+    fn from(error: Error) -> Self {
+        Self::Stopped(error)
+    }
+}
+
+pub(crate) fn conform(
+    mut value: Value,
+    shape: &Shape,
+    cells: Cells,
+    meter: &mut Meter,
+) -> Result<Value> {
+    fit(&mut value, shape, cells, meter)
         .map(|()| value)
-        .map_err(|Mismatch { keys, problem }| {
-            let place: String = keys.iter().rev().map(|key| format!("[{key}]")).collect();
-            let at = if place.is_empty() { "" } else { " at " };
-            Error::new(format!("the input{at}{place} {problem}"))
+        .map_err(|mismatch| match mismatch {
+            Mismatch::Stopped(error) => error,
+            Mismatch::At { keys, problem } => {
+                let place: String = keys.iter().rev().map(|key| format!("[{key}]")).collect();
+                let at = if place.is_empty() { "" } else { " at " };
+                Error::new(format!("the input{at}{place} {problem}"))
+            }
         })
 }
 
-fn fit(value: &mut Value, shape: &Shape, cells: Cells) -> Result<(), Mismatch> {
+fn fit(value: &mut Value, shape: &Shape, cells: Cells, meter: &mut Meter) -> Result<(), Mismatch> {
+    if !matches!(shape, Shape::Any) {
+        // A value that others hold too is copied here.
+        meter.charge(1 + value.surface_size() / 4)?;
+    }
     if let Some(converted) = convert(value, shape, cells) {
         *value = converted;
     }
@@ -54,17 +78,17 @@ fn fit(value: &mut Value, shape: &Shape, cells: Cells) -> Result<(), Mismatch> {
         (Shape::List(shape) | Shape::Collection(shape), Value::List(items)) => {
             let mut items = items.items_mut().iter_mut().enumerate();
             items.try_for_each(|(index, item)| {
-                fit(item, shape, cells).map_err(|mismatch| mismatch.under(index))
+                fit(item, shape, cells, meter).map_err(|mismatch| mismatch.under(index))
             })
         }
         (Shape::Map(shape) | Shape::Collection(shape), Value::Table(table)) => {
             let mut entries = Arc::make_mut(table).iter_mut();
             entries.try_for_each(|(key, value)| {
-                fit(value, shape, cells).map_err(|mismatch| mismatch.under(word(key)))
+                fit(value, shape, cells, meter).map_err(|mismatch| mismatch.under(word(key)))
             })
         }
         (Shape::Record { fields, open }, Value::Table(table)) => {
-            fit_record(&mut Arc::make_mut(table).0, fields, *open, cells)
+            fit_record(&mut Arc::make_mut(table).0, fields, *open, cells, meter)
         }
         (shape, value) => {
             let found = match &*value {
@@ -129,10 +153,11 @@ fn fit_record(
     fields: &[(Name, Shape)],
     open: bool,
     cells: Cells,
+    meter: &mut Meter,
 ) -> Result<(), Mismatch> {
     for (name, shape) in fields {
         let Some(value) = table.get_mut(name) else {
-            let near = nearest(name, table.keys().map(|key| &**key));
+            let near = meter.nearest_key(name, table)?;
             let advice = near
                 .map(|near| format!("; did you mean {}?", word(near)))
                 .unwrap_or_else(|| {
@@ -153,12 +178,13 @@ fn fit_record(
                 word(name)
             )));
         };
-        fit(value, shape, cells).map_err(|mismatch| mismatch.under(word(name)))?;
+        fit(value, shape, cells, meter).map_err(|mismatch| mismatch.under(word(name)))?;
     }
-    match table
-        .keys()
-        .find(|key| !open && !fields.iter().any(|(name, _)| name == *key))
-    {
+    if open || table.len() == fields.len() {
+        return Ok(());
+    }
+    let known: HashSet<_> = fields.iter().map(|(name, _)| name).collect();
+    match table.keys().find(|key| !known.contains(key)) {
         Some(extra) => Err(Mismatch::new(format!(
             "has a field {}, which the script's record lacks",
             word(extra)
@@ -189,14 +215,16 @@ fn describe(shape: &Shape) -> &'static str {
 
 impl Mismatch {
     fn new(problem: String) -> Self {
-        Self {
+        Self::At {
             keys: Vec::new(),
             problem,
         }
     }
 
     fn under(mut self, key: impl ToString) -> Self {
-        self.keys.push(key.to_string());
+        if let Self::At { keys, .. } = &mut self {
+            keys.push(key.to_string());
+        }
         self
     }
 }

@@ -30,12 +30,13 @@ pub(crate) enum Op {
     Sibling(usize),
     Store(usize),
     Pop,
-    /// Makes one block of a group from the values on top.
+    /// Makes the first block of a group from the values on top.
     Close {
         group: Group,
-        member: usize,
         captures: usize,
     },
+    /// Replaces the block on top by this member of its group.
+    SiblingOf(usize),
 
     Directory(Anchor),
     Join(usize),

@@ -3,14 +3,17 @@
 use firn_lang::ast::{
     self, Call, Command, CommandKind, Expr, ExprKind, Field, Head, Item, RedirectKind, Within,
 };
-use firn_lang::{Arity, Builtin, Span};
+use firn_lang::{Arity, Builtin, Shape, Span};
 
 use super::code::{Action, Mode, Op, Redirect};
-use super::{Compiler, comments};
+use super::{Compiler, STEPS_PER_OP, comments};
 use crate::value::{Function, Native, Value};
 
 impl Compiler<'_> {
     pub(super) fn command(&mut self, command: &Command, mode: Mode) {
+        if self.paid.is_err() {
+            return;
+        }
         let span = command.span;
         if !command.discards() {
             return self.bare_command(command, mode);
@@ -123,6 +126,7 @@ impl Compiler<'_> {
     }
 
     fn call(&mut self, call: &Call, mode: Mode, span: Span) {
+        self.pay(STEPS_PER_OP * call.shape.get().map_or(0, Shape::parts));
         let operands = call.args.len() + 1;
         let action = || {
             call.shape
@@ -166,7 +170,10 @@ impl Compiler<'_> {
             _ if builtin.keeps_spelling() => self.arguments(&call.args, Self::word),
             Builtin::Options if let [Item::One(defaults)] = &call.args[..] => {
                 self.expression(defaults);
-                self.constant(comments::for_help(self.source, defaults), span);
+                let opening = (self.opening_comment)
+                    .get_or_insert_with(|| self.source.opening_comment().into());
+                let help = comments::for_help(self.source, opening.clone(), defaults);
+                self.constant(help, span);
                 (native.parameters, count) = (2, 2);
             }
             _ => self.arguments(&call.args, Self::expression),

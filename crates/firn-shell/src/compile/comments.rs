@@ -6,13 +6,13 @@ use firn_lang::ast::{Expr, ExprKind, Field};
 use crate::value::Value;
 
 /// What is written beside each of `defaults`, and under `''` the comment that opens the file.
-pub(super) fn for_help(source: &Source, defaults: &Expr) -> Value {
+pub(super) fn for_help(source: &Source, opening: Value, defaults: &Expr) -> Value {
     let fields = match &defaults.kind {
         ExprKind::Record { fields, .. } => &fields[..],
         _ => &[],
     };
     let beside = (fields.iter()).map(|field| (field.name.clone(), beside(source, field).into()));
-    Value::table(beside.chain([("".into(), source.opening_comment().into())]))
+    Value::table(beside.chain([("".into(), opening)]))
 }
 
 /// The comment that follows the field on its line, or else those on the lines above it.

@@ -12,6 +12,9 @@ type Element<C> = fn(&mut C, &Expr);
 
 impl Compiler<'_> {
     pub(super) fn expression(&mut self, expression: &Expr) {
+        if self.paid.is_err() {
+            return;
+        }
         let span = expression.span;
         match &expression.kind {
             ExprKind::Unit => self.constant(Value::Unit, span),

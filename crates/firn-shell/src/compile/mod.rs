@@ -14,7 +14,12 @@ use foldhash::HashSet;
 
 use self::code::{Action, Code, Group, Mode, Op};
 use self::names::{Location, Names};
+use crate::error::Result;
+use crate::meter::Meter;
 use crate::value::{Closure, Fields, Function, Value};
+
+/// What an instruction or a captured name costs a profile, for the memory that it takes.
+const STEPS_PER_OP: usize = 4;
 
 /// What running a whole source gives.
 #[derive(Clone, Copy)]
@@ -33,12 +38,17 @@ pub(crate) fn compile(
     statements: &[Statement],
     globals: &Fields,
     product: Product,
-) -> Value {
+    meter: &mut Meter,
+) -> Result<Value> {
+    meter.charge_bytes(source.text().len())?;
     let mut compiler = Compiler {
         source,
         globals,
         names: Names::default(),
         draft: Draft::default(),
+        opening_comment: None,
+        meter,
+        paid: Ok(()),
     };
     compiler.names.enter_function();
     let span = Span::default();
@@ -57,8 +67,9 @@ pub(crate) fn compile(
         }
     }
     compiler.emit(Op::Return, span);
+    compiler.paid?;
     let group = [compiler.draft.finish(0, source)].into();
-    Function::Closure(Closure::new(group, 0, Vec::new())).into()
+    Ok(Function::Closure(Closure::new(group, 0, Vec::new())).into())
 }
 
 struct Compiler<'a> {
@@ -66,6 +77,11 @@ struct Compiler<'a> {
     globals: &'a Fields,
     names: Names,
     draft: Draft,
+    /// Read once, however often `options` is called.
+    opening_comment: Option<Value>,
+    meter: &'a mut Meter,
+    /// Once this has failed, the rest of the tree is skipped and the code is never run.
+    paid: Result<()>,
 }
 
 /// The block being compiled.
@@ -79,6 +95,7 @@ struct Draft {
 impl Draft {
     fn finish(mut self, parameters: usize, source: &Arc<Source>) -> Code {
         self.mark_last_uses();
+        self.ops.shrink_to_fit();
         let Self { slots, ops, spans } = self;
         Code {
             parameters,
@@ -107,7 +124,14 @@ impl Draft {
 }
 
 impl Compiler<'_> {
+    fn pay(&mut self, steps: usize) {
+        if self.paid.is_ok() {
+            self.paid = self.meter.charge(steps);
+        }
+    }
+
     fn emit(&mut self, op: Op, span: Span) -> usize {
+        self.pay(STEPS_PER_OP);
         self.draft.ops.push(op);
         self.draft.spans.push(span);
         self.draft.ops.len() - 1
@@ -209,6 +233,7 @@ impl Compiler<'_> {
 
     /// Pushes the value of a binding, if there is one of this name.
     fn load(&mut self, name: &Name, span: Span) -> bool {
+        self.pay(STEPS_PER_OP * self.names.distance_to(name));
         let op = match (self.names.find(name), self.globals.get(name)) {
             (Some(location), _) => location.load(),
             (None, Some(value)) => Op::Constant(value.clone()),
@@ -232,8 +257,15 @@ impl Compiler<'_> {
             .map(|member| self.block_code(&member.block))
             .collect();
         let captures = self.names.leave_function();
+        // Only the first lists the captures, or the code would grow with their product.
+        let first = self.draft.slots;
         for (index, member) in members.iter().enumerate() {
-            self.close(group.clone(), index, &captures, member.name_span);
+            if index == 0 {
+                self.close(group.clone(), &captures, member.name_span);
+            } else {
+                self.emit(Op::Local(first), member.name_span);
+                self.emit(Op::SiblingOf(index), member.name_span);
+            }
             let slot = self.store(member.name_span);
             self.names.bind(&member.name, Location::Slot(slot));
         }
@@ -244,17 +276,16 @@ impl Compiler<'_> {
         self.names.enter_function();
         let group = [build(self)].into();
         let captures = self.names.leave_function();
-        self.close(group, 0, &captures, span);
+        self.close(group, &captures, span);
     }
 
-    fn close(&mut self, group: Group, member: usize, captures: &[Location], span: Span) {
+    fn close(&mut self, group: Group, captures: &[Location], span: Span) {
         for location in captures {
             self.emit(location.load(), span);
         }
         self.emit(
             Op::Close {
                 group,
-                member,
                 captures: captures.len(),
             },
             span,

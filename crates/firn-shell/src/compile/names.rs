@@ -66,6 +66,12 @@ impl Names {
             .is_some_and(|bindings| !bindings.is_empty())
     }
 
+    /// How many blocks lie between here and the binding. Each may have to capture it.
+    pub(super) fn distance_to(&self, name: &str) -> usize {
+        let binding = self.bindings.get(name).and_then(|all| all.last());
+        binding.map_or(0, |(depth, _)| self.functions.len() - depth)
+    }
+
     pub(super) fn find(&mut self, name: &str) -> Option<Location> {
         let &(depth, location) = self.bindings.get(name)?.last()?;
         let between = self.functions[depth..].iter_mut();

@@ -15,7 +15,7 @@ impl Machine<'_> {
         match action {
             Action::Call => Ok(Step::Call(self.pop(), operands - 1, want)),
             Action::CallFor(shape) => {
-                self.expect_shape(self.stack.len() - operands, shape);
+                self.expect_shape(self.stack.len() - operands, shape)?;
                 self.act(&Action::Call, operands, want)
             }
             Action::Program { handled } => {
@@ -67,6 +67,8 @@ impl Machine<'_> {
     }
 
     fn pop_invocation(&mut self) -> Result<Invocation> {
+        // Before the words are copied, which no meter counts.
+        self.world.context("run a program")?;
         let (args, name) = (self.pop(), self.pop());
         self.trace("", std::iter::once(&name).chain(args.as_list()?.iter()))?;
         let args = args
@@ -102,6 +104,7 @@ impl Machine<'_> {
     /// The module was read before anything ran, so the grants in force are asked now.
     fn use_module(&mut self, module: &Script) -> Result<Step> {
         let name = module.source.name();
+        self.meter.charge_bytes(name.len())?;
         let is_built_in = name.starts_with(crate::source::LIBRARY_PREFIX);
         if let World::Shell(context) = &self.world
             && !is_built_in
@@ -115,16 +118,15 @@ impl Machine<'_> {
         if let Some(bindings) = locked(&self.modules).get(&key) {
             return Ok(Step::Done(bindings.clone()));
         }
+        let block = compile(
+            &module.source,
+            &module.statements,
+            &Fields::new(),
+            Product::Bindings,
+            &mut self.meter,
+        )?;
         self.then(Pending::Remember(key));
-        Ok(Step::force(
-            compile(
-                &module.source,
-                &module.statements,
-                &Fields::new(),
-                Product::Bindings,
-            ),
-            Want::STREAM,
-        ))
+        Ok(Step::force(block, Want::STREAM))
     }
 
     pub(super) fn remember(&mut self, key: ModuleKey, bindings: Value) -> Result<Value> {

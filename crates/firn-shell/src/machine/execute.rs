@@ -7,6 +7,9 @@ use crate::compile::code::{Action, Mode, Op};
 use crate::error::{Error, Result};
 use crate::value::{Closure, Function, Value};
 
+/// Finding one reads the whole environment.
+const STEPS_PER_DIRECTORY: usize = 100;
+
 /// Why a frame stopped.
 enum Pause<'c> {
     Return,
@@ -61,27 +64,27 @@ impl Machine<'_> {
                 Op::Sibling(member) if *member == closure.member => {
                     Value::Function(frame.function.clone())
                 }
-                Op::Sibling(member) => {
-                    self.meter.charge(closure.captures.len())?;
-                    Function::Closure(closure.sibling(*member)).into()
+                Op::Sibling(member) => self.sibling(closure, *member)?,
+                Op::SiblingOf(member) => match &self.pop() {
+                    Value::Function(first) if let Function::Closure(first) = &**first => {
+                        self.sibling(first, *member)?
+                    }
+                    _ => unreachable!("the group's first block has just been made"),
+                },
+                Op::Close { group, captures } => {
+                    Function::Closure(Closure::new(group.clone(), 0, self.pop_many(*captures)))
+                        .into()
                 }
-                Op::Close {
-                    group,
-                    member,
-                    captures,
-                } => Function::Closure(Closure::new(
-                    group.clone(),
-                    *member,
-                    self.pop_many(*captures),
-                ))
-                .into(),
                 Op::Binary(operator) => {
                     let (right, left) = (self.pop(), self.pop());
                     self.binary(*operator, &left, &right)?
                 }
                 Op::Not => Value::Bool(!self.pop().as_bool()?),
                 Op::Negate => super::arithmetic::negate(&self.pop())?,
-                Op::Directory(anchor) => self.directory(*anchor)?,
+                Op::Directory(anchor) => {
+                    self.meter.charge(STEPS_PER_DIRECTORY)?;
+                    self.directory(*anchor)?
+                }
                 Op::Join(count) => self.join(*count)?,
                 Op::List(count) => Value::List(self.pop_many(*count).into()),
                 Op::Append => self.append()?,
@@ -106,6 +109,11 @@ impl Machine<'_> {
         }
     }
 
+    fn sibling(&mut self, closure: &Closure, member: usize) -> Result<Value> {
+        self.meter.charge(closure.captures.len())?;
+        Ok(Function::Closure(closure.sibling(member)).into())
+    }
+
     /// The instructions that make no value.
     #[inline]
     fn steer(&mut self, op: &Op, frame: &mut Frame) -> Result<()> {
@@ -125,15 +133,18 @@ impl Machine<'_> {
                     frame.next = *target;
                 }
             }
-            Op::Match(name, target) => match self.pop() {
-                Value::Tag(tag) if tag.name == *name => {
-                    self.stack.push(tag.payload.0.clone().unwrap_or_default())
+            Op::Match(name, target) => {
+                self.meter.charge_bytes(name.len())?;
+                match self.pop() {
+                    Value::Tag(tag) if tag.name == *name => {
+                        self.stack.push(tag.payload.0.clone().unwrap_or_default())
+                    }
+                    other => {
+                        self.stack.push(other);
+                        frame.next = *target;
+                    }
                 }
-                other => {
-                    self.stack.push(other);
-                    frame.next = *target;
-                }
-            },
+            }
             Op::NoMatch => {
                 return Err(Error::new(format!(
                     "`case` has no arm for {}",

@@ -63,18 +63,18 @@ impl Machine<'_> {
                 return self.continue_iteration(iteration, result?);
             }
             (Pending::Fallback(rest, want), Err(error)) if error.is_recoverable() => {
-                self.meter.check()?;
+                self.meter.recover_from(&error)?;
                 return Ok(self.attempt(rest, want));
             }
             (Pending::Catch(handler, want), Err(error)) if error.is_recoverable() => {
-                self.meter.check()?;
+                self.meter.recover_from(&error)?;
                 return Ok(self.calling(handler, [Value::from(&error)], want));
             }
             (Pending::Retry(retries), Err(error)) if error.is_recoverable() => {
                 return self.retry(retries, &error);
             }
             (Pending::Verdict, Err(error)) if error.is_recoverable() => {
-                self.meter.check().map(|()| false.into())
+                self.meter.recover_from(&error).map(|()| false.into())
             }
             (Pending::Verdict, result) => result.map(|_| true.into()),
             (Pending::Fallback(..) | Pending::Catch(..) | Pending::Retry(_), result) => result,
@@ -85,7 +85,9 @@ impl Machine<'_> {
             }
             (Pending::Conclude(body, outer), clean_up) => self.conclude(body, outer, clean_up),
             (Pending::Give(value), result) => result.map(|_| value),
-            (Pending::Conform(shape), result) => conform(result?, &shape, Cells::Typed),
+            (Pending::Conform(shape), result) => {
+                conform(result?, &shape, Cells::Typed, &mut self.meter)
+            }
             (Pending::Collect(buffer), result) => {
                 result.and_then(|_| buffer.take_capture().map(Value::from))
             }
@@ -146,7 +148,10 @@ impl Machine<'_> {
         if let Some(outer) = outer {
             self.meter = outer;
         }
-        self.meter.check()?;
+        match &clean_up {
+            Err(lost) if lost.is_recoverable() => self.meter.recover_from(lost),
+            _ => self.meter.check(),
+        }?;
         match (body, clean_up) {
             (_, Err(exit)) if exit.is_exit() => Err(exit),
             (body, clean_up) => body.and_then(|value| clean_up.map(|_| value)),
@@ -196,11 +201,15 @@ impl Machine<'_> {
     }
 
     /// Checking twice would add nothing but depth.
-    pub(super) fn expect_shape(&mut self, height: usize, shape: &Arc<Shape>) {
-        let next = self.waiting.last().map(|waiting| &waiting.pending);
-        if !matches!(next, Some(Pending::Conform(expected)) if expected == shape) {
-            self.then_at(height, Pending::Conform(shape.clone()));
+    pub(super) fn expect_shape(&mut self, height: usize, shape: &Arc<Shape>) -> Result<()> {
+        if let Some(Pending::Conform(expected)) = self.waiting.last().map(|it| &it.pending) {
+            self.meter.charge(shape.parts())?;
+            if expected == shape {
+                return Ok(());
+            }
         }
+        self.then_at(height, Pending::Conform(shape.clone()));
+        Ok(())
     }
 
     pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<()> {

@@ -25,6 +25,7 @@ impl Machine<'_> {
         body: &Value,
         want: Want,
     ) -> Result<Step> {
+        self.meter.charge_bytes(settings.surface_size())?;
         let mut retries = Retries {
             body: body.clone(),
             want,

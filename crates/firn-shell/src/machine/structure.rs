@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use firn_grant::FreezeCtx;
 use firn_grant::internal::authoring::Anchor;
-use firn_grant::internal::messages::{nearest, word};
+use firn_grant::internal::messages::word;
 
 use super::Machine;
 use crate::error::{Error, Result};
+use crate::meter::Meter;
 use crate::value::{Fields, List, Nested, Value};
 
 impl Machine<'_> {
@@ -65,7 +66,7 @@ impl Machine<'_> {
         self.meter.charge_bytes(key.len())?;
         let mut table = self.pop_table()?;
         if must_exist && !table.contains_key(&key) {
-            return Err(no_such_key(&table, &key));
+            return Err(no_such_key(&table, &key, &mut self.meter));
         }
         self.unshare(&mut table)?.insert(key, value);
         Ok(Value::Table(table))
@@ -108,10 +109,7 @@ impl Machine<'_> {
             (Value::Table(fields), _) => {
                 let key = key.as_word()?;
                 let value = fields.get(&*key).cloned();
-                if value.is_none() {
-                    self.meter.charge_bytes(base.surface_size())?;
-                }
-                value.ok_or_else(|| no_such_key(fields, &key))
+                value.ok_or_else(|| no_such_key(fields, &key, &mut self.meter))
             }
             (Value::List(_), _) => Err(key.is_not("an Int as the index")),
             _ => Err(base.is_not("a list, a record or a map")),
@@ -148,16 +146,11 @@ impl Machine<'_> {
     }
 }
 
-fn no_such_key(fields: &Fields, key: &str) -> Error {
-    // Comparing spellings takes the square of their length.
-    const LONGEST_COMPARED: usize = 64;
+fn no_such_key(fields: &Fields, key: &str, meter: &mut Meter) -> Error {
     let error = Error::new(format!("there is no key {}", word(key)));
-    let candidates = fields
-        .keys()
-        .map(|name| &**name)
-        .filter(|name| name.len() <= LONGEST_COMPARED);
-    match nearest(key, candidates) {
-        Some(name) => error.with_help(format!("did you mean {}?", word(name))),
-        None => error.with_help("`get MAP KEY DEFAULT` gives a default instead"),
+    match meter.nearest_key(key, fields) {
+        Err(stopped) => stopped,
+        Ok(Some(name)) => error.with_help(format!("did you mean {}?", word(name))),
+        Ok(None) => error.with_help("`get MAP KEY DEFAULT` gives a default instead"),
     }
 }

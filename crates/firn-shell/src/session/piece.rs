@@ -68,7 +68,9 @@ impl Piece {
                 statement,
                 &locked(&self.progress).bindings,
                 Product::ValueAndBindings,
+                &mut machine.meter,
             );
+            let block = block.map_err(|error| error.at(&machine.site.source, machine.site.span))?;
             let result = machine.call(block, None, Want::STREAM);
             let mut progress = locked(&self.progress);
             progress.cwd = machine.surroundings().cwd().into();

@@ -99,7 +99,12 @@ fn same_surface<'a>(
     pending: &mut Vec<(&'a Value, &'a Value)>,
     meter: &mut Meter,
 ) -> Result<bool> {
-    meter.charge_bytes(pair.0.surface_size().min(pair.1.surface_size()))?;
+    meter.charge_bytes(match pair {
+        // Even measuring a table takes as long as reading it.
+        (Value::Table(a), Value::Table(b)) if a.len() == b.len() => pair.0.surface_size(),
+        (Value::Table(_), _) | (_, Value::Table(_)) => 0,
+        _ => pair.0.surface_size().min(pair.1.surface_size()),
+    })?;
     Ok(match pair {
         (Value::Unit, Value::Unit) => true,
         (Value::Bool(a), Value::Bool(b)) => a == b,
