@@ -113,7 +113,8 @@ impl Ceiling {
             let named = secrets.chain(allowed);
             named.map(move |(name, added)| (name, added.unwrap_or(own)))
         });
-        let is_futile = |name: &str| self.stack.variables().keeps_from_loader(name.as_ref());
+        let rules = self.stack.variables();
+        let is_futile = move |name: &str| rules.keeps_from_loader(name.as_ref());
         let futile = named.filter(move |(name, _)| is_futile(name));
         futile.map(|(name, origin)| {
             let name = escaped(name);

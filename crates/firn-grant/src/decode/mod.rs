@@ -2,6 +2,7 @@
 
 mod axes;
 mod check;
+mod size;
 
 use std::fmt;
 use std::sync::Arc;
@@ -78,6 +79,7 @@ pub(crate) fn decode(
     if *record == Data::Unit {
         return Ok(Default::default());
     }
+    size::check(record)?;
     check::table(&GRANT, record).map_err(PolicyError::of)?;
     let mut freezer = Freezer::new(ctx);
     let mut list = |list| frozen_list(record, list, &mut freezer);

@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Difference;
 use crate::exclusion::Excluded;
@@ -22,12 +22,28 @@ pub(super) fn unheld<'a>(
 ) -> impl Iterator<Item = (&'a PatternTree, &'a Line)> {
     let trees = against(less, access);
     let trees = trees.filter(move |tree| reaches(more, access, tree.under().real()));
+    let rivals = LazyCell::new(move || {
+        let entries =
+            |tree: &'a PatternTree| tree.entries().iter().map(move |it| Entry::new(tree, it));
+        Vec::from_iter(against(more, access).flat_map(entries))
+    });
+    let written = LazyCell::new(move || {
+        let entries = |tree: &'a PatternTree| {
+            tree.entries()
+                .iter()
+                .map(|it| (tree.under().real(), it.texts()))
+        };
+        HashSet::from_iter(against(more, access).flat_map(entries))
+    });
     trees.flat_map(move |tree| {
-        let rivals = against(more, access)
-            .flat_map(|it| it.entries().iter().map(move |names| Entry::new(it, names)));
-        let rivals: Vec<_> = rivals.collect();
+        let is_new = |names: &&Names| !written.contains(&(tree.under().real(), names.texts()));
         let mut unheld = Vec::new();
-        for entry in tree.entries().iter().map(|names| Entry::new(tree, names)) {
+        for entry in tree
+            .entries()
+            .iter()
+            .filter(is_new)
+            .map(|names| Entry::new(tree, names))
+        {
             if rivals
                 .iter()
                 .any(|it| it.under == entry.under && it.lines == entry.lines)

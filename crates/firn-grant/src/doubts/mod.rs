@@ -3,6 +3,7 @@
 //! Nothing here changes a verdict. Only what a user wrote is looked at, since a built-in profile
 //! names many things that most machines lack.
 
+mod effort;
 mod home;
 mod names;
 mod patterns;
@@ -15,6 +16,7 @@ use std::path::PathBuf;
 use foldhash::HashMap;
 use strum::VariantArray;
 
+use self::effort::Effort;
 use crate::capabilities::Capabilities;
 use crate::entry::{Entry, List, Target};
 use crate::freeze::FreezeCtx;
@@ -36,7 +38,25 @@ pub enum Authorship<'a> {
     BuiltIn,
 }
 
+/// The most bytes that are searched for the words of one record.
+const MOST_SEARCHED: usize = 1 << 30;
+
 impl Authorship<'_> {
+    /// Where a search for each entry would take too long, all are taken to be the user's.
+    fn affordable_for(self, part: &Capabilities) -> Self {
+        let places = List::VARIANTS.iter().filter_map(|list| part.list(*list));
+        let hosts = part.connect.as_ref().map_or(0, |table| table.allow.len());
+        let variables = (part.env.as_ref()).map_or(0, |table| table.allow.len() + table.deny.len());
+        let secrets = part.secrets.as_ref().map_or(0, Vec::len);
+        let entries = places.map(<[Entry]>::len).sum::<usize>() + hosts + variables + secrets;
+        match self {
+            Self::Text(source) if source.len().saturating_mul(entries) > MOST_SEARCHED => {
+                Self::Whole
+            }
+            _ => self,
+        }
+    }
+
     fn wrote(self, word: &str) -> bool {
         match self {
             Self::Flag | Self::Whole => true,
@@ -64,6 +84,7 @@ pub struct Doubter<'a> {
     /// The layers that confine the author, who is told nothing of what they hide.
     author: Judge<'a>,
     listings: HashMap<PathBuf, Vec<String>>,
+    effort: Effort,
 }
 
 #[doc(hidden)]
@@ -119,6 +140,7 @@ impl<'a> Doubter<'a> {
             judge: Judge::new(stack.content()),
             author: Judge::new(beneath.content()),
             listings: HashMap::default(),
+            effort: Effort::default(),
         }
     }
 
@@ -129,7 +151,7 @@ impl<'a> Doubter<'a> {
             layer,
             part,
             is_fragment: position > 0,
-            authorship,
+            authorship: authorship.affordable_for(part),
         });
         records.map(|record| self.record(record)).collect()
     }

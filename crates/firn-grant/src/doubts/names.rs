@@ -1,7 +1,6 @@
 //! Doubts about hosts and variables.
 
-use std::net::SocketAddr;
-
+use super::effort::SEARCH;
 use super::spelling::{is_near_miss, oddity};
 use super::{Authorship, Doubter, Record};
 use crate::advice::Addition;
@@ -29,15 +28,13 @@ impl Doubter<'_> {
         {
             return vec![allows_nothing("connect", EVERY_HOST)];
         }
+        let closed = self.stack.destinations().denied_ports(&LOOPBACK[0].into());
         let doubt = |endpoint: &Endpoint| {
             let entry = record.subject(Clause::Allowed(endpoint));
             let denied = || format!("{entry} is denied too, and no allowance lifts that");
             let rule = match endpoint {
                 Endpoint::Host(rule) => rule,
-                Endpoint::Ports(range) => {
-                    let at = |port| SocketAddr::new(LOOPBACK[0], port).into();
-                    return self.denies_all(range.numbers().map(at)).then(denied);
-                }
+                Endpoint::Ports(range) => return closed.covers(range.numbers()).then(denied),
             };
             let host = rule
                 .only()
@@ -132,6 +129,7 @@ impl Doubter<'_> {
         if ctx.names().any(|set| exact.matches(set)) {
             return None;
         }
+        self.effort.spend(SEARCH)?;
         let is_near =
             |set: &&str| upper.matches(set) || (!name.contains('*') && is_near_miss(name, set));
         let near = ctx.names().filter(is_near);

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::effort::{Effort, LOOK_UP, SEARCH};
 use super::places::why_absent;
 use super::spelling::{foreign_syntax, has_braces, oddity, slips};
 use super::{Doubter, Record};
@@ -30,7 +31,8 @@ impl Doubter<'_> {
         };
         let (under, is_flag) = (under.real(), record.is_flag());
         let mut doubts = Vec::from_iter(self.about_directory(place, under));
-        if !names.excludes_any() {
+        let excludes_any = names.excludes_any();
+        if !excludes_any {
             doubts.push("has no pattern that excludes anything".to_owned());
         }
         let mut earlier = HashSet::new();
@@ -43,17 +45,20 @@ impl Doubter<'_> {
                 Some(_) if is_flag && text.starts_with(r"\!") => Some(
                     "a flag takes no exception; write a `matching entry in a profile".to_owned(),
                 ),
-                Some(line) if line.is_exception && earlier.is_empty() && names.excludes_any() => {
+                Some(line) if line.is_exception && earlier.is_empty() && excludes_any => {
                     Some("an exception applies only to the patterns before it".to_owned())
                 }
                 Some(line) if line.is_exception && earlier.contains(&line.shape()) => {
                     Some("it takes back the whole of an earlier line".to_owned())
                 }
-                Some(line) => about_line(text, line, names, under).or_else(|| {
-                    let is_compared = position < MOST_COMPARED && !line.is_exception;
-                    let meant = is_compared.then(|| self.meant_by(list, text, line, under))??;
-                    Some(format!("it does not match {}", escaped(meant)))
-                }),
+                Some(line) => {
+                    about_line(text, line, names, under, &mut self.effort).or_else(|| {
+                        let is_compared = position < MOST_COMPARED && !line.is_exception;
+                        let meant =
+                            is_compared.then(|| self.meant_by(list, text, line, under))??;
+                        Some(format!("it does not match {}", escaped(meant)))
+                    })
+                }
             };
             earlier.extend(line.filter(|it| !it.is_exception).map(Line::shape));
             doubts.extend(
@@ -71,9 +76,11 @@ impl Doubter<'_> {
         if !name.contains(['*', '?', '[', '\\', '/']) {
             candidates.push(name.to_owned());
             if self.is_seen_absent(&under.join(name)) {
+                self.effort.spend(name.len() * (LOOK_UP + name.len()))?;
                 candidates.extend(slips(name));
             }
         } else if text.contains(char::is_uppercase) {
+            self.effort.spend(SEARCH)?;
             let lower = Line::parse(&text.to_lowercase()).ok()??;
             let names = self.listing(under).iter();
             let differs = |it: &&String| lower.covers(it.as_ref()) && !line.covers(it.as_ref());
@@ -108,13 +115,24 @@ impl Doubter<'_> {
     }
 }
 
-fn about_line(text: &str, line: &Line, names: &Names, under: &Path) -> Option<String> {
+fn about_line(
+    text: &str,
+    line: &Line,
+    names: &Names,
+    under: &Path,
+    effort: &mut Effort,
+) -> Option<String> {
     let pattern = text.trim_start_matches(['\u{feff}', '!']).trim_end();
     let parents = String::from_utf8(line.plain_parents()).unwrap_or_default();
     if pattern.starts_with('/') && under.parent().is_some() && within(under, pattern.as_ref()) {
         return Some("a pattern starts from `under`, and not from the root".to_owned());
     }
-    if line.is_exception && names.excludes(parents.as_ref(), true, false) {
+    let cost = names.texts().len() * parents.len().pow(2);
+    if line.is_exception
+        && !parents.is_empty()
+        && effort.spend(cost).is_some()
+        && names.excludes(parents.as_ref(), true, false)
+    {
         let parents = word(&parents);
         return Some(format!(
             "nothing is excepted inside {parents}, which is itself excluded"

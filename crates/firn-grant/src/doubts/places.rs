@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::effort::{LOOK_UP, SEARCH};
 use super::spelling::{is_near_miss, oddity, slips};
 use super::{Doubter, Record};
 use crate::admit::find_program;
@@ -85,6 +86,8 @@ impl Doubter<'_> {
             } else if name.contains(',') {
                 "it is taken for one name; give each its own entry".to_owned()
             } else if is_flag || list.excludes() {
+                self.effort
+                    .spend(name.len() * search.len() * (LOOK_UP + name.len()))?;
                 format!(
                     "did you mean {}?",
                     word(&slips(name).find(|it| is_program(it))?)
@@ -111,11 +114,11 @@ impl Doubter<'_> {
 
     /// What is there under nearly the name of `real`, and is not excluded anyway.
     pub(super) fn near_miss(&mut self, list: List, real: &Path) -> Option<PathBuf> {
-        let disk = &mut self.judge.disk;
-        let absent = real
-            .ancestors()
-            .take_while(|it| disk.resolve(it).node == Node::Missing);
-        let first = absent.last()?;
+        self.effort.spend(SEARCH)?;
+        let ancestors: Vec<_> = real.ancestors().collect();
+        let absent =
+            ancestors.partition_point(|it| self.judge.disk.resolve(it).node == Node::Missing);
+        let first = ancestors[..absent].last()?;
         let (directory, written) = (first.parent()?, first.file_name()?.to_str()?);
         let rest = real.strip_prefix(first).ok()?;
         let near = self

@@ -49,7 +49,7 @@ pub(super) fn is_near_miss(written: &str, neighbour: &str) -> bool {
     let letters = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
     let is_close = || {
         let [a, b] = [written, neighbour].map(str::to_lowercase);
-        a == b || (a.chars().count() > 2 && strsim::osa_distance(&a, &b) == 1)
+        a == b || (a.chars().count() > 2 && is_one_slip_apart(&a, &b))
     };
     written.len().abs_diff(neighbour.len()) <= 4
         && !USUAL.contains(&written)
@@ -57,10 +57,27 @@ pub(super) fn is_near_miss(written: &str, neighbour: &str) -> bool {
         && letters(written) != letters(neighbour)
 }
 
+/// Only what lies between the shared ends is compared, so that long names take no longer.
+fn is_one_slip_apart(a: &str, b: &str) -> bool {
+    let shared = |pairs: &mut dyn Iterator<Item = (char, char)>| -> usize {
+        pairs
+            .take_while(|(a, b)| a == b)
+            .map(|(a, _)| a.len_utf8())
+            .sum()
+    };
+    let start = shared(&mut a.chars().zip(b.chars()));
+    let [a, b] = [a, b].map(|it| &it[start..]);
+    let end = shared(&mut a.chars().rev().zip(b.chars().rev()));
+    let [a, b] = [a, b].map(|it| &it[..it.len() - end]);
+    [a, b].iter().all(|it| it.chars().count() <= 2) && strsim::osa_distance(a, b) == 1
+}
+
 /// `name` with two neighbouring letters exchanged, in each way, and in lower case.
 pub(super) fn slips(name: &str) -> impl Iterator<Item = String> {
     let letters: Vec<_> = name.chars().collect();
-    let exchanged = (1..letters.len()).map(move |at| {
+    // No file has a longer name.
+    let places = if name.len() > 255 { 0 } else { letters.len() };
+    let exchanged = (1..places).map(move |at| {
         let mut letters = letters.clone();
         letters.swap(at - 1, at);
         String::from_iter(letters)

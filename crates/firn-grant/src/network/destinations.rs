@@ -94,6 +94,13 @@ impl Destinations {
         self.denied.covers(destination)
     }
 
+    pub(crate) fn denied_ports(&self, host: &Host) -> PortSet {
+        self.denied
+            .ports_of(host)
+            .flat_map(PortSet::ranges)
+            .collect()
+    }
+
     /// Whether an allowed name may lead here: the address is public, or is itself allowed.
     pub fn may_lead_to(&self, address: SocketAddr) -> bool {
         match inward_kind(address.ip()) {
@@ -119,7 +126,7 @@ impl Destinations {
     }
 
     pub fn permits_some_port(&self, host: &Host) -> bool {
-        self.open_ports(host).ranges().next().is_some()
+        self.each_open_port(host).next().is_some()
     }
 
     /// The hosts that an entry names one by one, and that have an open port.
@@ -130,15 +137,21 @@ impl Destinations {
 
     /// Empty if no layer writes `connect`.
     pub(crate) fn open_ports(&self, host: &Host) -> PortSet {
+        self.each_open_port(host).map(|port| port..=port).collect()
+    }
+
+    fn each_open_port<'a>(&'a self, host: &'a Host) -> impl Iterator<Item = u16> {
         let named = self.allowed.iter().take(1).flat_map(|it| it.ports_of(host));
         let mut destination = Destination {
             host: host.clone(),
             port: 0,
         };
-        let open = named.flat_map(PortSet::ranges).flatten().filter(|port| {
-            destination.port = *port;
-            self.permits(&destination)
-        });
-        open.map(|port| port..=port).collect()
+        named
+            .flat_map(PortSet::ranges)
+            .flatten()
+            .filter(move |port| {
+                destination.port = *port;
+                self.permits(&destination)
+            })
     }
 }

@@ -116,8 +116,12 @@ impl PortSet {
     }
 
     pub(crate) fn contains(&self, port: u16) -> bool {
-        let at = self.0.partition_point(|known| *known.end() < port);
-        self.0.get(at).is_some_and(|known| known.contains(&port))
+        self.covers(port..=port)
+    }
+
+    pub(crate) fn covers(&self, ports: RangeInclusive<u16>) -> bool {
+        let at = self.0.partition_point(|known| known.end() < ports.end());
+        (self.0.get(at)).is_some_and(|known| known.start() <= ports.start())
     }
 
     pub(crate) fn ranges(&self) -> impl Iterator<Item = RangeInclusive<u16>> {
@@ -152,5 +156,6 @@ mod tests {
         assert_eq!(set.0, [1..=5, 10..=10, 20..=40, 65_535..=65_535]);
         let held: Vec<_> = (4..=20).filter(|port| set.contains(*port)).collect();
         assert_eq!(held, [4, 5, 10, 20]);
+        assert!(set.covers(20..=40) && !set.covers(5..=10) && !set.covers(20..=41));
     }
 }

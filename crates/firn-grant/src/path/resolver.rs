@@ -11,6 +11,8 @@ use super::descriptor::standard_stream;
 use super::walk::{Disk, Node, Walk, walk_from};
 
 const DATA_VOLUME: &str = "/System/Volumes/Data";
+/// Each try hashes the path so far, so that to try them all would take the square of its length.
+const MOST_SHORTCUTS: usize = 16;
 
 /// One look at the disk. It remembers what it saw, so it serves one question and is dropped.
 #[derive(Default)]
@@ -37,7 +39,10 @@ impl Resolver {
     fn shortcut<'a>(&self, path: &'a Path) -> Option<(&'a Path, &'a Path)> {
         let text = path.to_str()?;
         let slashes = text.bytes().enumerate().filter(|(_, byte)| *byte == b'/');
-        let mut splits = slashes.rev().map(|(at, _)| text.split_at(at));
+        let mut splits = slashes
+            .rev()
+            .take(MOST_SHORTCUTS)
+            .map(|(at, _)| text.split_at(at));
         let (known, rest) =
             splits.find(|(start, _)| self.seen.get(OsStr::new(start)) == Some(&Node::Directory))?;
         Some((known.as_ref(), rest.trim_start_matches('/').as_ref()))
@@ -94,8 +99,11 @@ impl Resolver {
 
 impl Disk for Resolver {
     fn enter(&mut self, path: &Path, _: &OsStr, last: bool) -> Node {
+        if self.lost > 0 {
+            self.lost += 1;
+            return Node::Missing;
+        }
         let node = match self.seen.get(path.as_os_str()) {
-            _ if self.lost > 0 => Node::Missing,
             _ if last && standard_stream(path).is_some() => Node::Other,
             Some(node) => node.clone(),
             None => self.seen.entry(path.into()).or_insert(look(path)).clone(),

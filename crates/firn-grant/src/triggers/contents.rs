@@ -38,7 +38,12 @@ pub(super) fn rule(
         ),
     };
     match old {
-        _ if bytes.len() >= role.longest() => Err(refusal(role, path)),
+        _ if bytes.len() >= role.longest() => Err(match role {
+            Role::Git(GitFile::Configuration | GitFile::Index, _) => {
+                Notice::new(path, Cause::TooLong(role.longest()))
+            }
+            _ => refusal(role, path),
+        }),
         Some(old) if old == bytes => Ok(Accepted::Same),
         Some(_)
             if arrival == Arrival::Overwriting

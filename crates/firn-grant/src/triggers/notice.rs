@@ -28,6 +28,8 @@ pub(super) enum Cause {
     /// The configuration was changed in another way than git's.
     InPlace,
     Unreadable,
+    /// Its new contents have this many bytes or more.
+    TooLong(usize),
     Hook,
     /// A file of git's that would redirect it.
     Redirects,
@@ -148,6 +150,10 @@ impl Notice {
             ),
             Cause::Unreadable => format!(
                 "{name} was not changed: firn cannot read it, or its new contents, as git's configuration; {outside}"
+            ),
+            Cause::TooLong(limit) => format!(
+                "{name} was not changed: firn judges its new contents only if they are shorter than {} MiB; {outside}",
+                limit >> 20
             ),
             Cause::Hook => format!(
                 "{name} was not written: git would run it as a hook later, outside the sandbox; {outside}"

@@ -1,5 +1,6 @@
 //! Trusting a project's profile, and ceasing to.
 
+use std::collections::HashSet;
 use std::path::{self, Path, PathBuf};
 
 use firn_grant::FreezeCtx;
@@ -61,7 +62,7 @@ pub fn grant(file: Option<&Path>, ctx: &FreezeCtx) -> Result<Granted, ComposeErr
         .map(|it| gains(&base(&it), &now, &[]));
 
     let mut entry = Entry::new(root.clone(), file.clone(), sources);
-    let mut over_default = Vec::new();
+    let (mut over_default, mut told) = (Vec::new(), HashSet::new());
     let elsewhere = (ctx.cwd() != root).then(|| Evaluator::at(&root, &root, ctx));
     for place in elsewhere.iter().chain([&here]) {
         let shown = Shown {
@@ -70,7 +71,7 @@ pub fn grant(file: Option<&Path>, ctx: &FreezeCtx) -> Result<Granted, ComposeErr
             default: place.default()?,
         };
         for gain in gains(&base(&shown.default), &base(&shown.profile), &[]) {
-            if !over_default.contains(&gain) {
+            if told.insert(gain.to_string()) {
                 over_default.push(gain);
             }
         }
