@@ -72,7 +72,7 @@ impl Resolver {
     }
 
     /// Whether the volume takes other spellings of `real` for the same name. It is asked by
-    /// looking up the deepest existing name in the other case.
+    /// looking up the deepest existing name on that volume in the other case.
     pub(crate) fn folds_names(&mut self, real: &Path) -> bool {
         if !cfg!(target_os = "linux") {
             return true;
@@ -82,18 +82,25 @@ impl Resolver {
                 .get(path.as_os_str())
                 .is_some_and(|n| *n != Node::Missing)
         };
-        for path in real.ancestors().filter(exists) {
-            let directory = path.parent().unwrap_or(path).as_os_str();
-            if let Some(known) = self.folding.get(directory) {
-                return *known;
+        let mut asked = Vec::new();
+        let mut answer = |path: &Path| {
+            let directory = path.parent()?;
+            if let Some(known) = self.folding.get(directory.as_os_str()) {
+                return Some(*known);
             }
-            if let Some(other) = other_case(path) {
-                let folds = same_object(path, &other);
-                self.folding.insert(directory.into(), folds);
-                return folds;
+            asked.push(directory.as_os_str().to_owned());
+            match exists(&path).then(|| folds_own_name(path)).flatten() {
+                // The name of a volume's top belongs to another volume.
+                None if exists(&directory) && is_top_of_volume(directory) => {
+                    let mut entries = fs::read_dir(directory).ok()?.flatten();
+                    entries.find_map(|entry| folds_own_name(&entry.path()))
+                }
+                own => own,
             }
-        }
-        false
+        };
+        let folds = real.ancestors().find_map(&mut answer).unwrap_or(false);
+        self.folding.extend(asked.into_iter().map(|it| (it, folds)));
+        folds
     }
 }
 
@@ -146,6 +153,23 @@ fn file(_: &Metadata) -> Node {
         executable: true,
         root_owned: false,
     }
+}
+
+/// `None` if the name has no letters.
+fn folds_own_name(path: &Path) -> Option<bool> {
+    other_case(path).map(|other| same_object(path, &other))
+}
+
+#[cfg(unix)]
+fn is_top_of_volume(directory: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let device = |path: &Path| fs::symlink_metadata(path).ok().map(|found| found.dev());
+    (directory.parent()).is_some_and(|parent| device(parent) != device(directory))
+}
+
+#[cfg(not(unix))]
+fn is_top_of_volume(_: &Path) -> bool {
+    false
 }
 
 fn other_case(path: &Path) -> Option<PathBuf> {

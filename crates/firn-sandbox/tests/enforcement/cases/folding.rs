@@ -47,4 +47,8 @@ fn an_exclusion_holds_under_another_spelling(lab: &Lab) {
         let opens = probe.run(|| open2("empty/SECRET", O_RDONLY).map(drop));
         assert_eq!(opens.is_ok(), secret[0], "under `{grant}`");
     }
+    // The volume itself can make no file, and says so with another error.
+    let mut probe = lab.start("write ws, deny ws/empty/absent");
+    let mut make = |name: &str| errno(probe.with(format!("empty/{name}"), |it| fs::write(it, "")));
+    assert_eq!((make("NEW"), make("ABSENT")), (Some(ENOSYS), Some(EACCES)));
 }

@@ -18,6 +18,7 @@ const SETATTR: u32 = 4;
 const READ: u32 = 15;
 const STATFS: u32 = 17;
 const INIT: u32 = 26;
+const READDIR: u32 = 28;
 const INTERRUPT: u32 = 36;
 const BATCH_FORGET: u32 = 42;
 
@@ -57,6 +58,14 @@ fn serve(mut device: File, names: &[&str]) {
             READ => {
                 let offset = word(REQUEST_HEADER + 8) as usize;
                 Ok(contents(node, names).get(offset..).unwrap_or("").into())
+            }
+            // Only the first name is listed.
+            READDIR if word(REQUEST_HEADER + 8) > 0 => Ok(Vec::new()),
+            READDIR => {
+                let mut entry = bytes(&[FIRST_FILE, 1, pair(names[0].len() as u32, 0)]);
+                entry.extend(names[0].as_bytes());
+                entry.resize(entry.len().next_multiple_of(8), 0);
+                Ok(entry)
             }
             STATFS => Ok(bytes(&[0; 10])),
             _ => Err(ENOSYS),
