@@ -104,7 +104,7 @@ pub enum FileKind {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Verdict {
     /// No rule is in the way. The call may still fail, as it could unconfined, or under one of the
-    /// limits that `docs/security.md` gives for mounts and for Landlock's rules on running.
+    /// limits that `docs/known-limits.md` gives for mounts and for Landlock's rules on running.
     Permitted(Permission),
     /// The call fails, but for two limits there: a directory on the way to an allowance lists the
     /// names on that way, and an allowance to run can move with its object.

@@ -68,7 +68,7 @@ pub(crate) fn main(Args { output, run }: &Args) -> Outcome {
             false => shell_word(as_file_argument(output)),
         };
         let why = match status {
-            0 => "the ceiling refused some of what the command tried",
+            0 => "the policy refused some of what the command tried",
             _ => "the command failed",
         };
         output::warn(format_args!(

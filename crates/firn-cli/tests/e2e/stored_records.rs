@@ -1,4 +1,4 @@
-//! A record in each stored format opens whole.
+//! A record in each stored format opens whole. `tests/stored/make-record` makes such an archive.
 
 use std::path::Path;
 

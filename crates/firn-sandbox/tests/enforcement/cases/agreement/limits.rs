@@ -1,4 +1,4 @@
-//! The ways in which a confined child may differ from the guard. `docs/security.md` states each.
+//! The ways in which a confined child may differ from the guard. `docs/known-limits.md` states each.
 //!
 //! Every condition is judged before the operation is made.
 
