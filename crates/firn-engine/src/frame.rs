@@ -8,12 +8,15 @@ use serde::de::DeserializeOwned;
 
 use super::EngineError;
 use super::job::Stream;
+use crate::json_size::count_marks;
 use crate::{VERSION, lock};
 
 const LONGEST_GREETING: u64 = 200;
 
 /// Room for the longest script, escaped.
 pub(super) const LONGEST_MESSAGE: usize = 32 << 20;
+/// Of one message. That is room for several of the largest grants.
+const MOST_CONTAINERS: usize = 500_000;
 pub(super) const LONGEST_CHUNK: usize = 64 << 10;
 
 /// How many chunks of standard input may be unacknowledged. The engine can always store that
@@ -83,6 +86,11 @@ pub(super) fn read<M: DeserializeOwned>(
         STDIN => Frame::Input(payload),
         STDOUT => Frame::Output(Stream::Stdout, payload),
         STDERR => Frame::Output(Stream::Stderr, payload),
+        _ if count_marks(&payload, b"[{") > MOST_CONTAINERS => {
+            return Err(EngineError::Protocol(format!(
+                "a message may have at most {MOST_CONTAINERS} arrays and objects"
+            )));
+        }
         _ => Frame::Message(serde_json::from_slice(&payload)?),
     };
     Ok(Some((call, frame)))

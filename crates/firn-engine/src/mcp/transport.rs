@@ -18,9 +18,11 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
 use super::outbox::{Batch, Outbox};
+use crate::json_size::count_marks;
 use crate::{STACK, lock};
 
 const LONGEST_LINE: u64 = 16 << 20;
+const MOST_VALUES: usize = 100_000;
 const LARGEST_BATCH: usize = 1000;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -87,6 +89,10 @@ impl Reader {
     }
 
     fn hear(&self, line: &[u8]) -> io::Result<()> {
+        if count_marks(line, b"[{,") > MOST_VALUES {
+            let why = format!("a message may have at most {MOST_VALUES} values");
+            return self.refuse(ErrorData::invalid_request(why, None), id_in(line));
+        }
         match serde_json::from_slice(line) {
             Ok(Value::Array(members)) => self.hear_batch(members),
             Ok(value) => match decode(value) {
