@@ -16,6 +16,7 @@ mod terminal;
 mod agents;
 mod asking;
 mod bases;
+mod bounds;
 mod carriers;
 mod checking;
 mod diff;

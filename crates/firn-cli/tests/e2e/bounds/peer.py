@@ -1,0 +1,111 @@
+"""Sends one message of a given size to a part of firn: peer.py KIND SIZE [ARG...]."""
+
+import json
+import os
+import socket
+import struct
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+
+def start(command):
+    return subprocess.Popen(["firn", command], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def converse(command, data, end, farewell=b""):
+    """Hangs up after the answer that holds `end`, prints what it heard, and exits as the server does."""
+    server, heard = start(command), b""
+    try:
+        server.stdin.write(data)
+        server.stdin.flush()
+        while end not in heard and (more := server.stdout.read1()):
+            heard += more
+        server.stdin.write(farewell)
+        server.stdin.close()
+    except BrokenPipeError:
+        pass
+    heard += server.stdout.read()
+    print(heard[-200000:].decode(errors="replace"), flush=True)
+    os._exit(server.wait() % 256)
+
+
+def engine(size, kind="M"):
+    def frame(kind, call, payload):
+        return kind.encode() + struct.pack(">II", call, len(payload)) + payload
+
+    run = json.dumps({"run": {"work": {"shell": "echo ran"}}}).encode()
+    frames = frame("M", 1, b'{"attach": {}}') + frame(kind, 2, run.ljust(size))
+    converse("engine", b"firn-client 1\n" + frames, b'"done"')
+
+
+def engine_values(count):
+    message = b"[" + b"[]," * count + b"[]]"
+    converse("engine", b"firn-client 1\nM" + struct.pack(">II", 1, len(message)) + message, b'"done"')
+
+
+def mcp(size, command="echo ran #"):
+    call_shell({"command": command.ljust(size, "x")})
+
+
+def mcp_values(count):
+    call_shell({"command": [[0]] * count})
+
+
+def call_shell(arguments):
+    client = {"name": "test", "version": "1"}
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+    call = {"name": "shell", "arguments": arguments}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": call},
+    ]
+    lines = (json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
+    converse("mcp", "".join(lines).encode(), b'"id":2')
+
+
+def lsp(size, line):
+    text = (line + "\n") * (size // (len(line) + 1)) + "echo $last"
+    document = {"uri": f"file://{os.getcwd()}/s.ral", "languageId": "ral", "version": 1, "text": text}
+    messages = [
+        {"id": 1, "method": "initialize", "params": {"capabilities": {}}},
+        {"method": "initialized", "params": {}},
+        {"method": "textDocument/didOpen", "params": {"textDocument": document}},
+    ]
+
+    def framed(messages):
+        bodies = (json.dumps({"jsonrpc": "2.0", **message}).encode() for message in messages)
+        return b"".join(b"Content-Length: %d\r\n\r\n%s" % (len(body), body) for body in bodies)
+
+    farewell = framed([{"id": 2, "method": "shutdown"}, {"method": "exit"}])
+    converse("lsp", framed(messages), b"publishDiagnostics", farewell)
+
+
+def to_proxy():
+    proxy = urlsplit(os.environ["http_proxy"])
+    return socket.create_connection((proxy.hostname, proxy.port))
+
+
+def request(url, headers):
+    connection = to_proxy()
+    connection.sendall(f"GET {url} HTTP/1.1\r\nHost: {urlsplit(url).netloc}\r\n{headers}\r\n".encode())
+    print(connection.makefile().readline())
+
+
+def head(size, url):
+    request(url, f"Padding: {'x' * size}\r\n")
+
+
+def headers(count, url):
+    request(url, "".join(f"Header-{number}: x\r\n" for number in range(count)))
+
+
+def connections(count, url):
+    idle = [to_proxy() for _ in range(count)]
+    request(url, "")
+    del idle
+
+
+kind, size, *arguments = sys.argv[1:]
+globals()[kind](int(size), *arguments)
