@@ -8,18 +8,18 @@ import subprocess
 import sys
 from urllib.parse import urlsplit
 
-
-def start(command):
-    return subprocess.Popen(["firn", command], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+Message = dict[str, object]
 
 
-def converse(command, data, end, farewell=b""):
+def converse(command: str, data: bytes, end: bytes, farewell: bytes = b"") -> None:
     """Hangs up after the answer that holds `end`, prints what it heard, and exits as the server does."""
-    server, heard = start(command), b""
+    server = subprocess.Popen(["firn", command], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert server.stdin and server.stdout
+    heard = b""
     try:
         server.stdin.write(data)
         server.stdin.flush()
-        while end not in heard and (more := server.stdout.read1()):
+        while end not in heard and (more := os.read(server.stdout.fileno(), 65536)):
             heard += more
         server.stdin.write(farewell)
         server.stdin.close()
@@ -30,8 +30,8 @@ def converse(command, data, end, farewell=b""):
     os._exit(server.wait() % 256)
 
 
-def engine(size, kind="M"):
-    def frame(kind, call, payload):
+def engine(size: int, kind: str = "M") -> None:
+    def frame(kind: str, call: int, payload: bytes) -> bytes:
         return kind.encode() + struct.pack(">II", call, len(payload)) + payload
 
     run = json.dumps({"run": {"work": {"shell": "echo ran"}}}).encode()
@@ -39,24 +39,26 @@ def engine(size, kind="M"):
     converse("engine", b"firn-client 1\n" + frames, b'"done"')
 
 
-def engine_values(count):
+def engine_values(count: int) -> None:
     message = b"[" + b"[]," * count + b"[]]"
-    converse("engine", b"firn-client 1\nM" + struct.pack(">II", 1, len(message)) + message, b'"done"')
+    converse(
+        "engine", b"firn-client 1\nM" + struct.pack(">II", 1, len(message)) + message, b'"done"'
+    )
 
 
-def mcp(size, command="echo ran #"):
+def mcp(size: int, command: str = "echo ran #") -> None:
     call_shell({"command": command.ljust(size, "x")})
 
 
-def mcp_values(count):
+def mcp_values(count: int) -> None:
     call_shell({"command": [[0]] * count})
 
 
-def call_shell(arguments):
+def call_shell(arguments: Message) -> None:
     client = {"name": "test", "version": "1"}
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
     call = {"name": "shell", "arguments": arguments}
-    messages = [
+    messages: list[Message] = [
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},
         {"id": 2, "method": "tools/call", "params": call},
@@ -65,16 +67,21 @@ def call_shell(arguments):
     converse("mcp", "".join(lines).encode(), b'"id":2')
 
 
-def lsp(size, line):
+def lsp(size: int, line: str) -> None:
     text = (line + "\n") * (size // (len(line) + 1)) + "echo $last"
-    document = {"uri": f"file://{os.getcwd()}/s.ral", "languageId": "ral", "version": 1, "text": text}
-    messages = [
+    document = {
+        "uri": f"file://{os.getcwd()}/s.ral",
+        "languageId": "ral",
+        "version": 1,
+        "text": text,
+    }
+    messages: list[Message] = [
         {"id": 1, "method": "initialize", "params": {"capabilities": {}}},
         {"method": "initialized", "params": {}},
         {"method": "textDocument/didOpen", "params": {"textDocument": document}},
     ]
 
-    def framed(messages):
+    def framed(messages: list[Message]) -> bytes:
         bodies = (json.dumps({"jsonrpc": "2.0", **message}).encode() for message in messages)
         return b"".join(b"Content-Length: %d\r\n\r\n%s" % (len(body), body) for body in bodies)
 
@@ -82,26 +89,28 @@ def lsp(size, line):
     converse("lsp", framed(messages), b"publishDiagnostics", farewell)
 
 
-def to_proxy():
+def to_proxy() -> socket.socket:
     proxy = urlsplit(os.environ["http_proxy"])
-    return socket.create_connection((proxy.hostname, proxy.port))
+    return socket.create_connection((proxy.hostname, proxy.port or 80))
 
 
-def request(url, headers):
+def request(url: str, headers: str) -> None:
     connection = to_proxy()
-    connection.sendall(f"GET {url} HTTP/1.1\r\nHost: {urlsplit(url).netloc}\r\n{headers}\r\n".encode())
+    connection.sendall(
+        f"GET {url} HTTP/1.1\r\nHost: {urlsplit(url).netloc}\r\n{headers}\r\n".encode()
+    )
     print(connection.makefile().readline())
 
 
-def head(size, url):
+def head(size: int, url: str) -> None:
     request(url, f"Padding: {'x' * size}\r\n")
 
 
-def headers(count, url):
+def headers(count: int, url: str) -> None:
     request(url, "".join(f"Header-{number}: x\r\n" for number in range(count)))
 
 
-def connections(count, url):
+def connections(count: int, url: str) -> None:
     idle = [to_proxy() for _ in range(count)]
     request(url, "")
     del idle
