@@ -8,7 +8,6 @@ use serde::de::DeserializeOwned;
 
 use super::EngineError;
 use super::job::Stream;
-use crate::json_size::count_marks;
 use crate::{VERSION, lock};
 
 const LONGEST_GREETING: u64 = 200;
@@ -86,7 +85,7 @@ pub(super) fn read<M: DeserializeOwned>(
         STDIN => Frame::Input(payload),
         STDOUT => Frame::Output(Stream::Stdout, payload),
         STDERR => Frame::Output(Stream::Stderr, payload),
-        _ if count_marks(&payload, b"[{") > MOST_CONTAINERS => {
+        _ if firn_shell::count_json_marks(&payload, b"[{") > MOST_CONTAINERS => {
             return Err(EngineError::Protocol(format!(
                 "a message may have at most {MOST_CONTAINERS} arrays and objects"
             )));

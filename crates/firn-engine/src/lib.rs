@@ -17,7 +17,6 @@ mod frame;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod job;
-mod json_size;
 mod local;
 pub mod mcp;
 mod message;

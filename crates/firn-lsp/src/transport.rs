@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 const MAX_HEADER_BYTES: u64 = 4096;
 /// Room for the largest source, with every character escaped.
 const MAX_BODY_BYTES: u64 = 8 * firn_lang::MAX_SOURCE_BYTES as u64;
+const MAX_VALUES: usize = 1_000_000;
 
 pub(crate) enum Incoming {
     Message(Message),
@@ -99,6 +100,10 @@ fn names_no_other_charset(content_type: &str) -> bool {
 
 fn decode(Body { mut bytes, is_utf8 }: Body) -> Incoming {
     let malformed = |id, code, reason| Incoming::Malformed(Malformed { id, code, reason });
+    if firn_shell::count_json_marks(&bytes, b"[{,") > MAX_VALUES {
+        let reason = format!("a message may have at most {MAX_VALUES} values");
+        return malformed(Value::Null, ErrorCode::InvalidRequest, reason);
+    }
     replace_lone_surrogates(&mut bytes);
     let value: Value = match serde_json::from_slice(&bytes) {
         Ok(value) => value,

@@ -6,7 +6,6 @@
     clippy::panic,
     reason = "a test's helpers fail by panicking"
 )]
-#![allow(dead_code, reason = "the fixture offers more than its tests use")]
 
 mod conversation;
 mod fixture;

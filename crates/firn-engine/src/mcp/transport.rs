@@ -18,7 +18,6 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
 use super::outbox::{Batch, Outbox};
-use crate::json_size::count_marks;
 use crate::{STACK, lock};
 
 const LONGEST_LINE: u64 = 16 << 20;
@@ -89,7 +88,7 @@ impl Reader {
     }
 
     fn hear(&self, line: &[u8]) -> io::Result<()> {
-        if count_marks(line, b"[{,") > MOST_VALUES {
+        if firn_shell::count_json_marks(line, b"[{,") > MOST_VALUES {
             let why = format!("a message may have at most {MOST_VALUES} values");
             return self.refuse(ErrorData::invalid_request(why, None), id_in(line));
         }

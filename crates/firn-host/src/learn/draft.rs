@@ -163,7 +163,7 @@ impl Draft {
                         Some("the base's"),
                     );
                 } else {
-                    self.add(list, words.respell(entry.target()), Some("the ceiling's"));
+                    self.add(list, words.respell(entry.target()), Some("the policy's"));
                 }
             }
         }

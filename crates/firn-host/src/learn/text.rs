@@ -155,7 +155,7 @@ impl Text<'_> {
         if !lines.is_empty() {
             writeln!(
                 f,
-                "\n# The ceiling refused these, so they are not granted above:"
+                "\n# The policy refused these, so they are not granted above:"
             )?;
         }
         for line in lines.iter().take(MOST_REFUSALS) {

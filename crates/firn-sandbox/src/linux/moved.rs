@@ -1,5 +1,6 @@
 //! Following what a policy excludes when the host moves it, as an editor does to make a backup.
 
+use std::collections::HashSet;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,7 +19,7 @@ struct Mark {
     purpose: Purpose,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Purpose {
     /// It is denied, or this relative path beneath it is.
     Denies(PathBuf),
@@ -29,6 +30,7 @@ enum Purpose {
 pub(super) struct Marks {
     host_root: OwnedFd,
     marks: Vec<Mark>,
+    marked: HashSet<(Identity, Purpose)>,
 }
 
 impl Marks {
@@ -36,6 +38,7 @@ impl Marks {
         Self {
             host_root,
             marks: Vec::new(),
+            marked: HashSet::new(),
         }
     }
 
@@ -43,6 +46,11 @@ impl Marks {
     pub(super) fn renew(&mut self, projection: &Projection, new_names: &[PathBuf]) {
         self.marks
             .retain(|mark| fstat(&mark.object).is_ok_and(|it| it.st_nlink > 0));
+        let marked = self
+            .marks
+            .iter()
+            .map(|it| (it.identity, it.purpose.clone()));
+        self.marked = marked.collect();
         let denied = projection
             .exclusions()
             .iter()
@@ -81,11 +89,7 @@ impl Marks {
         let Ok(identity) = Identity::of_fd(&object) else {
             return false;
         };
-        if !self
-            .marks
-            .iter()
-            .any(|it| it.identity == identity && it.purpose == purpose)
-        {
+        if self.marked.insert((identity, purpose.clone())) {
             self.marks.push(Mark {
                 object,
                 identity,
