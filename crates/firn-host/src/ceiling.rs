@@ -13,6 +13,7 @@ use firn_proxy::Pin;
 use firn_shell::Here;
 
 use crate::advice::Advice;
+use crate::request::{BaseRequest, Foundation, ProfileRef};
 use crate::stacking::Freezer;
 use crate::unfrozen::{Author, Reader, Record, UnfrozenPolicy};
 use crate::{ComposeError, LiveRun, PolicyRequest, rules, run_id};
@@ -156,6 +157,21 @@ impl Ceiling {
             Some(Author::BuiltIn(name)) => Some(name),
             _ => None,
         }
+    }
+
+    /// The default base by itself, if the outermost profile is a file that builds on a built-in one.
+    pub(crate) fn ancestor(&self) -> Option<Self> {
+        let Some(Author::File { derived: true, .. }) = self.author else {
+            return None;
+        };
+        let request = PolicyRequest {
+            foundation: Foundation::Base(BaseRequest {
+                base: Some(ProfileRef::default_base()),
+                ..BaseRequest::default()
+            }),
+            ..PolicyRequest::default()
+        };
+        Self::compose_in(self.ctx.clone(), &request, |_| ()).ok()
     }
 
     /// The layers that the flags asked for, without the host's own.

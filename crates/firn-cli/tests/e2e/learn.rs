@@ -175,6 +175,29 @@ fn a_commit_from_a_subdirectory_keeps_the_hooks_protected() {
 }
 
 #[test]
+fn what_a_trusted_profile_took_from_the_default_is_named_and_not_spelled_out() {
+    let fixture = Fixture::new();
+    fixture.repository(".");
+    fixture.sh("$FIRN init && $FIRN trust").succeeds();
+    let profile = learn(&fixture, "", "git commit -q --allow-empty -m next", "");
+    assert!(profile.contains("...$base[readonly]"), "{profile}");
+    refuses(&fixture, &["write .git/hooks/x"]);
+}
+
+#[test]
+fn a_profile_that_took_only_some_of_the_defaults_exclusions_passes_on_its_own() {
+    let fixture = Fixture::new();
+    let text = "let base = use 'firn:reasonable'
+        return [...$base[profile], fs: [...$base[fs], readonly: [...$base[startup], `cwd out/kept]]]";
+    fixture.write("firn.ral", text);
+    fixture.write("out/kept", "");
+    fixture.firn(&["trust"]).succeeds();
+    let profile = learn(&fixture, "", "mktemp -p out", "");
+    assert!(!profile.contains("$base"), "{profile}");
+    refuses(&fixture, &["write out/kept"]);
+}
+
+#[test]
 fn odd_names_are_quoted() {
     let fixture = Fixture::new();
     for name in ["it's", "a, b]", "$x\ny", "~", "12"] {

@@ -28,8 +28,8 @@ pub(super) struct Line {
 
 pub(super) struct Draft {
     pub(super) lists: BTreeMap<List, Vec<Line>>,
-    /// Whether a list splices in the built-in base's.
-    pub(super) uses_base: bool,
+    /// The built-in base, if a list splices in one of its lists.
+    pub(super) base: Option<String>,
     pub(super) network: NetworkNeeds,
 }
 
@@ -41,7 +41,8 @@ struct Granted {
 
 impl Draft {
     pub(super) fn new(usage: &Usage, ceiling: &Ceiling) -> Self {
-        let words = Vocabulary::new(ceiling);
+        let ancestor = ceiling.ancestor();
+        let words = Vocabulary::new(ceiling, ancestor.as_ref());
         let programs = Programs::new(usage, &words);
         let write = Granted::new(to_write(usage, &words), Access::Write, &words);
         let read = Granted::new(
@@ -51,7 +52,7 @@ impl Draft {
         );
         let mut draft = Self {
             lists: BTreeMap::new(),
-            uses_base: false,
+            base: None,
             network: usage.traffic.needs(),
         };
         for target in &programs.targets {
@@ -136,13 +137,14 @@ impl Draft {
     fn keep_exclusions(&mut self, words: &Vocabulary, readable: &Paths, writable: &Paths) {
         let ceiling = words.ceiling;
         let lists = [List::Readonly, List::Deny, List::DenyExec];
-        let layers = ceiling.requested_layers().enumerate();
-        for ((depth, layer), list) in layers.flat_map(|layer| lists.map(|list| (layer, list))) {
+        let layers = ceiling.requested_layers();
+        for (layer, list) in layers.flat_map(|layer| lists.map(|list| (layer, list))) {
             let trees = if list == List::Readonly {
                 writable
             } else {
                 readable
             };
+            let inherited = words.inherited(&layer.policy, list);
             for (entry, added) in layer.policy.entries(list) {
                 let mut paths = entry.frozen().iter().flat_map(|p| [p.surface(), p.real()]);
                 // A pattern may match anywhere in a tree, or in the floor, and so may a trigger.
@@ -155,8 +157,8 @@ impl Draft {
                 if is_idle || (!is_unbounded && !paths.any(|path| trees.covers(path))) {
                     continue;
                 }
-                if depth == 0 && added.is_none() && ceiling.built_in_base().is_some() {
-                    self.uses_base = true;
+                if added.is_none() && inherited.contains(&entry.target()) {
+                    self.base = words.base.map(|(name, _)| name.into());
                     self.add(
                         list,
                         format_args!("...$base[{}]", list.key()),

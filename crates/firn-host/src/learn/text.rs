@@ -33,7 +33,7 @@ impl fmt::Display for Text<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self(draft, lesson) = self;
         self.preface(f)?;
-        if let Some(base) = lesson.ceiling.built_in_base().filter(|_| draft.uses_base) {
+        if let Some(base) = &draft.base {
             writeln!(f, "let base = use 'firn:{base}'\n")?;
         }
         writeln!(f, "return [")?;

@@ -17,6 +17,8 @@ const UNIT_MARKS: [&str; 2] = ["pyvenv.cfg", "CACHEDIR.TAG"];
 
 pub(super) struct Vocabulary<'a> {
     pub(super) ceiling: &'a Ceiling,
+    /// The built-in base that the ceiling is or builds on, by name.
+    pub(super) base: Option<(&'a str, &'a Policy)>,
     pub(super) permitted: Arc<Projection>,
     floor: Arc<Projection>,
     root: PathBuf,
@@ -29,7 +31,10 @@ pub(super) struct Vocabulary<'a> {
 }
 
 impl<'a> Vocabulary<'a> {
-    pub(super) fn new(ceiling: &'a Ceiling) -> Self {
+    pub(super) fn new(ceiling: &'a Ceiling, ancestor: Option<&'a Ceiling>) -> Self {
+        let model = ancestor.unwrap_or(ceiling);
+        let outermost = model.requested_layers().next().map(|layer| &layer.policy);
+        let base = model.built_in_base().zip(outermost);
         let floor = GrantStack::root().push(Policy::deny_all(), Origin::default());
         Self {
             permitted: ceiling.stack.projection(),
@@ -37,7 +42,8 @@ impl<'a> Vocabulary<'a> {
             root: project_root(&ceiling.ctx),
             anchor: project_anchor(&ceiling.ctx),
             own: ceiling.own_place().map(|it| it.directory().to_owned()),
-            known: known_places(ceiling),
+            known: base.map_or_else(Vec::new, |(_, base)| known_places(base)),
+            base,
             ceiling,
         }
     }
@@ -117,6 +123,18 @@ impl<'a> Vocabulary<'a> {
         Some(Place::beneath(self.anchor, rest.to_str()?))
     }
 
+    /// The entries of one of the built-in base's lists, if `policy` has them all.
+    pub(super) fn inherited(&self, policy: &Policy, list: List) -> Vec<&'a Target> {
+        let entries = self.base.into_iter().flat_map(|(_, it)| it.entries(list));
+        let own = entries.filter(|(_, added)| added.is_none());
+        let targets = Vec::from_iter(own.map(|(entry, _)| entry.target()));
+        let has = |target: &&Target| policy.entries(list).any(|(it, _)| it.target() == *target);
+        match targets.iter().all(has) {
+            true => targets,
+            false => Vec::new(),
+        }
+    }
+
     /// An entry of the ceiling's, no longer tied to this working directory.
     pub(super) fn respell(&self, target: &Target) -> Target {
         let moved = |place: &Place| {
@@ -130,16 +148,10 @@ impl<'a> Vocabulary<'a> {
     }
 }
 
-fn known_places(ceiling: &Ceiling) -> Vec<(PathBuf, Option<&Place>)> {
-    let base = ceiling
-        .requested_layers()
-        .next()
-        .filter(|_| ceiling.built_in_base().is_some());
+fn known_places(base: &Policy) -> Vec<(PathBuf, Option<&Place>)> {
     let lists = [List::Write, List::Read, List::AllowExec];
-    let entries = base
-        .into_iter()
-        .flat_map(|base| lists.map(|list| base.policy.entries(list)));
-    let own = entries.flatten().filter(|(_, added)| added.is_none());
+    let entries = lists.into_iter().flat_map(|list| base.entries(list));
+    let own = entries.filter(|(_, added)| added.is_none());
     own.flat_map(|(entry, _)| {
         let frozen = entry.frozen().iter();
         frozen.map(|path| (path.real().to_owned(), entry.target().place()))
