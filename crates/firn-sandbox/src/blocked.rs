@@ -2,7 +2,8 @@
 //! that a program does not simply do without.
 
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use firn_grant::internal::enforcer::{Access, Allowance, Network, Projection, floor, within};
 use firn_grant::{GrantStack, Refusal, Request};
@@ -28,6 +29,7 @@ impl<'a> Blocked<'a> {
             (Attempt::File(usage, location), Verdict::Refused(rule)) => {
                 Self::file(usage, location, rule)
                     .filter(|_| !is_done_without(usage, location, projection))
+                    .filter(|_| !is_inner_firns_survey(decision, usage, location))
             }
             (
                 Attempt::Connect(address),
@@ -103,6 +105,16 @@ fn is_done_without(usage: &FileUse, location: &Location, projection: &Projection
         FileUse::Read => is_quota(location) || holds_database(&location.real, projection),
         _ => false,
     }
+}
+
+/// A firn inside the sandbox looks for home and for its own directories as it freezes a policy, and
+/// does without them.
+fn is_inner_firns_survey(decision: &Decision, usage: &FileUse, location: &Location) -> bool {
+    static FIRN: LazyLock<Option<PathBuf>> = LazyLock::new(|| std::env::current_exe().ok());
+    *usage == FileUse::Look
+        && !matches!(location.found, Some(FileKind::File | FileKind::Program))
+        && decision.program.is_some()
+        && decision.program == *FIRN
 }
 
 /// Rust, Node, Go and Java ask about memory and processors as they start.

@@ -94,7 +94,9 @@ pub(crate) fn logged(logged: &Logged) -> Vec<String> {
             let program = refusal.program.as_ref().map(escaped);
             let program = program.map_or_else(String::new, |it| format!(" ({it})"));
             let heading = format!("refused {}{program}", escaped(&refusal.request));
-            let flag = refusal.flag.iter().map(|it| format!("to permit it: {it}"));
+            let is_news = |flag: &&String| !refusal.reasons.iter().any(|it| it.contains(*flag));
+            let flag = refusal.flag.iter().filter(is_news);
+            let flag = flag.map(|it| format!("to permit it: {it}"));
             let details = refusal.reasons.iter().cloned().chain(flag);
             let details = details.map(|it| format!("  {}", escaped(it)));
             [heading].into_iter().chain(details).collect()

@@ -5,8 +5,9 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use super::runs::{HOSTILE, HOSTILE_ESCAPED, refuse, served};
-use crate::fixture::{FIRN, Fixture};
+use super::runs::{HOSTILE, HOSTILE_ESCAPED, Started, refuse, served};
+use crate::fixture::{FIRN, Fixture, eventually};
+use crate::network::TIERS;
 
 #[test]
 fn a_refusal_comes_with_its_reason_and_remedy() {
@@ -59,4 +60,55 @@ fn following_goes_on_to_the_runs_end_and_is_no_watch() {
     run.end();
     assert_eq!(Vec::from_iter(lines), ["last"]);
     assert!(follow.wait().unwrap().success());
+}
+
+/// The log of a run that does `script`, once it has `last`.
+fn log_of(fixture: &Fixture, flags: &[&str], script: &str, last: &str) -> String {
+    let run = Started::by(fixture.command(FIRN).arg("run").args(flags), script);
+    let log = || fixture.firn(&["log"]).stdout;
+    eventually("the refusal", || log().contains(last));
+    let log = log();
+    run.finish();
+    log
+}
+
+#[test]
+fn a_refused_hook_is_logged_with_no_flag() {
+    let plant = "echo planted >.git/hooks/pre-commit";
+    for tier in TIERS {
+        let fixture = Fixture::new();
+        fixture.repository(".");
+        let log = log_of(&fixture, &[tier], plant, "hooks/pre-commit");
+        assert!(log.starts_with("refused write "), "{log}");
+        assert!(!fixture.exists(".git/hooks/pre-commit"));
+        fixture.sh(plant).succeeds();
+    }
+}
+
+#[test]
+fn an_inner_firn_adds_nothing_of_its_own_and_a_remedy_is_given_once() {
+    for tier in TIERS {
+        let fixture = Fixture::new();
+        fixture.write("../home/notes", "");
+        fixture.write("../home/.config/firn/settings", "");
+        let script = format!("{FIRN} run --offline true && cat ~/notes");
+        let flags = [tier, "--explain", "--allow-exec", FIRN];
+        let log = log_of(&fixture, &flags, &script, "home/notes");
+        assert!(
+            !log.contains("/.config") && !log.contains("/.local"),
+            "{log}"
+        );
+        let remedy = format!("--read {}/notes", fixture.home.display());
+        assert_eq!(log.matches(&remedy).count(), 1, "{log}");
+    }
+}
+
+#[test]
+fn an_empty_log_tells_a_person_that_it_may_be_incomplete() {
+    let fixture = Fixture::new();
+    let _run = served(&fixture, "abc");
+    fixture.firn(&["log"]).succeeds().prints("").is_quiet();
+    let on_a_terminal = "import pty, sys; pty.spawn([sys.argv[1], \"log\"])";
+    let log = fixture.sh(&format!("python3 -c '{on_a_terminal}' $FIRN </dev/null"));
+    log.says("the log is empty").says("--explain");
 }

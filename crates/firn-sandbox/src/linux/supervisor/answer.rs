@@ -25,7 +25,7 @@ use super::tracer::Tracing;
 use super::tree_lock::{Need, TreeLock, Turn};
 use super::workers::{self, Worker};
 use crate::blocked::Blocked;
-use crate::decision::{Decision, Permission, Rule, Verdict};
+use crate::decision::{Attempt, Decision, FileUse, Location, Permission, Rule, Verdict};
 use crate::linux::decide::{Action, Resolved, decide, must_answer, waits_on_doubles};
 use crate::linux::errands::Errands;
 use crate::linux::failure::{Context, Failure};
@@ -322,11 +322,24 @@ fn retrying(errno: Errno, most: usize, attempt: impl Fn() -> Result<Reply>) -> R
     outcomes.find(is_final).unwrap_or(Err(errno))
 }
 
-/// The last of a call's decisions is about the name that it would have changed.
-fn refuse_for(trigger: PathBuf, decisions: &mut [Decision]) {
+/// The last of a call's decisions is about the name that it would have changed. With no observer
+/// there is none, as the policy permitted the call, but the run's log wants the refusal.
+fn refuse_for(trigger: PathBuf, decisions: &mut Vec<Decision>) {
+    let verdict = Verdict::Refused(Rule::RunsLater(trigger.clone()));
     if let Some(last) = decisions.last_mut() {
-        last.verdict = Verdict::Refused(Rule::RunsLater(trigger));
+        last.verdict = verdict;
+        return;
     }
+    let location = Location {
+        real: trigger,
+        spelled: None,
+        found: None,
+    };
+    decisions.push(Decision {
+        program: None,
+        request: Attempt::File(FileUse::Write, location),
+        verdict,
+    });
 }
 
 fn accommodated(mut decisions: Vec<Decision>) -> Vec<Decision> {
