@@ -44,6 +44,8 @@ pub(crate) fn main(args: &Args) -> Outcome {
 fn plan(diagnosis: &Diagnosis, policy: &PolicyArgs) -> Result<Option<PlanSummary>, ComposeError> {
     let request = policy.request(Fallback::Reasonable);
     let Ceiling { stack, ctx, .. } = match Ceiling::compose(&request) {
+        // That is where most people are just after installing, and nothing is wrong there.
+        Err(ComposeError::HomeIsNoProject(_)) if !policy.names_a_policy() => return Ok(None),
         // The host can be examined from a directory where the default policy cannot be used.
         Err(error) if !policy.names_a_policy() => {
             output::warn(format_args!("there is no plan to show: {error}"));

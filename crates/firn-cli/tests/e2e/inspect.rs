@@ -143,7 +143,9 @@ fn the_doctor_prints_the_plan_for_a_policy() {
 #[test]
 fn the_doctor_examines_the_host_where_the_default_policy_cannot_be_used() {
     let outcome = Fixture::new().sh("cd; $FIRN doctor");
-    outcome.succeeds().says("Mechanism").says("no plan");
+    outcome.succeeds().says("Mechanism").is_quiet();
+    // Every guarantee is tried, and so has something that holds it.
+    outcome.lacks("does not ask for it");
 }
 
 #[test]

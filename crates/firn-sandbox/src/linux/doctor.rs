@@ -25,6 +25,8 @@ fn breach(guarantee: Guarantee) -> Option<&'static str> {
         Guarantee::Writes => Some("echo >> ../outside; false"),
         Guarantee::DeniedFiles => Some("true < denied"),
         Guarantee::ExcludedNames => Some("true > absent"),
+        // A write to a held file can seem to work, so what it left is looked at.
+        Guarantee::Triggers => Some("echo planted > held; test -s held"),
         Guarantee::Programs => Some("./excluded"),
         Guarantee::Signals => Some("kill -s URG \"$1\""),
         _ => None,
@@ -196,7 +198,7 @@ fn limits(abi: Abi, enforcer: Enforcer) -> Vec<String> {
         .collect()
 }
 
-/// A writable directory with two exclusions, beside a file that no allowance covers.
+/// A writable directory with exclusions and a held name, beside a file that no allowance covers.
 struct Project {
     scratch: tempfile::TempDir,
     stack: GrantStack,
@@ -216,7 +218,14 @@ impl Project {
             File::create(scratch.path().join("outside"))?;
             let place = |path: &Path| Data::tagged("absolute", path.to_string_lossy().into_owned());
             let excluded = ["denied", "absent"].map(|name| place(&project.join(name)));
+            let held = Data::record([
+                ("under", place(&project)),
+                ("held", Data::list([Data::from("held")])),
+                ("announced", Data::List(Vec::new())),
+                ("caches", Data::List(Vec::new())),
+            ]);
             let files = Data::record([
+                ("readonly", Data::list([Data::tagged("triggers", held)])),
                 ("write", Data::list([place(&project)])),
                 ("deny", Data::list(excluded)),
             ]);
