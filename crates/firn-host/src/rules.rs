@@ -67,12 +67,13 @@ fn own_layer(
     let deny = records.iter().map(|directory| absolute(directory));
     let deny = deny.collect::<Result<Vec<_>, _>>()?;
     let note = "firn lets no program change the profiles in use, its configuration, its binary or its reports";
-    let origin = Origin::new("firn's own layer")
-        .with_note(
-            "firn keeps old copies of your files there, and the way to your other runs",
-            &deny,
-        )
-        .with_note(note, &[]);
+    let mut origin = Origin::new("firn's own layer");
+    // A note for no entry would go with them all.
+    if !deny.is_empty() {
+        let note = "firn keeps old copies of your files there, and the way to your other runs";
+        origin = origin.with_note(note, &deny);
+    }
+    let origin = origin.with_note(note, &[]);
     let table = Data::record([
         ("write", Data::list([absolute(Path::new("/"))?])),
         ("readonly", Data::List(readonly.collect::<Result<_, _>>()?)),

@@ -8,6 +8,8 @@ use firn_grant::internal::messages::escaped;
 
 use crate::advice::Advice;
 
+const MOST_SAMPLES: usize = 5;
+
 #[derive(Debug, thiserror::Error)]
 pub enum TrustError {
     #[error(
@@ -26,7 +28,7 @@ pub enum TrustError {
          help: put it back, give another to {}, or go without it by {}",
         escaped(file),
         if gains.is_empty() { "" } else { ", and the default would permit more:" },
-        listed(gains), Advice::Trust, Advice::Distrust
+        sampled(gains), Advice::Trust, Advice::Distrust
     )]
     Gone {
         file: PathBuf,
@@ -62,4 +64,14 @@ pub enum TrustError {
 
 fn listed(gains: &[Difference]) -> String {
     gains.iter().map(|gain| format!("\n+ {gain}")).collect()
+}
+
+/// Nobody is asked to accept these, so a few are enough.
+fn sampled(gains: &[Difference]) -> String {
+    match gains.split_at_checked(MOST_SAMPLES) {
+        Some((first, rest)) if rest.len() > 1 => {
+            format!("{}\n  and {} more", listed(first), rest.len())
+        }
+        _ => listed(gains),
+    }
 }

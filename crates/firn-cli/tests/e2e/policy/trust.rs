@@ -305,3 +305,20 @@ fn home_is_no_project_and_a_missing_file_is_named() {
         .fails()
         .says("every project");
 }
+
+#[test]
+fn a_missing_profile_is_reported_in_a_few_lines() {
+    let fixture = project();
+    fixture.write("firn.ral", "return [fs: [write: [`project .]]]");
+    fixture.firn(&["trust"]).succeeds();
+    fs::remove_file(fixture.project.join("firn.ral")).unwrap();
+    let launch = fixture.firn(&["run", "true"]);
+    launch.exits(125).says("has gone").says("  and ");
+    assert_eq!(launch.stderr.lines().count(), 8, "{launch}");
+}
+
+#[test]
+fn a_refusal_to_change_the_profile_gives_the_right_reason() {
+    let asked = trusted().firn(&["why", "write", "firn.ral"]);
+    asked.exits(1).says("the profiles in use");
+}
