@@ -29,7 +29,10 @@ impl<'a> Blocked<'a> {
             (Attempt::File(usage, location), Verdict::Refused(rule)) => {
                 Self::file(usage, location, rule)
                     .filter(|_| !is_done_without(usage, location, projection))
-                    .filter(|_| !is_inner_firns_survey(decision, usage, location))
+                    .filter(|_| {
+                        !(is_firn(decision.program.as_deref())
+                            && is_part_of_freezing(usage, location, projection))
+                    })
             }
             (
                 Attempt::Connect(address),
@@ -107,14 +110,20 @@ fn is_done_without(usage: &FileUse, location: &Location, projection: &Projection
     }
 }
 
-/// A firn inside the sandbox looks for home and for its own directories as it freezes a policy, and
-/// does without them.
-fn is_inner_firns_survey(decision: &Decision, usage: &FileUse, location: &Location) -> bool {
+fn is_firn(program: Option<&Path>) -> bool {
     static FIRN: LazyLock<Option<PathBuf>> = LazyLock::new(|| std::env::current_exe().ok());
-    *usage == FileUse::Look
-        && !matches!(location.found, Some(FileKind::File | FileKind::Program))
-        && decision.program.is_some()
-        && decision.program == *FIRN
+    program.is_some() && program == FIRN.as_deref()
+}
+
+/// A firn inside the sandbox looks at each place that its policy names as it freezes that, and lists
+/// directories on the way. It does without them.
+fn is_part_of_freezing(usage: &FileUse, location: &Location, projection: &Projection) -> bool {
+    let mut places = projection.allowances(Access::Read).iter();
+    match usage {
+        FileUse::Look => location.found != Some(FileKind::Program),
+        FileUse::List => places.any(|place| within(&location.real, place.path())),
+        _ => false,
+    }
 }
 
 /// Rust, Node, Go and Java ask about memory and processors as they start.

@@ -94,10 +94,7 @@ fn an_inner_firn_adds_nothing_of_its_own_and_a_remedy_is_given_once() {
         let script = format!("{FIRN} run --offline true && cat ~/notes");
         let flags = [tier, "--explain", "--allow-exec", FIRN];
         let log = log_of(&fixture, &flags, &script, "home/notes");
-        assert!(
-            !log.contains("/.config") && !log.contains("/.local"),
-            "{log}"
-        );
+        assert_eq!(log.matches("refused ").count(), 1, "{log}");
         let remedy = format!("--read {}/notes", fixture.home.display());
         assert_eq!(log.matches(&remedy).count(), 1, "{log}");
     }
