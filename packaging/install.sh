@@ -73,6 +73,7 @@ uninstall() {
 }
 
 install() {
+  if [ -z "$source" ] && [ -f "$(dirname -- "$0")/SHA256SUMS" ]; then source=$(dirname -- "$0"); fi
   [ -n "$source" ] || fail "say where the release is; see --help"
   choose_target
   scratch=$(mktemp -d)
@@ -93,7 +94,7 @@ install() {
   unpacked=$scratch/${archive%.tar.gz}
 
   # It is tried where it will run, as /tmp may run no programs.
-  new=$prefix/bin/.firn.new
+  new=$prefix/bin/.firn.$$
   { mkdir -p -- "$prefix/bin" "$prefix/share/firn" && cp -- "$unpacked/bin/firn" "$new"; } ||
     fail "cannot write to $prefix; name another place with --prefix"
   version=$("$new" --version) || {

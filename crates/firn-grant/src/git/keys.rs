@@ -26,6 +26,8 @@ const CHANGEABLE: &[(&str, Values)] = &[
     ("branch.*.rebase", Values::Any), ("branch.*.description", Values::Any),
     ("branch.*.vscode-merge-base", Values::Any), ("branch.*.gh-merge-base", Values::Any),
     ("branch.*.github-pr-base-branch", Values::Any), ("branch.*.github-pr-owner-number", Values::Any),
+    // What git's own hints tell people to set.
+    ("pull.rebase", Values::Any), ("pull.ff", Values::Any), ("push.autosetupremote", Values::Any),
     // A new remote or submodule.
     ("remote.*.url", Values::Address), ("remote.*.fetch", Values::Any),
     ("remote.*.tagopt", Values::Any), ("remote.*.mirror", Values::Any),
