@@ -63,6 +63,6 @@ fn the_help_the_completions_and_the_manual_list_the_same_subcommands() {
     let first_page = fixture.read("man/firn.1").replace(r"\-", "-");
     for name in listed.iter().filter(|name| *name != "help") {
         assert!(first_page.contains(&format!("firn-{name}(1)")), "{name}");
-        assert!(fixture.exists(&format!("man/firn-{name}.1")), "{name}");
+        assert!(fixture.exists(format!("man/firn-{name}.1")), "{name}");
     }
 }
