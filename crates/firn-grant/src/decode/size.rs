@@ -9,6 +9,8 @@ use crate::data::Data;
 const MOST_ENTRIES: usize = 20_000;
 /// Of `env`, and of `secrets`. Their entries are tried one by one.
 const MOST_NAMES: usize = 1_000;
+/// Of an entry in `exec.allow` and one in `exec.deny`. A denied name is sought in each directory.
+const MOST_PAIRS: usize = 250_000;
 /// No system call takes a longer path.
 const LONGEST_TEXT: usize = 4096;
 const MOST_TEXT: usize = 2 << 20;
@@ -19,6 +21,10 @@ pub(super) fn check(record: &Data) -> Result<(), Complaint> {
         record
             .field(axis)
             .is_some_and(|it| Size::of(it).entries > MOST_NAMES)
+    };
+    let programs = |list| {
+        let list = record.field("exec").and_then(|exec| exec.field(list));
+        list.map_or(0, |list| Size::of(list).entries)
     };
     let (message, hint) = if size.entries > MOST_ENTRIES {
         (
@@ -32,6 +38,12 @@ pub(super) fn check(record: &Data) -> Result<(), Complaint> {
         (
             format!("{axis} passes the limit of 1,000 entries"),
             "list only what the program needs; in env, * stands for any text",
+        )
+    } else if programs("allow") * programs("deny") > MOST_PAIRS {
+        (
+            "the entries of exec.allow, times those of exec.deny, pass the limit of 250,000"
+                .to_owned(),
+            "name a directory that covers many of them",
         )
     } else if size.longest > LONGEST_TEXT {
         (

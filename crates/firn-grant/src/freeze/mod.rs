@@ -41,6 +41,9 @@ impl FreezeCtx {
     }
 }
 
+/// A repository can carry links that make one short entry cost megabytes at each look.
+const MOST_DETOUR_BYTES: usize = 16 << 20;
+
 impl<'a> Freezer<'a> {
     pub(crate) fn new(ctx: &'a FreezeCtx) -> Self {
         Self {
@@ -146,6 +149,12 @@ impl<'a> Freezer<'a> {
             let message = format!("it leads to {}, which is not Unicode", escaped(real));
             Complaint::new(message, "rename that, or grant a directory above it")
         })?;
+        if self.disk.detour_bytes() > MOST_DETOUR_BYTES {
+            return Err(Complaint::new(
+                "the links that this grant's entries lead through pass the limit of 16 MiB of text",
+                "name the places where the links lead",
+            ));
+        }
         match self.escape(place, &path)? {
             Some(escape) if !self.ctx.is_built_in() => return Err(escape),
             Some(escape) if !list.excludes() => {

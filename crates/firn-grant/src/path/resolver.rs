@@ -22,6 +22,8 @@ pub(crate) struct Resolver {
     folding: HashMap<OsString, bool>,
     /// How many names the current walk has gone past the last directory.
     lost: usize,
+    /// Over all of its walks.
+    detour_bytes: usize,
 }
 
 impl Resolver {
@@ -29,10 +31,15 @@ impl Resolver {
         let (start, rest) = self.shortcut(path).unwrap_or((Path::new(""), path));
         self.restart();
         let mut walk = walk_from(self, start, rest, true);
+        self.detour_bytes += walk.detour_bytes();
         if !cfg!(target_os = "linux") {
             walk.real = true_name(&walk.real);
         }
         walk
+    }
+
+    pub(crate) fn detour_bytes(&self) -> usize {
+        self.detour_bytes
     }
 
     /// Splits `path` after the deepest real directory in it that an earlier walk has passed.

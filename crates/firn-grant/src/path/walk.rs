@@ -1,5 +1,6 @@
 //! Resolving a path one name at a time, past names that do not exist.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
@@ -145,14 +146,22 @@ impl Walk {
     pub(crate) fn route(&self) -> Vec<PathBuf> {
         let links = self.links().map(|link| &link.path);
         let detours = links.chain(self.left.iter().map(|(path, _)| path));
-        let mut route: Vec<_> = detours
-            .flat_map(|detour| detour.ancestors())
-            .filter(|passed| !within(passed, &self.real))
-            .map(Path::to_owned)
-            .collect();
+        let mut passed = HashSet::new();
+        for detour in detours {
+            // A name that is there already has brought its ancestors.
+            let mut names = detour.ancestors();
+            names.all(|name| !within(name, &self.real) && passed.insert(name));
+        }
+        let mut route = Vec::from_iter(passed.into_iter().map(Path::to_owned));
         route.sort();
-        route.dedup();
         route
+    }
+
+    /// The bytes of all that it keeps about its way, which links can make far longer than the path.
+    pub(super) fn detour_bytes(&self) -> usize {
+        let links = self.links().flat_map(|link| [&link.path, &link.target]);
+        let kept = links.chain(self.left.iter().map(|(path, _)| path));
+        kept.map(|path| path.as_os_str().len()).sum()
     }
 
     pub(crate) fn is_program(&self) -> bool {
