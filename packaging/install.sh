@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs firn from a release's archive, after checking its sum.
 set -eu
+umask 022
 
 # A release's copy of this script knows where that release is.
 published=''
@@ -62,6 +63,11 @@ remove_files_except() {
   done <"$prefix/$list"
 }
 
+# A folder on the way may be a link. The file itself is replaced, and never written through one.
+put() {
+  mkdir -p -- "$(dirname -- "$prefix/$1")" && rm -f -- "$prefix/$1" && cp -- "$unpacked/$1" "$prefix/$1"
+}
+
 uninstall() {
   [ -f "$prefix/$list" ] || fail "this script has installed nothing under $prefix; name another place with --prefix"
   remove_files_except /dev/null
@@ -77,7 +83,9 @@ install() {
   [ -n "$source" ] || fail "say where the release is; see --help"
   choose_target
   scratch=$(mktemp -d)
-  trap 'rm -rf "$scratch"' EXIT
+  # The binary is tried where it will run, as /tmp may run no programs.
+  new=$prefix/bin/.firn.$$
+  trap 'rm -rf -- "$scratch" "$new"' EXIT
   trap 'exit 1' HUP INT TERM
 
   get SHA256SUMS
@@ -93,18 +101,15 @@ install() {
   tar -C "$scratch" -xzf "$scratch/$archive"
   unpacked=$scratch/${archive%.tar.gz}
 
-  # It is tried where it will run, as /tmp may run no programs.
-  new=$prefix/bin/.firn.$$
   { mkdir -p -- "$prefix/bin" "$prefix/share/firn" && cp -- "$unpacked/bin/firn" "$new"; } ||
     fail "cannot write to $prefix; name another place with --prefix"
-  version=$("$new" --version) || {
-    rm -- "$new"
-    fail "the build for $target does not run here, so nothing was installed; try --static"
-  }
-  (cd "$unpacked" && find bin share -type f) >"$scratch/list"
+  version=$("$new" --version) || fail "the build for $target does not run here, so nothing was installed; try --static"
+  tar -tzf "$scratch/$archive" | sed -e '/\/$/d' -e 's|^[^/]*/||' >"$scratch/list"
   remove_files_except "$scratch/list"
   cp -- "$scratch/list" "$prefix/$list"
-  cp -Rf -- "$unpacked/share/." "$prefix/share"
+  while IFS= read -r file; do
+    [ "$file" = bin/firn ] || put "$file" || fail "cannot write $prefix/$file; mend that and run this again"
+  done <"$scratch/list"
   # A rename leaves a firn that is running alone.
   mv -f -- "$new" "$prefix/bin/firn"
 
@@ -112,7 +117,7 @@ install() {
   found=$(command -v firn) || found=''
   if [ -z "$found" ]; then
     echo "Add $prefix/bin to your PATH."
-  elif ! cmp -s -- "$found" "$prefix/bin/firn"; then
+  elif [ "$(readlink -f -- "$found")" != "$(readlink -f -- "$prefix/bin/firn")" ]; then
     echo "Your PATH finds $found first. Remove that one, or put $prefix/bin before it."
   fi
   echo "Run 'firn doctor' to see what this machine can enforce."
@@ -134,6 +139,8 @@ main() {
     esac
     shift
   done
+  # No shell expands the tilde in --prefix=~/DIR.
+  case $prefix in \~ | \~/*) prefix=$HOME${prefix#?} ;; esac
   "$action"
 }
 
