@@ -115,15 +115,23 @@ fn is_firn(program: Option<&Path>) -> bool {
     program.is_some() && program == FIRN.as_deref()
 }
 
-/// A firn inside the sandbox looks at each place that its policy names as it freezes that, and lists
-/// directories on the way. It does without them.
+/// A firn inside the sandbox looks at its own directories, and at the way to each place that its
+/// policy names. It does without them. Its policy mostly names the same places as this one.
 fn is_part_of_freezing(usage: &FileUse, location: &Location, projection: &Projection) -> bool {
-    let mut places = projection.allowances(Access::Read).iter();
-    match usage {
-        FileUse::Look => location.found != Some(FileKind::Program),
-        FileUse::List => places.any(|place| within(&location.real, place.path())),
-        _ => false,
-    }
+    let allowed = projection
+        .allowances(Access::Read)
+        .iter()
+        .map(Allowance::path);
+    let excluded = projection.exclusions().iter().map(|it| it.real());
+    let is_probed = |place: &Path| {
+        within(&location.real, place) || (place.ends_with("firn") && within(place, &location.real))
+    };
+    // A system's place that is absent, such as `/run/current-system`, is in no projection.
+    let is_topmost = location.found == Some(FileKind::Directory)
+        && location.real.parent() == Some(Path::new("/"));
+    matches!(usage, FileUse::Look | FileUse::List)
+        && location.found != Some(FileKind::Program)
+        && (is_topmost || allowed.chain(excluded).any(is_probed))
 }
 
 /// Rust, Node, Go and Java ask about memory and processors as they start.

@@ -65,10 +65,12 @@ impl Outcome {
         self.require(self.stdout == text, format_args!("the output {text:?}"))
     }
 
-    /// Standard error is empty.
+    /// Standard error is empty, but for the warning that each run gets on macOS.
     #[track_caller]
     pub(crate) fn is_quiet(&self) -> &Self {
-        self.require(self.stderr.is_empty(), format_args!("no messages"))
+        let is_usual = |line: &str| line.starts_with("firn: warning: on macOS, firn protects");
+        let is_quiet = self.stderr.lines().all(is_usual);
+        self.require(is_quiet, format_args!("no messages"))
     }
 
     /// One of the streams contains `text`.

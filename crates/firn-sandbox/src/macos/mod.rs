@@ -13,7 +13,7 @@ mod tree;
 
 use std::ffi::OsString;
 use std::fs::{self, Permissions};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStringExt;
@@ -161,12 +161,10 @@ fn failed_to(step: &str) -> impl FnOnce(io::Error) -> Cause {
     |error| Cause::Step { step, error }
 }
 
-/// A script may start many programs, and a program may be reading what it prints.
+/// A script may start many programs.
 fn warn_once(shortfall: &str) {
     static WARNED: Once = Once::new();
-    if io::stderr().is_terminal() {
-        WARNED.call_once(|| _ = writeln!(io::stderr(), "firn: warning: {shortfall}"));
-    }
+    WARNED.call_once(|| _ = writeln!(io::stderr(), "firn: warning: {shortfall}"));
 }
 
 /// Rules match real paths, so a link that appears after this check leads nowhere new.

@@ -101,6 +101,20 @@ fn an_inner_firn_adds_nothing_of_its_own_and_a_remedy_is_given_once() {
 }
 
 #[test]
+fn what_an_inner_script_is_refused_is_reported() {
+    for tier in TIERS {
+        let fixture = Fixture::new();
+        fixture.write("../home/notes", "dummy");
+        let read = [FIRN, "-c", "echo started; from-string < ~/notes"];
+        fixture.firn(&read[1..]).succeeds();
+        let flags = ["run", tier, "--explain", "--allow-exec", FIRN, "--"];
+        let outcome = fixture.firn(&[&flags[..], &read].concat());
+        let remedy = format!("--read {}/notes", fixture.home.display());
+        outcome.prints("started\n").says(&remedy);
+    }
+}
+
+#[test]
 fn an_empty_log_tells_a_person_that_it_may_be_incomplete() {
     let fixture = Fixture::new();
     let _run = served(&fixture, "abc");
