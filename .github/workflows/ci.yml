@@ -30,7 +30,7 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
-      - run: rustup target add aarch64-apple-darwin x86_64-pc-windows-msvc
+      - run: rustup target add aarch64-apple-darwin x86_64-pc-windows-msvc aarch64-unknown-linux-musl
       - name: Allow user namespaces, so that both tiers are tested
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

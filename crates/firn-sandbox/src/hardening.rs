@@ -11,9 +11,8 @@ const CORE_BYTES: u64 = if cfg!(target_os = "linux") { 1 } else { 0 };
 
 /// Forbids core dumps and caps processes. Safe between `fork` and `exec`.
 pub(crate) fn lower_limits() -> rustix::io::Result<()> {
-    let most = getrlimit(Resource::Core).maximum;
-    let maximum = Some(most.map_or(CORE_BYTES, |most| most.min(CORE_BYTES)));
-    let current = maximum;
+    let may_be_set = getrlimit(Resource::Core).maximum != Some(0);
+    let [current, maximum] = [Some(if may_be_set { CORE_BYTES } else { 0 }); 2];
     setrlimit(Resource::Core, Rlimit { current, maximum })?;
     lower(Resource::Nproc, PROCESS_CAP)
 }

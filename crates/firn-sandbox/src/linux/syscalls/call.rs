@@ -240,11 +240,10 @@ pub(in crate::linux) const CALL_NUMBER: i32 = 0x404;
 
 impl TracingCall {
     pub(super) fn of_ptrace(request: u64, thread: u64) -> Self {
-        match request as i32 {
-            request if request == libc::PTRACE_TRACEME as i32 => Self::TraceMe,
-            request if request == libc::PTRACE_SETREGSET as i32 => {
-                Self::SetRegisters(thread as i32)
-            }
+        // C libraries differ on the type of these constants.
+        match request as _ {
+            libc::PTRACE_TRACEME => Self::TraceMe,
+            libc::PTRACE_SETREGSET => Self::SetRegisters(thread as i32),
             _ => Self::Attach(thread as i32),
         }
     }

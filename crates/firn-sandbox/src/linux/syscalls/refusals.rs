@@ -80,7 +80,7 @@ pub(super) fn ioctl(plan: &Plan, call: &mut Refusals) {
             call.fail(&[Test::masked(1, mask, request)], EPERM);
         }
     };
-    refuse(&[libc::TIOCSTI as i32, libc::TIOCLINUX as i32], -1);
+    refuse(&[libc::TIOCSTI as _, libc::TIOCLINUX as _], -1);
     if plan.projection().restricts_fs() {
         refuse(&SUBVOLUME_IOCTLS, 0xffff);
     }

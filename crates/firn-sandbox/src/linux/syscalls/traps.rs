@@ -63,7 +63,7 @@ pub(super) fn close(plan: &Plan, call: &mut Cases) {
 pub(super) fn ioctl(plan: &Plan, call: &mut Cases) {
     refusals::ioctl(plan, &mut Refusals(call));
     if plan.supervises(Guarantee::Reads) && !plan.has_namespaces() {
-        call.trap(&[Test::is(1, libc::TIOCGPTPEER as i32)]);
+        call.trap(&[Test::is(1, libc::TIOCGPTPEER as _)]);
     }
 }
 
