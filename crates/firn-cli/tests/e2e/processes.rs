@@ -157,6 +157,19 @@ fn a_process_that_is_left_running_is_named() {
 }
 
 #[test]
+fn the_end_of_a_run_hangs_up_no_stopped_process_of_a_service() {
+    let fixture = Fixture::new();
+    for tier in TIERS {
+        let runs = format!("for n in 1 2 3; do $FIRN run {tier} true; done");
+        let service = format!(
+            "sleep 60 & kill -STOP $!; {runs}; kill -TERM $!; kill -CONT $!; wait $!; echo $?"
+        );
+        let outcome = fixture.sh(&format!("setsid --wait sh -c '{service}'"));
+        outcome.succeeds().prints("143\n");
+    }
+}
+
+#[test]
 #[cfg(target_arch = "x86_64")]
 fn a_32_bit_program_is_named() {
     let fixture = Fixture::new();

@@ -4,8 +4,8 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::{Arc, mpsc};
 
 use firn_grant::internal::enforcer::Network;
-use firn_process::ProcessInfo;
 use firn_process::reaping::adopt_orphans;
+use firn_process::{Group, ProcessInfo};
 use rustix::fs::Mode;
 use rustix::io::retry_on_intr;
 use rustix::process::{WaitOptions, getpid, waitpid};
@@ -98,7 +98,13 @@ pub(in crate::linux) fn sweep_after(control: &Channel) {
         })
         .to("start the supervisor")?;
         // Out of the way of a signal to the caller's whole group.
-        let _ = rustix::process::setpgid(None, None);
+        let _ = match blueprint.group {
+            // A parent in another group of this session would tie the caller's group to the
+            // session. When that tie ends, a stopped member of the group gets `SIGHUP`.
+            Group::Inherit => Group::Session.enter(),
+            // The keeper's own group needs such a tie, or Ctrl-Z would not stop it.
+            _ => Group::New.enter(),
+        };
         if process::ended_cleanly(keeper) {
             // Until it is reaped, its process group stays open to the later stages of a pipeline.
             caller.control.drain();
