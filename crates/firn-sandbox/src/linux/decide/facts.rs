@@ -107,6 +107,16 @@ impl<H> Resolved<'_, H> {
         matches!(self, Self::Open(file, how) if !how.flags.contains(OFlags::NONBLOCK)
             && file.object().is_ok_and(|it| it.found == Ok(FileKind::Special) && !floor::is_device(&it.path)))
     }
+
+    /// The paths that it takes an object away from.
+    pub(in crate::linux) fn displaced(&self) -> impl Iterator<Item = &Path> {
+        let names = match self {
+            Self::Remove(name, _) => [Some(name), None],
+            Self::Rename { from, to, .. } => [Some(from), Some(to)],
+            _ => [None, None],
+        };
+        (names.into_iter().flatten()).filter_map(|name| Some(&*name.object().ok()?.path))
+    }
 }
 
 /// Where one path or descriptor leads.

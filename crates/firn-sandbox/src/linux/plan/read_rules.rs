@@ -78,17 +78,13 @@ impl Plan {
 
     /// Whether an open that only reads, and cannot come to ask for more, may go back to the kernel.
     pub(in crate::linux) fn hands_back_reads_at(&self, path: &Path) -> bool {
-        self.tree_with_rule(path).is_some()
+        (self.read_rules()).is_some_and(|it| it.trees.enclosing(path).is_some())
             && !self.missing_names.are_missing_from(path)
             && !floor::has_name_of_a_process_secret(path)
     }
 
-    pub(in crate::linux) fn has_read_rule_on(&self, directory: &Path) -> bool {
-        self.tree_with_rule(directory) == Some(directory)
-    }
-
-    fn tree_with_rule(&self, path: &Path) -> Option<&Path> {
-        Some(self.read_rules()?.trees.enclosing(path)?.0)
+    pub(in crate::linux) fn has_read_rule_within(&self, directory: &Path) -> bool {
+        (self.read_rules()).is_some_and(|it| it.trees.beneath(directory).next().is_some())
     }
 
     fn refuse_enough(&self, rules: &ReadRules) -> bool {
@@ -167,7 +163,8 @@ mod tests {
     fn an_exclusion_that_comes_to_lie_under_a_rule_ends_it_for_good() {
         let plan_under = |grant| plan_of(grant, supervised(LATEST));
         let clear = with_read_rules(plan_under("read /p, read /q"), &[]);
-        assert!(clear.has_read_rule_on("/q".as_ref()) && !clear.has_read_rule_on("/q/d".as_ref()));
+        let has_rule = ["/", "/q", "/q/d"].map(|it| clear.has_read_rule_within(it.as_ref()));
+        assert_eq!(has_rule, [true, true, false]);
         let same = clear.with_projection(clear.projection.clone());
         assert!(same.hands_back_reads_at("/q/f".as_ref()));
         let spoiled = clear.with_projection(plan_under("read /p, read /q, deny /p/a").projection);

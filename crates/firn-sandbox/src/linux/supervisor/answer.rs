@@ -26,7 +26,7 @@ use super::tree_lock::{Need, TreeLock, Turn};
 use super::workers::{self, Worker};
 use crate::blocked::Blocked;
 use crate::decision::{Attempt, Decision, FileUse, Location, Permission, Rule, Verdict};
-use crate::linux::decide::{Action, Resolved, decide, must_answer, waits_on_doubles};
+use crate::linux::decide::{Action, decide, must_answer, waits_on_doubles};
 use crate::linux::errands::Errands;
 use crate::linux::failure::{Context, Failure};
 use crate::linux::family::{Family, FamilyTurn};
@@ -300,12 +300,9 @@ impl Supervisor {
                 }
             }
         };
-        if let (Resolved::Remove(name, _), Ok(_)) = (&facts.resolved, &outcome)
-            && name
-                .object()
-                .is_ok_and(|it| plan.has_read_rule_on(&it.path))
-        {
-            // Its successor will have none.
+        let mut displaced = facts.resolved.displaced();
+        if outcome.is_ok() && displaced.any(|it| plan.has_read_rule_within(it)) {
+            // The rule went with its directory, and a successor will have none.
             config.plan.refresh();
         }
         outcome.or_else(|errno| first_fault(&facts, errno))

@@ -19,6 +19,7 @@ cases! {
         the_working_directory_needs_no_entering_again,
     ]
     in_envelope: [a_listed_program_runs_once_it_can_be_read]
+    without_namespaces: [a_place_that_a_rename_replaces_can_be_read_at_once]
 }
 
 fn append(path: String) -> io::Result<()> {
@@ -51,6 +52,17 @@ fn a_listed_program_runs_once_it_can_be_read(lab: &Lab) {
     assert!(asking.probe.with(tool.clone(), run).is_err());
     asking.approve("read out");
     asking.probe.with(tool, run).unwrap();
+}
+
+fn a_place_that_a_rename_replaces_can_be_read_at_once(lab: &Lab) {
+    let mut asking = Asking::start(lab, "read out/empty");
+    asking.approve("write out");
+    let replace = |out: String| {
+        fs::rename(format!("{out}/dir"), format!("{out}/empty"))?;
+        read(format!("{out}/empty/inner"))
+    };
+    let found = asking.probe.with(lab.absolute("out"), replace);
+    assert_eq!(found.unwrap(), "out/dir/inner");
 }
 
 fn a_new_name_beside_a_granted_file_reaches_the_host(lab: &Lab) {
