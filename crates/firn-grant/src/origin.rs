@@ -80,11 +80,18 @@ impl Origin {
         self.edited(|details| details.extension = true)
     }
 
-    /// Adds advice to refusals by the exclusions spelled as in `entries`, or by all if it is empty.
+    /// Adds advice to refusals by the exclusions that no earlier note is for.
     #[doc(hidden)]
-    pub fn with_note(self, note: impl Into<String>, entries: &[Data]) -> Self {
-        let entries = entries.iter().map(Data::to_string).collect();
-        self.edited(|details| details.notes.push((note.into(), entries)))
+    pub fn with_note(self, note: impl Into<String>) -> Self {
+        self.edited(|details| details.notes.push((note.into(), Vec::new())))
+    }
+
+    /// Adds advice to refusals by the exclusions spelled as in `entries`.
+    #[doc(hidden)]
+    pub fn with_note_on(self, entries: &[Data], note: impl Into<String>) -> Self {
+        let entries = Vec::from_iter(entries.iter().map(Data::to_string));
+        let note = (!entries.is_empty()).then(|| (note.into(), entries));
+        self.edited(|details| details.notes.extend(note))
     }
 
     pub(crate) fn details(&self) -> Details {

@@ -67,13 +67,10 @@ fn own_layer(
     let deny = records.iter().map(|directory| absolute(directory));
     let deny = deny.collect::<Result<Vec<_>, _>>()?;
     let note = "firn lets no program change the profiles in use, its configuration, its binary or its reports";
-    let mut origin = Origin::new("firn's own layer");
-    // A note for no entry would go with them all.
-    if !deny.is_empty() {
-        let note = "firn keeps old copies of your files there, and the way to your other runs";
-        origin = origin.with_note(note, &deny);
-    }
-    let origin = origin.with_note(note, &[]);
+    let on_records = "firn keeps old copies of your files there, and the way to your other runs";
+    let origin = Origin::new("firn's own layer")
+        .with_note_on(&deny, on_records)
+        .with_note(note);
     let table = Data::record([
         ("write", Data::list([absolute(Path::new("/"))?])),
         ("readonly", Data::List(readonly.collect::<Result<_, _>>()?)),
@@ -94,22 +91,20 @@ fn absolute(path: &Path) -> Result<Data, ComposeError> {
 /// A base's origin. Nobody can remove an entry from a built-in one, so its refusals say what else
 /// to do.
 pub(crate) fn annotated(base: &Record) -> Origin {
-    let (mut origin, Author::BuiltIn(_)) = (base.origin(), &base.author) else {
+    let Author::BuiltIn(_) = base.author else {
         return base.origin();
     };
     let triggers: Vec<_> = (List::Readonly.written_in(&base.data).iter())
         .filter(is_the_projects)
         .cloned()
         .collect();
-    if !triggers.is_empty() {
-        let note = format!(
-            "it decides what runs later, outside, so only harmless changes pass; for others, use {} trusting",
-            Advice::Base
-        );
-        origin = origin.with_note(note, &triggers);
-    }
-    let note = "to permit it, use a base of your own that leaves that entry out";
-    origin.with_note(note, &[])
+    let on_triggers = format!(
+        "it decides what runs later, outside, so only harmless changes pass; for others, use {} trusting",
+        Advice::Base
+    );
+    base.origin()
+        .with_note_on(&triggers, on_triggers)
+        .with_note("to permit it, use a base of your own that leaves that entry out")
 }
 
 fn is_the_projects(place: &&Data) -> bool {

@@ -146,6 +146,9 @@ fn the_doctor_examines_the_host_where_the_default_policy_cannot_be_used() {
     outcome.succeeds().says("Mechanism").is_quiet();
     // Every guarantee is tried, and so has something that holds it.
     outcome.lacks("does not ask for it");
+
+    let removed = Fixture::new().sh("mkdir gone; cd gone; rmdir ../gone; $FIRN doctor");
+    removed.succeeds().says("Mechanism").says("no plan");
 }
 
 #[test]

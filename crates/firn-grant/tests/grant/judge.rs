@@ -127,7 +127,7 @@ fn composed(world: &World) -> GrantStack {
     let origin = from("--base").with_file("base").extensible();
     GrantStack::root().push(
         policy,
-        origin.with_note("use --base trusting", &[data("`cwd hooks")]),
+        origin.with_note_on(&[data("`cwd hooks")], "use --base trusting"),
     )
 }
 

@@ -28,6 +28,10 @@ impl Seat {
         }
     }
 
+    pub(super) fn thread(&self) -> Pid {
+        self.thread
+    }
+
     /// Only the seat's own thread calls this.
     pub(super) fn share_with(&self, caller: i32) -> Option<SameProcessor> {
         let caller = Pid::from_raw(caller)?;

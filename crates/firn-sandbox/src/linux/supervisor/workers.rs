@@ -12,8 +12,7 @@ use std::time::{Duration, Instant};
 
 use firn_process::signals::{self, SignalSet};
 use rustix::io::{Errno, Result};
-use rustix::process::Pid;
-use rustix::thread::{gettid, sched_getaffinity};
+use rustix::thread::sched_getaffinity;
 
 use super::caller::{Caller, Procfs};
 use super::crowd::Crowd;
@@ -61,7 +60,6 @@ struct Pool {
 /// One worker's state, as the monitor sees it.
 pub(super) struct Worker {
     pool: Arc<Pool>,
-    thread: Pid,
     seat: Seat,
     wait: Mutex<Option<Wait>>,
 }
@@ -123,7 +121,6 @@ pub(super) fn serve(
 fn work(pool: &Arc<Pool>) {
     let worker = Arc::new(Worker {
         pool: Arc::clone(pool),
-        thread: gettid(),
         seat: Seat::of_this_thread(),
         wait: Mutex::new(None),
     });
@@ -321,7 +318,13 @@ impl Worker {
         if wait.look_for_signal(pool).is_some() {
             // The thread is alive, as it clears its wait under this lock before it can end.
             // SAFETY: the call takes no pointer.
-            unsafe { libc::syscall(libc::SYS_tkill, self.thread.as_raw_pid(), libc::SIGRTMIN()) };
+            unsafe {
+                libc::syscall(
+                    libc::SYS_tkill,
+                    self.seat.thread().as_raw_pid(),
+                    libc::SIGRTMIN(),
+                )
+            };
         }
     }
 }

@@ -14,11 +14,6 @@ cases! {
 /// Where the general registers hold a call's first argument.
 const FIRST_ARGUMENT: usize = if cfg!(target_arch = "x86_64") { 14 } else { 0 };
 
-fn await_stop(child: i32) -> io::Result<i32> {
-    let mut status = 0;
-    sys!(SYS_wait4, child, &raw mut status, 0, 0).map(|_| status)
-}
-
 /// Starts a traced child that stops for a signal, and then ends with the status that `then` gives.
 fn stopped_child(then: fn() -> i32) -> io::Result<i32> {
     let child = fork(move || {
@@ -26,7 +21,7 @@ fn stopped_child(then: fn() -> i32) -> io::Result<i32> {
         let _ = sys!(SYS_ptrace, PTRACE_TRACEME).and_then(|_| sys!(SYS_kill, own, SIGSTOP));
         then()
     })?;
-    ensure(WIFSTOPPED(await_stop(child)?)).map(|()| child)
+    ensure(WIFSTOPPED(status_of(child, 0)?)).map(|()| child)
 }
 
 fn set_first_argument(child: i32, value: u64) -> io::Result<()> {
@@ -47,10 +42,10 @@ fn make_a_namespace_in_disguise() -> io::Result<()> {
         i32::from(!is_new)
     })?;
     sys!(SYS_ptrace, PTRACE_SYSCALL, child, 0, 0)?;
-    await_stop(child)?;
+    status_of(child, 0)?;
     let changed = set_first_argument(child, CLONE_NEWUSER as u64);
     sys!(SYS_ptrace, PTRACE_CONT, child, 0, 0)?;
-    let status = await_stop(child)?;
+    let status = status_of(child, 0)?;
     changed.and(ensure(status == 0))
 }
 
@@ -68,7 +63,7 @@ fn a_debugger_writes_the_registers_of_a_stopped_program(lab: &Lab) {
         let child = stopped_child(|| 7)?;
         set_first_argument(child, 0)?;
         sys!(SYS_ptrace, PTRACE_CONT, child, 0, 0)?;
-        await_stop(child).map(|status| WEXITSTATUS(status))
+        status_of(child, 0).map(|status| WEXITSTATUS(status))
     });
     assert_eq!(outcome.unwrap(), 7);
 }

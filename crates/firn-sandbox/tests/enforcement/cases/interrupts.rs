@@ -125,11 +125,6 @@ fn an_ignored_signal_interrupts_no_wait(lab: &Lab) {
     assert_eq!(outcome.unwrap(), 1);
 }
 
-fn status_of(child: i32, options: i32) -> io::Result<i32> {
-    let mut status = 0;
-    sys!(SYS_wait4, child, &raw mut status, options, 0).map(|_| status)
-}
-
 fn a_child_with_a_handler_stops_and_continues(lab: &Lab) {
     let statuses = lab.start(GUARDED).run(|| {
         pester(0, 0)?;

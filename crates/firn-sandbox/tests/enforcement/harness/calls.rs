@@ -177,6 +177,11 @@ pub(crate) fn fork(action: impl FnOnce() -> i32) -> io::Result<i32> {
     }
 }
 
+pub(crate) fn status_of(child: i32, options: i32) -> io::Result<i32> {
+    let mut status = 0;
+    sys!(SYS_wait4, child, &raw mut status, options, 0).map(|_| status)
+}
+
 /// Leaves an orphan in a session of its own, deaf to every signal that it can block. It holds the
 /// probe's socket, and ends by itself long after any test has given up on it.
 pub(crate) fn leave_daemon() -> io::Result<()> {
