@@ -5,7 +5,7 @@
 use firn_fuzz::assert_harmless;
 use firn_fuzz::records::Records;
 use firn_fuzz::tree::{self, ROOT};
-use firn_grant::internal::authoring::compare;
+use firn_grant::internal::authoring::{Difference, compare};
 use firn_grant::{Data, FreezeCtx, GrantStack, Origin, Policy, Request};
 use firn_lang::{NoModules, Source, check_profile};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
@@ -37,15 +37,20 @@ fn examine(mut records: Records) -> Result<()> {
 
     let (mut stack, mut remote) = (GrantStack::root(), GrantStack::root());
     while !records.bytes.is_empty() && stack.layers().len() < 3 {
-        let Some(policy) = decode(&records.grant()?, &ctx) else {
+        let record = records.grant()?;
+        let Some(mut policy) = decode(&record, &ctx) else {
             break;
         };
+        let is_base = stack.layers().is_empty();
+        if is_base {
+            policy = policy.guarding_credentials();
+        }
         remote = push(&remote, over_the_wire(&policy));
         let narrowed = push(&stack, policy);
-        assert!(
-            compare(&stack, &narrowed).gained.is_empty(),
-            "a layer widened"
-        );
+        let mut gained = compare(&stack, &narrowed).gained;
+        // Without a sandbox, a program needs no login from firn: it has the user's own.
+        gained.retain(|it| !(is_base && matches!(it, Difference::Request(Request::Secret(_)))));
+        assert!(gained.is_empty(), "{record} gave {gained:?}");
         narrowed.projection();
 
         let path = ctx.cwd().join(records.path()?);
