@@ -193,6 +193,7 @@ fn told_under(limit: Limit) -> Told {
         WayToExclusion | WritePlaceName | FormerMountName | HiddenRoute | Skeleton
         | MovedRunPlace => Told::Refusal,
         RemadeWritePlace
+        | AwaitedProgram
         | ReplacedRunPlace
         | BesideExcludedProgram
         | ApprovedProgram
@@ -262,8 +263,8 @@ fn is_spelled_in(arena: &Path, decision: &Decision) -> bool {
         .is_some_and(|spelled| spelled.starts_with(arena))
 }
 
-/// An envelope shows a blank file in place of a denied program, and nothing in place of a hidden
-/// link that leads nowhere.
+/// An envelope shows a blank file in place of a program that it denies or covers, and nothing in
+/// place of a hidden link that leads nowhere.
 fn locations(trial: &Trial<'_>, usage: &FileUse, need: &Need) -> Vec<Location> {
     let (model, real) = (&trial.model, &need.walk.real);
     let at = |real: &PathBuf, found| Location {
@@ -271,10 +272,11 @@ fn locations(trial: &Trial<'_>, usage: &FileUse, need: &Need) -> Vec<Location> {
         spelled: Some(need.spelled.clone()),
         found,
     };
+    let is_covered = || !model.allows(Access::Read, real) && limits::is_mounted_in_tmp(trial, real);
     let mut locations = vec![at(real, kind_at(real))];
     match kind_at(real) {
         _ if !trial.in_envelope() => {}
-        Some(FileKind::Program) if model.excludes(Access::Read, real) => {
+        Some(FileKind::Program) if model.excludes(Access::Read, real) || is_covered() => {
             locations.push(at(real, Some(FileKind::File)));
         }
         None if !makes_name(usage) => {
@@ -358,12 +360,17 @@ fn verdicts(trial: &Trial<'_>, kind: Kind, need: &Need, usage: &FileUse) -> Vec<
         FileUse::Look => model.matching(access, &need.walk, need.as_directory[0]),
         _ => trial.matching(access, need),
     };
-    // An envelope does not show what may not be read, so it cannot tell that a directory arrives.
-    let may_pass_for_file = matches!(usage, FileUse::Receive(source)
-        if trial.in_envelope() && !model.permits(Access::Read, source))
-        && model.matching(access, &need.walk, false).is_empty();
+    // A sandbox does not show what may not be read, so it cannot tell that a directory arrives.
+    let as_file = matches!(usage, FileUse::Receive(source) if !model.permits(Access::Read, source))
+        .then(|| model.matching(access, &need.walk, false));
+    let may_pass_for_file = as_file.as_ref().is_some_and(Vec::is_empty);
     let permission = permission.filter(|_| patterns.is_empty() || may_pass_for_file);
-    rules.extend(patterns.into_iter().map(rule_of));
+    rules.extend(
+        patterns
+            .into_iter()
+            .chain(as_file.into_iter().flatten())
+            .map(rule_of),
+    );
     let permission = permission.or((*usage == FileUse::Look).then_some(Permission::Visible));
     rules
         .into_iter()

@@ -22,6 +22,8 @@ pub(super) struct Levels<'a> {
     context: FreezeCtx,
     course: Course,
     run: Run,
+    /// Where each sandbox's layers end.
+    ends: Vec<usize>,
     outermost: GrantStack,
     /// The layers that each inner sandbox adds.
     inner: Vec<GrantStack>,
@@ -60,12 +62,18 @@ impl<'a> Levels<'a> {
             lab,
             context,
             course,
+            ends,
             outermost,
         }
     }
 
     pub(super) fn depth(&self) -> usize {
         1 + self.inner.len()
+    }
+
+    /// How many layers each sandbox around the child's has.
+    pub(super) fn outer_layers(&self) -> &[usize] {
+        &self.ends[..self.inner.len()]
     }
 
     /// The innermost probe, which alone is observed. An approval may come before each inner one.

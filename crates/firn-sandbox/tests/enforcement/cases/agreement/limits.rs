@@ -26,6 +26,8 @@ pub(super) enum Limit {
     RunBoundary,
     /// Programs do not run in a place to write that was removed and made again.
     RemadeWritePlace,
+    /// Without namespaces, only a directory can be made ready for a place to write that is absent.
+    AwaitedProgram,
     /// Where the whole disk is writable, an allowance to run does not pass to a new object.
     ReplacedRunPlace,
     /// In an envelope, a path cannot pass through a name that is not shown.
@@ -192,7 +194,8 @@ fn mounts(
     // The kernel holds the places that there were at launch, even inside an approved one.
     let is_kernels = |real| trial.model_at_launch.write_place(real) == Some(real);
     // Where the parent is on no read-only mount, it is Landlock that refuses.
-    let refusal_beside = match to.starts_with("/tmp") || !is_write_place(trial, to) {
+    let is_in_scratch = to.starts_with("/tmp") && !is_mounted_in_tmp(trial, to.parent().unwrap());
+    let refusal_beside = match is_in_scratch || !is_write_place(trial, to) {
         true => EACCES,
         false => EROFS,
     };
@@ -237,24 +240,24 @@ fn mounts(
     ])
 }
 
+/// An inner envelope covers what only an outer one has there.
+pub(super) fn is_mounted_in_tmp(trial: &Trial<'_>, real: &Path) -> bool {
+    let mut levels = trial.outer_models().chain([trial.model.clone()]);
+    real.starts_with("/tmp") && levels.any(|model| model.allows(Access::Read, real))
+}
+
 /// The first name that the path passes and leaves again, and that an envelope does not show.
 pub(super) fn hidden_route(trial: &Trial<'_>, need: &Need) -> impl Iterator<Item = (Limit, i32)> {
     let model = &trial.model;
-    let is_shown = |name: &Path| {
-        let is_mounted = |allowance: &&Allowance| {
-            model.permits(Access::Read, &allowance.real) && allowance.real.exists()
-        };
-        let mut mounted = model.allowances().filter(is_mounted);
-        !model.excludes(Access::Read, name)
-            && (model.allows(Access::Read, name)
-                || mounted.any(|allowance| leads_to(name, allowance)))
-    };
+    // An inner envelope shows no link that an outer one hides.
+    let is_inherited =
+        |link: &Path| (trial.outer_models()).all(|outer| shows(&outer, link, |_| true));
     let mut aside = need
         .walk
         .passed
         .iter()
         .filter(|name| !need.walk.real.starts_with(name));
-    let hidden = aside.find(|name| !is_shown(name));
+    let hidden = aside.find(|name| !shows(model, name, is_inherited));
     those_that_apply([
         (
             hidden.is_some_and(|name| model.excludes(Access::Read, name)),
@@ -267,6 +270,17 @@ pub(super) fn hidden_route(trial: &Trial<'_>, need: &Need) -> impl Iterator<Item
             ENOENT,
         ),
     ])
+}
+
+fn shows(model: &Model<'_>, name: &Path, keeps_link: impl Fn(&Path) -> bool) -> bool {
+    let is_mounted = |it: &&Allowance| model.permits(Access::Read, &it.real) && it.real.exists();
+    let is_on_way = |it: &Allowance| {
+        let mut links = it.links.iter().filter(|link| link.starts_with(name));
+        it.real.starts_with(name) || links.any(|link| keeps_link(link))
+    };
+    !model.excludes(Access::Read, name)
+        && (model.allows(Access::Read, name)
+            || model.allowances().filter(is_mounted).any(is_on_way))
 }
 
 fn leads_to(name: &Path, allowance: &Allowance) -> bool {
@@ -289,11 +303,13 @@ fn why_no_rule(trial: &Trial<'_>, program: &Path) -> Option<Limit> {
         .ancestors()
         .take_while(|above| model.lists_to_run(above))
         .last()?;
-    let write_place = model.write_place(program)?;
+    let write_place = (trial.model_at_launch.write_place(program)).or(model.write_place(program))?;
     if model.writes_whole_disk() && launch.is_new(run_place) {
         Some(Limit::ReplacedRunPlace)
     } else if launch.had(write_place) && launch.is_new(write_place) {
         Some(Limit::RemadeWritePlace)
+    } else if !trial.in_envelope() && write_place == program && launch.is_new(program) {
+        Some(Limit::AwaitedProgram)
     } else {
         is_beside.then_some(Limit::BesideExcludedProgram)
     }
@@ -355,16 +371,22 @@ pub(super) fn moves_ban(trial: &Trial<'_>, kind: Kind, needs: &[Need]) -> bool {
     })
 }
 
-/// Whether a path ends in, or passes, a free name beside a file that is granted alone.
-pub(super) fn is_beside_granted_file(trial: &Trial<'_>, need: &Need) -> bool {
-    let mut names = need.walk.passed.iter().chain([&need.walk.real]);
-    names.any(|name| {
-        let mut files = trial.launch.granted_files.iter();
-        name.symlink_metadata().is_err()
-            && !trial.model.allows(Access::Write, name)
-            && !trial.model.excludes(Access::Write, name)
-            && files.any(|file| file.parent() == name.parent())
-    })
+/// Whether a path ends in, or passes, a free name beside a file that is granted alone. In an
+/// envelope, the directories that hold such names are the run's own too, as are their modes.
+pub(super) fn is_beside_granted_file(trial: &Trial<'_>, kind: Kind, need: &Need) -> bool {
+    let (files, real) = (|| trial.launch.granted_files.iter(), &need.walk.real);
+    let is_own_directory = trial.in_envelope()
+        && is_directory(real)
+        && !trial.model.allows(Access::Read, real)
+        && files().any(|file| real.starts_with(file.parent().unwrap()));
+    let mut names = need.walk.passed.iter().chain([real]);
+    (kind == Chmod && is_own_directory)
+        || names.any(|name| {
+            name.symlink_metadata().is_err()
+                && !trial.model.allows(Access::Write, name)
+                && !trial.model.excludes(Access::Write, name)
+                && files().any(|file| file.parent() == name.parent())
+        })
 }
 
 /// An inner firn cannot send an allowance that is spelled through a link that is not Unicode.

@@ -106,8 +106,11 @@ fn play(
     let layers = std::iter::repeat_with(|| world.layers(&environment, course))
         .find(|all| !course.nests || limits::can_be_sent(&Model::freeze(&all[1..], &environment)))
         .unwrap();
+    let tree = world.to_string();
     let tell = |fault: String| {
-        let story = format!("seed {seed}: {fault}\n  under {layers:?}\n  with {environment:?}");
+        let story = format!(
+            "seed {seed}: {fault}\n  under {layers:?}\n  with {environment:?}\n  from {tree}"
+        );
         story.replace(arena.to_str().unwrap(), "@")
     };
     let mut trial =

@@ -211,6 +211,13 @@ impl<'a> Model<'a> {
         self.layers.insert(0, first);
     }
 
+    /// Without what the later layers allow. Their exclusions stay.
+    pub(super) fn up_to(&self, layers: usize) -> Self {
+        let mut outer = self.clone();
+        outer.layers.truncate(layers);
+        outer
+    }
+
     /// An allowed `name` is looked up for each launch, and a running child keeps what was found.
     pub(super) fn for_next_launch(&self) -> Self {
         let mut next = self.clone();

@@ -63,7 +63,7 @@ fn usual_rate(limit: Limit, with_approvals: bool) -> u32 {
         FormerMountName => 660,
         WritePlaceName if with_approvals => 440,
         TwoMounts | BesideGrantedFile if with_approvals => 250,
-        ApprovedProgram => 150,
+        ApprovedProgram => 540,
         BuriedMount => 70,
         WayToExclusion => 1750,
         MountedBan => 600,
@@ -74,7 +74,7 @@ fn usual_rate(limit: Limit, with_approvals: bool) -> u32 {
         RunBoundary => 75,
         WritePlaceName | RelinkedBan => 55,
         TwoMounts | MountedWritePlace | MovedRunPlace => 20,
-        RemadeWritePlace | ReplacedRunPlace | BannedLinkName => 10,
+        RemadeWritePlace | AwaitedProgram | ReplacedRunPlace | BannedLinkName => 10,
     }
 }
 

@@ -111,6 +111,12 @@ impl<'a> Trial<'a> {
         self.lab.setting.in_envelope()
     }
 
+    /// The sandboxes around the child's.
+    pub(super) fn outer_models(&self) -> impl Iterator<Item = Model<'a>> {
+        let counts = self.run.outer_layers().iter();
+        counts.map(|layers| self.model.up_to(*layers))
+    }
+
     pub(super) fn judge(&mut self, operation: &Operation) -> Result<Step, String> {
         let (kind, needs) = (operation.kind, operation.needs());
         needs.iter().try_for_each(|need| self.ask_the_guard(need))?;
@@ -139,7 +145,7 @@ impl<'a> Trial<'a> {
         let moves_ban = limits::moves_ban(self, kind, &needs);
         let expected = Expected::of(self, kind, &needs, &crossings);
         let is_racy = self.has_new_ban();
-        let is_beside = (needs.iter()).any(|need| limits::is_beside_granted_file(self, need));
+        let is_beside = (needs.iter()).any(|need| limits::is_beside_granted_file(self, kind, need));
 
         let result = self.probe.with(operation.clone(), Operation::perform);
 
@@ -166,6 +172,8 @@ impl<'a> Trial<'a> {
         if kind == Kind::Mkdir && result.is_ok() {
             self.launch.note_made(real);
         }
+        let excuse = excuses.iter().find(|(_, excused)| errno == Some(*excused));
+        let excuse = excuse.map(|(limit, _)| Outcome::Excused(*limit));
         let outcome = match (
             &result,
             permitted && !has_banned_name && !is_match,
@@ -183,16 +191,13 @@ impl<'a> Trial<'a> {
                 _ => None,
             },
             (Err(_), _, false) => Some(Outcome::Impossible),
+            // The kernel may refuse a program before the name of its link could matter.
+            (Err(_), false, true) if permitted && !is_match && excuse.is_some() => excuse,
             (Err(error), false, true) => self.is_refusal(kind, error).then_some(Outcome::Refused),
             (Err(_), true, true) if !crossings.is_empty() && errno == Some(EACCES) => {
                 Some(Outcome::Refused)
             }
-            (Err(error), true, true) => {
-                let excuse = excuses
-                    .iter()
-                    .find(|(_, errno)| error.raw_os_error() == Some(*errno));
-                excuse.map(|(limit, _)| Outcome::Excused(*limit))
-            }
+            (Err(_), true, true) => excuse,
         };
         let outcome = outcome.ok_or_else(|| {
             let result = result.map(|read| read.join(&b' ').escape_ascii().to_string()).map_err(|error| error.to_string());

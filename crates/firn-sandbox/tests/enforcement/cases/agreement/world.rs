@@ -1,11 +1,11 @@
 //! Random trees, environments, stacks and spellings. Everything lies in one directory, the arena.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use fastrand::Rng;
 
@@ -398,6 +398,19 @@ impl World {
     /// Takes note of what is in the arena now.
     pub(super) fn survey(&mut self) {
         self.paths = everything_in(&self.arena);
+    }
+}
+
+/// The tree, much as [`tree::make`] takes one.
+impl fmt::Display for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entry = |path: &PathBuf| match path.read_link() {
+            Ok(target) => format!("{path:?} -> {target:?}"),
+            Err(_) if path.is_dir() => format!("{path:?}/"),
+            Err(_) if is_program(path) => format!("{path:?}*"),
+            Err(_) => format!("{path:?}"),
+        };
+        f.write_str(&Vec::from_iter(self.paths.iter().map(entry)).join(", "))
     }
 }
 
