@@ -253,7 +253,10 @@ impl Tree {
             Some((parent, name)) if layout.source_at(parent).is_staged() => {
                 let remove =
                     |flags| unlinkat(pin_under(&self.stage.skeleton, parent)?, name, flags);
-                remove(AtFlags::REMOVEDIR).or_else(|_| remove(AtFlags::empty()))
+                match remove(AtFlags::REMOVEDIR) {
+                    Err(Errno::NOTDIR) => remove(AtFlags::empty()),
+                    removed => removed,
+                }
             }
             _ => Ok(()),
         }
