@@ -241,7 +241,8 @@ impl Project {
                 ("fs", files),
                 ("net", Data::tag("offline")),
             ]);
-            let (policy, _) = Policy::decode(&record, &FreezeCtx::of_process()?)?;
+            let ctx = FreezeCtx::new(&project, std::env::vars_os());
+            let (policy, _) = Policy::decode(&record, &ctx)?;
             Ok(Self {
                 scratch,
                 stack: GrantStack::root().push(policy, Origin::new("the trial")),
