@@ -116,5 +116,21 @@ def connections(count: int, url: str) -> None:
     del idle
 
 
+def names(count: int) -> None:
+    """Looks up that many names in the sandbox's name server, and counts those that get an address."""
+    server = socket.create_connection(("127.0.0.53", 53)).makefile("rwb")
+    found = 0
+    for first in range(0, count, 500):
+        batch = range(first, min(first + 500, count))
+        for number in batch:
+            query = struct.pack(">6H", 0, 0x100, 1, 0, 0, 0) + b"\7n%06d\7invalid\0\0\1\0\1" % number
+            server.write(struct.pack(">H", len(query)) + query)
+        server.flush()
+        for _ in batch:
+            reply = server.read(int.from_bytes(server.read(2), "big"))
+            found += int.from_bytes(reply[6:8], "big")
+    print(found, "addresses")
+
+
 kind, size, *arguments = sys.argv[1:]
 globals()[kind](int(size), *arguments)
