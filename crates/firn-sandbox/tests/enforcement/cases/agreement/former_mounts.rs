@@ -24,10 +24,13 @@ impl FormerMounts {
     }
 
     pub(super) fn note_after_approval(&mut self, model: &Model<'_>, approved: PathBuf) {
+        // A file that is granted alone brings a mount for the names beside it.
+        let room = (approved.parent().map(Path::to_owned))
+            .filter(|it| approved.is_file() && !model.allows(Access::Read, it));
         // An inner envelope covers a place in `/tmp` that only an outer one is given.
         let cover =
             Some(approved).filter(|it| it.starts_with("/tmp") && !model.allows(Access::Read, it));
-        let mounts = model.outermost_places().chain(cover);
+        let mounts = model.outermost_places().chain(cover).chain(room);
         for new in mounts.filter(|it| !self.all.contains(it)) {
             let inside = || self.all.iter().filter(|it| it.starts_with(&new));
             let is_nested = |it: &&PathBuf| inside().any(|top| top != *it && it.starts_with(top));

@@ -194,7 +194,9 @@ fn mounts(
     // The kernel holds the places that there were at launch, even inside an approved one.
     let is_kernels = |real| trial.model_at_launch.write_place(real) == Some(real);
     // Where the parent is on no read-only mount, it is Landlock that refuses.
-    let is_in_scratch = to.starts_with("/tmp") && !is_mounted_in_tmp(trial, to.parent().unwrap());
+    let parent = to.parent().unwrap();
+    let is_in_scratch = (to.starts_with("/tmp") && !is_mounted_in_tmp(trial, parent))
+        || is_room_beside_file(trial, parent);
     let refusal_beside = match is_in_scratch || !is_write_place(trial, to) {
         true => EACCES,
         false => EROFS,
@@ -374,19 +376,23 @@ pub(super) fn moves_ban(trial: &Trial<'_>, kind: Kind, needs: &[Need]) -> bool {
 /// Whether a path ends in, or passes, a free name beside a file that is granted alone. In an
 /// envelope, the directories that hold such names are the run's own too, as are their modes.
 pub(super) fn is_beside_granted_file(trial: &Trial<'_>, kind: Kind, need: &Need) -> bool {
-    let (files, real) = (|| trial.launch.granted_files.iter(), &need.walk.real);
-    let is_own_directory = trial.in_envelope()
-        && is_directory(real)
-        && !trial.model.allows(Access::Read, real)
-        && files().any(|file| real.starts_with(file.parent().unwrap()));
+    let real = &need.walk.real;
     let mut names = need.walk.passed.iter().chain([real]);
-    (kind == Chmod && is_own_directory)
+    (kind == Chmod && is_room_beside_file(trial, real))
         || names.any(|name| {
             name.symlink_metadata().is_err()
                 && !trial.model.allows(Access::Write, name)
                 && !trial.model.excludes(Access::Write, name)
-                && files().any(|file| file.parent() == name.parent())
+                && (trial.launch.granted_files.iter()).any(|file| file.parent() == name.parent())
         })
+}
+
+fn is_room_beside_file(trial: &Trial<'_>, real: &Path) -> bool {
+    let mut files = trial.launch.granted_files.iter();
+    trial.in_envelope()
+        && is_directory(real)
+        && !trial.model.allows(Access::Read, real)
+        && files.any(|file| real.starts_with(file.parent().unwrap()))
 }
 
 /// An inner firn cannot send an allowance that is spelled through a link that is not Unicode.
