@@ -78,7 +78,9 @@ impl fmt::Display for Data {
             Self::Unit => f.write_str("()"),
             Self::Bool(value) => write!(f, "{value}"),
             Self::Int(value) => write!(f, "{value}"),
-            Self::Float(value) => write!(f, "{value:?}"),
+            // A script would read a number with an exponent as a string.
+            Self::Float(value) if value.fract() == 0.0 => write!(f, "{value:.1}"),
+            Self::Float(value) => write!(f, "{value}"),
             Self::String(text) => f.write_str(&word(text)),
             Self::List(items) => bracketed(f, items.iter().map(Self::to_string)),
             Self::Record(fields) if fields.is_empty() => f.write_str("[:]"),
