@@ -15,7 +15,7 @@ use super::operation::{Kind, Need};
 use super::pattern::{Crossing, Pattern};
 use super::tally::Outcome;
 use super::trial::Trial;
-use super::world::is_program;
+use super::world::{is_directory, is_program};
 use crate::harness::{PATIENCE, Probe};
 
 /// The receiving end of an observer.
@@ -264,7 +264,7 @@ fn is_spelled_in(arena: &Path, decision: &Decision) -> bool {
 }
 
 /// An envelope shows a blank file in place of a program that it denies or covers, and nothing in
-/// place of a hidden link that leads nowhere.
+/// place of a hidden link that leads nowhere, or of a hidden file in the way of a place to write.
 fn locations(trial: &Trial<'_>, usage: &FileUse, need: &Need) -> Vec<Location> {
     let (model, real) = (&trial.model, &need.walk.real);
     let at = |real: &PathBuf, found| Location {
@@ -273,9 +273,15 @@ fn locations(trial: &Trial<'_>, usage: &FileUse, need: &Need) -> Vec<Location> {
         found,
     };
     let is_covered = || !model.allows(Access::Read, real) && limits::is_mounted_in_tmp(trial, real);
+    let is_hidden_obstacle = || {
+        model.leads_to_write_place(real) && !model.allows(Access::Read, real) && !is_directory(real)
+    };
     let mut locations = vec![at(real, kind_at(real))];
     match kind_at(real) {
         _ if !trial.in_envelope() => {}
+        Some(_) if *usage == FileUse::Make && is_hidden_obstacle() => {
+            locations.push(at(real, None))
+        }
         Some(FileKind::Program) if model.excludes(Access::Read, real) || is_covered() => {
             locations.push(at(real, Some(FileKind::File)));
         }
