@@ -97,3 +97,9 @@ impl fmt::Display for Data {
 fn bracketed(f: &mut fmt::Formatter<'_>, items: impl Iterator<Item = String>) -> fmt::Result {
     write!(f, "[{}]", items.collect::<Vec<_>>().join(", "))
 }
+
+#[test]
+fn a_float_has_a_point_and_no_exponent() {
+    let spelled = [0.00003, 1.5, 2.0, 1e16].map(|it| Data::Float(it).to_string());
+    assert_eq!(spelled, ["0.00003", "1.5", "2.0", "10000000000000000.0"]);
+}
