@@ -119,11 +119,12 @@ def connections(count: int, url: str) -> None:
 def names(count: int) -> None:
     """Looks up that many names in the sandbox's name server, and counts those that get an address."""
     server = socket.create_connection(("127.0.0.53", 53)).makefile("rwb")
+    header = struct.pack(">6H", 0, 0x100, 1, 0, 0, 0)
     found = 0
     for first in range(0, count, 500):
         batch = range(first, min(first + 500, count))
         for number in batch:
-            query = struct.pack(">6H", 0, 0x100, 1, 0, 0, 0) + b"\7n%06d\7invalid\0\0\1\0\1" % number
+            query = header + b"\7n%06d\7invalid\0\0\1\0\1" % number
             server.write(struct.pack(">H", len(query)) + query)
         server.flush()
         for _ in batch:
